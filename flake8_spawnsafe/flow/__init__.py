@@ -1,0 +1,1 @@
+"""The abstract interpreter. Only `entries.explore` and `facts` are used from outside."""

@@ -1,0 +1,97 @@
+"""Functions and classes that pickle, which sends them by name alone, cannot find again."""
+
+from __future__ import annotations
+
+from .rule import Rule
+
+_NEVER_SENT = "The value is only ever used in the process that made it, or only with an explicit fork context."
+
+LAMBDA = Rule(
+    code="SPN201",
+    name="lambda",
+    flags="A lambda that is sent to a worker, by itself or inside another object.",
+    why="Pickle sends a function as the name under which the worker can import it. A lambda has none, even when it "
+    "is assigned to a variable.",
+    hint="replace the lambda with a module-level def, and bind what it captures with functools.partial",
+    errors=(
+        "_pickle.PicklingError: Can't pickle <function <lambda>>: attribute lookup <lambda> on __main__ failed",
+        "AttributeError: Can't pickle local object 'main.<locals>.<lambda>'",
+        "EOFError: Ran out of input",
+    ),
+    silence=_NEVER_SENT,
+    autofix="Replaces the lambda with a module-level function. Safe when it captures nothing. Unsafe when it "
+    "captures values, because `functools.partial` binds them at once and a closure reads them late.",
+)
+LOCAL_FUNCTION = Rule(
+    code="SPN202",
+    name="local-function",
+    flags="A function defined inside another function that is sent to a worker.",
+    why="Pickle sends a function as the name under which the worker can import it, and a nested function cannot be "
+    "imported. A decorator that returns its wrapper without `functools.wraps` turns a module-level function "
+    "into a nested one.",
+    hint="move the function to module level, and bind what it captures with functools.partial",
+    errors=(
+        "AttributeError: Can't pickle local object 'main.<locals>.collate'",
+        "AttributeError: Can't get local object 'main.<locals>.collate'",
+        "EOFError: Ran out of input",
+    ),
+    silence=_NEVER_SENT,
+    autofix="Unsafe: moves the function to module level, with `functools.partial` for what it captures, or adds "
+    "`functools.wraps` to a decorator's wrapper. Either changes the function's name as the program sees it.",
+)
+LOCAL_CLASS = Rule(
+    code="SPN203",
+    name="local-class",
+    flags="A class made inside a function, or an instance of one, that is sent to a worker.",
+    why="""\
+Pickle sends an instance as its state and the name of its class, and a class made in a function cannot be imported.
+
+Where a factory picks the base class at run time, the class cannot move. Let it rebuild itself:
+
+```python
+@functools.cache
+def with_labels(base):
+    class Labelled(base):
+        def __reduce__(self):
+            return _blank, (base,), self.__dict__
+    return Labelled
+
+def _blank(base):
+    return object.__new__(with_labels(base))
+```""",
+    hint="move the class to module level, or give it a __reduce__ that rebuilds it",
+    errors=("AttributeError: Can't pickle local object 'load.<locals>.Samples'", "EOFError: Ran out of input"),
+    silence=_NEVER_SENT,
+    autofix="Unsafe: moves a class that captures nothing to module level, where all calls share it.",
+)
+GUARDED_DEFINITION = Rule(
+    code="SPN204",
+    name="guarded-definition",
+    flags="A function or class that a worker needs, defined under the main guard, in `__main__.py` or in a notebook.",
+    why="A worker finds functions and classes by running the main module again, and that skips the guard. A "
+    "package's `__main__.py` and a notebook's cells are not run again at all. A `Pool` hangs on such a task.",
+    hint="move the definition above the main guard, or into a module that is imported",
+    errors=(
+        "AttributeError: Can't get attribute 'work' on <module '__mp_main__'>",
+        "AttributeError: Can't get attribute 'work' on <module '__main__' (built-in)>",
+    ),
+    silence="A `__main__.py` is only ever run by its path or imported by a console script, never with `python -m`.",
+    autofix="Unsafe: moves a definition that captures nothing above the guard, so that it is made earlier.",
+)
+NAME_MISMATCH = Rule(
+    code="SPN205",
+    name="name-mismatch",
+    flags="A function, class or method whose own name leads pickle to nothing, or to another object.",
+    why="Pickle looks the object up under its `__qualname__` and insists on finding that very object. This fails "
+    'for `Point = namedtuple("P", ...)`, for a function whose name a decorator has taken over, and for a '
+    "bound `__private` method, which is stored under a mangled name.",
+    hint="make the name under which it is stored agree with its own name",
+    errors=(
+        "_pickle.PicklingError: Can't pickle <function work>: it's not the same object as __main__.work",
+        "_pickle.PicklingError: Can't pickle <class 'P'>: attribute lookup P on __main__ failed",
+        "AttributeError: 'Job' object has no attribute '__work'",
+    ),
+    silence="The name is put right by code that the analysis cannot follow.",
+    autofix="None: either name may be the one that other code relies on.",
+)
+RULES = (LAMBDA, LOCAL_FUNCTION, LOCAL_CLASS, GUARDED_DEFINITION, NAME_MISMATCH)

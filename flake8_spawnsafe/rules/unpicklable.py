@@ -1,0 +1,99 @@
+"""Values that pickle refuses, or cannot put together again."""
+
+from __future__ import annotations
+
+from .rule import Rule
+
+_NEVER_SENT = "The object is never sent to a worker, or code that the analysis cannot follow drops the value first."
+
+LMDB = Rule(
+    code="SPN301",
+    name="lmdb",
+    flags="An LMDB environment, transaction or cursor that is sent to a worker.",
+    why="""\
+An environment cannot be pickled, even after `close()`. Keep the path, and open the environment on first use.
+
+Open it once per path and process: py-lmdb 2.0 and later refuse a second open of one path. For the same reason,
+reopening when `os.getpid()` changes fails under fork, where the child has inherited the open environment.
+
+torchvision's `LSUN` holds one environment for each class. Give its parts a class that drops it:
+
+```python
+class ReopeningLSUNClass(torchvision.datasets.LSUNClass):
+    def __getstate__(self):
+        return {**self.__dict__, "env": None}
+
+    def __getitem__(self, index):
+        if self.env is None:
+            self.env = lmdb.open(self.root, readonly=True, lock=False)
+        return super().__getitem__(index)
+
+for part in dataset.dbs:
+    part.__class__ = ReopeningLSUNClass
+```""",
+    hint="open it on first use, once per path, and drop it in __getstate__",
+    errors=(
+        "TypeError: cannot pickle 'Environment' object",
+        "TypeError: cannot pickle 'Transaction' object",
+        "EOFError: Ran out of input",
+    ),
+    silence=_NEVER_SENT,
+    autofix="Unsafe: an environment that `__init__` opens for reading is opened on first use, once per path and "
+    "process. A missing database may then be noticed later.",
+)
+OPEN_HANDLE = Rule(
+    code="SPN302",
+    name="open-handle",
+    flags="A file, HDF5 file, database connection or other handle that is sent to a worker.",
+    why="A handle stands for something that the operating system gave to one process, so pickle refuses it, even "
+    "once it is closed. Opening on first use is not enough by itself: if the parent reads one item, the handle "
+    "is there again. Drop it in `__getstate__` too.",
+    hint="keep the path, open it on first use, and drop it in __getstate__",
+    errors=(
+        "TypeError: cannot pickle '_io.TextIOWrapper' object",
+        "TypeError: cannot pickle '_io.BufferedReader' object",
+        "TypeError: h5py objects cannot be pickled",
+        "TypeError: cannot pickle 'sqlite3.Connection' object",
+    ),
+    silence=_NEVER_SENT,
+    autofix="Unsafe: a handle that `__init__` opens for reading is opened on first use and dropped in "
+    "`__getstate__`, so a worker starts at the beginning of the file. A file opened for writing is never reopened.",
+)
+UNPICKLABLE_VALUE = Rule(
+    code="SPN303",
+    name="unpicklable-value",
+    flags="A thread lock, generator, dictionary view, module or similar value that is sent to a worker.",
+    why="Pickle copies everything that can be reached from what is sent, and a bound method takes its whole object "
+    "along. One such value anywhere in it stops the start. The message gives the attribute path to it.",
+    hint="store a plain value in its place, or drop it in __getstate__ and make it again in the worker",
+    errors=(
+        "TypeError: cannot pickle '_thread.lock' object",
+        "TypeError: cannot pickle 'generator' object",
+        "TypeError: cannot pickle 'dict_keys' object",
+        "TypeError: cannot pickle 'module' object",
+        "TypeError: cannot pickle 'weakref.ReferenceType' object",
+    ),
+    silence=_NEVER_SENT,
+    autofix="Unsafe: where there is one clear answer, such as `list(...)` around a dictionary view. The copy no "
+    "longer follows later changes to the original.",
+)
+GETATTR_TRAP = Rule(
+    code="SPN304",
+    name="getattr-trap",
+    flags="An object sent to a worker whose `__getattr__` raises the wrong error, returns None or recurses under "
+    "pickle.",
+    why="Unpickling asks a still empty instance for `__setstate__`, and up to Python 3.10 pickling asks for "
+    "`__getstate__`. Only `AttributeError` means that there is none. A dot-dict with no instance attributes "
+    "breaks only up to 3.10, and is reported only if the project supports those versions.",
+    hint="make __getattr__ raise AttributeError for names that start with two underscores",
+    errors=(
+        "RecursionError: maximum recursion depth exceeded",
+        "KeyError: '__getstate__'",
+        "KeyError: '__setstate__'",
+        "TypeError: 'NoneType' object is not callable",
+    ),
+    silence="If only old versions of Python break, set `requires-python` or `target-version` instead.",
+    autofix="Makes `__getattr__` raise `AttributeError`. Unsafe, because code that catches the `KeyError` or relies "
+    "on the None may see the difference.",
+)
+RULES = (LMDB, OPEN_HANDLE, UNPICKLABLE_VALUE, GETATTR_TRAP)

@@ -1,0 +1,156 @@
+"""Settings, named alike in flake8, in the command and under `[tool.spawnsafe]`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+Version = tuple[int, int]
+OLDEST_PYTHON: Version = (3, 9)
+
+
+class SettingsError(ValueError):
+    """A setting or a catalogue file is wrong. The message is one line and names it."""
+
+
+class Settings(NamedTuple):
+    """A field left at None is taken from the checked file's `pyproject.toml`, or else has its default."""
+
+    proven_only: bool | None = None
+    target_version: Version | None = None
+    source_roots: tuple[str, ...] | None = None
+    follow: tuple[str, ...] | None = None
+    catalog: tuple[str, ...] | None = None
+    select: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] | None = None
+
+
+def overlay(given: Settings, fallback: Settings) -> Settings:
+    """Each setting from `given` where it is set there."""
+    return Settings._make(theirs if ours is None else ours for ours, theirs in zip(given, fallback, strict=True))
+
+
+def parse_settings(raw: Mapping[str, object], folder: str, prefix: str) -> Settings:
+    """Validate settings as users write them. Paths are relative to `folder`; errors put `prefix` before the name."""
+    parsed = {}
+    for key, value in raw.items():
+        field = key.lower().replace("-", "_")
+        if field not in _PARSERS:
+            known = ", ".join(Settings._fields).replace("_", "-")
+            raise SettingsError(f"{prefix}{key!r}: no such setting; the settings are {known}")
+        if value is not None:
+            try:
+                parsed[field] = _PARSERS[field](value, folder)
+            except ValueError as error:
+                raise SettingsError(f"{prefix}{field.replace('_', '-')}: {error}") from None
+    return Settings(**parsed)
+
+
+def project_settings(folder: str) -> Settings:
+    """The nearest `[tool.spawnsafe]` table at or above `folder`, up to the root of the repository."""
+    path = os.path.join(folder, "pyproject.toml")
+    # Most projects have no table, and this runs for every editor check: look before paying for a TOML parser.
+    if "spawnsafe" in _text_of(path).lower():
+        tools = {name.lower(): table for name, table in read_toml(path).get("tool", {}).items()}
+        if "spawnsafe" in tools:
+            if not isinstance(tools["spawnsafe"], dict):
+                raise SettingsError(f"{path}: tool.spawnsafe must be a table")
+            return parse_settings(tools["spawnsafe"], folder, f"{path}: [tool.spawnsafe] ")
+    return Settings() if _is_top(folder) else project_settings(os.path.dirname(folder))
+
+
+def required_python(folder: str) -> Version:
+    """The lower bound of the nearest `requires-python`."""
+    text = _text_of(os.path.join(folder, "pyproject.toml"))
+    if requirement := re.search(r"""^\s*requires-python\s*=\s*["'](.*?)["']""", text, re.MULTILINE):
+        bound = re.search(r"(?:>=?|~=|==)\s*3\.(\d+)", requirement[1])
+        return (3, int(bound[1])) if bound else OLDEST_PYTHON
+    return OLDEST_PYTHON if _is_top(folder) else required_python(os.path.dirname(folder))
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    """Parse a TOML file that users wrote."""
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return tomllib.loads(file.read())
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"{path}: {error}") from None
+
+
+def _is_top(folder: str) -> bool:
+    return os.path.dirname(folder) == folder or os.path.exists(os.path.join(folder, ".git"))
+
+
+def _text_of(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def _flag(value: object, _folder: str) -> bool:
+    word = str(value).lower()
+    if word not in ("true", "false"):
+        raise ValueError(f"expected true or false, not {value!r}")
+    return word == "true"
+
+
+def _version(value: object, _folder: str) -> Version:
+    if not isinstance(value, str):
+        raise ValueError(f'expected a version in quotes, such as "3.10", not {value!r}')
+    match = re.fullmatch(r"(?:py3\.?|3\.)(\d\d?)(?:\.\d+)?", value.strip().lower())
+    if not match:
+        raise ValueError(f"expected a version such as 3.11 or py311, not {value!r}")
+    return 3, int(match[1])
+
+
+def _words(value: object, _folder: str) -> tuple[str, ...]:
+    items = re.split(r"[,\n]", value) if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError(f"expected a list of strings, not {value!r}")
+    return tuple(item.strip() for item in items if item.strip())
+
+
+def _codes(value: object, folder: str) -> tuple[str, ...]:
+    codes = tuple(word.upper() for word in _words(value, folder))
+    for code in codes:
+        if not re.fullmatch(r"SPN\d{0,3}", code):
+            raise ValueError(f"expected codes or their prefixes, such as SPN301 or SPN2, not {code!r}")
+    return codes
+
+
+def _packages(value: object, folder: str) -> tuple[str, ...]:
+    names = _words(value, folder)
+    for name in names:
+        if not name.isidentifier():
+            raise ValueError(f"expected the names by which packages are imported, not {name!r}")
+    return names
+
+
+def _paths(exists: Callable[[str], bool], noun: str) -> Callable[[object, str], tuple[str, ...]]:
+    def parse(value: object, folder: str) -> tuple[str, ...]:
+        paths = tuple(os.path.realpath(os.path.join(folder, word)) for word in _words(value, folder))
+        for path in paths:
+            if not exists(path):
+                raise ValueError(f"no such {noun}: {path!r}")
+        return paths
+
+    return parse
+
+
+_PARSERS: dict[str, Callable[[object, str], Any]] = {
+    "proven_only": _flag,
+    "target_version": _version,
+    "source_roots": _paths(os.path.isdir, "folder"),
+    "follow": _packages,
+    "catalog": _paths(os.path.isfile, "file"),
+    "select": _codes,
+    "ignore": _codes,
+    "exclude": _words,
+}

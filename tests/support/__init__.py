@@ -1,0 +1,1 @@
+"""What several test modules share: finding the fixtures, linting programs and running them."""

@@ -38,7 +38,8 @@ def _index() -> str:
         "# Rules\n\n"
         f"| Code | Name | What it flags |\n|---|---|---|\n{rows}\n"
         "The test suite runs each page's example with real workers. To change a page, edit the rule's record in\n"
-        "`flake8_spawnsafe/rules/` or its example in `fixtures/CODE/example`, then run `python scripts/write_manual.py`.\n"
+        "`flake8_spawnsafe/rules/` or its example in `fixtures/CODE/example`, then run\n"
+        "`python scripts/write_manual.py`.\n"
     )
 
 

@@ -115,7 +115,8 @@ class _Witness:
             # By text, because holding the error would keep the program's frames alive.
             self._pickling_failures[diagnosis.summary(error)] = failure
             if not how.is_lost:  # Unless `examine` meets it again, something has caught it.
-                failure = failure._replace(headline=f"{how.headline} (the error was caught)", severity=Severity.HANDLED)
+                remark = " (the error was caught)" if how.places else ""
+                failure = failure._replace(headline=how.headline + remark, severity=Severity.HANDLED)
             records.append(self._log, failure)
 
     def start_failed(self, error: BaseException, *_: object) -> None:
@@ -130,7 +131,9 @@ class _Witness:
 
     def formatted(self, error: BaseException) -> None:
         catcher = places.name_of(places.stack_of(error)[-1][0])
-        self.examine(error, is_fatal=catcher == "multiprocessing.process._bootstrap")
+        # An executor's feeder formats the error only to hand it to a future.
+        if catcher != "multiprocessing.queues._feed":
+            self.examine(error, is_fatal=catcher == "multiprocessing.process._bootstrap")
 
     def examine(self, error: BaseException | None, *, is_fatal: bool) -> None:
         """Looks at an error that is being reported. It is fatal if it has ended a worker or a thread."""

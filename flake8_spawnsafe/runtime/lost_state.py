@@ -22,6 +22,7 @@ _DEPTH = 2
 _WIDTH = 100
 _TEXT_LENGTH = 500
 _SOMETHING = ...
+_PLAIN_CLASSES = ("Namespace", "SimpleNamespace", "TemporaryDirectory", "_TemporaryFileWrapper")
 
 
 def snapshot() -> Snapshot:
@@ -55,7 +56,7 @@ def _plain_parts(steps: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str
             items = list(itertools.islice(dict.items(value), _WIDTH))
             parts = {f"[{key!r}]": item for key, item in items if type(key) in (str, int)}
         owner = value if issubclass(kind, type) else kind
-        if owner.__name__.endswith("Namespace") or places.is_users(places.file_of(owner.__module__)):
+        if owner.__name__ in _PLAIN_CLASSES or places.is_users(places.file_of(owner.__module__)):
             members = itertools.islice(places.attributes(value).items(), _WIDTH)
             parts |= {f".{name}": member for name, member in members if name[:2] != "__"}
         for step, part in parts.items():

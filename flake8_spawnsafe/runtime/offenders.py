@@ -119,7 +119,7 @@ def _steps_by_identity(value: Any) -> dict[int, str]:
     for base in type(value).__mro__:
         for name, descriptor in vars(base).items():
             # Only storage: a property would run the user's code.
-            if type(descriptor).__name__ in ("member_descriptor", "_tuplegetter"):
+            if type(descriptor).__name__ in ("member_descriptor", "_tuplegetter") and name != "__dict__":
                 with contextlib.suppress(AttributeError):  # An empty slot.
                     steps.setdefault(id(descriptor.__get__(value)), f".{name}")
     return steps

@@ -42,8 +42,9 @@ def name_of(frame: FrameType) -> str:
 
 
 def current_stack() -> Stack:
+    """Without the caller, whose variables would else form a cycle that keeps the program's frames alive."""
     stack = []
-    frame: FrameType | None = sys._getframe(1)
+    frame: FrameType | None = sys._getframe(2)
     while frame:
         stack.append((frame, frame.f_lineno))
         frame = frame.f_back

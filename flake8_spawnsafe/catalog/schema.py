@@ -1,0 +1,158 @@
+"""The shape of a catalogue file. `docs/catalogue.md` explains each key."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+FORMAT = 1
+
+
+class Workers(NamedTuple):
+    """The worker processes that belong to an object or a call."""
+
+    name: str = "worker processes"
+    loader: bool = False
+    enabled: str = "True"
+    context: str = "None"
+    pickler: str = "pickle"
+    reruns_main: bool = True
+    sends: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+
+
+class Unpicklable(NamedTuple):
+    """Why a value cannot be sent, and what to do about it."""
+
+    what: str = "value"
+    kind: str = "value"
+    problem: str = ""
+    fix: str = ""
+    error: str = ""
+    carried_by: tuple[str, ...] = ()
+    since: str = ""
+    until: str = ""
+    unless_imported: str = ""
+    only_as_task: bool = False
+
+
+class Entry(NamedTuple):
+    """What one library function, class, method or value does."""
+
+    name: str = ""
+    checked: str = ""
+    like: str = ""
+    parameters: str = ""
+    keeps: tuple[str, ...] = ()
+    role: str = ""
+    form: str = "call"
+    does: tuple[str, ...] = ()
+    returns: str = ""
+    hooks: tuple[str, ...] = ()
+    when: str = "True"
+    unless: str = "False"
+    unpicklable: Unpicklable | None = None
+    effect: str = ""
+    unconditional: bool = False
+    per_process: str = ""
+    varies: str = ""
+    derives: str = ""
+    start_method: str = ""
+    workers: Workers | None = None
+    starts: bool = False
+    tasks: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    methods: Mapping[str, Entry] = {}
+
+
+_Record = TypeVar("_Record", Workers, Unpicklable, Entry)
+
+_CHOICES = {
+    "pickler": ("pickle", "cloudpickle", "dill"),
+    "carried_by": ("cloudpickle", "dill"),
+    "kind": ("lmdb", "handle", "value"),
+    "role": ("dataset", "transform", "process", "plain", "opaque", "expects-error"),
+    "form": ("call", "value", "module", "classmethod"),
+    "varies": ("platform", "value", "path"),
+    "derives": ("value", "path"),
+    "start_method": ("get", "set", "context"),
+}
+_EXPRESSIONS = ("enabled", "context", "sends", "setup", "does", "returns", "hooks", "when", "unless", "tasks", "runs")
+_TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}
+
+
+class SchemaError(ValueError):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+
+
+def build_entry(table: Mapping[str, Any], base: Entry, key: str) -> Entry:
+    """`base` with the table's keys laid over it."""
+    fields = {name: value for name, value in table.items() if name not in ("names", "method", "workers", "unpicklable")}
+    entry = _fill(base, fields, key)
+    if "workers" in table:
+        entry = entry._replace(workers=_fill(base.workers or Workers(), table["workers"], f"{key}.workers"))
+    if "unpicklable" in table:
+        hazard = _fill(base.unpicklable or Unpicklable(), table["unpicklable"], f"{key}.unpicklable")
+        entry = entry._replace(unpicklable=hazard)
+    methods = dict(base.methods)
+    for method in tables_of(table, "method", f"{key}."):
+        for name in names_of(method, f"{key}.method"):
+            methods[name] = build_entry(method, Entry(name=name), f"{key}.method[{name}]")
+    return entry._replace(methods=methods)
+
+
+def tables_of(parent: Mapping[str, Any], name: str, prefix: str = "") -> list[dict[str, Any]]:
+    tables = parent.get(name, [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise SchemaError(prefix + name, "expected an array of tables, written with double brackets")
+    return tables
+
+
+def names_of(table: Mapping[str, Any], key: str) -> list[str]:
+    names = table.get("names")
+    if not isinstance(names, list) or not names or not all(isinstance(name, str) for name in names):
+        raise SchemaError(f"{key}.names", "expected a list of at least one name")
+    return names
+
+
+def check_syntax(record: Entry | Workers, key: str) -> None:
+    """Parse each expression now, so that a mistake is not met in the middle of a check."""
+    for field, value in zip(record._fields, record, strict=True):
+        try:
+            if field == "parameters":
+                ast.parse(f"lambda {value}: 0", mode="eval")
+            elif field in _EXPRESSIONS and value:
+                for text in value if isinstance(value, tuple) else (value,):
+                    ast.parse(str(text).replace("[]", "[0]"), mode="eval")
+        except SyntaxError as error:
+            raise SchemaError(f"{key}.{field}", f"not valid Python: {error.msg}") from None
+    if isinstance(record, Entry):
+        if record.workers:
+            check_syntax(record.workers, f"{key}.workers")
+        for name, method in record.methods.items():
+            check_syntax(method, f"{key}.method[{name}]")
+
+
+def _fill(base: _Record, table: object, key: str) -> _Record:
+    if not isinstance(table, dict):
+        raise SchemaError(key, "expected a table")
+    changes: dict[str, Any] = {}
+    for field, value in table.items():
+        if field not in base._fields or (isinstance(base, Entry) and field in ("name", "methods")):
+            raise SchemaError(f"{key}.{field}", "no such key")
+        expected = type(base._field_defaults[field])
+        changes[field] = tuple(value) if isinstance(value, list) else value
+        items = value if isinstance(value, list) else [value]
+        if type(changes[field]) is not expected or (expected is tuple and not all(type(i) is str for i in items)):
+            raise SchemaError(f"{key}.{field}", f"expected {_TYPE_NAMES[expected]}")
+        if field in _CHOICES:
+            chosen = tuple(item.lower() for item in items)
+            if not set(chosen) <= set(_CHOICES[field]):
+                raise SchemaError(f"{key}.{field}", f"expected one of {', '.join(_CHOICES[field])}")
+            changes[field] = chosen if expected is tuple else chosen[0]
+        if field in ("since", "until") and not re.fullmatch(r"3\.\d+", value):
+            raise SchemaError(f"{key}.{field}", 'expected a version such as "3.14"')
+    return base._replace(**changes)

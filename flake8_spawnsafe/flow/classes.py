@@ -1,0 +1,178 @@
+"""Classes of the project: defining them, making instances, and deciding `isinstance`."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Hashable
+from contextlib import suppress
+
+from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
+from .arguments import Arguments
+from .facts import Site
+from .machine import DeadEnd, Frame, Junction, Machine
+from .values import (
+    ANYTHING,
+    UNKNOWN,
+    Class,
+    Const,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Scope,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    present,
+)
+
+Base = Class | Library | Unknown
+
+# Bases that add no attribute, state or way of pickling.
+INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
+_ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+_ABSTRACT_SHAPES = {
+    "Mapping": ("dict",),
+    "MutableMapping": ("dict",),
+    "Dict": ("dict",),
+    "List": ("list",),
+    "Tuple": ("tuple",),
+    "Sequence": ("list", "tuple"),
+    "Iterable": ("dict", "list", "tuple", "set"),
+}
+
+
+def define(vm: Machine, node: ast.ClassDef) -> Class:
+    outer = vm.frame
+    bases = [expressions.evaluate(vm, base) for base in node.bases]
+    site = Site(outer.source, node)
+    frame = Frame(outer.module, site, Scope(vm.heap.table({}), functions.enclosing_scope(outer)), outer)
+    frame.qualname = functions.qualified(outer, node.name)
+    frame.private = node.name
+    frame.is_class_body = True
+    assert frame.scope
+    namespace = frame.scope.table
+    vm.frame = frame
+    try:
+        frame.returns = Junction(vm)
+        with suppress(DeadEnd):
+            statements.execute_block(vm, node.body)
+    finally:
+        vm.frame = outer
+    outer.node = node
+    cls = create(vm, frame.qualname, bases, dict(namespace.slots))
+    targets = (item for item in node.body if isinstance(item, ast.AnnAssign) and "ClassVar" not in _annotation(item))
+    cls.fields = [item.target.id for item in targets if isinstance(item.target, ast.Name)]
+    frame.owner.append(cls)
+    if outer.module is vm.main:
+        vm.defined.append(cls)
+    for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
+        if isinstance(hook, Function):
+            keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
+            functions.call(vm, hook, Arguments([(cls,)], keywords=keywords))
+    return cls
+
+
+def create(vm: Machine, qualname: str, bases: list[Values], slots: dict[Hashable, Values]) -> Class:
+    cls = Class(vm.site(), vm.frame.module, qualname, vm.table(slots, qualname))
+    lineages = [base.mro if isinstance(base, Class) else [base] for base in map(_likeliest_base, bases)]
+    # Keeping the last occurrence of each base gives Python's order for all but contrived hierarchies.
+    ancestors = dict.fromkeys(reversed([ancestor for lineage in lineages for ancestor in lineage]))
+    cls.mro = [cls, *(base for base in reversed(ancestors) if not _is_inert(base))]
+    cls.fields = []
+    libraries = [base.name for base in cls.mro if isinstance(base, Library)]
+    entries = list(filter(None, map(vm.catalog.entry, libraries)))
+    cls.entry = next((entry for entry in entries if entry.role != "plain"), entries[0] if entries else None)
+    cls.shape = next(filter(None, map(containers.SHAPES.get, libraries)), "")
+    if _ENUMS.intersection(libraries):
+        _make_members(vm, cls)
+    return cls
+
+
+def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
+    if any(isinstance(base, Library) and base.name in _ENUMS for base in cls.mro):
+        return ANYTHING
+    creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
+    instances = calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
+    for instance in instances:
+        if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
+            if not calls.call_special(vm, instance, "__init__", arguments):
+                calls.call_unknown(vm, arguments)
+    return instances
+
+
+def blank(vm: Machine, cls: Class) -> Instance:
+    instance = Instance(cls, vm.site(), vm.table({}, "attributes"))
+    instance.entry = cls.entry
+    if cls.shape:
+        instance.shape, instance.items = cls.shape, vm.table({}, "items")
+    return instance
+
+
+def is_transparent(vm: Machine, cls: Class) -> bool:
+    """Whether all that the class inherits is known well enough to say that an attribute is missing."""
+    for base in cls.mro:
+        if isinstance(base, Library) and base.name not in containers.SHAPES:
+            entry = vm.catalog.entry(base.name)
+            if not (vm.strict and entry and entry.role not in ("", "opaque")):
+                return False
+    return UNKNOWN not in cls.mro
+
+
+def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
+    outcomes = []
+    for cls in classes:
+        if isinstance(cls, Instance) and cls.shape == "tuple":
+            each = [is_instance(vm, value, option) for option in iteration.iterate(vm, (cls,)).each]
+            outcomes.append(True if True in each else operators.agreed(each))
+        else:
+            outcomes.append(_is_instance_of(value, cls))
+    return operators.agreed(outcomes)
+
+
+def _is_instance_of(value: Value, cls: Value) -> bool | None:
+    if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):
+        return None
+    lineage: list[Base] = []
+    if isinstance(value, Instance):
+        lineage = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
+    if isinstance(cls, Class):
+        return True if cls in lineage else None if UNKNOWN in lineage else False
+    if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
+        return True
+    module, _, name = cls.name.rpartition(".")
+    builtin = getattr(builtins, name, None) if module == "builtins" else None
+    shape = value.shape if isinstance(value, Instance) else ""
+    if isinstance(value, Const):
+        return isinstance(value.value, builtin) if isinstance(builtin, type) else False if value.value is None else None
+    if shape and (builtin or name in _ABSTRACT_SHAPES):
+        return shape == name or shape in _ABSTRACT_SHAPES.get(name, ())
+    if builtin is type:
+        return isinstance(value, Class)
+    if builtin or name in ("Mapping", "Sequence"):
+        return False if all(isinstance(base, Class) for base in lineage) or getattr(value, "entry", None) else None
+    return None
+
+
+def _likeliest_base(values: Values) -> Base:
+    return next((value for value in values if isinstance(value, Class | Library)), UNKNOWN)
+
+
+def _is_inert(base: Base) -> bool:
+    return isinstance(base, Library) and base.name in INERT_BASES
+
+
+def _annotation(statement: ast.AnnAssign) -> str:
+    node = statement.annotation.value if isinstance(statement.annotation, ast.Subscript) else statement.annotation
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def _make_members(vm: Machine, cls: Class) -> None:
+    for name, values in cls.attrs.slots.items():
+        if not str(name).startswith("_") and not any(isinstance(v, Function | Descriptor | Method) for v in values):
+            member = blank(vm, cls)
+            member.attrs.slots.update(name=constant(name), value=present(values))
+            cls.attrs.slots[name] = (member,)

@@ -1,0 +1,169 @@
+"""Tests: deciding them where the values are known, and learning from them where both ways are taken."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable
+
+from . import expressions, names, operators
+from .machine import DeadEnd, Machine
+from .syntax import counts_workers, dotted, mangle, question_of
+from .values import (
+    MISSING,
+    REST,
+    Class,
+    Const,
+    Instance,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    present,
+)
+
+Arm = Callable[[], Values | None]
+_PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr"})
+
+
+def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
+    outcome = decide(vm, test)
+    if outcome is None:
+        return take_both(vm, test, if_true, if_false)
+    return (if_true if outcome else if_false)() or ()
+
+
+def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
+    frame = vm.frame
+    question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
+
+    def take(outcome: bool, arm: Arm) -> Values | None:
+        if not assume(vm, test, outcome):
+            raise DeadEnd
+        outer = frame.assumed
+        if question:
+            frame.assumed = {**outer, question: outcome == positive}
+        try:
+            return arm()
+        finally:
+            frame.assumed = outer
+
+    vm.undecided += 1
+    try:
+        return vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
+    finally:
+        vm.undecided -= 1
+
+
+def decide(vm: Machine, test: ast.expr) -> bool | None:
+    """None if the test may go either way."""
+    outcome = truth(vm, expressions.evaluate(vm, test))
+    if outcome is None and vm.frame.assumed:
+        question, positive = question_of(vm.frame.source, test)
+        if question in vm.frame.assumed:
+            return vm.frame.assumed[question] == positive
+    return outcome
+
+
+def forget_assumptions(vm: Machine, target: ast.expr) -> None:
+    changed = dotted(target)
+    if changed:
+        assumed = vm.frame.assumed.items()
+        stale = (f"{changed} ", f"{changed}.")
+        vm.frame.assumed = {question: way for question, way in assumed if not f"{question} ".startswith(stale)}
+
+
+def truth(vm: Machine, values: Values) -> bool | None:
+    for value in values:
+        if isinstance(value, Unknown) and value.varies == "platform":
+            vm.frame.platform_tested = True
+        elif isinstance(value, Instance) and value.items and value.items.place:
+            vm.note_read(value.items.place, REST)
+    return truth_of(values[0]) if len(values) == 1 else operators.agreed(map(truth_of, values))
+
+
+def truth_of(value: Value) -> bool | None:
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Unknown):
+        return value.truth
+    if not isinstance(value, Instance):
+        return True
+    if value.items is not None:
+        slots = value.items.slots
+        if any(key is not REST and MISSING not in values for key, values in slots.items()):
+            return True
+        # Code that was not followed may have filled anything but a tuple.
+        return False if not slots and value.shape == "tuple" else None
+    return True if value.entry or isinstance(value.cls, Class) else None
+
+
+def only(values: Values, outcome: bool) -> Values:
+    """The alternatives that can be true, or false."""
+    possible = (value for value in values if truth_of(value) in (outcome, None))
+    return tuple(value._replace(truth=outcome) if isinstance(value, Unknown) else value for value in possible)
+
+
+def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
+    """Drop the alternatives that would have sent the test the other way. False if none is left."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return assume(vm, test.operand, not outcome)
+    if isinstance(test, ast.BoolOp):
+        all_hold = isinstance(test.op, ast.And) == outcome
+        return not all_hold or all(assume(vm, operand, outcome) for operand in test.values)
+    possible = True
+    for table, key in _subjects(vm, test):
+        values = table.slots.get(key, ())
+        is_count = isinstance(key, str) and counts_workers(key)
+        if len(values) > 1 or (values and is_count):
+            fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
+            if is_count and _means_zero(vm, test, table, key, outcome):
+                fitting = [constant(0)[0] if isinstance(value, Unknown) else value for value in fitting]
+            possible = possible and bool(fitting)
+            if fitting and tuple(fitting) != values:
+                vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
+    return possible
+
+
+def _means_zero(vm: Machine, test: ast.expr, table: Table, key: Hashable, outcome: bool) -> bool:
+    samples = (_outcome_with(vm, test, table, key, constant(count)[0]) for count in (0, 1, 1000))
+    return list(samples) == [outcome, not outcome, not outcome]
+
+
+def _outcome_with(vm: Machine, test: ast.expr, table: Table, key: Hashable, value: Value) -> bool | None:
+    if value is MISSING:
+        asks_for_presence = isinstance(test, ast.Call) and dotted(test.func) == "hasattr"
+        return False if asks_for_presence else None
+    before, table.slots[key] = table.slots[key], (value,)
+    try:
+        return truth(vm, expressions.evaluate(vm, test))
+    finally:
+        table.slots[key] = before
+
+
+def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
+    """The slots that a test without side effects is about."""
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and _is_plain(test.comparators[0]):
+        test = test.left
+    elif isinstance(test, ast.Call) and dotted(test.func) in _PREDICATES and test.args and _is_plain(test.args[-1]):
+        if dotted(test.func) == "hasattr" and isinstance(name := test.args[-1], ast.Constant):
+            return [*_slots(vm, test.args[0]), *_slots(vm, ast.Attribute(test.args[0], str(name.value)))]
+        test = test.args[0]
+    return _slots(vm, test)
+
+
+def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
+    if isinstance(node, ast.Name):
+        return [(names.table_of(vm, node.id), node.id)]
+    if isinstance(node, ast.Attribute):
+        for table, key in _slots(vm, node.value):
+            owners = present(table.slots.get(key))
+            if len(owners) == 1 and isinstance(owners[0], Instance):
+                return [(owners[0].attrs, mangle(node.attr, vm.frame.private))]
+    return []
+
+
+def _is_plain(node: ast.expr) -> bool:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return all(map(_is_plain, node.elts))
+    return isinstance(node, ast.Constant) or bool(dotted(node))

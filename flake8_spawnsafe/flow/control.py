@@ -1,0 +1,242 @@
+"""Loops, exceptions, context managers and `match`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from . import calls, conditions, expressions, functions, iteration, names, operators, statements
+from .arguments import Arguments
+from .machine import DeadEnd, Handler, Junction, Machine
+from .syntax import assigned_names, dotted
+from .values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
+
+
+def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
+    items = iteration.iterate(vm, expressions.evaluate(vm, statement.iter))
+
+    def rounds() -> Iterator[None]:
+        for item, is_one in iteration.rounds(vm, items):
+            starts = vm.process_starts
+            if not is_one:
+                _widen(vm, statement)
+            statements.assign(vm, statement.target, item)
+            yield
+            # The second process to start may find the first one on the object that it takes along.
+            if not is_one and vm.process_starts > starts and not items.known and not vm.repeating:
+                vm.repeating = True
+                try:
+                    statements.assign(vm, statement.target, item)
+                    yield
+                finally:
+                    vm.repeating = False
+
+    _loop(vm, statement, rounds(), may_be_empty=not items.known)
+
+
+def _while(vm: Machine, statement: ast.While) -> None:
+    _widen(vm, statement)
+    outcome = conditions.decide(vm, statement.test)
+    _loop(vm, statement, [] if outcome is False else [None], may_be_empty=outcome is None)
+
+
+def _widen(vm: Machine, loop: ast.stmt) -> None:
+    for name in assigned_names(vm.frame.source, loop):
+        names.widen(vm, name)
+
+
+def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterable[None], may_be_empty: bool) -> None:
+    """A loop is taken to go round: what its body clears is cleared. It is skipped only if no round comes to an end."""
+    frame = vm.frame
+    outer = frame.loop
+    end = Junction(vm)
+    vm.nesting += 1
+    try:
+        try:
+            for _ in rounds:
+                next_round = Junction(vm)
+                frame.loop = end, next_round
+                with suppress(DeadEnd):
+                    statements.execute_block(vm, loop.body)
+                    next_round.arrive()
+                next_round.meet()
+        except DeadEnd:
+            if not may_be_empty:
+                raise
+            vm.heap.undo(end.mark)
+        frame.loop = outer
+        statements.execute_block(vm, loop.orelse)
+    except DeadEnd:
+        vm.nesting -= 1
+    else:
+        vm.nesting -= 1
+        end.arrive()
+    finally:
+        frame.loop = outer
+    end.meet()
+
+
+def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
+    if vm.frame.loop:
+        vm.frame.loop[isinstance(statement, ast.Continue)].jump()
+
+
+def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    frame = vm.frame
+    outer = frame.cleanups
+    if statement.finalbody:
+        frame.cleanups = (*outer, partial(statements.execute_block, vm, statement.finalbody))
+    try:
+        _try_except(vm, statement) if statement.handlers else statements.execute_block(vm, statement.body)
+    finally:
+        frame.cleanups = outer
+    statements.execute_block(vm, statement.finalbody)
+
+
+def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    handlers = [Handler(_caught_by(clause), Junction(vm), vm.frame) for clause in statement.handlers]
+
+    def attempt() -> None:
+        outer = vm.handlers
+        vm.handlers = [*outer, *reversed(handlers)]
+        vm.undecided += 1
+        try:
+            statements.execute_block(vm, statement.body)
+        finally:
+            vm.undecided -= 1
+            vm.handlers = outer
+        if not vm.strict:
+            # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
+            for handler in handlers:
+                handler.junction.arrive()
+        statements.execute_block(vm, statement.orelse)
+
+    def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
+        if junction.results or vm.strict:
+            junction.meet()
+        if clause.name:
+            names.store(vm, clause.name, ANYTHING)
+        vm.undecided += 1
+        try:
+            statements.execute_block(vm, clause.body)
+        finally:
+            vm.undecided -= 1
+
+    clauses = zip(statement.handlers, handlers, strict=True)
+    vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
+
+
+def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:
+    if clause.type is None:
+        return frozenset({"BaseException"})
+    classes = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
+    return frozenset(dotted(node).rpartition(".")[2] for node in classes)
+
+
+def _raise(vm: Machine, statement: ast.Raise) -> None:
+    exception = statement.exc.func if isinstance(statement.exc, ast.Call) else statement.exc
+    raised = expressions.evaluate(vm, exception)[0] if exception else None
+    bases = raised.mro if isinstance(raised, Class) else [raised]
+    known = (base.name if isinstance(base, Library) else base.qualname for base in bases if isinstance(base, Library | Class))
+    vm.throw(*([name.rpartition(".")[2] for name in known][::-1] or ["Exception"]))
+
+
+def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
+    frame = vm.frame
+    outer, expecting_errors = frame.cleanups, vm.expecting_errors
+    prefix = "__a" if isinstance(statement, ast.AsyncWith) else "__"
+    exits = []
+    try:
+        for item in statement.items:
+            managers = expressions.evaluate(vm, item.context_expr)
+            entered = union(*(_enter(vm, manager, f"{prefix}enter__") for manager in managers))
+            exits += [partial(_exit, vm, manager, f"{prefix}exit__") for manager in managers]
+            frame.cleanups = (*outer, *exits)
+            vm.expecting_errors += _expects_error(item.context_expr, managers)
+            if item.optional_vars:
+                statements.assign(vm, item.optional_vars, entered)
+        statements.execute_block(vm, statement.body)
+    finally:
+        frame.cleanups, vm.expecting_errors = outer, expecting_errors
+    frame.node = statement
+    for leave in reversed(exits):
+        leave()
+
+
+def _expects_error(node: ast.expr, managers: Values) -> bool:
+    if isinstance(node, ast.Call) and dotted(node.func).startswith("self.assertRaises"):
+        return True
+    return any(isinstance(manager, Instance) and manager.role == "expects-error" for manager in managers)
+
+
+def _enter(vm: Machine, manager: Value, method: str) -> Values:
+    if not isinstance(manager, Instance):
+        return ANYTHING
+    if manager.paused:
+        return functions.resume(vm, manager.paused, stops_at_yield=True) or ANYTHING
+    # A library's context manager nearly always gives itself.
+    return calls.call_special(vm, manager, method, Arguments([])) or ((manager,) if manager.entry else ANYTHING)
+
+
+def _exit(vm: Machine, manager: Value, method: str) -> None:
+    if isinstance(manager, Instance) and manager.paused:
+        functions.resume(vm, manager.paused)  # From the top: a generator cannot be taken up in the middle.
+    elif isinstance(manager, Instance):
+        calls.call_special(vm, manager, method, Arguments([NONE, NONE, NONE]))
+
+
+def _match(vm: Machine, statement: ast.Match) -> None:
+    subject = expressions.evaluate(vm, statement.subject)
+
+    def take(case: ast.match_case) -> None:
+        for node in ast.walk(case.pattern):
+            if name := getattr(node, "name", None) or getattr(node, "rest", None):
+                names.store(vm, name, subject if node is case.pattern else ANYTHING)
+        if case.guard and conditions.decide(vm, case.guard) is False:
+            raise DeadEnd
+        statements.execute_block(vm, case.body)
+
+    arms: list[Callable[[], None]] = []
+    for case in statement.cases:
+        outcome = _matches(vm, case.pattern, subject)
+        if outcome is not False:
+            arms.append(partial(take, case))
+        if outcome and not case.guard:
+            break
+    else:
+        arms.append(lambda: None)
+    vm.undecided += len(arms) > 1
+    try:
+        vm.branch(arms)
+    finally:
+        vm.undecided -= len(arms) > 1
+
+
+def _matches(vm: Machine, pattern: ast.pattern, subject: Values) -> bool | None:
+    if isinstance(pattern, ast.MatchAs):
+        return _matches(vm, pattern.pattern, subject) if pattern.pattern else True
+    if isinstance(pattern, ast.MatchOr):
+        outcomes = [_matches(vm, option, subject) for option in pattern.patterns]
+        return True if True in outcomes else operators.agreed(outcomes)
+    if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
+        literal = pattern.value if isinstance(pattern, ast.MatchValue) else ast.Constant(pattern.value)
+        return conditions.truth(vm, operators.compare(vm, ast.Eq(), subject, expressions.evaluate(vm, literal)))
+    return None
+
+
+EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
+    ast.For: _for,
+    ast.AsyncFor: _for,
+    ast.While: _while,
+    ast.Break: _leave_loop,
+    ast.Continue: _leave_loop,
+    ast.Try: _try,
+    ast.TryStar: _try,
+    ast.Raise: _raise,
+    ast.With: _with,
+    ast.AsyncWith: _with,
+    ast.Match: _match,
+}

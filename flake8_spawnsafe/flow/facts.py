@@ -1,0 +1,118 @@
+"""What the interpreter saw. This is all that the rules know of it."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from ..project.sources import Source
+
+
+class Site(NamedTuple):
+    source: Source
+    node: ast.stmt | ast.expr
+
+
+Stack = tuple[Site, ...]
+"""The calls under way, innermost first."""
+
+
+class Boundary(NamedTuple):
+    """A place where workers start or are given work."""
+
+    workers: str
+    is_loader: bool
+    handed: Stack
+    """Where the values were handed over: the loader or process was built, or the task was given."""
+    started: Stack
+    in_script: bool
+    """Reached by running the checked file, not by calling one of its functions from nowhere."""
+
+
+class Link(NamedTuple):
+    """One holder on the way from what is sent to a part of it."""
+
+    accessor: str
+    """Such as `.env` or `[2]`."""
+    holder: str
+    """The holder's class, if it is an instance that users would know by it."""
+    variable: str
+    """The first variable that the holder was assigned to."""
+    made: Site | None
+    stored: Site | None
+
+
+class Failure(NamedTuple):
+    """A part of a sent value that will not arrive."""
+
+    kind: str
+    what: str
+    cause: Site
+    root: str
+    """The parameter through which it is sent."""
+    path: tuple[Link, ...]
+    problem: str = ""
+    fix: str = ""
+    error: str = ""
+    versions: str = ""
+    """Set if only some supported versions of Python break."""
+
+
+class Crossing(NamedTuple):
+    boundary: Boundary
+    failure: Failure
+
+
+class Effect(NamedTuple):
+    """Something that each worker does again as it imports."""
+
+    what: str
+    stack: Stack
+
+
+class StartMethodClash(NamedTuple):
+    stack: Stack
+    fixed_at: Site | None
+    """What had fixed the start method already; None in a worker, which begins with it fixed."""
+
+
+class StaleRead(NamedTuple):
+    """A worker reads what only the parent has set."""
+
+    boundary: Boundary
+    name: str
+    written: Site
+    read: Site
+    exists_in_worker: bool
+
+
+class Duplicate(NamedTuple):
+    """A worker uses its own copy of something that was meant to be shared."""
+
+    boundary: Boundary
+    what: str
+    name: str
+    made: Site
+    used: Site
+
+
+class Facts:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.boundaries: list[Boundary] = []
+        """Where spawned workers that run the main module again are started."""
+        self.crossings: list[Crossing] = []
+        self.offered: list[Failure] = []
+        """In datasets, transforms and processes that the file offers to others."""
+        self.used_without_workers: set[Site] = set()
+        """The causes inside values that the file is content to use in one process."""
+        self.starts_at_import: list[Boundary] = []
+        self.worker_exits_at_import = False
+        self.effects: list[Effect] = []
+        self.clashes: list[StartMethodClash] = []
+        self.stale_reads: list[StaleRead] = []
+        self.duplicates: list[Duplicate] = []
+        self.forced_forks: list[Site] = []
+        self.cut_short = ""
+        """The limit or the error that ended the analysis early."""
+        self.crashed = False

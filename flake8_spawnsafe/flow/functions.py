@@ -1,0 +1,160 @@
+"""Functions of the project: defining, decorating and running them."""
+
+from __future__ import annotations
+
+import ast
+from copy import copy
+from collections.abc import Hashable, Mapping
+
+from .. import limits
+from . import calls, containers, expressions, iteration, statements
+from .arguments import Arguments, bind
+from .facts import Site
+from .machine import DeadEnd, Frame, Junction, Machine
+from .syntax import FunctionNode, is_generator
+from .values import ANYTHING, NONE, Class, Function, Scope, Unknown, Values, union
+
+
+def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
+    frame = vm.frame
+    name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
+    site = vm.site() if frame.is_catalogue else Site(frame.source, node)
+    function = Function(site, frame.module, qualified(frame, name), vm.table({}, name))
+    function.node = node
+    function.closure = enclosing_scope(frame)
+    function.defaults = evaluate_defaults(vm, node.args)
+    function.owner = frame.owner
+    function.private = frame.private
+    if frame.module is vm.main and not isinstance(node, ast.Lambda) and not frame.is_class_body:
+        vm.defined.append(function)
+    return function
+
+
+def qualified(frame: Frame, name: str) -> str:
+    if frame.scope is None or frame.scope.declared.get(name) is ast.Global:
+        return name
+    if frame.is_class_body:
+        return f"{frame.qualname}.{name}"
+    return f"{frame.qualname}.<locals>.{name}" if frame.qualname else name
+
+
+def enclosing_scope(frame: Frame) -> Scope | None:
+    """The scope that a definition made here can see, which now outlives the call."""
+    frame.is_captured = True
+    return frame.scope.parent if frame.scope and frame.is_class_body else frame.scope
+
+
+def evaluate_defaults(vm: Machine, signature: ast.arguments) -> dict[str, Values]:
+    if not signature.defaults and not signature.kw_defaults:
+        return {}
+    positional = zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False)
+    pairs = (*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
+    return {parameter.arg: expressions.evaluate(vm, default) for parameter, default in pairs if default}
+
+
+def decorate(vm: Machine, defined: Function | Class, decorators: list[tuple[ast.expr, Values]]) -> Values:
+    values: Values = (defined,)
+    for node, decorator in reversed(decorators):
+        vm.frame.node = node
+        results = calls.call(vm, decorator, Arguments([values]))
+        if any(isinstance(result, Unknown) for result in results):
+            # Most decorators call what they wrap, so calls are followed; how the result pickles is anyone's guess.
+            for value in values:
+                if isinstance(value, Function | Class):
+                    value.disguised = True
+            results = union(values, tuple(result for result in results if not isinstance(result, Unknown)))
+        for result in results:
+            if isinstance(result, Function) and result not in values and "<locals>" not in defined.qualname:
+                result.decorates = defined.qualname
+        values = results
+    return values
+
+
+def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
+    if function.wrapped:
+        return calls.call(vm, function.wrapped, arguments)
+    caller = vm.frame
+    if caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
+        return calls.call_unknown(vm, arguments)
+    node = function.node
+    vm.reached.add(node)
+    variables = bind_parameters(vm, node.args, function.defaults, arguments)
+    frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
+    frame.function = function
+    frame.qualname = function.qualname
+    frame.owner = function.owner
+    frame.private = function.private
+    if isinstance(node, ast.Lambda) or not is_generator(function.site.source, node):
+        return _run(vm, frame)
+    generator = containers.new(vm, "", "builtins.generator")
+    generator.paused = frame
+    return (generator,)
+
+
+def bind_parameters(
+    vm: Machine, signature: ast.arguments, defaults: Mapping[str, Values], arguments: Arguments, seen_only: bool = False
+) -> dict[Hashable, Values]:
+    parameters, extra, extra_keywords = bind(signature, defaults, arguments, seen_only)
+    if signature.vararg:
+        parameters[signature.vararg.arg] = containers.new_sequence(vm, "tuple", iteration.Items(extra, arguments.more))
+    if signature.kwarg:
+        parameters[signature.kwarg.arg] = (containers.new(vm, "dict", slots=extra_keywords),)
+    return parameters
+
+
+def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
+    """Run a generator from its start, and give all that it yields."""
+    assert paused.function and paused.scope
+    caller = vm.frame
+    if caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, paused.function):
+        return ANYTHING
+    frame = copy(paused)
+    frame.scope = Scope(vm.heap.table(dict(paused.scope.table.slots)), paused.scope.parent)
+    frame.caller, frame.depth, frame.deadline = caller, caller.depth + 1, caller.deadline
+    frame.yielded, frame.stops_at_yield = [], stops_at_yield
+    _run(vm, frame)
+    return union(*frame.yielded)
+
+
+def _run(vm: Machine, frame: Frame) -> Values:
+    assert frame.function and frame.scope and frame.caller
+    node = frame.function.node
+    if frame.module is not vm.main:
+        allowance = limits.CALL_STEPS if vm.steps - vm.own_steps < limits.IMPORTED_STEPS else limits.SPENT_CALL_STEPS
+        frame.deadline = vm.steps + min(allowance, (frame.deadline - vm.steps) / 2)
+    vm.frame = frame
+    try:
+        vm.step()
+        returns = frame.returns = Junction(vm)
+        try:
+            if isinstance(node, ast.Lambda):
+                returns.arrive(expressions.evaluate(vm, node.body))
+            else:
+                statements.execute_block(vm, node.body)
+                returns.arrive(NONE)
+        except DeadEnd:
+            # A call that can only raise is more often abstract, or misjudged, than the end of the program.
+            if not returns.results and not vm.strict and vm.escaped != "SystemExit":
+                return ANYTHING
+        frame.scope.table.live = frame.is_captured
+        return returns.meet() or ANYTHING
+    finally:
+        vm.frame = frame.caller
+
+
+def _recurses(vm: Machine, function: Function) -> bool:
+    calls_under_way = 0
+    frame: Frame | None = vm.frame
+    while frame is not None:
+        # A decorator's one wrapper stands for many functions, so it is the closure that tells them apart.
+        calls_under_way += frame.function is function
+        frame = frame.caller
+    return calls_under_way >= limits.RECURSION
+
+
+def wrap(vm: Machine, wrapped: Values, like: Function) -> Function:
+    """A library's wrapper, which takes the name of the function that it calls."""
+    wrapper = copy(like)
+    wrapper.site, wrapper.attrs, wrapper.wrapped = vm.site(), vm.table({}, "wrapper"), wrapped
+    wrapper.named_after = like.named_after or like
+    return wrapper

@@ -1,0 +1,95 @@
+"""The abstract heap: tables that change in place, and a journal that lets a branch be undone and joined."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .values import ABSENT, ANYTHING, Table, Values, union
+
+Changes = dict[Table, dict[Hashable, Values | None]]
+
+
+class Mark(NamedTuple):
+    writes: int
+    tables: int
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._journal: list[tuple[Table, Hashable, Values | None]] = []
+        self._tables = 0
+        self.cautious = False
+        """Join to unknown wherever paths disagree, so that only what holds on all of them is known."""
+
+    def table(self, slots: dict[Hashable, Values], place: Hashable = None) -> Table:
+        self._tables += 1
+        return Table(slots, self._tables, self._journal, place)
+
+    def write(self, table: Table, key: Hashable, values: Values | None) -> None:
+        """None deletes the slot."""
+        slots = table.slots
+        self._journal.append((table, key, slots.get(key)))
+        if values is None:
+            slots.pop(key, None)
+        else:
+            slots[key] = values
+
+    def mark(self) -> Mark:
+        return Mark(len(self._journal), self._tables)
+
+    def changes(self, mark: Mark) -> Changes:
+        changes: Changes = {}
+        for table, key, _ in self._journal[mark.writes :]:
+            if table.live:
+                changes.setdefault(table, {})[key] = table.slots.get(key)
+        return changes
+
+    def undo(self, mark: Mark) -> None:
+        journal = self._journal
+        while len(journal) > mark.writes:
+            table, key, before = journal.pop()
+            if before is None:
+                table.slots.pop(key, None)
+            else:
+                table.slots[key] = before
+
+    def join(self, mark: Mark, paths: list[Changes]) -> None:
+        """From the state at `mark`, go to one that covers all of the paths."""
+        for table in {table: None for path in paths for table in path}:
+            # A table made on one path does not exist on the others, so they have no say in it.
+            is_new = table.serial > mark.tables and table.journal is self._journal
+            versions = [path.get(table, {}) for path in paths if table in path or not is_new]
+            if len(versions) == 1:
+                for key, values in versions[0].items():
+                    self.write(table, key, values)
+                continue
+            for key in {key: None for version in versions for key in version}:
+                before = table.slots.get(key)
+                options = [version.get(key, before) for version in versions]
+                if options.count(options[0]) == len(options):
+                    joined = options[0]
+                else:
+                    joined = ANYTHING if self.cautious else union(*(ABSENT if o is None else o for o in options))
+                if joined != before:
+                    self.write(table, key, joined)
+
+    @contextmanager
+    def permanently(self) -> Iterator[None]:
+        """Writes that no enclosing branch undoes: a module is imported once, wherever it is first needed."""
+        outer = self._journal, self.cautious
+        self._journal, self.cautious = [], False
+        try:
+            yield
+        finally:
+            self._journal.clear()
+            self._journal, self.cautious = outer
+
+    @contextmanager
+    def temporarily(self) -> Iterator[None]:
+        mark = self.mark()
+        try:
+            yield
+        finally:
+            self.undo(mark)

@@ -1,0 +1,164 @@
+"""Modules. An imported one is lazy: asking for a name runs only the top-level statements that bind or change it."""
+
+from __future__ import annotations
+
+import ast
+import sys
+
+from .. import limits
+from ..project.imports import ModuleFile
+from ..project.sources import Source
+from . import library, module_index, statements
+from .facts import Site
+from .machine import DeadEnd, Frame, Junction, Machine
+from .values import ABSENT, ANYTHING, MISSING, Class, Import, Library, Module, Value, Values, constant, present, strings, union
+
+
+def module_for(vm: Machine, found: ModuleFile) -> Module:
+    key = found.file or found.folders
+    if key not in vm.modules:
+        name = vm.project.dotted_name(found.file or f"{found.folders[0]}.py")
+        vm.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, key))
+    return vm.modules[key]
+
+
+def import_module(vm: Machine, name: str, importer: Source) -> Values:
+    if found := vm.project.find(name, importer, vm.facts.source):
+        return (module_for(vm, found),)
+    return ANYTHING if name.startswith(".") else (Library(vm.catalog.canonical(name), is_module=True),)
+
+
+def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
+    """`as_imported`: the statement ran during an import, before the program could change the name."""
+    module = import_module(vm, imported.module, imported.importer)[0]
+    if not imported.member:
+        return (module,)
+    if isinstance(module, Library):
+        return library.attribute(vm, module, imported.member)
+    if not isinstance(module, Module):
+        return ANYTHING
+    return attribute(vm, module, imported.member, as_imported, spelled=imported.module) or ANYTHING
+
+
+def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False, spelled: str = "") -> Values:
+    """Empty if the module has no such name."""
+    qualified = f"{spelled or module.name}.{name}"
+    if module.found.file and vm.project.is_followed(module.found.file) and vm.catalog.lists_exactly(qualified):
+        return library.named(vm, Library(vm.catalog.canonical(qualified)))
+    if values := load_global(vm, module, name, as_imported):
+        return values
+    if submodule := vm.project.submodule(module.found, name):
+        return (module_for(vm, submodule),)
+    # A plain folder, such as `datasets/`, does not hide the installed library of that name.
+    if module.found.file is None and vm.catalog.lists(qualified):
+        return library.named(vm, Library(vm.catalog.canonical(qualified)))
+    return ()
+
+
+def load_global(vm: Machine, module: Module, name: str, as_imported: bool = False) -> Values:
+    """Empty if the name is not bound."""
+    if not module.is_main and name not in module.settled:
+        _bind_lazily(vm, module, name)
+    values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
+    if values and len(values) == 1 and not isinstance(values[0], Import) and values[0] is not MISSING:
+        return values
+    if values := present(values):
+        return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
+    if name == "__name__":
+        return constant(module.name)
+    return _from_stars(vm, module, name)
+
+
+def store_global(vm: Machine, module: Module, name: str, values: Values | None) -> None:
+    if not module.is_main and not module.running and name not in module.settled:
+        _bind_lazily(vm, module, name)
+    vm.store(module.attrs, name, values)
+
+
+def run_statement(vm: Machine, module: Module, index: int) -> None:
+    """Run one top-level statement of an imported module, as its import would: once, and for good."""
+    if index in module.executed or not module.source or not module.source.tree:
+        return
+    module.executed.add(index)
+    statement = module.source.tree.body[index]
+    vm.lazy_statements[statement] = module.source
+    outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped)
+    vm.frame = Frame(module, Site(module.source, statement), None, None)
+    vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
+    vm.lazy_imports += 1
+    module.running.append(index)
+    try:
+        with vm.heap.permanently():
+            vm.frame.returns = Junction(vm)
+            statements.execute_block(vm, [statement])
+    except DeadEnd:
+        pass
+    finally:
+        module.running.pop()
+        vm.lazy_imports -= 1
+        vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped = outer
+
+
+def tree_of(vm: Machine, module: Module) -> ast.Module | None:
+    if module.source is None:
+        return None
+    vm.project.cache.note_parsed(module.source)
+    return module.source.tree
+
+
+def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
+    if module.source is None or vm.lazy_imports >= limits.IMPORT_DEPTH:
+        return
+    outline = module.source.outline
+    if (name in outline.definitions or name in outline.imports) and (tree := tree_of(vm, module)):
+        # Module-level code sees only what stands above it.
+        end = module.running[-1] if module.running else sys.maxsize
+        for index in module_index.binders(module.source, tree).get(name, ()):
+            if index < end:
+                run_statement(vm, module, index)
+    if not module.running:
+        module.settled[name] = module.attrs.slots.get(name, ())
+
+
+def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
+    key = (module, name, imported)
+    if key in vm.following or len(vm.following) >= limits.IMPORT_DEPTH:
+        return ()  # A cycle, or a package that imports its own submodule.
+    vm.following.add(key)
+    try:
+        return resolve(vm, imported)
+    finally:
+        vm.following.remove(key)
+
+
+def _from_stars(vm: Machine, module: Module, name: str) -> Values:
+    key = (module, name, None)
+    if module.source is None or name.startswith("__") or key in vm.following:
+        return ()
+    found: list[Values] = []
+    vm.following.add(key)
+    try:
+        for origin in vm.project.star_origins(module.source, name):
+            if isinstance(origin, str):
+                found.append(library.attribute(vm, Library(vm.catalog.canonical(origin)), name))
+            elif tree_of(vm, module):
+                found.append(load_global(vm, module_for(vm, origin), name, as_imported=True))
+    finally:
+        vm.following.remove(key)
+    return next(filter(None, reversed(found)), ())
+
+
+def pick(vm: Machine, module: Module, keys: Values) -> Values:
+    """`getattr(module, key)`. A key that is not known gives each of the module's datasets."""
+    found = [attribute(vm, module, name) or ABSENT for name in strings(keys)]
+    if len(found) < len(keys):
+        found.append(ANYTHING)
+        if module.source is not None:
+            for name in dict.fromkeys(vm.project.exported_names(module.source)):
+                if name[:1].isupper() and len(found) < limits.ALTERNATIVES and vm.gate.names_a_dataset(module.source, name):
+                    found.append(tuple(value for value in attribute(vm, module, name) if _is_dataset_class(value)))
+    return union(*found)
+
+
+def _is_dataset_class(value: Value) -> bool:
+    return isinstance(value, Class) and value.entry is not None and value.entry.role == "dataset"

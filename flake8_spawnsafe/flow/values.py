@@ -1,0 +1,258 @@
+"""Abstract values. A variable holds a small tuple of them: its alternatives, in a repeatable order."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from enum import Enum
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import limits
+from ..catalog.schema import Entry
+from ..project.imports import ModuleFile
+from ..project.sources import Source
+from .facts import Site
+
+if TYPE_CHECKING:
+    from .machine import Frame
+
+
+class Marker(Enum):
+    MISSING = "the slot is unset on some path"
+    REST = "the slot for all keys that are not known"
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and these are looked up all the time.
+
+
+MISSING, REST = Marker.MISSING, Marker.REST
+
+
+class Table:
+    """The only mutable thing: variables, attributes and the items of a container are all slots of a table."""
+
+    __slots__ = ("journal", "live", "place", "serial", "slots", "stored_at")
+
+    def __init__(self, slots: dict[Hashable, Values], serial: int, journal: object, place: Hashable) -> None:
+        self.slots = slots
+        self.serial = serial
+        self.journal = journal
+        self.place = place
+        """Set if importing makes this table: the same in the parent and in a worker, which makes its own."""
+        self.live = True
+        self.stored_at: dict[Hashable, Site] = {}
+
+
+class Unknown(NamedTuple):
+    truth: bool | None = None
+    varies: str = ""
+    """With the "platform", or from one import to the next: a "value" or a "path"."""
+    origin: Site | None = None
+    """Where an import computed a value that varies."""
+    place: Hashable = None
+    """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
+
+
+class Const(NamedTuple):
+    value: Any
+    type: type
+    """Keeps 1 and True apart."""
+
+
+class PlatformChoice(str):
+    """The type of a start method's name that a test of the platform chose."""
+
+
+class Library(NamedTuple):
+    """Something outside the project, known by its dotted name."""
+
+    name: str
+    is_module: bool = False
+    context: Values = ()
+    """The start method, if this came from `get_context`."""
+
+
+class Method(NamedTuple):
+    function: Value
+    receiver: Value
+    attribute: str
+
+
+class Super(NamedTuple):
+    after: Class
+    receiver: Instance | Class
+
+
+class Descriptor(NamedTuple):
+    kind: str
+    """The decorator that made it, such as "property"."""
+    getter: Values
+    setter: Values = ()
+
+
+class Import(NamedTuple):
+    """A name that an import statement has bound, looked up when it is first read."""
+
+    module: str
+    member: str
+    importer: Source
+
+
+class Write(NamedTuple):
+    """A change to state that importing made. Only the ledger holds these."""
+
+    site: Site
+    values: Values
+
+
+class Scope:
+    __slots__ = ("declared", "parent", "table")
+
+    def __init__(self, table: Table, parent: Scope | None) -> None:
+        self.table = table
+        self.parent = parent
+        self.declared: dict[str, type[ast.stmt]] = {}
+        """Names in `global` and `nonlocal` statements."""
+
+
+class Module:
+    def __init__(self, name: str, found: ModuleFile, source: Source | None, attrs: Table) -> None:
+        self.name = name
+        self.found = found
+        self.source = source
+        self.attrs = attrs
+        self.is_main = False
+        self.executed: set[int] = set()
+        """Of an imported module, the top-level statements that have run."""
+        self.running: list[int] = []
+        self.settled: dict[str, Values] = {}
+        """Each name as the import left it."""
+
+
+class Definition:
+    """What pickle sends by name."""
+
+    def __init__(self, site: Site, module: Module, qualname: str, attrs: Table) -> None:
+        self.site = site
+        self.module = module
+        self.qualname = qualname
+        self.attrs = attrs
+        self.disguised = False
+        """An unknown decorator may have replaced it, so nothing is known of how it pickles."""
+
+
+class Function(Definition):
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    closure: Scope | None
+    defaults: dict[str, Values]
+    owner: list[Class]
+    """The enclosing class, once it is made: what `super()` starts from."""
+    private: str
+    """The class name that mangles `__private` names."""
+    wrapped: Values = ()
+    """What a library's wrapper, such as `lru_cache`, calls; it has no code of its own then."""
+    decorates: str = ""
+    """The function whose name this one was given, by a decorator."""
+    named_after: Definition | None = None
+    """Whose name `functools.wraps` gave it."""
+
+
+class Class(Definition):
+    mro: list[Class | Library | Unknown]
+    fields: list[str]
+    """The annotated names, which a dataclass or named tuple takes as arguments."""
+    entry: Entry | None
+    """Of the nearest catalogued base."""
+    shape: str
+
+
+class Instance:
+    """An object of a project class, a built-in container, or an object that a library made."""
+
+    __slots__ = ("arguments", "attrs", "cls", "entry", "items", "paused", "shape", "site", "variable")
+
+    def __init__(self, cls: Class | Library, site: Site, attrs: Table) -> None:
+        self.cls = cls
+        self.site = site
+        self.attrs = attrs
+        self.items: Table | None = None
+        self.shape = ""
+        """The built-in container that it behaves as: "dict", "list", "tuple" or "set"."""
+        self.entry: Entry | None = None
+        self.arguments: dict[str, Values] = {}
+        """What the catalogued constructor was given."""
+        self.variable = ""
+        self.paused: Frame | None = None
+        """Of a generator, the call that has not run yet."""
+
+    @property
+    def class_name(self) -> str:
+        return (self.cls.name if isinstance(self.cls, Library) else self.cls.qualname).rpartition(".")[2]
+
+    @property
+    def role(self) -> str:
+        return self.entry.role if self.entry else ""
+
+
+Value = (
+    Unknown | Const | Library | Method | Super | Descriptor | Import | Write | Marker
+    | Module | Function | Class | Instance
+)  # fmt: skip
+Values = tuple[Value, ...]
+
+UNKNOWN = Unknown()
+ANYTHING: Values = (UNKNOWN,)
+SOME_OBJECT: Values = (Unknown(truth=True),)
+ABSENT: Values = (MISSING,)
+NONE: Values = (Const(None, type(None)),)
+TRUE: Values = (Const(True, bool),)
+FALSE: Values = (Const(False, bool),)
+
+
+def constant(value: object) -> Values:
+    if isinstance(value, str | bytes) and len(value) > limits.STRING_LENGTH:
+        return SOME_OBJECT
+    return (Const(value, type(value)),)
+
+
+def boolean(outcome: bool | None) -> Values:
+    return ANYTHING if outcome is None else TRUE if outcome else FALSE
+
+
+def union(*alternatives: Values) -> Values:
+    """All the alternatives, widened to unknown when they are too many: constants go first."""
+    if len(alternatives) == 1 and len(alternatives[0]) == 1:
+        return alternatives[0]
+    merged = tuple(dict.fromkeys(chain(*alternatives)))
+    if len(merged) <= limits.CONSTANTS:
+        return merged
+    objects = [value for value in merged if not isinstance(value, Const | Unknown)]
+    if len(merged) - len(objects) <= limits.CONSTANTS and len(merged) <= limits.ALTERNATIVES:
+        return merged
+    return (*objects[: limits.ALTERNATIVES - 1], UNKNOWN)
+
+
+def present(values: Values | None) -> Values:
+    """A slot's alternatives, without the one of being unset."""
+    if values is None:
+        return ()
+    return tuple(value for value in values if value is not MISSING) if MISSING in values else values
+
+
+def constants(values: Values) -> list[Any] | None:
+    """The Python values, if every alternative is a constant."""
+    known = [value.value for value in values if isinstance(value, Const)]
+    return known if len(known) == len(values) else None
+
+
+def strings(values: Values) -> list[str]:
+    return [value.value for value in values if isinstance(value, Const) and isinstance(value.value, str)]
+
+
+def derived_from(*operands: Values) -> Values:
+    """An unknown result that varies as its operands do."""
+    for values in operands:
+        for value in values:
+            if isinstance(value, Unknown) and value.varies:
+                return (Unknown(None, value.varies, value.origin),)
+    return ANYTHING

@@ -1,0 +1,27 @@
+"""Every limit of the analysis. They are counts, never seconds, so that results repeat."""
+
+# Past these, the checked file gets SPN001.
+FILE_CHARACTERS = 5_000_000  # An imported file of this size is unknown. The largest in torch has 1.3 million.
+STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels of nested syntax.
+STEPS = 400_000  # Statements and calls in the checked file, plus STEPS_PER_LINE for each of its lines.
+STEPS_PER_LINE = 30
+
+# Past these, a value silently becomes unknown.
+CALL_DEPTH = 24
+RECURSION = 2  # Calls of one function on the stack at once.
+IMPORT_DEPTH = 30  # Imports that are under way at once.
+CALL_STEPS = 30_000  # For one call into another file. Each call inside it may use half of what is left.
+SPENT_CALL_STEPS = 300  # The same, once IMPORTED_STEPS have gone into other files.
+IMPORTED_STEPS = 150_000
+ALTERNATIVES = 24  # Values that one variable may hold.
+CONSTANTS = 6  # Constants among those.
+CONTAINER_ITEMS = 64  # Positions that a list keeps apart.
+STRING_LENGTH = 200  # Of a string that the analysis computes.
+UNROLLED_ITEMS = 6  # A loop over more items runs once, over all of them together.
+UNROLLED_STATE_ITEMS = 200  # The same inside `__getstate__` and its kin, where each key counts.
+STATE_SPLITS = 2  # Repeated tests that are made to agree at once: four ways.
+PICKLED_OBJECTS = 5_000  # For one hand-over.
+PICKLE_DEPTH = 60
+
+# Parsed files kept between checks. A tree takes about 40 times the memory of its text.
+CACHED_TREE_CHARACTERS = 3_000_000

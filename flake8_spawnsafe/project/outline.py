@@ -1,0 +1,146 @@
+"""What a file imports, defines and mentions, read from its text.
+
+The gate asks this of every file, and regular expressions answer ten times sooner than a parse. They may see a
+reference that is not there, which only costs time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+_STRING_OR_COMMENT = re.compile(
+    r'''#.*|"""[^"\\]*+(?:(?:\\[\s\S]|"(?!""))[^"\\]*+)*+"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"'''
+    r"""|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+'''|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'"""
+)
+_IMPORT = re.compile(r"import\b[ \t]*+(\([^)]*\)|(?:\\\n|[^\n;])*)")
+_BEFORE_IMPORT = re.compile(r"(?:^|[;:])[ \t\f]*(?:from\b[ \t]*([\w. \t]+?)(?:[ \t]|\\\n)*)?\Z", re.MULTILINE)
+_STATEMENT_START = re.compile(r"\n(?=\f*+(?!(?:else|elif|except|finally)\b)[\w@(\[])")
+_DEFINITION = re.compile(r"^[ \t\f]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
+_DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
+_GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
+_TARGETS = re.compile(r"^([^=\n]*+)=(?!=)|^[ \t]*+(\w+)[.\[]|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)", re.MULTILINE)
+_DOTTED_NAME = re.compile(r"[\w.]+")
+_WORD = re.compile(r"\w+")
+
+
+class Imported(NamedTuple):
+    """What an import statement binds: `module` may start with dots, and `member` is empty for `import module`."""
+
+    module: str
+    member: str
+
+
+class Statement:
+    """A top-level statement, without its strings, comments and imports."""
+
+    def __init__(self, line: int, code: str) -> None:
+        self.line = line
+        self.code = code
+        self.is_definition = code.lstrip("\f").startswith(("def ", "class ", "async def ", "@"))
+
+    @cached_property
+    def mentions(self) -> set[str]:
+        return dotted_names(self.code)
+
+    @property
+    def decorators(self) -> list[str]:
+        return _DECORATOR.findall(self.code) if self.code.startswith(("@", "\f")) else []
+
+    def binds(self) -> Iterator[str]:
+        """The names that it may bind or change."""
+        if not self.is_definition:
+            yield from _DEFINITION.findall(self.code)
+            yield from _WORD.findall(" ".join(map("".join, _TARGETS.findall(self.code))))
+            return
+        if definition := _DEFINITION.search(self.code):
+            yield definition[1]
+        yield from _WORD.findall(" ".join(_GLOBALS.findall(self.code)))
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.imports: dict[str, list[Imported]] = {}
+        """By the name that is bound, from any scope."""
+        self.stars: list[str] = []
+        self.at_import: list[Imported] = []
+        """The imports that stand in no function or class, and under no main guard."""
+        self.code = self._take_imports(_STRING_OR_COMMENT.sub(_line_breaks, text))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.code.split("\n")
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        statements = []
+        line = 1
+        parts: list[str] = []
+        depth = 0
+        for part in _STATEMENT_START.split(self.code):
+            parts.append(part)
+            depth += part.count("(") + part.count("[") + part.count("{")
+            depth -= part.count(")") + part.count("]") + part.count("}")
+            if depth <= 0 and not part.endswith("\\") and not part.lstrip("\f").startswith("@"):
+                code = "\n".join(parts)
+                statements.append(Statement(line, code))
+                line += code.count("\n") + 1
+                parts, depth = [], 0
+        return [*statements, Statement(line, "\n".join(parts))] if parts else statements
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Statement]]:
+        definitions: dict[str, list[Statement]] = {}
+        for statement in self.statements:
+            # A decorator may be a registry, which then holds what it decorates.
+            registries = (name for name in statement.decorators if name not in self.imports)
+            for name in dict.fromkeys((*statement.binds(), *registries)):
+                definitions.setdefault(name, []).append(statement)
+        return definitions
+
+    def _take_imports(self, code: str) -> str:
+        kept = []
+        position = 0
+        for match in _IMPORT.finditer(code):
+            line_start = code.rfind("\n", 0, match.start())
+            if code[line_start - 1 : line_start] == "\\":
+                line_start = code.rfind("\n", 0, line_start)
+            before = _BEFORE_IMPORT.search(code, max(line_start + 1, position), match.start())
+            if before:
+                self._add_import("".join((before[1] or "").split()), match[1], _in_definition(code, before.start()))
+                indent = before[0][: len(before[0]) - len(before[0].lstrip(" \t;:"))]
+                kept += [code[position : before.start()], indent, "0", "\n " * (before[0] + match[0]).count("\n")]
+                position = match.end()
+        return "".join([*kept, code[position:]])
+
+    def _add_import(self, module: str, names: str, in_definition: bool) -> None:
+        for clause in names.replace("\\", " ").strip("()").split(","):
+            if not (words := clause.split()):
+                continue
+            imported = Imported(module, words[0]) if module else Imported(words[0], "")
+            if not in_definition:
+                self.at_import.append(imported)
+            if words[0] == "*":
+                self.stars.append(module)
+            elif module or len(words) > 1:
+                self.imports.setdefault(words[-1], []).append(imported)
+            else:
+                package = words[0].partition(".")[0]
+                self.imports.setdefault(package, []).append(Imported(package, ""))
+
+
+def dotted_names(code: str) -> set[str]:
+    return set(_DOTTED_NAME.findall(code))
+
+
+def _line_breaks(match: re.Match[str]) -> str:
+    # Indented, so that what follows a long string does not pass for a new statement.
+    return "\n " * match[0].count("\n")
+
+
+def _in_definition(code: str, position: int) -> bool:
+    while position > 0 and (code[position].isspace() or code[position] in ")]" or code[position - 1] != "\n"):
+        position = code.rfind("\n", 0, position - 1) + 1
+    return code.startswith(("def ", "class ", "async ", "if __name__"), position)

@@ -1,0 +1,88 @@
+"""Source files, and the cache that keeps them while they are unchanged."""
+
+from __future__ import annotations
+
+import ast
+import os
+import tokenize
+import warnings
+from functools import cached_property
+
+from .. import limits
+from .outline import Outline
+
+
+class Source:
+    """The text of one file, and what is derived from it on demand."""
+
+    def __init__(self, path: str, text: str, tree: ast.Module | None = None) -> None:
+        self.path = path
+        self.text = text
+        if tree is not None:
+            self.tree = tree
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")  # Not splitlines(): a form feed does not end a line of Python.
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        """None for a file that does not parse."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+    @cached_property
+    def notes(self) -> dict[object, object]:
+        """What the interpreter has worked out about the nodes of `tree`; dropped with it."""
+        return {}
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.lower().endswith((".ipynb", "_nbqa_ipynb.py"))
+
+    def forget_tree(self) -> None:
+        for name in ("tree", "notes", "lines"):
+            self.__dict__.pop(name, None)
+
+
+class SourceCache:
+    """Files as they are on disk, checked against size and modification time. Never an editor's buffer."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, tuple[tuple[int, int], Source]] = {}
+        self._parsed: dict[Source, None] = {}
+        self._parsed_characters = 0
+
+    def read(self, path: str) -> Source | None:
+        """None for a file that is missing, unreadable or too large."""
+        try:
+            status = os.stat(path)
+            stamp = (status.st_size, status.st_mtime_ns)
+            if status.st_size > limits.FILE_CHARACTERS:
+                return None
+            if path not in self._sources or self._sources[path][0] != stamp:
+                with tokenize.open(path) as file:
+                    self._sources[path] = (stamp, Source(path, file.read()))
+        except (OSError, SyntaxError, ValueError, LookupError):
+            return None
+        return self._sources[path][1]
+
+    def note_parsed(self, source: Source) -> None:
+        if self._parsed.pop(source, True):
+            self._parsed_characters += len(source.text)
+        self._parsed[source] = None
+
+    def trim(self) -> None:
+        """Drop the trees that were used longest ago. Call between checks: a check relies on the identity of nodes."""
+        while self._parsed_characters > limits.CACHED_TREE_CHARACTERS:
+            oldest = next(iter(self._parsed))
+            del self._parsed[oldest]
+            self._parsed_characters -= len(oldest.text)
+            oldest.forget_tree()

@@ -1,0 +1,79 @@
+"""Checking files: each is gated, interpreted, and shown to the rules."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from . import limits
+from .project.imports import Project
+from .project.roots import project_root
+from .project.sources import Source, SourceCache
+from .project.survey import Survey
+from .settings import Settings, overlay, project_settings, required_python
+
+if TYPE_CHECKING:
+    from .findings import Finding
+
+_CACHE = SourceCache()
+
+
+class Run:
+    """Checks that share one view of the disk. Begin a new run whenever files may have changed."""
+
+    def __init__(self, settings: Settings | None = None, unsaved: Mapping[str, str] | None = None) -> None:
+        """`unsaved` gives texts, by path, that imports get in place of what is on disk."""
+        self._settings = settings or Settings()
+        self._unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
+        self._folders: dict[str, Survey] = {}
+        self._surveys: dict[tuple[str, Settings], Survey] = {}
+
+    def settings_for(self, path: str) -> Settings:
+        """This run's settings over those of the file's `pyproject.toml`. Raises SettingsError."""
+        return self._survey(os.path.realpath(path)).project.settings
+
+    def check(self, path: str, text: str, tree: ast.Module | None = None) -> list[Finding]:
+        """All findings in `text`, which stands at `path`, in order of position. Raises only SettingsError.
+
+        Selecting codes and a `# noqa` on the reported line are left to the caller.
+        """
+        source = Source(os.path.realpath(path), text, tree)
+        survey = self._survey(source.path)
+        try:
+            return _findings(survey, source)
+        except Exception as error:
+            if os.environ.get("SPAWNSAFE_RAISE"):
+                raise
+            from .rules.not_analysed import internal_error
+
+            return [internal_error(source, survey.project.root, error)]
+        finally:
+            _CACHE.trim()
+
+    def _survey(self, path: str) -> Survey:
+        folder = os.path.dirname(path)
+        if folder not in self._folders:
+            settings = overlay(self._settings, project_settings(folder))
+            key = project_root(folder), settings
+            if key not in self._surveys:
+                self._surveys[key] = Survey.of(Project(*key, _CACHE, self._unsaved))
+            self._folders[folder] = self._surveys[key]
+        return self._folders[folder]
+
+
+def _findings(survey: Survey, source: Source) -> list[Finding]:
+    project = survey.project
+    if len(source.text) > limits.FILE_CHARACTERS:
+        from .rules.not_analysed import past_limit
+
+        return [past_limit(source, project.root, f"the limit of {limits.FILE_CHARACTERS:,} characters")]
+    if not survey.gate.of_file(source):
+        return []
+    # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
+    from .flow.entries import explore
+    from .rules.visit import findings_from
+
+    oldest_python = project.settings.target_version or required_python(os.path.dirname(source.path))
+    return findings_from(explore(survey, source, oldest_python), project.root, bool(project.settings.proven_only))

@@ -1,0 +1,81 @@
+"""The flake8 adapter: options in, findings out."""
+
+from __future__ import annotations
+
+import ast
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from . import __version__
+from .settings import Settings, SettingsError, parse_settings
+
+if TYPE_CHECKING:
+    from .analysis import Run
+
+_OPT_IN = "SPN9"
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "proven-only": ("report only values that are seen to reach a worker", {"action": "store_true"}),
+    "target-version": ("the oldest Python to support (default: requires-python, else 3.9)", {"metavar": "3.X"}),
+    "source-roots": ("more folders from which imports are looked up", {"metavar": "FOLDERS"}),
+    "follow": ("installed packages whose source is read too", {"metavar": "PACKAGES"}),
+    "catalog": ("catalogue files for your own loaders and handles", {"metavar": "FILES"}),
+}
+
+
+class Plugin:
+    name = "flake8-spawnsafe"
+    version = __version__
+
+    _settings: ClassVar[Settings] = Settings()
+    _is_selected: ClassVar[bool] = True
+    _opt_in_selectors: ClassVar[tuple[str, ...]] = ()
+    _run: ClassVar[Run | None] = None
+    _checked: ClassVar[set[str]] = set()
+
+    def __init__(self, tree: ast.Module, filename: str, lines: list[str]) -> None:
+        self._tree = tree
+        self._filename = filename
+        self._lines = lines
+
+    @staticmethod
+    def add_options(manager: Any) -> None:
+        for name, (description, details) in _OPTIONS.items():
+            manager.add_option(f"--spawnsafe-{name}", parse_from_config=True, default=None, help=description, **details)
+
+    @classmethod
+    def parse_options(cls, options: Namespace) -> None:
+        raw = {name: getattr(options, f"spawnsafe_{name.replace('-', '_')}") for name in _OPTIONS}
+        try:
+            cls._settings = parse_settings(raw, os.getcwd(), "--spawnsafe-")
+        except SettingsError as error:
+            raise SystemExit(f"flake8-spawnsafe: {error}") from None
+        selectors = [*(options.select or ()), *(options.extend_select or ())]
+        cls._is_selected = options.select is None or any(s.startswith("SPN") or "SPN".startswith(s) for s in selectors)
+        # flake8's own default-ignore list is undone by any `ignore =` line, and by `--select=SPN`.
+        cls._opt_in_selectors = tuple(selector for selector in selectors if selector.startswith(_OPT_IN))
+        cls._run = None
+
+    def run(self) -> Iterator[tuple[int, int, str, type]]:
+        if not self._is_selected:
+            return
+        try:
+            findings = self._current_run().check(self._filename, "".join(self._lines), self._tree)
+        except SettingsError as error:
+            yield 1, 0, f"SPN001 not analysed: {error}; fix: correct that setting", type(self)
+            return
+        for finding in findings:
+            if not finding.code.startswith(_OPT_IN) or finding.code.startswith(self._opt_in_selectors):
+                place = finding.location
+                yield place.line, place.column - 1, f"{finding.code} {finding.message}", type(self)
+
+    def _current_run(self) -> Run:
+        from .analysis import Run
+
+        cls = type(self)
+        # A file that comes round again means a long-lived host, whose files may have changed meanwhile.
+        if cls._run is None or self._filename in cls._checked:
+            cls._run, cls._checked = Run(cls._settings), set()
+        cls._checked.add(self._filename)
+        return cls._run

@@ -9,14 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-LAUNCHER = """
-import argparse, sys
-from flake8_spawnsafe.cli import run
-parser = argparse.ArgumentParser()
-run.add_arguments(parser.add_subparsers().add_parser("run"))
-sys.exit(run.execute(parser.parse_args()))
-"""
-COMMAND = [sys.executable, "-c", LAUNCHER, "run"]
+COMMAND = [sys.executable, "-m", "flake8_spawnsafe", "run"]
 TIME_LIMIT = 120
 
 

@@ -1,0 +1,89 @@
+"""A module or a notebook: the text that is analysed, and the way back from it to what users see."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+from ..findings import Finding, Location, Step
+from ..project.notebooks import Notebook, parse_notebook
+
+READ_ERRORS = (OSError, SyntaxError, ValueError, LookupError, RecursionError)
+
+
+@dataclass(frozen=True)
+class CellLocation(Location):
+    """A span in a notebook. Its lines count from the top of the cell."""
+
+    cell: int
+    """From 1, counting cells of every type."""
+
+
+def cell_of(location: Location) -> int | None:
+    return location.cell if isinstance(location, CellLocation) else None
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    text: str
+    """Python, with `\\n` for line ends."""
+    notebook: Notebook | None = None
+
+    @classmethod
+    def load(cls, path: str, content: str | bytes | None = None) -> Document:
+        """The file at a real path, or `content` in its place. Raises one of READ_ERRORS."""
+        if content is None:
+            content = Path(path).read_bytes()
+        if isinstance(content, str):
+            content = re.sub(r"\r\n?", "\n", content.removeprefix("\N{BYTE ORDER MARK}"))
+        if is_notebook(path) and content.strip():
+            notebook = parse_notebook(content)
+            return cls(path, notebook.text, notebook)
+        return cls(path, content if isinstance(content, str) else decode_source(content))
+
+    def lines_around(self, location: Location) -> list[str]:
+        """The lines that the location's numbers refer to: those of its cell, or of the whole module."""
+        if self.notebook is None:
+            return self._lines
+        return next((cell.lines for cell in self.notebook.cells if cell.number == cell_of(location)), [])
+
+    def addressed(self, finding: Finding) -> Finding:
+        """The finding with cells and their lines in place of the lines of a notebook's joined text."""
+        if self.notebook is None or not self.notebook.cells:
+            return finding
+        notebook = self.notebook
+
+        def place(location: Location) -> Location:
+            if location.path != self.path:
+                return location
+            cell = notebook.cell_at(location.line)
+            line, end_line = max(location.line - cell.offset, 1), max(location.end_line - cell.offset, 1)
+            return CellLocation(self.path, line, location.column, end_line, location.end_column, cell.number)
+
+        def citation(match: re.Match[str]) -> str:
+            cell = notebook.cell_at(int(match[1]))
+            return f"cell {cell.number}, line {int(match[1]) - cell.offset}"
+
+        cited = re.compile(rf"(?<![\w/]){re.escape(Path(os.path.relpath(self.path, finding.root)).as_posix())}:(\d+)")
+        return dataclasses.replace(
+            finding,
+            location=place(finding.location),
+            cause=place(finding.cause),
+            problem=cited.sub(citation, finding.problem),
+            hint=cited.sub(citation, finding.hint),
+            route=tuple(Step(place(step.location), cited.sub(citation, step.note)) for step in finding.route),
+        )
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")

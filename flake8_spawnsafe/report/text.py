@@ -34,7 +34,7 @@ class Screen(NamedTuple):
         return cls(not os.environ.get("NO_COLOR"), min(max(columns, 40), _WIDEST))
 
     def paint(self, style: str, text: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self.has_colour and text else text
+        return f"\x1b[{style}m{text}\x1b[0m" if self.has_colour and style and text else text
 
 
 def is_terminal(stream: TextIO) -> bool:

@@ -1,0 +1,36 @@
+"""Workflow commands, which GitHub Actions turns into annotations on a pull request."""
+
+from __future__ import annotations
+
+from ..checking.documents import cell_of
+from ..findings import Finding
+from ..rules import RULES
+from .places import address, shown_path
+from .report import Report
+from .text import printable
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(report: Report) -> str:
+    return "".join(f"{_annotation(finding, report.root)}\n" for finding in report.findings)
+
+
+def _annotation(finding: Finding, root: str) -> str:
+    place = finding.location
+    properties: dict[str, object] = {"file": shown_path(place.path, root)}
+    if cell_of(place):
+        properties |= {"line": 1}  # GitHub counts the lines of the JSON.
+    elif place.end_line == place.line:
+        properties |= {"line": place.line, "col": place.column, "endLine": place.line, "endColumn": place.end_column}
+    else:
+        properties |= {"line": place.line, "endLine": place.end_line}  # It takes no columns across lines.
+    properties["title"] = f"{finding.code} {RULES[finding.code].name}"
+    written = ",".join(f"{key}={printable(str(value).translate(_IN_PROPERTY))}" for key, value in properties.items())
+
+    # The job's log shows only the message, so that repeats the location.
+    lines = [f"{address(place, root)}: {finding.code} {finding.message}"]
+    if len(finding.route) > 1:
+        lines += (f"  {n}. {step.note} ({address(step.location, root)})" for n, step in enumerate(finding.route, 1))
+    return f"::error {written}::" + "\n".join(map(printable, lines)).translate(_IN_MESSAGE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,9 @@ _SKIPPED_FOLDERS = {
     *("__pycache__", "__pypackages__", "node_modules", "site-packages"),
 }
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# pathspec lets a pattern match all that lies below a match, which git does not, and so gets `!folder` wrong.
+# With this mark at the end of both, a pattern matches only the path itself.
+_END = "\0"
 
 
 def find_files(paths: Iterable[str], settings: Settings, force_exclude: bool = False) -> list[str]:
@@ -35,7 +39,7 @@ def find_files(paths: Iterable[str], settings: Settings, force_exclude: bool = F
         if force_exclude and is_excluded(path, settings):
             continue
         if os.path.isdir(path):
-            found.update(_walk(path, _Filter.around(path, settings).admitting(path)))
+            found.update(_walk(path, _Filter.around(path, settings)))
         else:
             found.add(path)
     return sorted(found)
@@ -43,7 +47,8 @@ def find_files(paths: Iterable[str], settings: Settings, force_exclude: bool = F
 
 def is_excluded(path: str, settings: Settings) -> bool:
     """Whether the `exclude` setting covers this real path, which need not exist."""
-    return _matches(_Filter.around(path, settings).excludes, path, os.path.isdir(path))
+    excludes = _Filter.around(path, settings).excludes
+    return any(_matches(excludes, part, part != path or os.path.isdir(path)) for part in ancestors(path))
 
 
 def _walk(top: str, outer: _Filter) -> Iterator[str]:
@@ -77,8 +82,10 @@ class _Patterns(NamedTuple):
     def parse(cls, folder: str, lines: Iterable[str]) -> _Patterns:
         patterns: list[Any] = []  # Their class has another name in each release of pathspec.
         for line in lines:
+            pattern = re.sub(r"(?<=/\*\*)(?=/?$)", "/*", line.rstrip())
+            marked = f"{pattern[:-1]}{_END}/" if pattern.endswith("/") else pattern + _END
             with contextlib.suppress(ValueError):  # Like git, take a malformed pattern to match nothing.
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
+                patterns += GitIgnoreSpec.from_lines([marked]).patterns
         return cls(folder, GitIgnoreSpec(patterns))
 
     @classmethod
@@ -87,23 +94,18 @@ class _Patterns(NamedTuple):
         lines = (line.replace(os.path.join(folder, ""), "./", 1) for line in exclude)
         return cls.parse(folder, (line[1:] if line.startswith("./") else line for line in lines))
 
-    def relative(self, path: str, is_folder: bool) -> str:
-        return path.removeprefix(os.path.join(self.folder, "")) + ("/" if is_folder else "")
-
-    def admitting(self, folder: str) -> _Patterns:
-        name = self.relative(folder, is_folder=True)
-        kept = [one for one in self.spec.patterns if not (one.include and GitIgnoreSpec([one]).match_file(name))]
-        return _Patterns(self.folder, GitIgnoreSpec(kept))
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """Whether the last pattern that matches leaves the path out; None if none matches."""
+        if is_within(self.folder, path):
+            return None
+        relative = path.removeprefix(os.path.join(self.folder, ""))
+        return self.spec.check_file(relative + _END + ("/" if is_folder else "")).include
 
 
 def _matches(layers: tuple[_Patterns, ...], path: str, is_folder: bool) -> bool:
     """The innermost patterns that speak of the path decide."""
-    for patterns in reversed(layers):
-        if path != patterns.folder:
-            verdict = patterns.spec.check_file(patterns.relative(path, is_folder)).include
-            if verdict is not None:
-                return verdict
-    return False
+    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(layers))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
 class _Filter(NamedTuple):
@@ -141,16 +143,6 @@ class _Filter(NamedTuple):
             if exclude != configured:  # If they are equal they are inherited, and stay relative to where they stand.
                 excludes, configured = (*excludes, _Patterns.of_setting(folder, exclude)), exclude
         return _Filter(gitignores, excludes, configured)
-
-    def admitting(self, folder: str) -> _Filter:
-        """Without the patterns that leave out `folder` as a whole."""
-        gitignores, excludes = (
-            tuple(
-                patterns.admitting(folder) if _matches((patterns,), folder, True) else patterns for patterns in layers
-            )
-            for layers in (self.gitignores, self.excludes)
-        )
-        return _Filter(gitignores, excludes, self.configured)
 
     def rejects(self, path: str, is_folder: bool) -> bool:
         return _matches(self.excludes, path, is_folder) or _matches(self.gitignores, path, is_folder)

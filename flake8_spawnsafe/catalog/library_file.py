@@ -10,7 +10,7 @@ from ..settings import SettingsError, read_toml
 from .schema import FORMAT, Entry, SchemaError, build_entry, check_syntax, names_of, tables_of
 
 Lookup = Callable[[str], Entry | None]
-_IMPORT_TIME_KEYS = frozenset({"effect", "start_method", "per_process"})
+_IMPORT_TIME_KEYS = frozenset({"effect", "effect_on_new_path", "start_method", "per_process"})
 _PER_IMPORT = ("value", "path")
 
 

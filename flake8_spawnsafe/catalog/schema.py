@@ -31,11 +31,14 @@ class Unpicklable(NamedTuple):
     problem: str = ""
     fix: str = ""
     error: str = ""
+    when: str = "True"
+    unless: str = "False"
     carried_by: tuple[str, ...] = ()
     since: str = ""
     until: str = ""
     unless_imported: str = ""
     only_as_task: bool = False
+    once_started: bool = False
 
 
 class Entry(NamedTuple):
@@ -55,10 +58,12 @@ class Entry(NamedTuple):
     unless: str = "False"
     unpicklable: Unpicklable | None = None
     effect: str = ""
+    effect_on_new_path: str = ""
     unconditional: bool = False
     per_process: str = ""
     varies: str = ""
     derives: str = ""
+    plain_data: bool = False
     start_method: str = ""
     workers: Workers | None = None
     starts: bool = False
@@ -118,7 +123,7 @@ def names_of(table: Mapping[str, Any], key: str) -> list[str]:
     return names
 
 
-def check_syntax(record: Entry | Workers, key: str) -> None:
+def check_syntax(record: Entry | Workers | Unpicklable, key: str) -> None:
     """Parse each expression now, so that a mistake is not met in the middle of a check."""
     for field, value in zip(record._fields, record, strict=True):
         try:
@@ -132,6 +137,8 @@ def check_syntax(record: Entry | Workers, key: str) -> None:
     if isinstance(record, Entry):
         if record.workers:
             check_syntax(record.workers, f"{key}.workers")
+        if record.unpicklable:
+            check_syntax(record.unpicklable, f"{key}.unpicklable")
         for name, method in record.methods.items():
             check_syntax(method, f"{key}.method[{name}]")
 

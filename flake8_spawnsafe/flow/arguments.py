@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from .values import ANYTHING, MISSING, REST, Values, present, union
+from .values import ANYTHING, MISSING, REST, Slots, Values, present, union
 
 
 class Arguments:
@@ -51,10 +51,10 @@ class Arguments:
 
 
 class Bound(NamedTuple):
-    parameters: dict[Hashable, Values]
+    parameters: Slots
     extra: list[Values]
     """For `*args`."""
-    extra_keywords: dict[Hashable, Values]
+    extra_keywords: Slots
 
 
 def bind(signature: ast.arguments, defaults: Mapping[str, Values], arguments: Arguments, seen_only: bool) -> Bound:
@@ -62,8 +62,8 @@ def bind(signature: ast.arguments, defaults: Mapping[str, Values], arguments: Ar
 
     With `seen_only`, a parameter that has a default is not taken to be among arguments that could not be seen.
     """
-    parameters: dict[Hashable, Values] = {}
-    keywords: dict[Hashable, Values] = {**arguments.keywords}
+    parameters: Slots = {}
+    keywords: Slots = dict(arguments.keywords.items())
     positional = signature.posonlyargs + signature.args if signature.posonlyargs else signature.args
     given = arguments.positional
     for index, parameter in enumerate((*positional, *signature.kwonlyargs)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from . import calls, classes, containers, library, modules
+from . import calls, classes, containers, library, modules, repetition, start_methods
 from .arguments import Arguments
 from .machine import Machine
 from .values import (
@@ -33,7 +33,7 @@ from .values import (
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
         return find(vm, owners[0], name) or _missing(vm, owners[0])
-    owners = library.prefer_explicit_fork(owners)
+    owners = start_methods.prefer_explicit_fork(owners)
     # Where None is one alternative, the code has made sure that it is not the one.
     found = (find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner))
     return union(*found) or ANYTHING
@@ -44,6 +44,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     if isinstance(owner, Instance):
         return of_instance(vm, owner, name) or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
+        if owner.varies == "data" and name in ("keys", "values", "items"):
+            return (Library(f"builtins.dict_{name}"),)
         if owner.place:
             vm.note_read(owner.place, name)
             return (Unknown(None, owner.varies, owner.origin, (owner.place, name)),)
@@ -87,7 +89,7 @@ def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
     if own is not None and MISSING not in own:
         return own
     if instance.entry:
-        calls.note_use(vm, instance)
+        repetition.note_use(vm, instance)
     if name == "__class__":
         return (instance.cls,)
     if name == "__dict__":
@@ -146,7 +148,7 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
 
 def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     if instance.entry:
-        calls.note_use(vm, instance)
+        repetition.note_use(vm, instance)
     if isinstance(instance.cls, Class):
         hook, arguments = ("__setattr__", [constant(name), values]) if values else ("__delattr__", [constant(name)])
         if calls.call_special(vm, instance, hook, Arguments(arguments)):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from . import attributes, classes, functions, library, operators, workers
+from . import attributes, classes, functions, library, operators, repetition, workers
 from .arguments import Arguments
-from .machine import Machine, Phase
+from .machine import Machine
 from .values import (
     ANYTHING,
     Class,
@@ -27,7 +27,7 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
     if len(callees) == 1:
         return _call_one(vm, callees[0], arguments)
     # None is among the alternatives of most optional callbacks, and is never the one that is called.
-    callable_ones = [callee for callee in callees if not isinstance(callee, Const)] or list(ANYTHING)
+    callable_ones: list[Value] = [callee for callee in callees if not isinstance(callee, Const)] or list(ANYTHING)
     if len(callable_ones) == 1 or _on_separate_objects(callable_ones):
         return union(*(_call_one(vm, callee, arguments) for callee in callable_ones))
     return vm.branch(partial(_call_one, vm, callee, arguments) for callee in callable_ones)
@@ -35,7 +35,7 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
 
 def call_special(vm: Machine, receiver: Instance, name: str, arguments: Arguments) -> Values:
     """Call a method that Python looks up on the class. Empty if none is known."""
-    note_use(vm, receiver)
+    repetition.note_use(vm, receiver)
     methods = attributes.of_class(vm, receiver, name)
     return methods and call(vm, methods, arguments)
 
@@ -45,27 +45,9 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
     for values in arguments.all():
         for value in values:
             if isinstance(value, Instance | Unknown):
-                note_use(vm, value)
+                repetition.note_use(vm, value)
                 workers.let_go(vm, value, depth=1)
     return ANYTHING
-
-
-def note_use(vm: Machine, value: Value) -> None:
-    """Remember who uses a lock, queue or temporary path that importing made."""
-    if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
-        made, what, name = value.site, value.entry.per_process, value.variable
-    elif (
-        isinstance(value, Instance | Unknown)
-        and vm.has_per_process_state
-        and isinstance(variation := operators.derived((value,))[0], Unknown)
-        and variation.origin
-        and variation.varies == "path"
-    ):
-        made, what, name = variation.origin, "path", ""
-    else:
-        return
-    in_worker = vm.phase is Phase.WORKER and not vm.lazy_imports
-    vm.per_process_uses.setdefault((in_worker, made), (what, name, vm.site()))
 
 
 def _on_separate_objects(callees: list[Value]) -> bool:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Hashable
 from contextlib import suppress
 
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
 from .arguments import Arguments
 from .facts import Site
 from .machine import DeadEnd, Frame, Junction, Machine
+from .syntax import dotted, targets_of
 from .values import (
     ANYTHING,
     UNKNOWN,
@@ -22,6 +22,7 @@ from .values import (
     Library,
     Method,
     Scope,
+    Slots,
     Unknown,
     Value,
     Values,
@@ -33,7 +34,7 @@ Base = Class | Library | Unknown
 
 # Bases that add no attribute, state or way of pickling.
 INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
-_ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
     "MutableMapping": ("dict",),
@@ -64,6 +65,9 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
         vm.frame = outer
     outer.node = node
     cls = create(vm, frame.qualname, bases, dict(namespace.slots))
+    cls.closure = frame.scope.parent
+    for item in node.body:
+        cls.attrs.stored_at.update((dotted(target), Site(site.source, item)) for target in targets_of(item))
     targets = (item for item in node.body if isinstance(item, ast.AnnAssign) and "ClassVar" not in _annotation(item))
     cls.fields = [item.target.id for item in targets if isinstance(item.target, ast.Name)]
     frame.owner.append(cls)
@@ -76,7 +80,7 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     return cls
 
 
-def create(vm: Machine, qualname: str, bases: list[Values], slots: dict[Hashable, Values]) -> Class:
+def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Class:
     cls = Class(vm.site(), vm.frame.module, qualname, vm.table(slots, qualname))
     lineages = [base.mro if isinstance(base, Class) else [base] for base in map(_likeliest_base, bases)]
     # Keeping the last occurrence of each base gives Python's order for all but contrived hierarchies.
@@ -87,14 +91,15 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: dict[Hashable
     entries = list(filter(None, map(vm.catalog.entry, libraries)))
     cls.entry = next((entry for entry in entries if entry.role != "plain"), entries[0] if entries else None)
     cls.shape = next(filter(None, map(containers.SHAPES.get, libraries)), "")
-    if _ENUMS.intersection(libraries):
+    if ENUMS.intersection(libraries):
         _make_members(vm, cls)
     return cls
 
 
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
-    if any(isinstance(base, Library) and base.name in _ENUMS for base in cls.mro):
+    if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
         return ANYTHING
+    vm.instantiated.add(cls.site)
     creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
     instances = calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
     for instance in instances:

@@ -14,6 +14,7 @@ from .values import (
     Class,
     Const,
     Instance,
+    Library,
     Table,
     Unknown,
     Value,
@@ -87,6 +88,8 @@ def truth_of(value: Value) -> bool | None:
         return bool(value.value)
     if isinstance(value, Unknown):
         return value.truth
+    if isinstance(value, Library):
+        return True if value.is_module or not value.name.islower() else None
     if not isinstance(value, Instance):
         return True
     if value.items is not None:

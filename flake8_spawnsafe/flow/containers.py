@@ -18,6 +18,7 @@ from .values import (
     Instance,
     Library,
     Module,
+    Slots,
     Table,
     Value,
     Values,
@@ -43,7 +44,7 @@ UNSEEN_CHANGES = ("changed in ways that were not followed",)
 """A key in an object's attributes."""
 
 
-def new(vm: Machine, shape: str, class_name: str = "", slots: dict[Hashable, Values] | None = None) -> Instance:
+def new(vm: Machine, shape: str, class_name: str = "", slots: Slots | None = None) -> Instance:
     instance = Instance(Library(class_name or f"builtins.{shape}"), vm.site(), vm.heap.table({}))
     if shape:
         instance.shape, instance.items = shape, vm.table(slots or {}, "items")
@@ -55,7 +56,7 @@ def new(vm: Machine, shape: str, class_name: str = "", slots: dict[Hashable, Val
 def new_sequence(vm: Machine, shape: str, items: iteration.Items, class_name: str = "") -> Values:
     if len(items.known) > limits.CONTAINER_ITEMS:
         items = iteration.Items([], items.any)
-    slots: dict[Hashable, Values] = dict(enumerate(items.known))
+    slots: Slots = dict(enumerate(items.known))
     if items.rest:
         slots[REST] = items.rest
     return (new(vm, shape, class_name, slots),)
@@ -70,7 +71,7 @@ def namespace_of(vm: Machine, owner: Instance | Module) -> Values:
     return (view,)
 
 
-def slots_of(vm: Machine, container: Instance) -> dict[Hashable, Values]:
+def slots_of(vm: Machine, container: Instance) -> Slots:
     """A look at all of the container."""
     table = container.items
     if table is None:
@@ -84,9 +85,9 @@ def slots_of(vm: Machine, container: Instance) -> dict[Hashable, Values]:
     return {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
 
 
-def mapping_slots(vm: Machine, mappings: Values) -> dict[Hashable, Values]:
+def mapping_slots(vm: Machine, mappings: Values) -> Slots:
     """The items that `**mappings` gives."""
-    options = [
+    options: list[Slots] = [
         slots_of(vm, mapping) if isinstance(mapping, Instance) and mapping.shape == "dict" else {REST: ANYTHING}
         for mapping in mappings
         if not isinstance(mapping, Const)
@@ -218,7 +219,9 @@ def clear(vm: Machine, container: Instance) -> None:
 
 def contains(vm: Machine, container: Value, item: Value) -> bool | None:
     if isinstance(container, Const) and isinstance(item, Const):
-        return item.value in container.value if isinstance(container.value, str) and isinstance(item.value, str) else None
+        return (
+            item.value in container.value if isinstance(container.value, str) and isinstance(item.value, str) else None
+        )
     if not isinstance(container, Instance) or container.items is None:
         return None
     if container.shape == "dict":
@@ -226,7 +229,7 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
             slots_of(vm, container)
             return False if vm.strict and not container.items.slots else None
         found = lookup(vm, container, (item,))
-        return True if MISSING not in found else False if found == ABSENT and _is_complete(vm, container) else None
+        return True if MISSING not in found else False if found == ABSENT and is_complete(vm, container) else None
     items = iteration.iterate(vm, (container,))
     outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.known]
     if True in outcomes:
@@ -234,7 +237,7 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
     return False if outcomes and not items.rest and None not in outcomes else None
 
 
-def _is_complete(vm: Machine, container: Instance) -> bool:
+def is_complete(vm: Machine, container: Instance) -> bool:
     """A module-level dictionary may be filled by code that was not followed."""
     return vm.strict or vm.heap.cautious or (container.items is not None and not container.items.place)
 
@@ -250,4 +253,5 @@ def _is_exact(table: Table) -> bool:
 
 
 def _is_generic(owner: Library) -> bool:
-    return owner.name.rpartition(".")[2][:1].isupper() or owner.name in SHAPES
+    """`module.*` counts too: any item of a module's `__dict__` is any of its classes."""
+    return owner.name.rpartition(".")[2][:1].isupper() or owner.name.endswith("*") or owner.name in SHAPES

@@ -129,6 +129,24 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
 
 
+def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallback: Values) -> Values:
+    """As `try: return attempt()` with `except class_name: return fallback`."""
+    handler = Handler(frozenset({class_name}), Junction(vm), vm.frame)
+
+    def guarded() -> Values:
+        outer, vm.handlers = vm.handlers, [*vm.handlers, handler]
+        try:
+            return attempt()
+        finally:
+            vm.handlers = outer
+
+    def handle() -> Values:
+        handler.junction.meet()
+        return fallback
+
+    return vm.branch((guarded, handle))
+
+
 def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:
     if clause.type is None:
         return frozenset({"BaseException"})
@@ -140,7 +158,9 @@ def _raise(vm: Machine, statement: ast.Raise) -> None:
     exception = statement.exc.func if isinstance(statement.exc, ast.Call) else statement.exc
     raised = expressions.evaluate(vm, exception)[0] if exception else None
     bases = raised.mro if isinstance(raised, Class) else [raised]
-    known = (base.name if isinstance(base, Library) else base.qualname for base in bases if isinstance(base, Library | Class))
+    known = (
+        base.name if isinstance(base, Library) else base.qualname for base in bases if isinstance(base, Library | Class)
+    )
     vm.throw(*([name.rpartition(".")[2] for name in known][::-1] or ["Exception"]))
 
 

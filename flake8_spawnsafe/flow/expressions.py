@@ -8,6 +8,7 @@ from typing import Any
 
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
 from .arguments import Arguments
+from .facts import Site
 from .machine import Machine
 from .syntax import mangle
 from .values import (
@@ -29,7 +30,7 @@ def evaluate(vm: Machine, node: ast.expr) -> Values:
     return _EVALUATORS.get(type(node), _unknown)(vm, node)
 
 
-def _unknown(_vm: Machine, _node: ast.expr) -> Values:
+def _unknown(_vm: Machine, _node: Any) -> Values:
     return ANYTHING
 
 
@@ -51,6 +52,8 @@ def _attribute(vm: Machine, node: ast.Attribute) -> Values:
 
 def _subscript(vm: Machine, node: ast.Subscript) -> Values:
     owners = evaluate(vm, node.value)
+    if vm.frame.is_catalogue and getattr(node.slice, "value", None) is ...:
+        return iteration.iterate(vm, owners).any or ANYTHING
     if isinstance(node.slice, ast.Slice):
         parts = (node.slice.lower, node.slice.upper, node.slice.step)
         return containers.get_slice(vm, owners, [evaluate(vm, part) if part else NONE for part in parts])
@@ -110,6 +113,8 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     frame = vm.frame
     shape = {ast.DictComp: "dict", ast.SetComp: "set"}.get(type(node), "list")
     result = containers.new(vm, shape, "builtins.generator" if isinstance(node, ast.GeneratorExp) else "")
+    if not frame.is_catalogue:
+        result.site = Site(frame.source, node)
 
     def add(certain: bool) -> None:
         if isinstance(node, ast.DictComp):

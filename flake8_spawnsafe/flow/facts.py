@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import os
+import re
 from typing import NamedTuple
 
 from ..project.sources import Source
@@ -22,6 +24,8 @@ class Boundary(NamedTuple):
 
     workers: str
     is_loader: bool
+    is_single: bool
+    """The workers have no initializer: they are started with their work."""
     handed: Stack
     """Where the values were handed over: the loader or process was built, or the task was given."""
     started: Stack
@@ -48,14 +52,17 @@ class Failure(NamedTuple):
     kind: str
     what: str
     cause: Site
-    root: str
+    root: str = ""
     """The parameter through which it is sent."""
-    path: tuple[Link, ...]
+    path: tuple[Link, ...] = ()
     problem: str = ""
     fix: str = ""
     error: str = ""
     versions: str = ""
     """Set if only some supported versions of Python break."""
+    qualname: str = ""
+    captures: tuple[str, ...] = ()
+    """The local variables that a nested function or class uses."""
 
 
 class Crossing(NamedTuple):
@@ -99,6 +106,9 @@ class Duplicate(NamedTuple):
 class Facts:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
+        """A spawned worker begins by running the file."""
+        self.is_script = re.search(r"^if\b.*\b__name__\b", source.outline.code, re.MULTILINE) is not None
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.crossings: list[Crossing] = []
@@ -114,5 +124,6 @@ class Facts:
         self.duplicates: list[Duplicate] = []
         self.forced_forks: list[Site] = []
         self.cut_short = ""
-        """The limit or the error that ended the analysis early."""
-        self.crashed = False
+        """The limit that ended the analysis early."""
+        self.imports: dict[Source, Site] = {}
+        """For each file with an effect, a clash or a start, the checked file's import statement that runs it."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Mapping
 from copy import copy
-from collections.abc import Hashable, Mapping
 
 from .. import limits
 from . import calls, containers, expressions, iteration, statements
@@ -12,7 +12,7 @@ from .arguments import Arguments, bind
 from .facts import Site
 from .machine import DeadEnd, Frame, Junction, Machine
 from .syntax import FunctionNode, is_generator
-from .values import ANYTHING, NONE, Class, Function, Scope, Unknown, Values, union
+from .values import ANYTHING, NONE, Class, Function, Scope, Slots, Unknown, Values, union
 
 
 def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
@@ -93,7 +93,7 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
 
 def bind_parameters(
     vm: Machine, signature: ast.arguments, defaults: Mapping[str, Values], arguments: Arguments, seen_only: bool = False
-) -> dict[Hashable, Values]:
+) -> Slots:
     parameters, extra, extra_keywords = bind(signature, defaults, arguments, seen_only)
     if signature.vararg:
         parameters[signature.vararg.arg] = containers.new_sequence(vm, "tuple", iteration.Items(extra, arguments.more))

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .values import ABSENT, ANYTHING, Table, Values, union
+from .values import ABSENT, ANYTHING, Slots, Table, Values, union
 
 Changes = dict[Table, dict[Hashable, Values | None]]
 
@@ -23,7 +23,7 @@ class Heap:
         self.cautious = False
         """Join to unknown wherever paths disagree, so that only what holds on all of them is known."""
 
-    def table(self, slots: dict[Hashable, Values], place: Hashable = None) -> Table:
+    def table(self, slots: Slots, place: Hashable = None) -> Table:
         self._tables += 1
         return Table(slots, self._tables, self._journal, place)
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 
-from ..project.outline import Statement
+from ..project.outline import Imported, Statement
 from ..project.sources import Source
 from . import modules
+from .facts import Site
 from .machine import Machine
+from .syntax import statements_in, tests_module_name
 from .values import Table
 
 
@@ -18,6 +21,25 @@ def run_catalogued_effects(vm: Machine) -> None:
     vm.imports_have_run = True
     for source in vm.project.import_closure(vm.facts.source):
         _run(vm, source, vm.side_effects.catalogued(source))
+
+
+def locate_imports(vm: Machine, tree: ast.Module) -> None:
+    """Say through which of its import statements the checked file runs each file that has an effect."""
+    facts = vm.facts
+    stacks = [boundary.started for boundary in facts.starts_at_import]
+    stacks += [effect.stack for effect in facts.effects] + [clash.stack for clash in facts.clashes]
+    wanted = {stack[-1].source for stack in stacks} - {facts.source}
+    unguarded = (node for node in tree.body if not (isinstance(node, ast.If) and tests_module_name(node.test)))
+    for statement in statements_in(unguarded) if wanted else ():
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for source in wanted.intersection(vm.project.import_closure(facts.source, _imported_by(statement))):
+                facts.imports.setdefault(source, Site(facts.source, statement))
+
+
+def _imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:
+    if isinstance(statement, ast.Import):
+        return [Imported(alias.name, "") for alias in statement.names]
+    return [Imported("." * statement.level + (statement.module or ""), alias.name) for alias in statement.names]
 
 
 def fill_registry(vm: Machine, table: Table) -> None:

@@ -30,7 +30,9 @@ class Items(NamedTuple):
         return union(*self.known, self.rest)
 
     def followed_by(self, other: Items) -> Items:
-        return Items(self.known, union(self.rest, other.any)) if self.rest else Items(self.known + other.known, other.rest)
+        return (
+            Items(self.known, union(self.rest, other.any)) if self.rest else Items(self.known + other.known, other.rest)
+        )
 
 
 UNKNOWN_ITEMS = Items([], ANYTHING)

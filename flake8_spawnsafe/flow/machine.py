@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from .. import limits
 from ..project.imports import ModuleFile
-from ..project.survey import Survey
 from ..project.sources import Source
+from ..project.survey import Survey
 from ..settings import Version
 from .facts import Facts, Site, Stack
 from .heap import Changes, Heap
-from .values import ANYTHING, Class, Function, Instance, Library, Module, Scope, Table, Values, Write, union
+from .values import ANYTHING, Class, Function, Instance, Module, Scope, Slots, Table, Value, Values, Write, union
 
 if TYPE_CHECKING:
     import ast
@@ -114,6 +115,7 @@ class Frame:
         self.deadline: float = caller.deadline if caller else float("inf")
         """The step after which this frame follows no more calls."""
         self.platform_tested: bool = caller.platform_tested if caller else False
+        self.top_level: list[ast.stmt] | None = None
         self.function: Function | None = None
         self.qualname = ""
         self.owner: list[Class] = []
@@ -142,6 +144,7 @@ class Machine:
         self.oldest_python = oldest_python
         self.heap = Heap()
         self.phase = Phase.SCRIPT
+        self.in_script = True
         self.modules: dict[Hashable, Module] = {}
         source = facts.source
         self.main = Module("__main__", ModuleFile(source.path, ()), source, self.heap.table({}, "__main__"))
@@ -149,7 +152,9 @@ class Machine:
         self.frame: Frame
         self.process = self.heap.table({})
         """State that libraries keep for the whole process."""
-        self.reducers: dict[Class | Library, Values] = {}
+        self.reducers: set[Site | Value] = set()
+        """The classes that are registered with `copyreg`."""
+        self.libraries_used: set[str] = set()
 
         self.nesting = 0
         self.undecided = 0
@@ -178,17 +183,43 @@ class Machine:
         self.worker_writes: set[tuple[Hashable, Hashable]] = set()
         self.per_process_uses: dict[tuple[bool, Site], tuple[str, str, Site]] = {}
         """By whether a worker used it and where it was made: what it is, its name, and where it was used."""
-        self.has_per_process_state = False
+        self.has_varying_values = False
 
         self.reached: set[ast.AST] = set()
         self.defined: list[Function | Class] = []
         """What the checked file has defined, for the entries to work through."""
-        self.handed_over: set[Class] = set()
+        self.instantiated: set[Site] = set()
+        self.handed_over: set[Site] = set()
+        """The classes whose instances the file is seen to use, with workers or without."""
         self.used_in_parent: set[Instance] = set()
-        self.deliveries: list[Delivery] = []
+        self.deliveries: dict[Hashable, Delivery] = {}
+        self.ledgers: dict[Instance, Slots] = {}
+        """The ledger as it stood when each object's workers started."""
+        self.loaders_exist = False
         self.process_starts = 0
         self.repeating = False
         self.searched_registries: set[Source] = set()
+
+    @property
+    def is_repeated_by_workers(self) -> bool:
+        return self.phase is Phase.REIMPORT or self.lazy_imports > 0
+
+    @contextmanager
+    def strictly(self) -> Iterator[None]:
+        outer = self.strict, self.handlers, self.escaped, self.frame.deadline
+        self.strict, self.handlers, self.frame.deadline = True, [], self.steps + limits.CALL_STEPS
+        try:
+            yield
+        finally:
+            self.strict, self.handlers, self.escaped, self.frame.deadline = outer
+
+    @contextmanager
+    def standing_at(self, site: Site) -> Iterator[None]:
+        outer, self.frame = self.frame, Frame(self.frame.module, site, None, self.frame)
+        try:
+            yield
+        finally:
+            self.frame = outer
 
     def site(self) -> Site:
         return Site(self.frame.source, self.frame.node)
@@ -202,7 +233,7 @@ class Machine:
             frame = frame.caller
         return tuple(sites)
 
-    def table(self, slots: dict[Hashable, Values], purpose: str) -> Table:
+    def table(self, slots: Slots, purpose: str) -> Table:
         """A table for an object that is being made."""
         return self.heap.table(slots, self.importing and (self.importing, self.frame.node, purpose))
 
@@ -243,10 +274,8 @@ class Machine:
         self.nesting += 1
         try:
             for arm in arms:
-                try:
+                with suppress(DeadEnd):
                     junction.arrive(arm() or ())
-                except DeadEnd:
-                    pass
                 self.heap.undo(junction.mark)
         finally:
             self.nesting -= 1

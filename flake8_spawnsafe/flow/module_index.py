@@ -16,7 +16,7 @@ def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
     for position, statement in enumerate(tree.body):
         if isinstance(statement, ast.If) and not statement.orelse and tests_module_name(statement.test):
             continue
-        names = set()
+        names: set[str] = set()
         for inner in statements_in([statement]):
             names.update(_bound_by(inner))
             for callee in _called_by(inner):

@@ -11,7 +11,21 @@ from ..project.sources import Source
 from . import library, module_index, statements
 from .facts import Site
 from .machine import DeadEnd, Frame, Junction, Machine
-from .values import ABSENT, ANYTHING, MISSING, Class, Import, Library, Module, Value, Values, constant, present, strings, union
+from .values import (
+    ABSENT,
+    ANYTHING,
+    MISSING,
+    Class,
+    Import,
+    Library,
+    Module,
+    Value,
+    Values,
+    constant,
+    present,
+    strings,
+    union,
+)
 
 
 def module_for(vm: Machine, found: ModuleFile) -> Module:
@@ -155,7 +169,11 @@ def pick(vm: Machine, module: Module, keys: Values) -> Values:
         found.append(ANYTHING)
         if module.source is not None:
             for name in dict.fromkeys(vm.project.exported_names(module.source)):
-                if name[:1].isupper() and len(found) < limits.ALTERNATIVES and vm.gate.names_a_dataset(module.source, name):
+                if (
+                    name[:1].isupper()
+                    and len(found) < limits.ALTERNATIVES
+                    and vm.gate.names_a_dataset(module.source, name)
+                ):
                     found.append(tuple(value for value in attribute(vm, module, name) if _is_dataset_class(value)))
     return union(*found)
 

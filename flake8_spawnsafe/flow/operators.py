@@ -70,13 +70,21 @@ def fold(function: Callable[..., object], *operands: Values) -> Values:
             result = function(*combination)
         except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
             result = ...
-        is_plain = isinstance(result, str | bytes) or (isinstance(result, int | float) and abs(result) < _LARGEST_NUMBER)
+        is_plain = isinstance(result, str | bytes) or (
+            isinstance(result, int | float) and abs(result) < _LARGEST_NUMBER
+        )
         results.append(constant(result) if is_plain else ANYTHING)
     return union(*results)
 
 
 def concatenate(parts: list[Values]) -> Values:
-    return fold(lambda *texts: "".join(map(str, texts)), *parts)
+    return _with_prefix(fold(lambda *texts: "".join(map(str, texts)), *parts), parts[0] if parts else ())
+
+
+def _with_prefix(results: Values, first: Values) -> Values:
+    """Keep the `package.` of `"package." + name`, which tells where a class that is picked by name is."""
+    prefix = next((text for text in strings(first) if text.endswith(".")), "")
+    return tuple(r._replace(prefix=prefix) if isinstance(r, Unknown) else r for r in results) if prefix else results
 
 
 def unary(vm: Machine, op: ast.unaryop, values: Values) -> Values:
@@ -95,7 +103,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
             items = iteration.Items([], union(ANYTHING, iteration.iterate(vm, rights).any))
             results.append(containers.new_sequence(vm, shape, items))
         else:
-            results.append(fold(lambda left, right: _calculate(op, left, right), plain, rights))
+            results.append(_with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain))
     return union(*results)
 
 

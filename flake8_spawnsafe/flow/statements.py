@@ -8,9 +8,20 @@ from functools import partial
 from typing import Any
 
 from .. import limits
-from . import attributes, classes, conditions, containers, control, expressions, functions, iteration, modules, names
-from . import operators
-from .machine import Machine
+from . import (
+    attributes,
+    classes,
+    conditions,
+    containers,
+    control,
+    expressions,
+    functions,
+    iteration,
+    modules,
+    names,
+    operators,
+)
+from .machine import Machine, Phase
 from .syntax import FunctionNode, mangle, repeats_until, tests_module_name
 from .values import ANYTHING, NONE, Import, Instance, Values, union
 
@@ -20,6 +31,8 @@ def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int |
     position = start
     while position < (len(block) if end is None else end):
         statement = frame.node = block[position]
+        if block is frame.top_level:
+            vm.importing = statement
         vm.step()
         if isinstance(statement, ast.If):
             position = _if(vm, statement, block, position, len(block) if end is None else end)
@@ -53,7 +66,7 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
     outcome = conditions.decide(vm, statement.test)
     if outcome is not None:
         importing = vm.importing
-        if frame.scope is None and vm.main.name == "__main__" and not vm.lazy_imports:
+        if frame.top_level and vm.phase is Phase.SCRIPT:
             vm.importing = None if tests_module_name(statement.test) else importing
         try:
             execute_block(vm, statement.body if outcome else statement.orelse)

@@ -91,6 +91,16 @@ def assigned_names(_source: Source, statement: ast.stmt) -> list[str]:
 
 
 @per_node
+def free_names(_source: Source, definition: ast.stmt | ast.expr) -> list[str]:
+    """The names that it reads and binds nowhere."""
+    nodes = list(ast.walk(definition))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound.update(name.id for name in names if not isinstance(name.ctx, ast.Load))
+    return list(dict.fromkeys(name.id for name in names if name.id not in bound))
+
+
+@per_node
 def is_generator(source: Source, function: FunctionNode) -> bool:
     if "yield" not in text_of(source, function):
         return False
@@ -158,3 +168,9 @@ def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
 def _questions_in(source: Source, statement: ast.stmt) -> frozenset[str]:
     tests = (node.test for node in ast.walk(statement) if isinstance(node, ast.If | ast.IfExp))
     return frozenset(question_of(source, test)[0] for test in tests)
+
+
+def is_platform_specific_test(source: Source, definition: ast.stmt | ast.expr) -> bool:
+    """Whether a decorator skips the test depending on the start method."""
+    decorators = (text_of(source, node) for node in getattr(definition, "decorator_list", ()))
+    return any(re.search(r"skip.*(fork|spawn|start_method)", text, re.IGNORECASE | re.DOTALL) for text in decorators)

@@ -12,7 +12,7 @@ from .. import limits
 from ..catalog.schema import Entry
 from ..project.imports import ModuleFile
 from ..project.sources import Source
-from .facts import Site
+from .facts import Site, Stack
 
 if TYPE_CHECKING:
     from .machine import Frame
@@ -33,7 +33,7 @@ class Table:
 
     __slots__ = ("journal", "live", "place", "serial", "slots", "stored_at")
 
-    def __init__(self, slots: dict[Hashable, Values], serial: int, journal: object, place: Hashable) -> None:
+    def __init__(self, slots: Slots, serial: int, journal: object, place: Hashable) -> None:
         self.slots = slots
         self.serial = serial
         self.journal = journal
@@ -46,11 +46,13 @@ class Table:
 class Unknown(NamedTuple):
     truth: bool | None = None
     varies: str = ""
-    """With the "platform", or from one import to the next: a "value" or a "path"."""
+    """With the "platform", or from one import to the next: a "value" or a "path". Or it is "data" from a file."""
     origin: Site | None = None
     """Where an import computed a value that varies."""
     place: Hashable = None
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
+    prefix: str = ""
+    """Of a string, how it is known to start."""
 
 
 class Const(NamedTuple):
@@ -137,13 +139,13 @@ class Definition:
         self.module = module
         self.qualname = qualname
         self.attrs = attrs
+        self.closure: Scope | None = None
         self.disguised = False
         """An unknown decorator may have replaced it, so nothing is known of how it pickles."""
 
 
 class Function(Definition):
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-    closure: Scope | None
     defaults: dict[str, Values]
     owner: list[Class]
     """The enclosing class, once it is made: what `super()` starts from."""
@@ -155,6 +157,7 @@ class Function(Definition):
     """The function whose name this one was given, by a decorator."""
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
+    named_at: Site | None = None
 
 
 class Class(Definition):
@@ -164,12 +167,14 @@ class Class(Definition):
     entry: Entry | None
     """Of the nearest catalogued base."""
     shape: str
+    made_in_function = False
+    """By a call such as `namedtuple`, whose classes do not say so in their names."""
 
 
 class Instance:
     """An object of a project class, a built-in container, or an object that a library made."""
 
-    __slots__ = ("arguments", "attrs", "cls", "entry", "items", "paused", "shape", "site", "variable")
+    __slots__ = ("arguments", "attrs", "built", "cls", "entry", "items", "paused", "shape", "site", "variable")
 
     def __init__(self, cls: Class | Library, site: Site, attrs: Table) -> None:
         self.cls = cls
@@ -179,8 +184,10 @@ class Instance:
         self.shape = ""
         """The built-in container that it behaves as: "dict", "list", "tuple" or "set"."""
         self.entry: Entry | None = None
-        self.arguments: dict[str, Values] = {}
+        self.arguments: Slots = {}
         """What the catalogued constructor was given."""
+        self.built: Stack = ()
+        """Where that was, if the object has workers."""
         self.variable = ""
         self.paused: Frame | None = None
         """Of a generator, the call that has not run yet."""
@@ -199,6 +206,7 @@ Value = (
     | Module | Function | Class | Instance
 )  # fmt: skip
 Values = tuple[Value, ...]
+Slots = dict[Hashable, Values]
 
 UNKNOWN = Unknown()
 ANYTHING: Values = (UNKNOWN,)
@@ -251,8 +259,11 @@ def strings(values: Values) -> list[str]:
 
 def derived_from(*operands: Values) -> Values:
     """An unknown result that varies as its operands do."""
+    result = ANYTHING
     for values in operands:
         for value in values:
             if isinstance(value, Unknown) and value.varies:
-                return (Unknown(None, value.varies, value.origin),)
-    return ANYTHING
+                result = (Unknown(None, value.varies, value.origin),)
+                if value.origin:
+                    return result
+    return result

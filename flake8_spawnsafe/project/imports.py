@@ -107,15 +107,14 @@ class Project:
             self._file_roots[source] = tuple(dict.fromkeys((*added, *roots)))
         return self._file_roots[source]
 
-    def import_closure(self, script: Source) -> list[Source]:
-        """The project's files that run when `script` is imported, itself aside."""
+    def import_closure(self, script: Source, only: list[Imported] | None = None) -> list[Source]:
+        """The project's files that run when `script` is imported, itself aside; or `only` for some of its imports."""
         seen = {script.path: script}
         queue = [script]
         for source in queue:
             if source not in self._imported:
-                paths = (path for item in source.outline.at_import for path in self._files_run_by(item, source))
-                self._imported[source] = list(filter(None, map(self.source, dict.fromkeys(paths))))
-            for imported in self._imported[source]:
+                self._imported[source] = self._sources_run_by(source.outline.at_import, source)
+            for imported in self._sources_run_by(only, script) if only and source is script else self._imported[source]:
                 if imported.path not in seen:
                     seen[imported.path] = imported
                     queue.append(imported)
@@ -166,6 +165,10 @@ class Project:
                     seen.add(reached)
                     chain.append(reached)
         return chain
+
+    def _sources_run_by(self, imports: list[Imported], importer: Source) -> list[Source]:
+        paths = (path for item in imports for path in self._files_run_by(item, importer))
+        return list(filter(None, map(self.source, dict.fromkeys(paths))))
 
     def _files_run_by(self, imported: Imported, importer: Source) -> Iterator[str]:
         name = imported.module.lstrip(".")

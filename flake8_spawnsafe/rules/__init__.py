@@ -5,6 +5,6 @@ from __future__ import annotations
 from . import by_name, fork_only, import_time, lost_state, not_analysed, unpicklable
 from .rule import Rule
 
-_FAMILIES = (not_analysed, import_time, by_name, unpicklable, lost_state, fork_only)
+FAMILIES = (not_analysed, import_time, by_name, unpicklable, lost_state, fork_only)
 
-RULES: dict[str, Rule] = {rule.code: rule for family in _FAMILIES for rule in family.RULES}
+RULES: dict[str, Rule] = {rule.code: rule for family in FAMILIES for rule in family.RULES}

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..findings import Finding
+from ..flow.facts import Failure
+from . import crossings
+from .crossings import Wording
 from .rule import Rule
+from .scene import Scene
 
 _NEVER_SENT = "The value is only ever used in the process that made it, or only with an explicit fork context."
 
@@ -95,3 +102,96 @@ NAME_MISMATCH = Rule(
     autofix="None: either name may be the one that other code relies on.",
 )
 RULES = (LAMBDA, LOCAL_FUNCTION, LOCAL_CLASS, GUARDED_DEFINITION, NAME_MISMATCH)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    return crossings.visit(scene, _WORDINGS)
+
+
+def _lambda(_scene: Scene, failure: Failure) -> Wording:
+    hint = "replace it with a module-level def" + _binding(failure)
+    error = _local_object(failure) if "<locals>" in failure.qualname else LAMBDA.errors[0]
+    return Wording(LAMBDA, "lambda", hint, error=error)
+
+
+def _local_function(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"move {failure.what} to module level{_binding(failure)}"
+    return Wording(LOCAL_FUNCTION, f"nested function {failure.what}", hint, error=_local_object(failure))
+
+
+def _wrapper(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"decorate {failure.what} with functools.wraps, so that it takes the name of the function that it wraps"
+    return Wording(LOCAL_FUNCTION, f"decorator's inner function {failure.what}", hint, error=_local_object(failure))
+
+
+def _local_class(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"move {failure.what} to module level"
+    if failure.captures:
+        hint = f"give {failure.what} a __reduce__ that rebuilds it, or move it to module level and pass it "
+        hint += ", ".join(failure.captures[:3])
+    return Wording(LOCAL_CLASS, f"local class {failure.what}", hint, error=_local_object(failure))
+
+
+def _guarded(scene: Scene, failure: Failure) -> Wording:
+    name, source = failure.what, failure.cause.source
+    where = (
+        "under the main guard"
+        if scene.facts.is_run_again
+        else "in a notebook"
+        if source.is_notebook
+        else "in __main__.py"
+    )
+    hint = f"move {name} above the guard" if scene.facts.is_run_again else f"move {name} into a module and import it"
+    error = GUARDED_DEFINITION.errors[not scene.facts.is_run_again].replace("'work'", repr(name))
+    return Wording(GUARDED_DEFINITION, name, hint, problem=f"is defined {where}, so it does not exist for", error=error)
+
+
+def _renamed(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"apply the wrapper as a decorator of {failure.what}, or send {failure.what} itself"
+    problem = "is not what that name stands for, so it cannot be pickled for"
+    return Wording(NAME_MISMATCH, f"wrapper named {failure.what}", hint, "made at", problem, _not_the_same(failure))
+
+
+def _replaced(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"let the name {failure.what} stand for what is sent: have decorators return it, or give it its own name"
+    problem = "has lost its name to another object, so it cannot be pickled for"
+    return Wording(NAME_MISMATCH, failure.what, hint, problem=problem, error=_not_the_same(failure))
+
+
+def _unbound(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"assign it to a module-level variable named {failure.what}, or give it the name of its variable"
+    problem = "is stored under another name, so it cannot be pickled for"
+    error = f"_pickle.PicklingError: Can't pickle {failure.what}: attribute lookup {failure.what} failed"
+    return Wording(NAME_MISMATCH, f"class {failure.what}", hint, problem=problem, error=error)
+
+
+def _private_method(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"rename it to {failure.what[1:]}, with one underscore"
+    problem = "is stored under a mangled name, so it cannot be found by"
+    error = f"AttributeError: object has no attribute {failure.what!r}"
+    return Wording(NAME_MISMATCH, f"private method {failure.what}", hint, problem=problem, error=error)
+
+
+def _binding(failure: Failure) -> str:
+    return f", and bind {', '.join(failure.captures[:3])} with functools.partial" if failure.captures else ""
+
+
+def _local_object(failure: Failure) -> str:
+    return f"AttributeError: Can't pickle local object {failure.qualname!r}"
+
+
+def _not_the_same(failure: Failure) -> str:
+    return f"_pickle.PicklingError: Can't pickle {failure.what}: it's not the same object as {failure.what}"
+
+
+_WORDINGS: crossings.Wordings = {
+    "lambda": _lambda,
+    "local-function": _local_function,
+    "wrapper": _wrapper,
+    "local-class": _local_class,
+    "guarded": _guarded,
+    "renamed": _renamed,
+    "replaced": _replaced,
+    "unbound": _unbound,
+    "private-method": _private_method,
+}

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..findings import Finding
 from .rule import Rule
+from .scene import Scene
 
 FORK_ONLY = Rule(
     code="SPN901",
@@ -16,3 +20,9 @@ FORK_ONLY = Rule(
     autofix="None.",
 )
 RULES = (FORK_ONLY,)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    for site in scene.facts.forced_forks:
+        problem = "the fork start method is forced, and Windows does not have it"
+        yield from scene.finding(FORK_ONLY, site, site, problem, FORK_ONLY.hint, (), FORK_ONLY.errors[0])

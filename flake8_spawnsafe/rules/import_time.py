@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..findings import Finding
+from ..flow.facts import Boundary, Effect, Site, Stack, StartMethodClash
 from .rule import Rule
+from .scene import Scene, step, steps_through
 
 _GUARD = '`if __name__ == "__main__":`'
 _BOOTSTRAPPING = (
@@ -61,7 +66,8 @@ START_METHOD_AT_IMPORT = Rule(
 SIDE_EFFECT_AT_IMPORT = Rule(
     code="SPN104",
     name="side-effect-at-import",
-    flags="A script that starts workers and, at import, truncates a file, deletes a tree, prompts or opens a run.",
+    flags="A script that starts workers and, at import, truncates a file, makes or deletes a folder, prompts or "
+    "opens a run.",
     why="Every spawned worker runs the module-level code of the script, and of what it imports, again. The log is "
     "emptied, the results are deleted or the prompt comes back, usually with no error.",
     hint=f"move it into a function that is called under {_GUARD}",
@@ -70,3 +76,71 @@ SIDE_EFFECT_AT_IMPORT = Rule(
     autofix=_AUTOFIX,
 )
 RULES = (LOADER_AT_IMPORT, PROCESS_AT_IMPORT, START_METHOD_AT_IMPORT, SIDE_EFFECT_AT_IMPORT)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    facts = scene.facts
+    for clash in facts.clashes:
+        if clash.fixed_at or (facts.is_run_again and facts.boundaries):
+            yield from _start_method(scene, clash)
+    if not facts.is_run_again:
+        return
+    in_script = [boundary for boundary in facts.boundaries if boundary.in_script]
+    # Where the script forces fork for itself, nobody runs its module-level code again.
+    own = [start for start in facts.starts_at_import if scene.is_here(start.started[-1]) and in_script]
+    starts = own or [start for start in facts.starts_at_import if facts.is_script and _standpoint(scene, start.started)]
+    if starts:
+        yield from _start(scene, starts[0])
+    elif facts.worker_exits_at_import and in_script:
+        yield from _start(scene, in_script[0])
+    elif boundaries := in_script or (facts.boundaries if facts.is_script else []):
+        for effect in facts.effects:
+            yield from _side_effect(scene, effect, boundaries[0])
+
+
+def _standpoint(scene: Scene, stack: Stack) -> Site | None:
+    """The checked file's module-level statement that leads to the stack."""
+    return stack[-1] if scene.is_here(stack[-1]) else scene.facts.imports.get(stack[-1].source)
+
+
+def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:
+    rule = LOADER_AT_IMPORT if boundary.is_loader else PROCESS_AT_IMPORT
+    stack = boundary.started
+    if site := _standpoint(scene, stack):
+        where = "" if stack[0] == site else f" (at {scene.place_of(stack[0])})"
+        outcome = "and that makes it exit" if scene.facts.worker_exits_at_import else "and fails at this point"
+        problem = (
+            f"this starts {boundary.workers}{where} at import; each spawned worker imports the file too, {outcome}"
+        )
+        hint = f"move this, and the work that goes with it, under {_GUARD}"
+        if site != stack[-1]:
+            hint = f"move the start out of module level (at {scene.place_of(stack[-1])}), into a function"
+        route = steps_through(stack, f"{boundary.workers} started here")
+        yield from scene.finding(rule, site, stack[-1], problem, hint, route, rule.errors[0])
+
+
+def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:
+    rule = START_METHOD_AT_IMPORT
+    call = clash.stack[0]
+    if clash.fixed_at:
+        site = call if scene.is_here(call) else None
+        reason = f"get_start_method() (at {scene.place_of(clash.fixed_at)}) has already set it"
+        hint = "pass allow_none=True to get_start_method, or use `get_context`"
+    else:
+        site = call if scene.is_here(call) else _standpoint(scene, clash.stack) if scene.facts.is_script else None
+        reason, hint = "each spawned worker runs it again, with the method already set", rule.hint
+    if site:
+        problem = f"set_start_method{scene.cite('at', call)} raises: {reason}"
+        route = steps_through(clash.stack, "the start method is set here")
+        yield from scene.finding(rule, site, call, problem, hint, route, rule.errors[0])
+
+
+def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[Finding]:
+    cause = effect.stack[0]
+    if _standpoint(scene, effect.stack) and (site := scene.standpoint(cause, boundary)):
+        problem = (
+            f"module-level code{scene.cite('at', cause)} {effect.what}, and does so again "
+            f"when it is imported by {boundary.workers} (at {scene.place_of(boundary.handed[0])})"
+        )
+        route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
+        yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, SIDE_EFFECT_AT_IMPORT.hint, route)

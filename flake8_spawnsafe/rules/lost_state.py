@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..findings import Finding
+from ..flow.facts import Duplicate, StaleRead
 from .rule import Rule
+from .scene import Scene, step
 
 PARENT_ONLY_GLOBAL = Rule(
     code="SPN401",
@@ -28,3 +33,50 @@ DUPLICATED_PRIMITIVE = Rule(
     autofix="None: passing the value changes signatures that other code may call.",
 )
 RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    if scene.facts.is_run_again and not scene.facts.worker_exits_at_import:
+        for stale_read in scene.facts.stale_reads:
+            yield from _parent_only_global(scene, stale_read)
+    for duplicate in scene.facts.duplicates:
+        yield from _duplicated_primitive(scene, duplicate)
+
+
+def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
+    boundary, name, written, read, exists_in_worker = stale_read
+    if site := scene.standpoint(written, boundary, [read]):
+        sees = "as importing left it" if exists_in_worker else "and finds it undefined"
+        problem = (
+            f"{name} is set only in the parent{scene.cite('at', written)}, "
+            f"but code run by {boundary.workers} reads it (at {scene.place_of(read)}) {sees}"
+        )
+        in_each_worker = "worker_init_fn=" if boundary.is_loader else "initializer="
+        hint = f"pass {name} as an argument or attribute, or set it in each worker with {in_each_worker}"
+        if boundary.is_single:
+            hint = f"pass {name} to the process, as an argument or attribute"
+        route = [
+            step(written, f"the parent sets {name} here"),
+            step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
+            step(read, f"the worker reads {name} here, {sees}"),
+        ]
+        error = "" if exists_in_worker else f"NameError: name {name!r} is not defined"
+        yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, hint, route, error)
+
+
+def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:
+    boundary, what, name, made, used = duplicate
+    if site := scene.standpoint(made, boundary, [used]):
+        subject = f"{what} {name}".strip()
+        problem = (
+            f"module-level {subject}{scene.cite('made at', made)} is made anew in each process, "
+            f"so code run by {boundary.workers} (at {scene.place_of(used)}) does not share it"
+        )
+        way = "as an argument" if boundary.is_single or what == "path" else "with initializer= and initargs="
+        hint = f"create it in the parent and pass it {'on the dataset' if boundary.is_loader else way}"
+        route = [
+            step(made, f"each import makes its own {what} here"),
+            step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
+            step(used, "the worker uses its own here"),
+        ]
+        yield from scene.finding(DUPLICATED_PRIMITIVE, site, made, problem, hint, route)

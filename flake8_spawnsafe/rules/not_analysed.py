@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from ..findings import Finding, Location
+from ..project.sources import Source
 from .rule import Rule
+from .scene import Scene
 
 NOT_ANALYSED = Rule(
     code="SPN001",
@@ -16,3 +21,21 @@ NOT_ANALYSED = Rule(
     autofix="None.",
 )
 RULES = (NOT_ANALYSED,)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    if scene.facts.cut_short:
+        yield past_limit(scene.facts.source, scene.root, scene.facts.cut_short)
+
+
+def past_limit(source: Source, root: str, limit: str) -> Finding:
+    return _finding(source, root, f"it is past {limit}", NOT_ANALYSED.hint)
+
+
+def internal_error(source: Source, root: str, error: Exception) -> Finding:
+    return _finding(source, root, f"internal error ({type(error).__name__})", "report it, with the file if you can")
+
+
+def _finding(source: Source, root: str, reason: str, hint: str) -> Finding:
+    start = Location(source.path, 1, 1, 1, 1)
+    return Finding(NOT_ANALYSED.code, start, f"the file was not checked to its end: {reason}", hint, start, root)

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
+
+from ..findings import Finding
+from ..flow.facts import Failure
+from . import crossings
+from .crossings import Wording
 from .rule import Rule
+from .scene import Scene
 
 _NEVER_SENT = "The object is never sent to a worker, or code that the analysis cannot follow drops the value first."
 
@@ -97,3 +105,32 @@ GETATTR_TRAP = Rule(
     "on the None may see the difference.",
 )
 RULES = (LMDB, OPEN_HANDLE, UNPICKLABLE_VALUE, GETATTR_TRAP)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    return crossings.visit(scene, _WORDINGS)
+
+
+def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wording:
+    wording = Wording(rule, failure.what, failure.fix or rule.hint, made, error=failure.error)
+    return wording._replace(problem=failure.problem or wording.problem)
+
+
+def _module(_scene: Scene, failure: Failure) -> Wording:
+    hint = "import it where it is used, or store the function that you need from it"
+    return Wording(UNPICKLABLE_VALUE, failure.what, hint, "stored at", error="TypeError: cannot pickle 'module' object")
+
+
+def _trap(_scene: Scene, failure: Failure) -> Wording:
+    hint = "make __getattr__ raise AttributeError for names that start with __"
+    problem = f"{failure.problem}, so it cannot be sent to"
+    return Wording(GETATTR_TRAP, f"{failure.what}.__getattr__", hint, problem=problem, error=failure.error)
+
+
+_WORDINGS: crossings.Wordings = {
+    "lmdb": partial(_catalogued, LMDB, "opened at"),
+    "handle": partial(_catalogued, OPEN_HANDLE, "opened at"),
+    "value": partial(_catalogued, UNPICKLABLE_VALUE, "made at"),
+    "module": _module,
+    "getattr-trap": _trap,
+}

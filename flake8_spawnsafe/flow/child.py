@@ -1,0 +1,104 @@
+"""The child run: do a worker's work in the state that importing left, and see what it lacks."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+
+from .. import limits
+from . import by_name, recipes
+from .facts import Crossing, Duplicate, Failure, Site, StaleRead
+from .machine import DeadEnd, Frame, Machine, Phase
+from .syntax import dotted, targets_of
+from .unpickling import Unpickler
+from .values import REST, Const, Write, present
+from .workers import Delivery
+
+
+def run_deliveries(vm: Machine) -> None:
+    """The heap must be as importing left it."""
+    deliveries, vm.deliveries = vm.deliveries, {}
+    for delivery in deliveries.values():
+        _check_names(vm, delivery)
+        with vm.heap.temporarily():
+            _work(vm, delivery)
+        vm.facts.stale_reads += _stale_reads(vm, delivery)
+        vm.facts.duplicates += _duplicates(vm, delivery)
+
+
+def _check_names(vm: Machine, delivery: Delivery) -> None:
+    for definition, (root, path) in delivery.pickled.by_name.items():
+        named = by_name.name_giver(definition)
+        if named.module.is_main and delivery.boundary.in_script:
+            if not (vm.facts.is_run_again and by_name.look_up(vm, named)) and not vm.facts.worker_exits_at_import:
+                failure = Failure("guarded", named.qualname, named.site, root, path)
+                vm.facts.crossings.append(Crossing(delivery.boundary, failure))
+
+
+def _work(vm: Machine, delivery: Delivery) -> None:
+    outer = vm.frame, vm.phase, vm.in_script
+    boundary = delivery.boundary
+    vm.frame = Frame(vm.main, (boundary.handed + boundary.started)[-1], None, None)
+    vm.phase, vm.in_script = Phase.WORKER, boundary.in_script
+    vm.reads, vm.worker_writes = {}, set()
+    try:
+        with suppress(DeadEnd):
+            unpickler = Unpickler(vm, delivery.pickled)
+            variables = {name: unpickler.load(values) for name, values in delivery.variables.items()}
+            for text in delivery.runs:
+                vm.frame.deadline = vm.steps + limits.CALL_STEPS
+                recipes.evaluate(vm, text, variables)
+    finally:
+        vm.frame, vm.phase, vm.in_script = outer
+
+
+def _stale_reads(vm: Machine, delivery: Delivery) -> Iterator[StaleRead]:
+    filled = {place for place, _ in vm.worker_writes if _is_container(place)}
+    reads_by_place = {place: site for (place, _), site in reversed(vm.reads.items())}
+    for slot, writes in delivery.ledger.items():
+        assert isinstance(slot, tuple)
+        place, key = slot
+        read = reads_by_place.get(place) if key is REST else vm.reads.get(slot) or vm.reads.get((place, REST))
+        if read is None or place in filled or vm.worker_writes & {slot, (place, REST)}:
+            continue
+        at_import = [write for write in present(vm.ledger.slots.get(slot)) if isinstance(write, Write)]
+        for write in writes:
+            if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
+                exists = bool(at_import) or place != vm.main.attrs.place
+                yield StaleRead(delivery.boundary, _name_of(place, key), write.site, read, exists)
+                break
+
+
+def _has_same_effect(write: Write, other: Write) -> bool:
+    return write.site == other.site or (write.values == other.values and all(type(v) is Const for v in write.values))
+
+
+def _duplicates(vm: Machine, delivery: Delivery) -> Iterator[Duplicate]:
+    for in_worker, made in list(vm.per_process_uses):
+        if in_worker:
+            what, name, used = vm.per_process_uses.pop((True, made))
+            # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
+            if what != "path" or (False, made) in vm.per_process_uses:
+                yield Duplicate(delivery.boundary, what, name or _variable_at(made), made, used)
+
+
+def _is_container(place: Hashable) -> bool:
+    return isinstance(place, tuple) and place[-1] == "items"
+
+
+def _name_of(place: Hashable, key: Hashable) -> str:
+    """How users would write the slot."""
+    if not isinstance(place, tuple) or not place:
+        return str(key)
+    if not isinstance(place[0], ast.stmt):
+        return f"{_name_of(*place)}.{key}" if len(place) == 2 else str(key)
+    statement, _, purpose = place
+    owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or purpose
+    return owner if key is REST or _is_container(place) else f"{owner}.{key}"
+
+
+def _variable_at(site: Site) -> str:
+    statements = site.source.tree.body if site.source.tree else []
+    enclosing = (s for s in statements if s.lineno <= site.node.lineno <= (s.end_lineno or 0))
+    return next((dotted(target) for statement in enclosing for target in targets_of(statement)), "")

@@ -1,0 +1,50 @@
+"""Strings, numbers, and calls that only look at their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from .. import conditions, operators
+from ..arguments import Arguments
+from ..machine import Machine, Phase
+from ..values import ANYTHING, FALSE, NONE, Values, boolean, constants
+from . import Intrinsic
+
+_STRING_METHODS = ("startswith", "endswith", "lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
+
+
+def _folded(function: Callable[..., object], vm: Machine, arguments: Arguments) -> Values:
+    if arguments.keywords or arguments.more:
+        return operators.derived(*arguments.all())
+    return operators.fold(function, *arguments.positional)
+
+
+def _format(template: str, *values: object) -> object:
+    return template.format(*values) if template.count("{") == template.count("{}") else ...
+
+
+def _bool(vm: Machine, arguments: Arguments) -> Values:
+    return boolean(conditions.truth(vm, arguments.get(0, default=FALSE)))
+
+
+def _exit(vm: Machine, _arguments: Arguments) -> Values:
+    vm.throw("SystemExit")
+
+
+INTRINSICS: dict[str, Intrinsic] = {
+    **{f"builtins.str.{name}": partial(_folded, getattr(str, name)) for name in (*_STRING_METHODS, "replace")},
+    "builtins.str.format": partial(_folded, _format),
+    "builtins.str": partial(_folded, str),
+    "builtins.int": partial(_folded, int),
+    # For the catalogue's own use.
+    "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
+    "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
+    "spawnsafe.is_parent": lambda vm, _arguments: boolean(
+        None if vm.phase is Phase.ENTRY else vm.phase is Phase.SCRIPT
+    ),
+    "builtins.bool": _bool,
+    "builtins.print": lambda _vm, _arguments: NONE,
+    **dict.fromkeys(("builtins.repr", "builtins.id", "builtins.range"), lambda _vm, _arguments: ANYTHING),
+    **dict.fromkeys(("sys.exit", "os._exit", "builtins.exit", "builtins.quit"), _exit),
+}

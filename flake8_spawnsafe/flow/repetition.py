@@ -1,0 +1,63 @@
+"""What each import does anew: its effects on the world, and the values that differ from one import to the next."""
+
+from __future__ import annotations
+
+from ..catalog.schema import Entry
+from . import operators, recipes
+from .arguments import Arguments
+from .facts import Effect
+from .machine import Machine, Phase
+from .values import Instance, Slots, Unknown, Value, Values
+
+
+def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
+    """Record what a catalogued call repeats, and give an unknown result that varies as the entry says."""
+    if entry.derives:
+        return _derive(vm, entry, arguments)
+    for values in arguments.all():
+        for value in values:
+            note_use(vm, value)
+    if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
+        _note_effect(vm, entry, arguments, variables)
+    if entry.varies in ("value", "path") and vm.importing:
+        vm.has_varying_values = True
+        return (Unknown(None, entry.varies, vm.site()),)
+    return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
+
+
+def note_use(vm: Machine, value: Value) -> None:
+    """Remember who uses a lock, queue or temporary path that importing made."""
+    if vm.importing or not isinstance(value, Instance | Unknown):
+        return
+    if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
+        made, what, name = value.site, value.entry.per_process, value.variable
+    elif vm.has_varying_values and (variation := _variation((value,))).origin and variation.varies == "path":
+        made, what, name = variation.origin, "path", ""
+    else:
+        return
+    vm.per_process_uses.setdefault((vm.phase is Phase.WORKER, made), (what, name, vm.site()))
+
+
+def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
+    if not vm.has_varying_values:
+        return (Unknown(),)
+    operands = arguments.all()
+    variation = _variation(*operands)
+    return (variation._replace(varies="path") if variation.origin and entry.derives == "path" else variation,)
+
+
+def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
+    if _variation(*arguments.all()[:1]).origin:
+        what = entry.effect_on_new_path
+    elif entry.unconditional and vm.undecided:
+        return
+    else:
+        what = entry.effect if recipes.applies(vm, entry, variables) else ""
+    if what:
+        vm.facts.effects.append(Effect(what, vm.stack()))
+
+
+def _variation(*operands: Values) -> Unknown:
+    (result,) = operators.derived(*operands)
+    assert isinstance(result, Unknown)
+    return result

@@ -1,0 +1,155 @@
+"""Boundaries: workers start, and values cross to them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..catalog.schema import Entry, Workers
+from . import containers, iteration, recipes, start_methods
+from .facts import Boundary, Crossing
+from .machine import Frame, Machine, Phase
+from .pickling import STARTED, Pickler
+from .values import ANYTHING, NONE, TRUE, Class, Instance, Slots, Value, Values, present
+
+OFFERED_ROLES = ("dataset", "transform", "process")
+
+
+class Delivery(NamedTuple):
+    """Work for the child run."""
+
+    boundary: Boundary
+    pickled: Pickler
+    variables: Slots
+    runs: tuple[str, ...]
+    ledger: Slots
+    """What the parent had written when the workers started: a forked one would have inherited it."""
+
+
+def prepare(vm: Machine, owner: Instance, context: Values) -> None:
+    """An object with workers has been built."""
+    owner.built = vm.stack()
+    workers = _workers_of(owner)
+    assert workers is not None
+    vm.loaders_exist |= workers.loader
+    variables = recipes.variables_of(vm, owner)
+    if context:
+        owner.arguments["context"] = context
+    elif workers.context != "None":
+        start_methods.note_forced(vm, recipes.evaluate(vm, workers.context, variables))
+    if workers.loader and recipes.decide(vm, workers.enabled, variables) is False:
+        for text in workers.sends:
+            for value in recipes.evaluate(vm, text, variables):
+                if isinstance(value, Instance):
+                    note_direct_use(vm, value)
+
+
+def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
+    workers = _workers_of(owner)
+    if workers is None:
+        return
+    variables = recipes.variables_of(vm, owner)
+    if recipes.decide(vm, workers.enabled, variables) is False:
+        return
+    if not _is_forked(vm, owner, workers, variables):
+        boundary = _boundary(vm, owner, workers, is_task=False)
+        if is_seen and workers.reruns_main:
+            (vm.facts.starts_at_import if vm.is_repeated_by_workers else vm.facts.boundaries).append(boundary)
+        elif workers.reruns_main and vm.phase is not Phase.REIMPORT:
+            vm.facts.boundaries.append(boundary)
+        is_again = STARTED in owner.attrs.slots and owner.role != "process" and not workers.loader
+        if vm.phase is not Phase.REIMPORT and not is_again:
+            vm.ledgers[owner] = dict(vm.ledger.slots)
+            _send(vm, owner, boundary, variables, None)
+    if is_seen and not workers.loader:
+        vm.heap.write(owner.attrs, STARTED, TRUE)
+        vm.process_starts += owner.role == "process"
+
+
+def give_task(vm: Machine, owner: Instance, task: Entry, variables: Slots) -> None:
+    """A task is pickled whatever the start method is."""
+    workers = _workers_of(owner)
+    if workers and vm.phase is not Phase.REIMPORT and recipes.decide(vm, workers.enabled, variables) is not False:
+        _send(vm, owner, _boundary(vm, owner, workers, is_task=True), variables, task)
+
+
+def let_go(vm: Machine, value: Value, depth: int) -> None:
+    """Code that is not followed gets the value, and is taken to iterate any loader in it."""
+    if not isinstance(value, Instance):
+        return
+    if (workers := _workers_of(value)) and workers.loader:
+        start(vm, value, is_seen=False)
+    elif depth and vm.loaders_exist:
+        for table in (value.items, value.attrs):
+            for values in list(table.slots.values()) if table else ():
+                for inner in values:
+                    let_go(vm, inner, depth - 1)
+
+
+def note_direct_use(vm: Machine, instance: Instance) -> None:
+    """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""
+    if instance.role not in OFFERED_ROLES or instance in vm.used_in_parent or vm.phase is Phase.WORKER:
+        return
+    frame: Frame | None = vm.frame
+    while frame is not None:
+        if any(cls.entry and cls.entry.role in OFFERED_ROLES for cls in frame.owner):
+            return  # A dataset's own methods run wherever the dataset does.
+        frame = frame.caller
+    vm.used_in_parent.add(instance)
+    pickler = Pickler(vm, vm.site())
+    pickler.dump("", (instance,))
+    vm.facts.used_without_workers.update(failure.cause for failure in pickler.failures)
+    _note_known_use(vm, pickler)
+
+
+def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, task: Entry | None) -> None:
+    workers = _workers_of(owner)
+    assert workers is not None
+    pickler = Pickler(vm, boundary.handed[0], workers.pickler)
+    sent = _dump_all(vm, pickler, workers.sends, variables)
+    if task:
+        pickler.failures.clear()  # Those were met at the start, if at all.
+        pickler.is_task = True
+        sent |= _dump_all(vm, pickler, task.tasks, variables)
+    _note_known_use(vm, pickler)
+    if vm.expecting_errors or any("PicklingError" in handler.catches for handler in vm.handlers):
+        return
+    vm.facts.crossings += (Crossing(boundary, failure) for failure in pickler.failures)
+    if owner in vm.ledgers and workers.reruns_main and vm.phase is not Phase.WORKER and not vm.lazy_imports:
+        runs = workers.setup + (task.runs if task else ())
+        key = (boundary.handed, runs, *(definition.site for definition in pickler.by_name))
+        vm.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, vm.ledgers[owner]))
+
+
+def _dump_all(vm: Machine, pickler: Pickler, texts: tuple[str, ...], variables: Slots) -> Slots:
+    """Gives what the worker will have under each name."""
+    sent: Slots = {}
+    for text in texts:
+        name = text.replace("[]", "")
+        values = present(recipes.evaluate(vm, text, variables)) or ANYTHING
+        pickler.dump(name, values)
+        for _ in range(text.count("[]")):
+            values = containers.new_sequence(vm, "list", iteration.Items([], values))
+            pickler.dump(name, values)
+        sent[name] = values
+    return sent
+
+
+def _note_known_use(vm: Machine, pickler: Pickler) -> None:
+    for instance in pickler.parts:
+        if isinstance(instance.cls, Class):
+            vm.handed_over.update(base.site for base in instance.cls.mro if isinstance(base, Class))
+
+
+def _is_forked(vm: Machine, owner: Instance, workers: Workers, variables: Slots) -> bool:
+    context = recipes.evaluate(vm, workers.context, variables)
+    return start_methods.is_forked(vm, owner.arguments.get("context", NONE) if context == NONE else context)
+
+
+def _boundary(vm: Machine, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
+    stack = vm.stack()
+    is_single = not workers.loader and "initializer" not in workers.sends
+    return Boundary(workers.name, workers.loader, is_single, stack if is_task else owner.built, stack, vm.in_script)
+
+
+def _workers_of(instance: Instance) -> Workers | None:
+    return instance.entry.workers if instance.entry and instance.built else None

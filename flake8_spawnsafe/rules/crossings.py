@@ -1,0 +1,84 @@
+"""Wording shared by the rules about values that are sent: which value, how it travels, and to whom."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..findings import Finding, Step
+from ..flow.facts import Failure
+from .rule import Rule
+from .scene import Scene, step, steps_to
+
+_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
+_LONGEST_PATH = 64
+
+
+class Wording(NamedTuple):
+    rule: Rule
+    subject: str
+    hint: str
+    made: str = "defined at"
+    problem: str = "cannot be pickled for"
+    """What stands between the value and the workers."""
+    error: str = ""
+
+
+Wordings = Mapping[str, Callable[[Scene, Failure], Wording]]
+"""By the kind of failure."""
+
+
+def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
+    facts = scene.facts
+    for boundary, failure in facts.crossings:
+        suppliers = (site for link in failure.path for site in (link.made, link.stored))
+        if failure.kind in wordings and (site := scene.standpoint(failure.cause, boundary, suppliers)):
+            wording = wordings[failure.kind](scene, failure)
+            workers = boundary.workers + scene.cite("at", boundary.handed[0])
+            problem = _problem(scene, wording, failure, workers, by_class=False)
+            route = [*_route(wording, failure), *steps_to(boundary)]
+            yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
+    if scene.proven_only or _TEST_FILE.fullmatch(os.path.basename(facts.source.path)):
+        return
+    for failure in facts.offered:
+        cause = failure.cause
+        if failure.kind in wordings and scene.is_here(cause) and cause not in facts.used_without_workers:
+            wording = wordings[failure.kind](scene, failure)
+            problem = _problem(scene, wording, failure, "worker processes", by_class=True)
+            route = [*_route(wording, failure)]
+            for finding in scene.finding(wording.rule, cause, cause, problem, wording.hint, route, wording.error):
+                yield replace(finding, latent=True)
+
+
+def path_of(failure: Failure, by_class: bool = False) -> str:
+    """From the first holder that users know by a name, such as `trainer.logger._lock`."""
+    links = failure.path
+    start = next((index for index, link in enumerate(links) if link.holder or link.variable), None)
+    if start is None:
+        accessors = "".join(link.accessor for link in links)
+        path = accessors.lstrip("._") if failure.root == "self" else failure.root + accessors
+    else:
+        first = links[start]
+        name = (first.holder or first.variable) if by_class else (first.variable or first.holder)
+        path = name + "".join(link.accessor for link in links[start:])
+    if len(path) > _LONGEST_PATH:
+        path = f"{path.partition('.')[0]}...{path[-_LONGEST_PATH // 2 :].partition('.')[2]}"
+    return path
+
+
+def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:
+    path = path_of(failure, by_class)
+    holder = f" in {path}" if path and path != failure.what else ""
+    versions = f" on Python {failure.versions}" if failure.versions else ""
+    return f"{wording.subject}{holder}{scene.cite(wording.made, failure.cause)} {wording.problem} {workers}{versions}"
+
+
+def _route(wording: Wording, failure: Failure) -> Iterator[Step]:
+    yield step(failure.cause, f"{wording.subject} is {wording.made.removesuffix(' at')} here")
+    for link in reversed(failure.path):
+        name = link.holder or link.variable
+        if name and (site := link.stored or link.made):
+            yield step(site, f"kept in {name}{link.accessor}" if link.accessor else f"{name} is made here")

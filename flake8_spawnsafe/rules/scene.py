@@ -1,0 +1,80 @@
+"""What the rules share: the facts, and how a finding is placed in the checked file and cites other places."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from ..findings import Finding, Location, Step
+from ..flow.facts import Boundary, Facts, Site, Stack
+from .rule import Rule
+
+_NOQA = re.compile(r"# noqa(?::\s?(?P<codes>[A-Z]+\d+(?:[,\s]+[A-Z]+\d+)*))?", re.IGNORECASE)
+
+
+class Scene:
+    def __init__(self, facts: Facts, root: str, proven_only: bool) -> None:
+        self.facts = facts
+        self.root = root
+        self.proven_only = proven_only
+
+    def is_here(self, site: Site) -> bool:
+        return site.source is self.facts.source
+
+    def cite(self, words: str, site: Site) -> str:
+        """Empty for a site in the checked file. Never `path:line:column`, which editors take for a finding."""
+        return "" if self.is_here(site) else f" ({words} {self.place_of(site)})"
+
+    def place_of(self, site: Site) -> str:
+        path = re.sub(r".*[/\\](site|dist)-packages[/\\]", "", site.source.path)
+        relative = os.path.relpath(path, self.root) if os.path.isabs(path) else path
+        return f"{relative.replace(os.sep, '/')}:{site.node.lineno}"
+
+    def standpoint(self, cause: Site, boundary: Boundary, suppliers: Iterable[Site | None] = ()) -> Site | None:
+        """Where the checked file reports a cause. None if it takes no part, but merely calls the code at fault."""
+        if self.is_here(cause):
+            return cause
+        takes_part = any(site and self.is_here(site) for site in (boundary.handed[0], *suppliers))
+        if not (takes_part or boundary.in_script or self.facts.is_script):
+            return None
+        return next(filter(self.is_here, boundary.handed + boundary.started), None)
+
+    def finding(
+        self, rule: Rule, site: Site, cause: Site, problem: str, hint: str, route: Iterable[Step], error: str = ""
+    ) -> list[Finding]:
+        """Empty if a `# noqa` at the cause silences it."""
+        if site.source is not cause.source and _is_silenced(cause, rule.code):
+            return []
+        steps = tuple({step.location: step for step in reversed(list(route))}.values())[::-1]
+        return [Finding(rule.code, locate(site), problem, hint, locate(cause), self.root, steps, error)]
+
+
+def locate(site: Site) -> Location:
+    source, node = site
+    end_line = node.end_lineno or node.lineno
+    column = _characters(source.lines[node.lineno - 1], node.col_offset)
+    end_column = _characters(source.lines[end_line - 1], node.end_col_offset or 0)
+    return Location(source.path, node.lineno, column + 1, end_line, end_column + 1)
+
+
+def step(site: Site, note: str) -> Step:
+    return Step(locate(site), note)
+
+
+def steps_through(stack: Stack, last_note: str) -> list[Step]:
+    """From the outermost call to the innermost."""
+    return [*(step(site, "this calls on") for site in reversed(stack[1:])), step(stack[0], last_note)]
+
+
+def steps_to(boundary: Boundary) -> list[Step]:
+    return [step(boundary.handed[0], f"handed to {boundary.workers} here"), step(boundary.started[0], "sent here")]
+
+
+def _characters(line: str, utf8_offset: int) -> int:
+    return len(line.encode(errors="replace")[:utf8_offset].decode(errors="replace"))
+
+
+def _is_silenced(site: Site, code: str) -> bool:
+    match = _NOQA.search(site.source.lines[site.node.lineno - 1])
+    return match is not None and code.startswith(tuple(re.split(r"[,\s]+", (match["codes"] or "").upper())))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,6 @@ from .report import Report
 from .text import BLUE, RED, Screen, cells, printable
 
 _LONGEST_LINE = 140  # When the output is no terminal.
-_LINES_OF_A_SPAN = 4  # Of a longer span, only the first and last lines are shown.
 _CONTEXT = 20  # Characters kept before a span when its line is cut.
 _CUT = "..."
 
@@ -26,7 +26,7 @@ class Label(NamedTuple):
 
 
 def gutter_width(labels: Sequence[Label]) -> int:
-    return max(len(str(label.location.end_line)) for label in labels)
+    return max(len(str(label.location.line)) for label in labels)
 
 
 def frames(labels: Sequence[Label], report: Report) -> Iterator[str]:
@@ -41,7 +41,17 @@ def frames(labels: Sequence[Label], report: Report) -> Iterator[str]:
         arrow = report.screen.paint(BLUE, ":::" if index else "-->")
         yield f"{' ' * gutter}{arrow} {printable(address(in_file[0].location))}"
         yield frame.row("")
-        yield from frame.rows(in_file)
+        for previous, label in itertools.pairwise([in_file[0], *in_file]):
+            span = _leading_up_to(previous.location, label.location) if not label.is_cause else label.location
+            yield from frame.rows(Label(span, printable(label.text), label.is_cause))
+
+
+def _leading_up_to(inner: Location, span: Location) -> Location:
+    """Of a span around the step before it, only what is new: `self.env =` after `lmdb.open(path)`."""
+    ends_later = (span.end_line, span.end_column) >= (inner.end_line, inner.end_column)
+    if span.line == inner.line and span.column < inner.column and ends_later:
+        return dataclasses.replace(span, end_line=span.line, end_column=inner.column)
+    return span
 
 
 class _Frame:
@@ -57,24 +67,17 @@ class _Frame:
     def row(self, text: str, number: int | None = None) -> str:
         return f"{self._screen.paint(BLUE, f'{number or str():>{self._gutter}} |')} {text}".rstrip()
 
-    def rows(self, labels: list[Label]) -> Iterator[str]:
-        for label in labels:
-            first, last = label.location.line, label.location.end_line
-            if last > len(self._lines):  # The file is unreadable, or has changed since it was checked.
-                yield from self._underline(label._replace(text=printable(label.text)), 0, 0)
-                continue
-            numbers = range(first, last + 1) if last - first < _LINES_OF_A_SPAN else (first, last)
-            for number in numbers:
-                yield from self._span_on(number, label if number == last else label._replace(text=""))
-
-    def _span_on(self, number: int, label: Label) -> Iterator[str]:
-        line, span = self._lines[number - 1], label.location
-        start = span.column - 1 if number == span.line else len(line) - len(line.lstrip())
-        end = span.end_column - 1 if number == span.end_line else len(line.rstrip())
+    def rows(self, label: Label) -> Iterator[str]:
+        """A span is shown by its first line: that names the call or the definition, and keeps a route short."""
+        span = label.location
+        if span.line > len(self._lines):  # The file is unreadable, or has changed since it was checked.
+            yield from self._underline(label, 0, 0)
+            return
+        line = self._lines[span.line - 1].rstrip()
+        start, end = span.column - 1, span.end_column - 1 if span.end_line == span.line else len(line)
         before, marked, after = self._fit(_shown(line[:start]), _shown(line[start:end]), _shown(line[end:]))
-        yield from self._source(number, before + marked + after)
-        if marked or number == span.end_line:
-            yield from self._underline(label._replace(text=printable(label.text)), cells(before), cells(marked) or 1)
+        yield from self._source(span.line, before + marked + after)
+        yield from self._underline(label, cells(before), cells(marked.rstrip()) or 1)
 
     def _source(self, number: int, text: str) -> Iterator[str]:
         if self._last == (number, text):

@@ -27,8 +27,8 @@ def render(report: Report) -> str:
 
 def _problem(findings: Sequence[Finding], report: Report) -> Iterator[str]:
     # The finding at the cause has the plainest words, but it may be one that saw no hand-over.
-    titled = min(findings, key=lambda finding: finding.location.path != finding.cause.path)
-    traced = min(findings, key=lambda finding: finding.latent)
+    nearest_first = sorted(findings, key=lambda finding: finding.location.path != finding.cause.path)
+    titled, traced = nearest_first[0], min(nearest_first, key=lambda finding: finding.latent)
     screen, labels = report.screen, _labels(traced)
     margin = " " * gutter_width(labels)
 

@@ -28,7 +28,7 @@ def test_a_cause_is_shown_once_with_its_route(project):
           |
         7 |     return list(DataLoader(Captions("db"), num_workers=2))
           |                            -------------- 2. stored
-          |                 ----------------------------------------- 3. workers start
+          |                 ----------- 3. workers start
           |
           = also from: train.py:7:28
           = under spawn: TypeError: no
@@ -65,6 +65,10 @@ def test_gaps_between_steps(project):
         "10 | j",
         "   | - 3. here",
     ]
+
+
+def test_a_span_of_several_lines_is_shown_by_its_first(project):
+    assert frame(project, "x = f(a,  \n      b)\n", (1, 5, 9, 2)) == ["1 | x = f(a,", "  |     ^^^^ here"]
 
 
 def test_a_long_line_is_cut_around_its_span(project):

@@ -1,0 +1,1 @@
+"""Carrying out edits with libcst, which keeps comments and layout."""

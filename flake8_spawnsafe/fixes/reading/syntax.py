@@ -1,0 +1,86 @@
+"""Small questions about nodes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TypeVar
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Import = ast.Import | ast.ImportFrom
+Loop = ast.For | ast.AsyncFor | ast.While
+
+_Node = TypeVar("_Node", bound=ast.AST)
+
+
+def start(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
+
+
+def end(node: ast.AST) -> tuple[int, int]:
+    return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
+
+
+def find(node: ast.AST, kind: type[_Node]) -> Iterator[_Node]:
+    return (inner for inner in ast.walk(node) if isinstance(inner, kind))
+
+
+def evaluated(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes that run with this one, which leaves out the bodies of functions."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        deferred = node.body if isinstance(node, Function) else [node.body] if isinstance(node, ast.Lambda) else []
+        pending += [child for child in ast.iter_child_nodes(node) if child not in deferred]
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `a.b.c`, and nothing for what is not a name."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def root_name(node: ast.AST) -> ast.Name | None:
+    """`a` for `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node if isinstance(node, ast.Name) else None
+
+
+def argument(call: ast.Call, position: int | None, *keywords: str) -> ast.expr | None:
+    if position is not None and position < len(call.args):
+        return call.args[position]
+    return next((keyword.value for keyword in call.keywords if keyword.arg in keywords), None)
+
+
+def positional_parameters(function: Function | ast.Lambda) -> list[str]:
+    return [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
+
+
+def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
+    positional = zip(positional_parameters(function)[::-1], function.args.defaults[::-1], strict=False)
+    keyword_only = zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True)
+    return dict(list(positional)[::-1]) | {parameter.arg: value for parameter, value in keyword_only if value}
+
+
+def after_docstring(node: Definition | ast.Module) -> list[ast.stmt]:
+    return node.body[1:] if ast.get_docstring(node, clean=False) is not None else node.body
+
+
+def sole_target(statement: ast.AST) -> ast.expr | None:
+    """What a plain assignment assigns to."""
+    if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        return statement.targets[0]
+    return statement.target if isinstance(statement, ast.AnnAssign) and statement.value else None
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    match node:
+        case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
+            return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
+    return False

@@ -1,0 +1,185 @@
+"""Rewriting in memory, one finding at a time, and keeping what a second analysis confirms."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from ..analysis import Run
+from ..checking.documents import READ_ERRORS, is_notebook
+from ..checking.selection import wanted
+from ..findings import Finding, Location
+from ..settings import Settings
+from .editing.editor import apply
+from .planner import Planner
+from .plans import Declined, Safety
+from .saving import Original
+
+# A lambda may capture a lambda, which the analysis sees only once the first has become a partial.
+_FOLLOW_UPS = 3
+
+
+@dataclass(frozen=True)
+class Fixed:
+    code: str
+    cause: Location
+    summary: str
+
+
+@dataclass(frozen=True)
+class _State:
+    texts: Mapping[str, str]
+    """Of the files that were rewritten, with their own line ends."""
+    findings: Mapping[str, list[Finding]]
+    """By checked file, whether wanted or not."""
+    fixed: tuple[Fixed, ...] = ()
+
+
+class Repair:
+    def __init__(self, settings: Settings, may_write: Callable[[str], bool], allow_unsafe: bool) -> None:
+        self.originals: dict[str, Original] = {}
+        self._settings = settings
+        self._may_write = may_write
+        self._allow_unsafe = allow_unsafe
+        self._unsaved: dict[str, str] = {}
+        self._planner = Planner(self._unsaved)
+        self._state = _State({}, {})
+        self._reasons: dict[Finding, str] = {}
+        self._untouched: list[Finding] = []
+
+    @property
+    def texts(self) -> Mapping[str, str]:
+        return self._state.texts
+
+    @property
+    def fixed(self) -> tuple[Fixed, ...]:
+        return self._state.fixed
+
+    @property
+    def left(self) -> list[tuple[Finding, str]]:
+        """The findings that remain, each with the reason."""
+        findings = sorted([*self._untouched, *self._wanted(self._state)], key=lambda finding: finding.location)
+        return [(finding, self._reasons[finding]) for finding in findings]
+
+    def run(self, findings: Iterable[Finding]) -> None:
+        """Fix what can be fixed in the files that have these findings."""
+        paths = set()
+        for finding in findings:
+            if is_notebook(path := finding.location.path) or finding.code == "SPN001":
+                self._untouched.append(finding)
+                self._reasons[finding] = "notebooks are not rewritten" if is_notebook(path) else "it was not analysed"
+            else:
+                paths.add(path)
+        paths -= {finding.location.path for finding in self._untouched}
+        self._state = self._analysed(self._state, paths)
+        pending = self._pending()
+        while pending:
+            try:
+                self._state = self._confirmed(self._state, pending[0])
+            except Declined as reason:
+                self._reasons[pending.pop(0)] = str(reason)
+            else:
+                pending = self._pending()
+
+    def _pending(self) -> list[Finding]:
+        """Guards come first: what a function has to be given depends on what stands under one."""
+        untried = (finding for finding in self._wanted(self._state) if finding not in self._reasons)
+        return sorted(untried, key=lambda finding: (finding.code, finding.cause, finding.location))
+
+    def _wanted(self, state: _State) -> list[Finding]:
+        run = Run(self._settings)
+        return [
+            finding
+            for path, findings in state.findings.items()
+            for finding in wanted(findings, self._text(state, path), run.settings_for(path))
+        ]
+
+    def _confirmed(self, before: _State, finding: Finding) -> _State:
+        after = self._rewritten(before, finding)
+        first_objection = None
+        for follow_ups in range(_FOLLOW_UPS, -1, -1):
+            surplus = self._surplus(before, after, finding)
+            if surplus is None:
+                # What was declined in a file may be possible now that it has changed.
+                changed = {path for path in after.texts if after.texts[path] != before.texts.get(path)}
+                for stale in [one for one in self._reasons if one.cause.path in changed and one not in self._untouched]:
+                    del self._reasons[stale]
+                return after
+            is_same = self._identity(after, surplus) == self._identity(before, finding)
+            first_objection = first_objection or _objection(surplus, is_same)
+            if is_same or not follow_ups or surplus not in self._wanted(after):
+                break
+            try:
+                after = self._rewritten(after, surplus)
+            except Declined:
+                break
+        raise Declined(first_objection)
+
+    def _rewritten(self, state: _State, finding: Finding) -> _State:
+        path = finding.cause.path
+        self._unsaved.clear()
+        self._unsaved.update({changed: self._text(state, changed) for changed in state.texts})
+        plan = self._planner.plan(finding)
+        if not self._may_write(path):
+            raise Declined("the cause is in a file outside the given paths")
+        if plan.safety is Safety.UNSAFE and not self._allow_unsafe:
+            raise Declined("the fix is unsafe; --unsafe-fixes applies it")
+        if self._planner.workspace(finding).text(path) != self._text(state, path):
+            raise Declined("the file changed while it was being fixed")
+        text = apply(state.texts.get(path) or self._original(path).text, plan.edits)
+        # A rewrite changes a value on its way to the workers, so only files that saw the value can see the change.
+        watchers = {checked for checked, found in state.findings.items() if any(_cites(one, path) for one in found)}
+        fixed = (*state.fixed, Fixed(finding.code, finding.cause, plan.summary))
+        return self._analysed(_State({**state.texts, path: text}, state.findings, fixed), {path, *watchers})
+
+    def _analysed(self, state: _State, paths: Iterable[str]) -> _State:
+        run = Run(self._settings, {path: self._text(state, path) for path in state.texts})
+        found = {path: run.check(path, self._text(state, path)) for path in sorted(paths)}
+        return _State(state.texts, {**state.findings, **found}, state.fixed)
+
+    def _surplus(self, before: _State, after: _State, mended: Finding) -> Finding | None:
+        """A finding that should not be there after the rewrite."""
+        unseen = after.findings.keys() - before.findings.keys()
+        old = _by_cause(self._analysed(before, unseen) if unseen else before)
+        del old[mended.code, mended.cause]
+        allowed = Counter((code, cause.path) for code, cause in old)
+        new = list(_by_cause(after).values())
+        present = Counter((finding.code, finding.cause.path) for finding in new)
+        suspects = [finding for finding in new if (finding.code, finding.cause.path) in present - allowed]
+        known = {self._identity(before, finding) for finding in old.values()}
+        return min(suspects, key=lambda finding: self._identity(after, finding) in known, default=None)
+
+    def _identity(self, state: _State, finding: Finding) -> tuple[str, str, str]:
+        """What stays the same when the cause moves to another line."""
+        cause = finding.cause
+        line = self._text(state, cause.path).split("\n")[cause.line - 1]
+        return finding.code, cause.path, line[cause.column - 1 :]
+
+    def _text(self, state: _State, path: str) -> str:
+        """As the analysis takes it."""
+        return re.sub(r"\r\n?", "\n", state.texts.get(path) or self._original(path).text)
+
+    def _original(self, path: str) -> Original:
+        if path not in self.originals:
+            try:
+                self.originals[path] = Original.read(path)
+            except READ_ERRORS as error:
+                raise OSError(f"{path} changed while it was being fixed: {error}") from None
+        return self.originals[path]
+
+
+def _by_cause(state: _State) -> dict[tuple[str, Location], Finding]:
+    return {(finding.code, finding.cause): finding for found in state.findings.values() for finding in found}
+
+
+def _cites(finding: Finding, path: str) -> bool:
+    places = (finding.cause, finding.location, *(step.location for step in finding.route))
+    return any(place.path == path for place in places)
+
+
+def _objection(finding: Finding, is_same: bool) -> str:
+    if is_same:
+        return "the rewrite would not be enough"
+    return f"the rewrite would lead to {finding.code}: {finding.problem}"

@@ -1,0 +1,98 @@
+"""A script's work goes under `if __name__ == "__main__":`.
+
+Run as a script, it does everything in the old order. A statement goes up past the work only if neither can tell;
+where one has to stay in the middle, the work gets a guard on each side of it.
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from itertools import groupby
+
+from ...project.roots import is_package
+from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
+from ..reading.ordering import rising
+from ..reading.partition import work_of
+from ..reading.script import Script, Step
+from ..reading.syntax import Definition, Import, is_main_guard
+from ..reading.workspace import Site
+
+_EARLY_EXIT = re.compile(r"if __name__ != '__main__':\s+(sys\.exit\(0?\)|exit\(0?\)|raise SystemExit(\(0?\))?)")
+_FALSE_GUARD = re.compile(r"(\w+\.)*(parent_process\(\) is None|current_process\(\)\.name == 'MainProcess')")
+
+
+def plan(site: Site) -> Plan:
+    module = site.module
+    script = Script(module)
+    culprits = _culprits(site, script)
+    _require_script(site, script, culprits[0])
+    work = work_of(site, script, culprits)
+    test = f"__name__ == {module.quoted('__main__')}"
+    steps = script.steps[min(step.index for step in work) : max(step.index for step in work) + 1]
+    after = script.steps[steps[-1].index + 1 :]
+    guard = next((step for step in after if is_main_guard(step.first)), None)
+    if guard:
+        steps += after[: after.index(guard)]
+
+    match steps:
+        case [Step(statements=[ast.If(orelse=[]) as only])] if _FALSE_GUARD.fullmatch(ast.unparse(only.test)):
+            return Plan("replaced the test with a main guard", [Replace(only.test, test)])
+
+    risen, rest = rising(site, script, steps, work)
+    edits: list[Edit] = [Remove(step.first) for step in steps]
+    rest = [step for step in rest if not _EARLY_EXIT.fullmatch(ast.unparse(step.first))]
+    runs = [(is_work, list(run)) for is_work, run in groupby(rest, work.__contains__)]
+    if guard and runs[-1][0] and isinstance(guard.first, ast.If) and guard.first.body[0].lineno > guard.first.lineno:
+        edits.append(Insert(guard.first.body[0], _lines(runs.pop()[1]) + "\n"))
+    if last_import := _last_import(script, steps[0]):
+        imports = [step for step in risen if isinstance(step.first, Import) and _is_bound_once(script, step)]
+        edits += [Insert(last_import, kept(step.first), after=True) for step in imports]
+        risen = [step for step in risen if step not in imports]
+    code = _lines(risen)
+    for is_work, run in runs:
+        code += f"\nif {test}:\n{_lines(run, '    ')}\n" if is_work else _lines(run)
+    if code:
+        edits.append(Insert(steps[0].first, code))
+    return Plan("put the script's work under a main guard", edits)
+
+
+def _lines(steps: list[Step], indent: str = "") -> str:
+    return "".join(f"{indent}{kept(step.first)}\n" for step in steps)
+
+
+def _culprits(site: Site, script: Script) -> list[Step]:
+    """The unguarded steps that run the cause."""
+    step = script.step_of(site.node)
+    steps = [step]
+    if isinstance(step.first, Definition) and site.node not in step.nodes():
+        steps = [other for other in script.steps if step.first.name in other.reads and not other.is_inert]
+    if culprits := [one for one in steps if not is_main_guard(one.first)]:
+        return culprits
+    raise Declined("the call does not run as the module is imported, so a guard would change nothing")
+
+
+def _require_script(site: Site, script: Script, culprit: Step) -> None:
+    module = site.module
+    if os.path.basename(module.path) == "__init__.py" or site.finding.location.path != module.path:
+        raise Declined("this module is imported, and a guard would keep its code from running")
+    for importer, _ in site.workspace.importers(module):
+        name = os.path.relpath(importer.path, site.workspace.root)
+        raise Declined(f"{name} imports this module, and a guard would keep its code from running then")
+    is_used_here = any(step.reads & culprit.binds for step in script.steps[culprit.index + 1 :] if not step.is_inert)
+    is_an_offer = isinstance(culprit.first, ast.Assign | ast.AnnAssign) and not is_used_here
+    if is_an_offer and is_package(os.path.dirname(module.path)):
+        raise Declined("this module is part of a package, and its importers may need what the statement sets")
+    if any("__name__" in step.binds for step in script.steps):
+        raise Declined("the module assigns to __name__")
+
+
+def _last_import(script: Script, before: Step) -> ast.stmt | None:
+    """The import that others can join, with nothing but definitions and constants after it."""
+    step = next((step for step in reversed(script.steps[: before.index]) if not step.is_inert), None)
+    return step.first if step and isinstance(step.first, Import) else None
+
+
+def _is_bound_once(script: Script, step: Step) -> bool:
+    return not any(other.binds & step.binds for other in script.steps if not isinstance(other.first, Import))

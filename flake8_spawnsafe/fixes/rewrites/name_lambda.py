@@ -1,0 +1,83 @@
+"""A lambda becomes a module-level function, with `functools.partial` for what it captures."""
+
+from __future__ import annotations
+
+import ast
+import copy
+
+from ..plans import Edit, Plan, Replace, Safety, kept
+from ..reading.captures import captures_of, moving_edits
+from ..reading.imports import Imports
+from ..reading.module import Module
+from ..reading.naming import name_for
+from ..reading.partials import Partial, is_inspected, require_same_as_partial
+from ..reading.workspace import Site
+
+
+def plan(site: Site) -> Plan | None:
+    module, function = site.module, site.node
+    if not isinstance(function, ast.Lambda):
+        return None
+    if edit := _in_place(module, function):
+        return Plan("made the lambda a def", [edit], Safety.UNSAFE if is_inspected(site) else Safety.SAFE)
+
+    captures = captures_of(site, function)
+    partial = Partial.of(module, function, captures.values)
+    imports = Imports(module)
+    name = value = name_for(module, function)
+    if partial:
+        require_same_as_partial(site, function, captures.values, function, [function])
+        value = partial.call(name, imports)
+    code = as_def(module, function, name, partial, [module.import_of(alias) for alias in captures.imports])
+    edits = [*imports.edits(), *moving_edits(module, function, captures.companions, code), Replace(function, value)]
+    is_safe = not (partial or captures.imports or captures.companions or is_inspected(site))
+    return Plan(f"replaced the lambda with {name}()", edits, Safety.SAFE if is_safe else Safety.UNSAFE)
+
+
+def _in_place(module: Module, function: ast.Lambda) -> Edit | None:
+    """`name = lambda ...` where a def of that name can be imported."""
+    statement = module.parent[function]
+    match statement:
+        case ast.Assign(targets=[ast.Name() as target]):
+            holders = (above for above in module.ancestors(statement) if isinstance(above, ast.stmt))
+            is_importable = not module.is_guarded(statement) and all(
+                isinstance(holder, ast.ClassDef | ast.If | ast.Try) for holder in holders
+            )
+            if is_importable and not module.shares_a_line(statement):
+                return Replace(statement, as_def(module, function, target.id))
+    return None
+
+
+def as_def(
+    module: Module, function: ast.Lambda, name: str, partial: Partial | None = None, prelude: list[str] | None = None
+) -> str:
+    body = kept(function.body)
+    if not _stands_without_brackets(module, function.body):
+        body = f"({body})"
+    lines = [*(prelude or ()), f"return {body}"]
+    parameters = _parameters(function.args, partial or Partial((), (), (), {}))
+    return f"def {name}({parameters}):" + "".join(f"\n    {line}" for line in lines)
+
+
+def _stands_without_brackets(module: Module, body: ast.expr) -> bool:
+    """The line breaks in a lambda may rely on the brackets of a call around it."""
+    try:
+        ast.parse(f"_ = {ast.get_source_segment(module.text, body)}")
+    except SyntaxError:
+        return False
+    return True
+
+
+def _parameters(old: ast.arguments, partial: Partial) -> str:
+    passed = partial.defaults.values()
+    new = copy.copy(old)
+    new.defaults = [ast.Name(kept(value)) for value in old.defaults if value not in passed]
+    new.kw_defaults = [ast.Name(kept(value)) if value and value not in passed else None for value in old.kw_defaults]
+    new.kw_defaults += [None] * len(partial.keyword_only)
+    new.kwonlyargs = [*old.kwonlyargs, *map(ast.arg, partial.keyword_only)]
+    new.args = [*old.args, *map(ast.arg, partial.last)]
+    if old.posonlyargs or old.kwarg:
+        new.posonlyargs = [*map(ast.arg, partial.first), *old.posonlyargs]
+    else:
+        new.args = [*map(ast.arg, partial.first), *new.args]
+    return ast.unparse(new)

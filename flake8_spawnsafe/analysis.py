@@ -69,11 +69,11 @@ def _findings(survey: Survey, source: Source) -> list[Finding]:
         from .rules.not_analysed import past_limit
 
         return [past_limit(source, project.root, f"the limit of {limits.FILE_CHARACTERS:,} characters")]
-    if not survey.gate.of_file(source):
+    if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
         return []
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
     from .flow.entries import explore
     from .rules.visit import findings_from
 
     oldest_python = project.settings.target_version or required_python(os.path.dirname(source.path))
-    return findings_from(explore(survey, source, oldest_python), project.root, bool(project.settings.proven_only))
+    return findings_from(explore(survey, source, oldest_python), project.root)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from . import calls, classes, containers, library, modules, repetition, start_methods
+from . import calls, classes, containers, demand, library, modules, repetition, start_methods
 from .arguments import Arguments
 from .machine import Machine
 from .values import (
@@ -42,13 +42,16 @@ def get(vm: Machine, owners: Values, name: str) -> Values:
 def find(vm: Machine, owner: Value, name: str) -> Values:
     """Empty if no such attribute was seen."""
     if isinstance(owner, Instance):
-        return of_instance(vm, owner, name) or _from_getattr(vm, owner, name)
+        found = of_instance(vm, owner, name)
+        if (unseen := demand.unseen_in(owner)) and not (found and isinstance(found[0], Method)):
+            return union(found, unseen)
+        return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
         if owner.varies == "data" and name in ("keys", "values", "items"):
             return (Library(f"builtins.dict_{name}"),)
         if owner.place:
             vm.note_read(owner.place, name)
-            return (Unknown(None, owner.varies, owner.origin, (owner.place, name)),)
+            return (Unknown(None, owner.varies, owner.origin, (owner.place, name), skipped=owner.skipped),)
         return derived_from((owner,))
     if isinstance(owner, Library):
         return library.attribute(vm, owner, name)
@@ -78,7 +81,7 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     if in_bases(vm, cls.mro, name):
         return True
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
-    if is_open or (isinstance(owner, Instance) and REST in owner.attrs.slots):
+    if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or demand.unseen_in(owner))):
         return None
     return False if classes.is_transparent(vm, cls) else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from . import attributes, classes, functions, library, operators, repetition, workers
+from . import attributes, classes, demand, functions, library, operators, repetition, workers
 from .arguments import Arguments
 from .machine import Machine
 from .values import (
@@ -72,5 +72,7 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
         workers.note_direct_use(vm, callee)
         if result := call_special(vm, callee, "__call__", arguments):
             return result
+    if isinstance(callee, Unknown):
+        demand.need_for_call(vm, callee, arguments)
     call_unknown(vm, arguments)
     return operators.derived((callee,))

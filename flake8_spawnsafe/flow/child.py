@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from .. import limits
 from . import by_name, recipes
-from .facts import Crossing, Duplicate, Failure, Site, StaleRead
+from .facts import Boundary, Crossing, Duplicate, Failure, Site, StaleRead
 from .machine import DeadEnd, Frame, Machine, Phase
 from .syntax import dotted, targets_of
 from .unpickling import Unpickler
-from .values import REST, Const, Write, present
+from .values import REST, Const, Write
 from .workers import Delivery
 
 
@@ -21,10 +21,12 @@ def run_deliveries(vm: Machine) -> None:
     deliveries, vm.deliveries = vm.deliveries, {}
     for delivery in deliveries.values():
         _check_names(vm, delivery)
-        with vm.heap.temporarily():
-            _work(vm, delivery)
-        vm.facts.stale_reads += _stale_reads(vm, delivery)
-        vm.facts.duplicates += _duplicates(vm, delivery)
+        lost = dict(_lost_writes(vm, delivery))
+        if lost or vm.has_unshared_objects or vm.per_process_uses:
+            with vm.heap.temporarily():
+                _work(vm, delivery)
+            vm.facts.stale_reads += _stale_reads(vm, delivery.boundary, lost)
+            vm.facts.duplicates += _duplicates(vm, delivery)
 
 
 def _check_names(vm: Machine, delivery: Delivery) -> None:
@@ -46,6 +48,7 @@ def _work(vm: Machine, delivery: Delivery) -> None:
         with suppress(DeadEnd):
             unpickler = Unpickler(vm, delivery.pickled)
             variables = {name: unpickler.load(values) for name, values in delivery.variables.items()}
+            vm.reads = {}  # A definition that unpickling cannot find has been reported as such.
             for text in delivery.runs:
                 vm.frame.deadline = vm.steps + limits.CALL_STEPS
                 recipes.evaluate(vm, text, variables)
@@ -53,21 +56,26 @@ def _work(vm: Machine, delivery: Delivery) -> None:
         vm.frame, vm.phase, vm.in_script = outer
 
 
-def _stale_reads(vm: Machine, delivery: Delivery) -> Iterator[StaleRead]:
+def _lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Write]]:
+    """What the parent has set, and importing does not."""
+    for slot, writes in delivery.ledger.items():
+        at_import = [write for write in vm.ledger.slots.get(slot, ()) if isinstance(write, Write)]
+        for write in writes:
+            if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
+                yield slot, write
+                break
+
+
+def _stale_reads(vm: Machine, boundary: Boundary, lost: dict[Hashable, Write]) -> Iterator[StaleRead]:
     filled = {place for place, _ in vm.worker_writes if _is_container(place)}
     reads_by_place = {place: site for (place, _), site in reversed(vm.reads.items())}
-    for slot, writes in delivery.ledger.items():
+    for slot, write in lost.items():
         assert isinstance(slot, tuple)
         place, key = slot
         read = reads_by_place.get(place) if key is REST else vm.reads.get(slot) or vm.reads.get((place, REST))
-        if read is None or place in filled or vm.worker_writes & {slot, (place, REST)}:
-            continue
-        at_import = [write for write in present(vm.ledger.slots.get(slot)) if isinstance(write, Write)]
-        for write in writes:
-            if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
-                exists = bool(at_import) or place != vm.main.attrs.place
-                yield StaleRead(delivery.boundary, _name_of(place, key), write.site, read, exists)
-                break
+        if read and place not in filled and not vm.worker_writes & {slot, (place, REST)}:
+            exists = slot in vm.ledger.slots or place != vm.main.attrs.place
+            yield StaleRead(boundary, _name_of(place, key), write.site, read, exists)
 
 
 def _has_same_effect(write: Write, other: Write) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections.abc import Iterator
 from contextlib import suppress
 
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
@@ -181,3 +182,16 @@ def _make_members(vm: Machine, cls: Class) -> None:
             member = blank(vm, cls)
             member.attrs.slots.update(name=constant(name), value=present(values))
             cls.attrs.slots[name] = (member,)
+
+
+def methods_of(cls: Class) -> Iterator[tuple[str, Function]]:
+    """Those that it inherits from the project too."""
+    seen = set()
+    for base in cls.mro:
+        for name, values in base.attrs.slots.items() if isinstance(base, Class) else ():
+            if name not in seen:
+                seen.add(name)
+                for value in present(values):
+                    for function in value.getter if isinstance(value, Descriptor) else (value,):
+                        if isinstance(function, Function):
+                            yield str(name), function

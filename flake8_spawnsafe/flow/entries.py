@@ -6,7 +6,7 @@ import ast
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -20,6 +20,7 @@ from . import (
     calls,
     child,
     classes,
+    demand,
     import_effects,
     iteration,
     offers,
@@ -32,59 +33,89 @@ from .arguments import Arguments
 from .facts import Facts, Site
 from .machine import DeadEnd, Frame, Junction, LimitReached, Machine, Phase
 from .syntax import is_platform_specific_test, tests_module_name
-from .values import Class, Descriptor, Function, Instance, Values, present
+from .values import Class, Function, Instance, Values
 
 
 def explore(survey: Survey, source: Source, oldest_python: Version) -> Facts:
-    facts = Facts(source)
+    needed: set[ast.AST] = set()
+    for _ in range(limits.ROUNDS):
+        vm = Machine(survey, Facts(source), oldest_python)
+        vm.needed = needed
+        _run_within_limits(vm)
+        if needed.isdisjoint(vm.skipped_at_import):
+            break
+    return vm.facts
+
+
+def _run_within_limits(vm: Machine) -> None:
+    facts, source = vm.facts, vm.facts.source
     recursion_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(recursion_limit + limits.STACK_FRAMES)
     try:
         if source.tree and source.tree.body:
-            _Explorer(Machine(survey, facts, oldest_python), source.tree).run()
+            _Explorer(vm, source.tree).run()
     except LimitReached as limit:
         facts.cut_short = str(limit)
     except RecursionError:
         facts.cut_short = "the limit on nesting"
     finally:
         sys.setrecursionlimit(recursion_limit)
-    return facts
 
 
 class _Explorer:
     def __init__(self, vm: Machine, tree: ast.Module) -> None:
         self._vm = vm
         self._tree = tree
-        self._wanted = WORKERS if vm.project.settings.proven_only else WORKERS | DATASETS
+        self._wanted = vm.gate.wanted_in(vm.facts.source)
+        self._start_method: Values | None = None
 
     def run(self) -> None:
         vm = self._vm
-        with vm.heap.temporarily():
-            self._run_module()
-            start_method = vm.process.slots.get(start_methods.CHOSEN)
-            vm.phase = Phase.ENTRY
-            self._enter_all([definition for definition in vm.defined if "<locals>" in definition.qualname])
-
+        self._refine(self._run_script)
         vm.phase, vm.main.name, vm.defined = Phase.REIMPORT, "__mp_main__", []
+        vm.skipped_at_import.clear()
         last_statement = self._run_module()
         if isinstance(last_statement, ast.If) and tests_module_name(last_statement.test):
             vm.facts.worker_exits_at_import = vm.escaped == "SystemExit"
-        vm.heap.write(vm.process, start_methods.CHOSEN, start_method)
+        vm.heap.write(vm.process, start_methods.CHOSEN, self._start_method)
         child.run_deliveries(vm)
 
         vm.phase, vm.in_script = Phase.ENTRY, False
         for definition in self._unmentioned_first(vm.defined):
-            self._enter_all([definition])
+            if demand.heat_of(vm, definition) & self._wanted:
+                self._refine(partial(self._enter_all, [definition]))
             child.run_deliveries(vm)
         if self._wanted & DATASETS:
-            offers.offer_globals(vm)
+            self._refine(partial(offers.offer_globals, vm))
         import_effects.locate_imports(vm, self._tree)
+
+    def _refine(self, run: Callable[[], None]) -> None:
+        """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
+        vm, facts = self._vm, self._vm.facts
+        before = len(facts.crossings), len(facts.boundaries), len(facts.offered)
+        reached = set(vm.reached)
+        for rounds_left in reversed(range(limits.ROUNDS)):
+            needed = len(vm.needed)
+            with vm.heap.temporarily():
+                run()
+            if len(vm.needed) == needed or not rounds_left:
+                return
+            del facts.crossings[before[0] :], facts.boundaries[before[1] :], facts.offered[before[2] :]
+            vm.reached, vm.deliveries = set(reached), {}
+
+    def _run_script(self) -> None:
+        vm = self._vm
+        vm.phase, vm.defined = Phase.SCRIPT, []
+        self._run_module()
+        self._start_method = vm.process.slots.get(start_methods.CHOSEN)
+        vm.phase = Phase.ENTRY
+        self._enter_all([definition for definition in vm.defined if "<locals>" in definition.qualname])
 
     def _run_module(self) -> ast.stmt | None:
         """Gives the top-level statement that ended the module early, if one did."""
         vm = self._vm
         frame = vm.frame = Frame(vm.main, Site(vm.facts.source, self._tree.body[0]), None, None)
-        frame.top_level, frame.returns = self._tree.body, Junction(vm)
+        frame.top_level, frame.returns, frame.follows_all = self._tree.body, Junction(vm), False
         try:
             statements.execute_block(vm, self._tree.body)
         except DeadEnd:
@@ -98,20 +129,20 @@ class _Explorer:
         for definition in definitions:
             if isinstance(definition, Class):
                 self._enter_class(definition)
-            elif self._is_pending(definition) and self._heat(definition) & self._wanted:
+            elif self._is_pending(definition) and demand.heat_of(vm, definition) & self._wanted:
                 self._enter(definition, partial(calls.call, vm, (definition,), Arguments.unknown()))
 
     def _enter_class(self, cls: Class) -> None:
         vm = self._vm
-        heat = self._heat(cls) & self._wanted
+        heat = demand.heat_of(vm, cls) & self._wanted
         if not heat or is_platform_specific_test(cls.site.source, cls.site.node):
             return
         # The gate cannot see what a method reaches through `self`, so in a class with workers each one is tried.
         methods = {
             name: function
-            for name, function in _methods_of(cls)
+            for name, function in classes.methods_of(cls)
             if (heat & WORKERS and cls in function.owner)
-            or self._heat(function) & (heat if cls in function.owner else WORKERS)
+            or demand.heat_of(vm, function) & (heat if cls in function.owner else WORKERS)
         }
         order = self._unmentioned_first(list(methods.values()))
         if not any(self._is_pending(function, cls) for function in methods.values()):
@@ -156,10 +187,6 @@ class _Explorer:
             return cls.site not in self._vm.instantiated or function.node not in self._vm.reached
         return function.node not in self._vm.reached and not is_platform_specific_test(*function.site)
 
-    def _heat(self, definition: Function | Class) -> int:
-        source, node = definition.site
-        return self._vm.gate.of_lines(source, node.lineno, node.end_lineno or node.lineno)
-
     def _unmentioned_first(self, definitions: list[Function | Class] | list[Function]) -> list[Function | Class]:
         """What the file itself calls is better reached through its callers, which give it real arguments."""
         return sorted(definitions, key=lambda definition: self._mentions[definition.qualname.rpartition(".")[2]] > 1)
@@ -167,16 +194,3 @@ class _Explorer:
     @cached_property
     def _mentions(self) -> Counter[str]:
         return Counter(re.findall(r"\w+", self._vm.facts.source.outline.code))
-
-
-def _methods_of(cls: Class) -> Iterator[tuple[str, Function]]:
-    """Those that it inherits from the project too."""
-    seen = set()
-    for base in cls.mro:
-        for name, values in base.attrs.slots.items() if isinstance(base, Class) else ():
-            if name not in seen:
-                seen.add(name)
-                for value in present(values):
-                    for function in value.getter if isinstance(value, Descriptor) else (value,):
-                        if isinstance(function, Function):
-                            yield str(name), function

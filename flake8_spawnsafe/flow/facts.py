@@ -75,6 +75,8 @@ class Effect(NamedTuple):
 
     what: str
     stack: Stack
+    new_path: Site | None
+    """Where the path that it works on was computed, if that differs from one import to the next."""
 
 
 class StartMethodClash(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from copy import copy
 
 from .. import limits
-from . import calls, containers, expressions, iteration, statements
+from . import calls, containers, demand, expressions, iteration, statements
 from .arguments import Arguments, bind
 from .facts import Site
 from .machine import DeadEnd, Frame, Junction, Machine
-from .syntax import FunctionNode, is_generator
-from .values import ANYTHING, NONE, Class, Function, Scope, Slots, Unknown, Values, union
+from .syntax import FunctionNode, attributes_assigned, is_generator
+from .values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
 
 
 def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
@@ -74,13 +74,16 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if function.wrapped:
         return calls.call(vm, function.wrapped, arguments)
     caller = vm.frame
+    if not demand.follows(vm, function, arguments):
+        return demand.skip(vm, function, arguments)
     if caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
-        return calls.call_unknown(vm, arguments)
+        return _give_up(vm, function, arguments)
     node = function.node
     vm.reached.add(node)
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
     frame.function = function
+    frame.follows_all |= node in vm.needed
     frame.qualname = function.qualname
     frame.owner = function.owner
     frame.private = function.private
@@ -140,6 +143,15 @@ def _run(vm: Machine, frame: Frame) -> Values:
         return returns.meet() or ANYTHING
     finally:
         vm.frame = frame.caller
+
+
+def _give_up(vm: Machine, function: Function, arguments: Arguments) -> Values:
+    """A method that is past a limit may have been the one to clear a handle, so what it assigns is unknown."""
+    for receiver in arguments.get(0) if function.owner else ():
+        for name in attributes_assigned(*function.site):
+            if isinstance(receiver, Instance) and name in receiver.attrs.slots:
+                vm.heap.write(receiver.attrs, name, ANYTHING)
+    return calls.call_unknown(vm, arguments)
 
 
 def _recurses(vm: Machine, function: Function) -> bool:

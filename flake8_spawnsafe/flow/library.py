@@ -92,6 +92,7 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
         entry = entry._replace(unpicklable=None)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
+    vm.has_unshared_objects |= bool(entry.per_process and vm.importing)
     if isinstance(variation[0], Unknown) and variation[0].varies:
         variables["varies"] = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)

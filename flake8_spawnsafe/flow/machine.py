@@ -115,6 +115,8 @@ class Frame:
         self.deadline: float = caller.deadline if caller else float("inf")
         """The step after which this frame follows no more calls."""
         self.platform_tested: bool = caller.platform_tested if caller else False
+        self.follows_all: bool = caller.follows_all if caller else True
+        """Otherwise calls into other files are followed on demand."""
         self.top_level: list[ast.stmt] | None = None
         self.function: Function | None = None
         self.qualname = ""
@@ -195,7 +197,13 @@ class Machine:
         self.deliveries: dict[Hashable, Delivery] = {}
         self.ledgers: dict[Instance, Slots] = {}
         """The ledger as it stood when each object's workers started."""
-        self.loaders_exist = False
+        self.with_workers: dict[Instance, bool] = {}
+        """The objects that may have workers, and whether each is a loader."""
+        self.needed: set[ast.AST] = set()
+        self.skipped_at_import: set[ast.AST] = set()
+        self.hot_methods: set[str] = set()
+        self.hot_classes: dict[Class, int] = {}
+        self.has_unshared_objects = False
         self.process_starts = 0
         self.repeating = False
         self.searched_registries: set[Source] = set()
@@ -205,13 +213,24 @@ class Machine:
         return self.phase is Phase.REIMPORT or self.lazy_imports > 0
 
     @contextmanager
-    def strictly(self) -> Iterator[None]:
-        outer = self.strict, self.handlers, self.escaped, self.frame.deadline
-        self.strict, self.handlers, self.frame.deadline = True, [], self.steps + limits.CALL_STEPS
+    def following_all(self, steps: int = limits.CALL_STEPS) -> Iterator[None]:
+        frame = self.frame
+        outer = frame.follows_all, frame.deadline
+        frame.follows_all, frame.deadline = True, self.steps + steps
         try:
             yield
         finally:
-            self.strict, self.handlers, self.escaped, self.frame.deadline = outer
+            frame.follows_all, frame.deadline = outer
+
+    @contextmanager
+    def strictly(self) -> Iterator[None]:
+        outer = self.strict, self.handlers, self.escaped
+        self.strict, self.handlers = True, []
+        try:
+            with self.following_all():
+                yield
+        finally:
+            self.strict, self.handlers, self.escaped = outer
 
     @contextmanager
     def standing_at(self, site: Site) -> Iterator[None]:

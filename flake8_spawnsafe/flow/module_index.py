@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from ..project.sources import Source
 from .syntax import FunctionNode, head, per_node, statements_in, targets_of, tests_module_name
+
+_CHANGED = re.compile(
+    r"^\s*(\w+)(?:[.\[][^=(\n]*=(?!=)|[\w.]*\.(?:update|append|add|extend|setdefault)\()", re.MULTILINE
+)
 
 
 @per_node
@@ -55,3 +60,21 @@ def _changed_by(_source: Source, function: FunctionNode) -> set[str]:
             names.update(_bound_by(statement))
         names.update(head(target) for target in targets_of(statement) if not isinstance(target, ast.Name))
     return names
+
+
+@per_node
+def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
+    """Whether the function's own statements assign to, or fill, something that outlives it and its arguments."""
+    outline = source.outline
+    code = "\n".join(outline.lines[function.lineno : function.end_lineno])
+    changed = _CHANGED.findall(code)
+    return any(name == "cls" or name in outline.definitions or name in outline.imports for name in changed) or (
+        "global " in code
+    )
+
+
+@per_node
+def returns_a_value(_source: Source, function: ast.stmt | ast.expr) -> bool:
+    if not isinstance(function, FunctionNode):
+        return True
+    return any(isinstance(statement, ast.Return) and statement.value for statement in statements_in(function.body))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from . import calls, classes
+from . import calls, classes, demand
 from .arguments import Arguments
 from .machine import DeadEnd, Machine
 from .pickling import Pickler
@@ -34,6 +34,7 @@ def offer(vm: Machine, value: Value, depth: int = 2) -> None:
             calls.call_special(vm, value, "__len__", Arguments([]))
             pickler = Pickler(vm, value.site)
             pickler.dump("self", (value,))
+            demand.need(vm, tuple(pickler.unseen))
             vm.facts.offered += pickler.failures
     elif isinstance(value, Instance) and value.items is not None and depth:
         for values in list(value.items.slots.values()):

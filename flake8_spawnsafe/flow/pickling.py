@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from .. import limits
 from ..catalog.schema import Unpicklable
-from . import attributes, by_name, calls, containers, import_effects, traps
+from . import attributes, by_name, calls, containers, demand, import_effects, traps
 from .arguments import Arguments
 from .facts import Failure, Link, Site
 from .machine import DeadEnd, Machine
 from .values import (
     ANYTHING,
     REST,
+    UNKNOWN,
     Class,
+    Const,
     Function,
     Instance,
     Library,
@@ -21,6 +23,7 @@ from .values import (
     Module,
     Slots,
     Table,
+    Unknown,
     Value,
     Values,
     present,
@@ -52,6 +55,7 @@ class Pickler:
         self.is_task = False
         """Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
+        self.unseen: list[Value] = []
         self.parts: dict[Instance, Part] = {}
         self.by_name: dict[Function | Class, tuple[str, Path]] = {}
         """What the worker must find by its name, and how it was reached."""
@@ -62,7 +66,9 @@ class Pickler:
 
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in values:
-            if isinstance(value, Instance):
+            if isinstance(value, Unknown):
+                self.unseen.append(value)
+            elif isinstance(value, Instance):
                 self._dump_instance(value, path)
             elif isinstance(value, Function | Class):
                 self._dump_definition(value, path)
@@ -95,6 +101,7 @@ class Pickler:
         if instance in self._seen or len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
             return
         self._seen.add(instance)
+        self.unseen += demand.unseen_in(instance)
         if containers.UNSEEN_CHANGES in instance.attrs.slots or self._has_reducer(instance):
             return
         if isinstance(instance.cls, Class) and self._dump_through_hook(instance, path):
@@ -123,10 +130,9 @@ class Pickler:
             return False
         if name == "__getstate__":
             self._dump_class(instance, path)
-        outer = vm.heap.cautious, vm.frame.deadline
-        vm.heap.cautious, vm.frame.deadline = True, vm.steps + limits.CALL_STEPS
+        outer, vm.heap.cautious = vm.heap.cautious, True
         try:
-            with vm.heap.temporarily():
+            with vm.heap.temporarily(), vm.following_all():
                 state = calls.call(vm, hooks, Arguments([ANYTHING] if name == "__reduce_ex__" else []))
                 self._dump_state(instance, state, path)
                 if name == "__getstate__":
@@ -134,7 +140,7 @@ class Pickler:
         except DeadEnd:
             pass
         finally:
-            vm.heap.cautious, vm.frame.deadline = outer
+            vm.heap.cautious = outer
         return True
 
     def _dump_state(self, instance: Instance, state: Values, path: Path) -> None:
@@ -150,7 +156,7 @@ class Pickler:
             return {}
         slots = {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
         for key, values in slots.items():
-            if any(isinstance(value, Instance | Function | Class | Method | Module | Library) for value in values):
+            if any(not isinstance(value, Const) and value != UNKNOWN for value in values):
                 if key is REST:
                     accessor = "[...]" if table is holder.items else ".<attribute>"
                 else:

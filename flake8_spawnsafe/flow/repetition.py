@@ -47,14 +47,14 @@ def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
 
 
 def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
-    if _variation(*arguments.all()[:1]).origin:
+    if new_path := _variation(*arguments.all()[:1]).origin:
         what = entry.effect_on_new_path
     elif entry.unconditional and vm.undecided:
         return
     else:
         what = entry.effect if recipes.applies(vm, entry, variables) else ""
     if what:
-        vm.facts.effects.append(Effect(what, vm.stack()))
+        vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
 
 def _variation(*operands: Values) -> Unknown:

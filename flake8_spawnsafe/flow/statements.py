@@ -125,9 +125,17 @@ def _delete(vm: Machine, statement: ast.Delete) -> None:
 
 
 def _definition(vm: Machine, statement: FunctionNode | ast.ClassDef) -> None:
-    decorators = [(node, expressions.evaluate(vm, node)) for node in statement.decorator_list]
-    defined = classes.define(vm, statement) if isinstance(statement, ast.ClassDef) else functions.define(vm, statement)
-    values = functions.decorate(vm, defined, decorators)
+    if isinstance(statement, ast.ClassDef) or statement.decorator_list:
+        with vm.following_all(limits.DEFINITION_STEPS):
+            decorators = [(node, expressions.evaluate(vm, node)) for node in statement.decorator_list]
+            defined = (
+                classes.define(vm, statement)
+                if isinstance(statement, ast.ClassDef)
+                else functions.define(vm, statement)
+            )
+            values = functions.decorate(vm, defined, decorators)
+    else:
+        values = (functions.define(vm, statement),)
     vm.frame.node = statement
     names.store(vm, mangle(statement.name, vm.frame.private) if vm.frame.is_class_body else statement.name, values)
 

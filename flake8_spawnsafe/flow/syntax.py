@@ -174,3 +174,16 @@ def is_platform_specific_test(source: Source, definition: ast.stmt | ast.expr) -
     """Whether a decorator skips the test depending on the start method."""
     decorators = (text_of(source, node) for node in getattr(definition, "decorator_list", ()))
     return any(re.search(r"skip.*(fork|spawn|start_method)", text, re.IGNORECASE | re.DOTALL) for text in decorators)
+
+
+@per_node
+def attribute_names(source: Source, definition: ast.stmt | ast.expr) -> frozenset[str]:
+    return frozenset(
+        re.findall(r"\.(\w+)", "\n".join(source.outline.lines[definition.lineno - 1 : definition.end_lineno]))
+    )
+
+
+@per_node
+def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[str]:
+    statements = statements_in(function.body) if isinstance(function, FunctionNode) else ()
+    return [target.attr for inner in statements for target in targets_of(inner) if isinstance(target, ast.Attribute)]

@@ -53,6 +53,8 @@ class Unknown(NamedTuple):
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
     prefix: str = ""
     """Of a string, how it is known to start."""
+    skipped: tuple[ast.AST, ...] = ()
+    """The functions that would have to be followed to know more."""
 
 
 class Const(NamedTuple):
@@ -237,7 +239,8 @@ def union(*alternatives: Values) -> Values:
     objects = [value for value in merged if not isinstance(value, Const | Unknown)]
     if len(merged) - len(objects) <= limits.CONSTANTS and len(merged) <= limits.ALTERNATIVES:
         return merged
-    return (*objects[: limits.ALTERNATIVES - 1], UNKNOWN)
+    skipped = (node for value in merged if isinstance(value, Unknown) for node in value.skipped)
+    return (*objects[: limits.ALTERNATIVES - 1], Unknown(skipped=tuple(dict.fromkeys(skipped))))
 
 
 def present(values: Values | None) -> Values:
@@ -262,8 +265,8 @@ def derived_from(*operands: Values) -> Values:
     result = ANYTHING
     for values in operands:
         for value in values:
-            if isinstance(value, Unknown) and value.varies:
-                result = (Unknown(None, value.varies, value.origin),)
+            if isinstance(value, Unknown) and (value.varies or value.skipped):
+                result = (Unknown(None, value.varies, value.origin, skipped=value.skipped),)
                 if value.origin:
                     return result
     return result

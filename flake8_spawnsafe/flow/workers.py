@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from typing import NamedTuple
 
 from ..catalog.schema import Entry, Workers
-from . import containers, iteration, recipes, start_methods
+from . import conditions, containers, demand, iteration, recipes, start_methods
 from .facts import Boundary, Crossing
 from .machine import Frame, Machine, Phase
 from .pickling import STARTED, Pickler
@@ -27,16 +28,20 @@ class Delivery(NamedTuple):
 
 def prepare(vm: Machine, owner: Instance, context: Values) -> None:
     """An object with workers has been built."""
-    owner.built = vm.stack()
+    stack = vm.stack()
+    # A subclass's `super().__init__()` says less than the call that makes the object.
+    is_made_by_call = owner.site in stack and isinstance(owner.site.node, ast.Call)
+    owner.built = stack[stack.index(owner.site) :] if is_made_by_call else stack
     workers = _workers_of(owner)
     assert workers is not None
-    vm.loaders_exist |= workers.loader
     variables = recipes.variables_of(vm, owner)
     if context:
         owner.arguments["context"] = context
     elif workers.context != "None":
         start_methods.note_forced(vm, recipes.evaluate(vm, workers.context, variables))
-    if workers.loader and recipes.decide(vm, workers.enabled, variables) is False:
+    if _is_enabled(vm, workers, variables):
+        vm.with_workers[owner] = workers.loader
+    elif workers.loader:
         for text in workers.sends:
             for value in recipes.evaluate(vm, text, variables):
                 if isinstance(value, Instance):
@@ -48,7 +53,7 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
     if workers is None:
         return
     variables = recipes.variables_of(vm, owner)
-    if recipes.decide(vm, workers.enabled, variables) is False:
+    if not _is_enabled(vm, workers, variables):
         return
     if not _is_forked(vm, owner, workers, variables):
         boundary = _boundary(vm, owner, workers, is_task=False)
@@ -68,7 +73,7 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
 def give_task(vm: Machine, owner: Instance, task: Entry, variables: Slots) -> None:
     """A task is pickled whatever the start method is."""
     workers = _workers_of(owner)
-    if workers and vm.phase is not Phase.REIMPORT and recipes.decide(vm, workers.enabled, variables) is not False:
+    if workers and vm.phase is not Phase.REIMPORT and _is_enabled(vm, workers, variables):
         _send(vm, owner, _boundary(vm, owner, workers, is_task=True), variables, task)
 
 
@@ -78,7 +83,7 @@ def let_go(vm: Machine, value: Value, depth: int) -> None:
         return
     if (workers := _workers_of(value)) and workers.loader:
         start(vm, value, is_seen=False)
-    elif depth and vm.loaders_exist:
+    elif depth and vm.with_workers:
         for table in (value.items, value.attrs):
             for values in list(table.slots.values()) if table else ():
                 for inner in values:
@@ -111,6 +116,7 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
         pickler.is_task = True
         sent |= _dump_all(vm, pickler, task.tasks, variables)
     _note_known_use(vm, pickler)
+    demand.need(vm, tuple(pickler.unseen))
     if vm.expecting_errors or any("PicklingError" in handler.catches for handler in vm.handlers):
         return
     vm.facts.crossings += (Crossing(boundary, failure) for failure in pickler.failures)
@@ -140,8 +146,15 @@ def _note_known_use(vm: Machine, pickler: Pickler) -> None:
             vm.handed_over.update(base.site for base in instance.cls.mro if isinstance(base, Class))
 
 
+def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:
+    values = recipes.evaluate(vm, workers.enabled, variables)
+    demand.need(vm, values)
+    return conditions.truth(vm, values) is not False
+
+
 def _is_forked(vm: Machine, owner: Instance, workers: Workers, variables: Slots) -> bool:
     context = recipes.evaluate(vm, workers.context, variables)
+    demand.need(vm, context)
     return start_methods.is_forked(vm, owner.arguments.get("context", NONE) if context == NONE else context)
 
 

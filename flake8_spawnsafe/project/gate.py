@@ -16,21 +16,25 @@ from .sources import Source
 COLD = 0
 DATASETS = 1
 WORKERS = 2
+GLOBALS = 4  # A `global` statement.
 
 _Definition = tuple[Source, Statement]
 _Target = _Definition | ModuleFile | str
 """What a name may stand for: a definition, a module of the project, or the dotted name of something in a library."""
-
-_DYNAMIC_IMPORT = "importlib.import_module"
 
 
 class Gate:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._heat: dict[_Definition, int] = {}
-        self._library_heat: dict[str, int] = {_DYNAMIC_IMPORT: WORKERS}
+        self._library_heat: dict[str, int] = {}
+        self._line_heat: dict[tuple[Source, int, int], int] = {}
         self._targets: dict[tuple[Source, str], list[_Target]] = {}
         self._resolving: set[tuple[Source, str]] = set()
+
+    def wanted_in(self, source: Source) -> int:
+        """Datasets matter by themselves only where latent findings are made."""
+        return WORKERS if self._project.settings.proven_only or source.is_test else WORKERS | DATASETS
 
     def of_file(self, source: Source) -> int:
         outline = source.outline
@@ -39,7 +43,11 @@ class Gate:
         return self._of_names(source, names, own=False) if outline.imports or outline.stars else COLD
 
     def of_lines(self, source: Source, first: int, last: int) -> int:
-        return self._of_names(source, dotted_names("\n".join(source.outline.lines[first - 1 : last])), own=True)
+        key = source, first, last
+        if key not in self._line_heat:
+            names = dotted_names("\n".join(source.outline.lines[first - 1 : last]))
+            self._line_heat[key] = self._of_names(source, names, own=True)
+        return self._line_heat[key]
 
     def names_a_dataset(self, source: Source, name: str) -> bool:
         return bool(self._of_names(source, [name], own=True) & DATASETS)
@@ -60,6 +68,7 @@ class Gate:
             if definition not in self._heat:
                 source, statement = definition
                 self._heat[definition], mentioned = self._mentioned(source, statement.mentions, own=True)
+                self._heat[definition] |= GLOBALS if "global" in statement.mentions else COLD
                 for other in mentioned:
                     users.setdefault(other, []).append(definition)
                 pending += mentioned
@@ -113,7 +122,7 @@ class Gate:
 
     def _resolve(self, imported: Imported, importer: Source) -> list[_Target]:
         modules: list[_Target] = [*self._project.find_all(imported.module, importer)]
-        if self._project.catalog.describes(imported.module.partition(".")[0]) or imported.module == "importlib":
+        if self._project.catalog.describes(imported.module.partition(".")[0]):
             modules.append(imported.module)
         if not imported.member:
             return modules

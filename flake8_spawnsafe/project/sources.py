@@ -47,6 +47,11 @@ class Source:
     def is_notebook(self) -> bool:
         return self.path.lower().endswith((".ipynb", "_nbqa_ipynb.py"))
 
+    @property
+    def is_test(self) -> bool:
+        name = os.path.basename(self.path)
+        return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+
     def forget_tree(self) -> None:
         for name in ("tree", "notes", "lines"):
             self.__dict__.pop(name, None)

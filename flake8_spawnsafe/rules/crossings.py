@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +11,6 @@ from ..flow.facts import Failure
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
-_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 _LONGEST_PATH = 64
 
 
@@ -41,8 +38,6 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             problem = _problem(scene, wording, failure, workers, by_class=False)
             route = [*_route(wording, failure), *steps_to(boundary)]
             yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
-    if scene.proven_only or _TEST_FILE.fullmatch(os.path.basename(facts.source.path)):
-        return
     for failure in facts.offered:
         cause = failure.cause
         if failure.kind in wordings and scene.is_here(cause) and cause not in facts.used_without_workers:

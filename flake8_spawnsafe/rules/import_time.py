@@ -94,8 +94,10 @@ def visit(scene: Scene) -> Iterator[Finding]:
     elif facts.worker_exits_at_import and in_script:
         yield from _start(scene, in_script[0])
     elif boundaries := in_script or (facts.boundaries if facts.is_script else []):
+        unshared = {duplicate.made for duplicate in facts.duplicates}  # SPN402 says more about these.
         for effect in facts.effects:
-            yield from _side_effect(scene, effect, boundaries[0])
+            if effect.new_path not in unshared:
+                yield from _side_effect(scene, effect, boundaries[0])
 
 
 def _standpoint(scene: Scene, stack: Stack) -> Site | None:

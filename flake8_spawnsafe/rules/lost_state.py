@@ -37,8 +37,10 @@ RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
 
 def visit(scene: Scene) -> Iterator[Finding]:
     if scene.facts.is_run_again and not scene.facts.worker_exits_at_import:
+        guarded = {failure.cause for _, failure in scene.facts.crossings if failure.kind == "guarded"}
         for stale_read in scene.facts.stale_reads:
-            yield from _parent_only_global(scene, stale_read)
+            if stale_read.written not in guarded:
+                yield from _parent_only_global(scene, stale_read)
     for duplicate in scene.facts.duplicates:
         yield from _duplicated_primitive(scene, duplicate)
 

@@ -14,10 +14,9 @@ _NOQA = re.compile(r"# noqa(?::\s?(?P<codes>[A-Z]+\d+(?:[,\s]+[A-Z]+\d+)*))?", r
 
 
 class Scene:
-    def __init__(self, facts: Facts, root: str, proven_only: bool) -> None:
+    def __init__(self, facts: Facts, root: str) -> None:
         self.facts = facts
         self.root = root
-        self.proven_only = proven_only
 
     def is_here(self, site: Site) -> bool:
         return site.source is self.facts.source

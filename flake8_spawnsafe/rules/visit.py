@@ -8,9 +8,9 @@ from . import FAMILIES
 from .scene import Scene
 
 
-def findings_from(facts: Facts, root: str, proven_only: bool) -> list[Finding]:
+def findings_from(facts: Facts, root: str) -> list[Finding]:
     """One for each code and cause: proven before latent, then at the earliest statement."""
-    scene = Scene(facts, root, proven_only)
+    scene = Scene(facts, root)
     found = (finding for family in FAMILIES for finding in family.visit(scene))
     chosen: dict[tuple[str, Location], Finding] = {}
     for finding in sorted(found, key=lambda finding: (finding.latent, finding.location)):

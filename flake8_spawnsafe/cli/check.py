@@ -8,9 +8,11 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 
 from ..analysis import Run
 from ..checking.checker import check_file
+from ..checking.documents import Document
 from ..checking.files import find_files, is_excluded
 from ..checking.parallel import check_files
 from ..findings import Finding
@@ -30,6 +32,7 @@ _FORMATS = {
     "github": github.render,
     "sarif": sarif.render,
 }
+_FORMATS_THAT_MARK_FIXES = ("full", "json")
 _STDIN = "-"
 
 
@@ -61,7 +64,8 @@ def execute(args: argparse.Namespace) -> int:
     if not files and not args.force_exclude:
         print("spawnsafe check: warning: no Python files or notebooks found", file=sys.stderr)
 
-    report = Report(findings, len(files), _root_of(named), {}, unsaved, Screen.of(sys.stdout))
+    fixes = _fixes(findings, unsaved) if findings and args.output_format in _FORMATS_THAT_MARK_FIXES else {}
+    report = Report(findings, len(files), _root_of(named), fixes, unsaved, Screen.of(sys.stdout))
     sys.stdout.write(_FORMATS[args.output_format](report))
     if any(map(_is_internal_error, findings)):
         return ERROR
@@ -72,6 +76,15 @@ def _jobs(value: str) -> int:
     if not value.isdecimal() or not int(value):
         raise argparse.ArgumentTypeError(f"expected a number above 0, not {value!r}")
     return int(value)
+
+
+def _fixes(findings: list[Finding], unsaved: dict[str, bytes]) -> Mapping[Finding, str]:
+    from ..fixes import fixable
+
+    # Input that cannot be decoded has only SPN001, for which there is no fix.
+    analysed = [finding for finding in findings if finding.code != NOT_ANALYSED.code]
+    texts = {path: Document.load(path, content).text for path, content in unsaved.items() if analysed}
+    return fixable(analysed, texts)
 
 
 def _root_of(paths: list[str]) -> str:

@@ -23,6 +23,23 @@ class CellLocation(Location):
     cell: int
     """From 1, counting cells of every type."""
 
+    # The inherited order would overlook the cell, and refuse to compare with a location in a module.
+    def __lt__(self, other: Location) -> bool:
+        return _position(self) < _position(other)
+
+    def __gt__(self, other: Location) -> bool:
+        return _position(self) > _position(other)
+
+    def __le__(self, other: Location) -> bool:
+        return not self > other
+
+    def __ge__(self, other: Location) -> bool:
+        return not self < other
+
+
+def _position(place: Location) -> tuple[str, int, int, int, int, int]:
+    return place.path, cell_of(place) or 0, place.line, place.column, place.end_line, place.end_column
+
 
 def cell_of(location: Location) -> int | None:
     return location.cell if isinstance(location, CellLocation) else None

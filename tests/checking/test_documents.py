@@ -20,6 +20,6 @@ def test_only_the_notebooks_own_lines_become_cells(tmp_path):
 def test_locations_in_modules_and_cells_sort_together():
     early, late = CellLocation("b.ipynb", 9, 1, 9, 2, cell=1), CellLocation("b.ipynb", 1, 1, 1, 2, cell=2)
     places = [Location("a.py", 5, 1, 5, 2), early, late, Location("c.py", 1, 1, 1, 2)]
-    assert sorted(reversed(places)) == places
+    assert sorted([late, places[3], places[0], early]) == places
     assert places[0] <= early <= early <= late <= places[3]
     assert not early >= late

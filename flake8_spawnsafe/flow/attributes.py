@@ -47,6 +47,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
             return union(found, unseen)
         return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
+        if owner.skipped:
+            demand.need_for_attribute(vm, owner, name)
         if owner.varies == "data" and name in ("keys", "values", "items"):
             return (Library(f"builtins.dict_{name}"),)
         if owner.place:

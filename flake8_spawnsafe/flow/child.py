@@ -22,7 +22,7 @@ def run_deliveries(vm: Machine) -> None:
     for delivery in deliveries.values():
         _check_names(vm, delivery)
         lost = dict(_lost_writes(vm, delivery))
-        if lost or vm.has_unshared_objects or vm.per_process_uses:
+        if lost or vm.has_unshared_objects or any(not used_by_worker for used_by_worker, _ in vm.per_process_uses):
             with vm.heap.temporarily():
                 _work(vm, delivery)
             vm.facts.stale_reads += _stale_reads(vm, delivery.boundary, lost)

@@ -7,32 +7,40 @@ and on its arguments. If a marked value gets to a boundary, the call is needed a
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ..project.gate import GLOBALS, WORKERS
-from . import calls, classes, module_index
+from . import classes, module_index, repetition, workers
 from .arguments import Arguments
 from .machine import Machine
-from .syntax import attribute_names
+from .syntax import attribute_names, free_names
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
 """A key in an object's attributes."""
 _MOST_MARKS = 8
+_PLAIN_TYPE = re.compile(r"(\W+|str|bool|float|bytes|None|Path|Optional|[Ll]ist|[Tt]uple|torch|Tensor|np|ndarray)++")
 
 
 def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
     caller = vm.frame
     if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in vm.needed:
         return True
+    if vm.facts.source.is_test and not vm.in_script and caller.module is vm.main:
+        # A test reports only what it supplies itself, and most tests merely call the code that they test.
+        given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
+        if not any(_is_supplied_here(vm, value, depth=3) for value in given):
+            return False
     heat = heat_of(vm, function)
     if heat & WORKERS or module_index.sets_globals(*function.site) or (heat & GLOBALS and _is_procedure(function)):
         return True
-    if function.owner and _is_hot_method(vm, function, arguments):
+    if _is_given_workers(vm, arguments) or (function.owner and _is_hot_method(vm, function, arguments)):
         return True
-    if vm.hot_methods and not vm.hot_methods.isdisjoint(attribute_names(*function.site)):
+    if vm.hot_names and not vm.hot_names.isdisjoint(attribute_names(*function.site)):
         return True
-    return _holds_workers(vm, arguments)
+    return _names_an_import_time_value(vm, function)
 
 
 def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
@@ -44,7 +52,13 @@ def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
                 vm.heap.write(value.attrs, _SKIPPED, (Unknown(skipped=(*earlier, function.node)),))
     if vm.importing:
         vm.skipped_at_import.add(function.node)
-    calls.call_unknown(vm, arguments)
+    for name in vm.gate.carried_names(heat_of(vm, function)):
+        vm.carriers.setdefault(name, set()).add(function.node)
+    for value in chain(*arguments.all()):
+        workers.let_go(vm, value, depth=0)
+        repetition.note_use(vm, value)
+    if _returns_plain_data(function):
+        return ANYTHING
     return (Unknown(skipped=tuple(dict.fromkeys(marks))[:_MOST_MARKS]),)
 
 
@@ -52,8 +66,14 @@ def need(vm: Machine, values: Values) -> None:
     vm.needed.update(_marks_in(values))
 
 
+def need_for_attribute(vm: Machine, owner: Unknown, name: str) -> None:
+    """The skipped call may have made an object whose method of this name leads to workers."""
+    if name in vm.carriers:
+        vm.needed.update(vm.carriers[name].intersection(owner.skipped))
+
+
 def need_for_call(vm: Machine, callee: Unknown, arguments: Arguments) -> None:
-    if callee.skipped and _holds_workers(vm, arguments):
+    if callee.skipped and _is_given_workers(vm, arguments):
         vm.needed.update(callee.skipped)
 
 
@@ -71,20 +91,39 @@ def heat_of(vm: Machine, definition: Function | Class) -> int:
     return vm.gate.of_lines(source, node.lineno, node.end_lineno or node.lineno)
 
 
-def learn_hot_methods(vm: Machine, cls: Class) -> None:
+def _learn_hot_names(vm: Machine, cls: Class) -> None:
     """Learn the names of the methods that reach workers, by themselves or through others with such names."""
     pending = dict(classes.methods_of(cls))
     while hot := [
         name
         for name, method in pending.items()
-        if heat_of(vm, method) & WORKERS or not vm.hot_methods.isdisjoint(attribute_names(*method.site))
+        if heat_of(vm, method) & WORKERS or not vm.hot_names.isdisjoint(attribute_names(*method.site))
     ]:
-        vm.hot_methods.update(name for name in hot if not name.startswith("__"))
+        vm.hot_names.update(name for name in hot if not name.startswith("__"))
         pending = {name: method for name, method in pending.items() if name not in hot}
 
 
 def _marks_in(values: Values) -> Iterator[ast.AST]:
     return (node for value in values if isinstance(value, Unknown) for node in value.skipped)
+
+
+def _returns_plain_data(function: Function) -> bool:
+    annotation = getattr(function.node, "returns", None)
+    return annotation is not None and _PLAIN_TYPE.fullmatch(ast.unparse(annotation)) is not None
+
+
+def _is_supplied_here(vm: Machine, value: Value, depth: int) -> bool:
+    """Whether the checked file has made the value, or a part of it, in a way that may not pickle."""
+    if isinstance(value, Function | Class):
+        return value.module is vm.main and "<" in value.qualname
+    if isinstance(value, Method):
+        return _is_supplied_here(vm, value.receiver, depth)
+    if not isinstance(value, Instance):
+        return False
+    if value.site.source is vm.facts.source and value.entry and value.entry.unpicklable:
+        return True
+    slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
+    return depth > 0 and any(_is_supplied_here(vm, part, depth - 1) for part in (value.cls, *chain(*slots)))
 
 
 def _is_procedure(function: Function) -> bool:
@@ -94,29 +133,40 @@ def _is_procedure(function: Function) -> bool:
 def _is_hot_method(vm: Machine, function: Function, arguments: Arguments) -> bool:
     receiver = arguments.get(0, default=ANYTHING)[0]
     cls = receiver.cls if isinstance(receiver, Instance) and isinstance(receiver.cls, Class) else function.owner[0]
-    if not heat_of(vm, cls) & WORKERS:
-        return False
-    if vm.hot_classes.get(cls) != len(vm.hot_methods):
-        learn_hot_methods(vm, cls)
-        vm.hot_classes[cls] = len(vm.hot_methods)
-    return function.qualname.endswith("__")
+    is_hot_class = bool(heat_of(vm, cls) & WORKERS)
+    if (is_hot_class or vm.hot_names) and vm.hot_classes.get(cls) != len(vm.hot_names):
+        _learn_hot_names(vm, cls)
+        vm.hot_classes[cls] = len(vm.hot_names)
+    return is_hot_class and function.qualname.endswith("__")
 
 
-def _holds_workers(vm: Machine, arguments: Arguments) -> bool:
-    return any(_has_workers(vm, value, 2) for values in arguments.all() for value in values)
+def _names_an_import_time_value(vm: Machine, function: Function) -> bool:
+    """Such as a temporary path, which matters only if the parent is seen to use it."""
+    source, node = function.site
+    names = {name for statement in vm.side_effects.catalogued(source) for name in statement.binds()}
+    return bool(names) and not names.isdisjoint(free_names(source, node))
 
 
-def _has_workers(vm: Machine, value: Value, depth: int) -> bool:
-    if isinstance(value, Method):
-        value = value.function
-    if isinstance(value, Function):
-        return value.module is vm.main and bool(heat_of(vm, value) & WORKERS)
-    if not isinstance(value, Instance) or not vm.with_workers:
-        return False
-    if value in vm.with_workers:
-        # A callee is taken to iterate a loader. Only at import does it matter whether it really does.
-        return not vm.with_workers[value] or vm.importing is not None
-    tables = filter(None, (value.attrs, value.items)) if depth else ()
-    return any(
-        _has_workers(vm, inner, depth - 1) for table in tables for values in table.slots.values() for inner in values
-    )
+def _is_given_workers(vm: Machine, arguments: Arguments) -> bool:
+    """Learns on the way which attributes of the arguments hold workers: to name one is to be hot."""
+    is_given = False
+    for value in chain(*arguments.all()):
+        function = value.function if isinstance(value, Method) else value
+        if isinstance(function, Function):
+            is_given |= function.module is vm.main and bool(heat_of(vm, function) & WORKERS)
+        elif isinstance(value, Instance) and value in vm.with_workers:
+            # A callee is taken to iterate a loader. Only at import does it matter whether it really does.
+            is_given |= not vm.with_workers[value] or vm.importing is not None
+        elif isinstance(value, Instance) and vm.with_workers:
+            is_given |= value.items is not None and _hold_workers(vm, chain(*value.items.slots.values()), 1)
+            vm.hot_names.update(str(name) for name, held in value.attrs.slots.items() if _hold_workers(vm, held, 1))
+    return is_given
+
+
+def _hold_workers(vm: Machine, values: Iterable[Value], depth: int) -> bool:
+    for value in values:
+        if isinstance(value, Instance):
+            tables = filter(None, (value.attrs, value.items)) if depth else ()
+            if value in vm.with_workers or any(_hold_workers(vm, chain(*t.slots.values()), depth - 1) for t in tables):
+                return True
+    return False

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
+from typing import Any
 
 from .. import limits
 from ..project.gate import DATASETS, WORKERS
@@ -92,7 +93,8 @@ class _Explorer:
     def _refine(self, run: Callable[[], None]) -> None:
         """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
         vm, facts = self._vm, self._vm.facts
-        before = len(facts.crossings), len(facts.boundaries), len(facts.offered)
+        lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
+        lengths = list(map(len, lists))
         reached = set(vm.reached)
         for rounds_left in reversed(range(limits.ROUNDS)):
             needed = len(vm.needed)
@@ -100,7 +102,8 @@ class _Explorer:
                 run()
             if len(vm.needed) == needed or not rounds_left:
                 return
-            del facts.crossings[before[0] :], facts.boundaries[before[1] :], facts.offered[before[2] :]
+            for recorded, length in zip(lists, lengths, strict=True):
+                del recorded[length:]
             vm.reached, vm.deliveries = set(reached), {}
 
     def _run_script(self) -> None:

@@ -114,6 +114,8 @@ class Facts:
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.crossings: list[Crossing] = []
+        self.channelled: list[Crossing] = []
+        """Through queues and pipes."""
         self.offered: list[Failure] = []
         """In datasets, transforms and processes that the file offers to others."""
         self.used_without_workers: set[Site] = set()

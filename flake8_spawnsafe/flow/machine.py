@@ -201,7 +201,10 @@ class Machine:
         """The objects that may have workers, and whether each is a loader."""
         self.needed: set[ast.AST] = set()
         self.skipped_at_import: set[ast.AST] = set()
-        self.hot_methods: set[str] = set()
+        self.hot_names: set[str] = set()
+        """Of the methods and attributes that lead to workers."""
+        self.carriers: dict[str, set[ast.AST]] = {}
+        """By the name of a hot method, the skipped functions that may have made an object that has it."""
         self.hot_classes: dict[Class, int] = {}
         self.has_unshared_objects = False
         self.process_starts = 0

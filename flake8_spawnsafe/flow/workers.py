@@ -40,7 +40,8 @@ def prepare(vm: Machine, owner: Instance, context: Values) -> None:
     elif workers.context != "None":
         start_methods.note_forced(vm, recipes.evaluate(vm, workers.context, variables))
     if _is_enabled(vm, workers, variables):
-        vm.with_workers[owner] = workers.loader
+        if owner.entry and not owner.entry.per_process:
+            vm.with_workers[owner] = workers.loader
     elif workers.loader:
         for text in workers.sends:
             for value in recipes.evaluate(vm, text, variables):
@@ -114,12 +115,16 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
     if task:
         pickler.failures.clear()  # Those were met at the start, if at all.
         pickler.is_task = True
-        sent |= _dump_all(vm, pickler, task.tasks, variables)
+        sent |= _dump_all(vm, pickler, task.tasks[:1], variables)
+    # Of a task only the function is worth a closer look: data that cannot be pickled fails under fork too.
+    demand.need(vm, tuple(pickler.unseen) if not task or task.runs else ())
+    sent |= _dump_all(vm, pickler, task.tasks[1:] if task else (), variables)
     _note_known_use(vm, pickler)
-    demand.need(vm, tuple(pickler.unseen))
     if vm.expecting_errors or any("PicklingError" in handler.catches for handler in vm.handlers):
         return
-    vm.facts.crossings += (Crossing(boundary, failure) for failure in pickler.failures)
+    # A queue or pipe matters only where there are workers to share it with.
+    crossings = vm.facts.channelled if owner.entry and owner.entry.per_process else vm.facts.crossings
+    crossings += (Crossing(boundary, failure) for failure in pickler.failures)
     if owner in vm.ledgers and workers.reruns_main and vm.phase is not Phase.WORKER and not vm.lazy_imports:
         runs = workers.setup + (task.runs if task else ())
         key = (boundary.handed, runs, *(definition.site for definition in pickler.by_name))

@@ -19,10 +19,16 @@ _IMPORT = re.compile(r"import\b[ \t]*+(\([^)]*\)|(?:\\\n|[^\n;])*)")
 _BEFORE_IMPORT = re.compile(r"(?:^|[;:])[ \t\f]*(?:from\b[ \t]*([\w. \t]+?)(?:[ \t]|\\\n)*)?\Z", re.MULTILINE)
 _STATEMENT_START = re.compile(r"\n(?=\f*+(?!(?:else|elif|except|finally)\b)[\w@(\[])")
 _DEFINITION = re.compile(r"^[ \t\f]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
+_METHOD = re.compile(
+    r"^([ \t]+)(?:@staticmethod\s+def (\w+)|(?:async )?def (\w+)(?=\(\s*(?:self|cls)\b)).*+"
+    r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
+    re.MULTILINE,
+)
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(r"^([^=\n]*+)=(?!=)|^[ \t]*+(\w+)[.\[]|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)", re.MULTILINE)
 _DOTTED_NAME = re.compile(r"[\w.]+")
+_TYPE = re.compile(r"(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)")
 _WORD = re.compile(r"\w+")
 
 
@@ -44,6 +50,21 @@ class Statement:
     @cached_property
     def mentions(self) -> set[str]:
         return dotted_names(self.code)
+
+    @cached_property
+    def members(self) -> tuple[Statement, dict[str, Statement]]:
+        """A class without its ordinary methods, and those by name. Special methods run unnamed, so they stay."""
+        methods: dict[str, str] = {}
+
+        def take_out(match: re.Match[str]) -> str:
+            name = match[2] or match[3]
+            if name.endswith("__"):
+                return match[0]
+            methods[name] = methods.get(name, "") + match[0]
+            return ""
+
+        shell = Statement(self.line, _METHOD.sub(take_out, self.code)) if "class " in self.code else self
+        return shell, {name: Statement(self.line, code) for name, code in methods.items()}
 
     @property
     def decorators(self) -> list[str]:
@@ -132,7 +153,8 @@ class Outline:
 
 
 def dotted_names(code: str) -> set[str]:
-    return set(_DOTTED_NAME.findall(code))
+    """Less those that only say what type something has."""
+    return set(_DOTTED_NAME.findall(_TYPE.sub("", code)))
 
 
 def _line_breaks(match: re.Match[str]) -> str:

@@ -30,7 +30,7 @@ Wordings = Mapping[str, Callable[[Scene, Failure], Wording]]
 
 def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
     facts = scene.facts
-    for boundary, failure in facts.crossings:
+    for boundary, failure in facts.crossings + (facts.channelled if facts.boundaries else []):
         suppliers = (site for link in failure.path for site in (link.made, link.stored))
         if failure.kind in wordings and (site := scene.standpoint(failure.cause, boundary, suppliers)):
             wording = wordings[failure.kind](scene, failure)

@@ -33,7 +33,8 @@ class Original:
 
     def replace(self, text: str) -> None:
         """Write the file whole or not at all. Raises OSError."""
-        if not os.access(self.path, os.W_OK):  # Renaming would get past a read-only mode.
+        # Renaming would get past a read-only mode, and so would root.
+        if not (os.access(self.path, os.W_OK) and os.stat(self.path).st_mode & 0o222):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         content = text.encode(self.encoding)
         descriptor, temporary = tempfile.mkstemp(prefix=".spawnsafe-", dir=os.path.dirname(self.path))

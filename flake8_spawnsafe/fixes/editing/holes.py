@@ -10,6 +10,8 @@ from libcst.metadata import CodePosition, CodeRange, MetadataWrapper, PositionPr
 
 from ..plans import Declined, expression_hole, generator_hole, statement_hole
 
+NOT_EDITABLE = "the code is written in a way that cannot be edited"
+
 
 class Holes:
     def __init__(self, tree: cst.Module) -> None:
@@ -22,7 +24,7 @@ class Holes:
 
     def __getitem__(self, hole: str) -> cst.CSTNode:
         if hole not in self._nodes:
-            raise Declined("the code is written in a way that cannot be edited")
+            raise Declined(NOT_EDITABLE)
         return self._nodes[hole]
 
     def indent_of(self, node: cst.CSTNode) -> str:

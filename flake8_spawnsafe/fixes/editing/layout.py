@@ -41,8 +41,14 @@ def spaced(previous: Statement | None, statement: Statement, wanted: int, at_top
     if previous is None:
         return with_blank_lines(statement, 0)
     if any(isinstance(one, cst.FunctionDef | cst.ClassDef) for one in (previous, statement)):
-        return with_blank_lines(statement, most)
-    return with_blank_lines(statement, min(wanted, 1 if is_import(previous) else most))
+        wanted = most
+    wanted = min(
+        wanted, 1 if is_import(previous) and not isinstance(statement, cst.FunctionDef | cst.ClassDef) else most
+    )
+    # A blank line that holds spaces counts as the end of the block above it.
+    code = cst.Module([]).code_for_node(previous)
+    present = code[len(code.rstrip()) :].count("\n") - 1
+    return with_blank_lines(statement, max(wanted - present, 0))
 
 
 def is_import(statement: Statement | None) -> bool:

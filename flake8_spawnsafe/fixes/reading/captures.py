@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from ..plans import Declined, Edit, Insert, Remove, kept
 from .effects import CACHES, changed_by, decorator_names, is_immutable, is_inert
-from .imports import is_star_import, leading_imports, package_of
+from .imports import is_star_import, joining_the_others, leading_imports, package_of
 from .module import Module
+from .ordering import is_steady
 from .scopes import Variable
 from .script import Script
 from .syntax import Definition, Function, Import, Loop, defaults, end, evaluated, find, root_name, start
@@ -68,7 +69,7 @@ def moving_with(site: Site, node: Definition, moving: tuple[ast.AST, ...] = ()) 
     is_made_once = variable.is_global and not any(isinstance(above, Loop) for above in module.ancestors(node))
     if _has_state(module, node, is_made_once):
         raise Declined(f"`{node.name}` has state, which would then be shared")
-    require_header_available(module, node, [*captures.companions, *moving])
+    require_header_available(site, node, [*captures.companions, *moving])
     return captures.companions
 
 
@@ -85,8 +86,9 @@ def is_free_at_module_level(site: Site, variable: Variable) -> bool:
     return not any(map(is_star_import, imports))
 
 
-def require_header_available(module: Module, node: Definition | ast.Lambda, moving: list[ast.AST]) -> None:
+def require_header_available(site: Site, node: Definition | ast.Lambda, moving: list[ast.AST]) -> None:
     """Bases, annotations and the like are evaluated at once, so their names must be set above the new place."""
+    module = site.module
     ignored: set[ast.AST] = set()
     if any(
         package_of(statement) == "__future__" and "annotations" in ast.unparse(statement)
@@ -101,8 +103,8 @@ def require_header_available(module: Module, node: Definition | ast.Lambda, movi
             variable = module.variable(name)
             is_own = module.contains(node, variable.scope)
             is_moving = any(module.statement(binding) in moving for binding in variable.bindings)
-            if not (is_own or is_moving or _is_set_above(module, variable, node)):
-                raise Declined(f"its definition needs `{name.id}`, which is not set at that point of the module")
+            if not (is_own or is_moving or (is_set_above(module, variable, node) and is_steady(site, name))):
+                raise Declined(f"its definition needs `{name.id}`, which may be unset or different higher up")
 
 
 def passed_defaults(module: Module, function: Function | ast.Lambda) -> dict[str, ast.expr]:
@@ -110,7 +112,7 @@ def passed_defaults(module: Module, function: Function | ast.Lambda) -> dict[str
 
     def is_fixed(value: ast.expr) -> bool:
         return is_immutable(value) or (
-            isinstance(value, ast.Name) and _is_set_above(module, module.variable(value), function)
+            isinstance(value, ast.Name) and is_set_above(module, module.variable(value), function)
         )
 
     return {name: value for name, value in defaults(function).items() if not is_fixed(value)}
@@ -121,10 +123,9 @@ def moving_edits(module: Module, node: ast.AST, companions: list[ast.stmt], code
     top = module.top_statement(node)
     statements = sorted(set(companions), key=start)
     edits: list[Edit] = [Remove(statement) for statement in statements]
-    last_import = next(reversed(leading_imports(module)), None)
     for statement in statements:
-        if isinstance(statement, Import) and last_import:
-            edits.append(Insert(last_import, kept(statement), after=True))
+        if isinstance(statement, Import):
+            edits.insert(0, joining_the_others(module, statement))
         elif statement is not node:
             edits.append(Insert(top, kept(statement)))
         else:
@@ -154,7 +155,7 @@ def _is_out_of_reach(module: Module, variable: Variable, node: ast.AST) -> bool:
     return module.is_guarded(node)
 
 
-def _is_set_above(module: Module, variable: Variable, node: ast.AST) -> bool:
+def is_set_above(module: Module, variable: Variable, node: ast.AST) -> bool:
     top = module.top_statement(node)
     return variable.is_global and all(
         end(binding) < start(top) and module.scopes.scope_of[binding] is module.tree and not module.is_guarded(binding)

@@ -79,9 +79,12 @@ def require_read_only(holder: Holder, call: ast.Call) -> None:
         raise Declined("it may be open for writing, and opening it again could lose data")
 
 
-def require_no_position(holder: Holder, attribute: str, is_stream: bool) -> None:
+def require_no_position(holder: Holder, attribute: str, call: ast.Call) -> None:
     """A new handle starts at the beginning, so no method may count on where the last one left off."""
     module = holder.module
+    opener = opener_of(module, call)
+    if opener in _ARCHIVES:
+        return
     uses = sorted((use for use in holder.uses(attribute) if isinstance(use.ctx, ast.Load)), key=start)
     first_uses: dict[ast.stmt, str] = {}
     for use in uses:
@@ -93,17 +96,13 @@ def require_no_position(holder: Holder, attribute: str, is_stream: bool) -> None
             "fileno",
             "name",
         )
-        if not is_neutral and (is_stream or action in _MOVES_ON | _SETS_THE_PLACE):
+        if not is_neutral and (opener in _STREAMS or action in _MOVES_ON | _SETS_THE_PLACE):
             first_uses.setdefault(holder.method_of(use), action)
     readers = [getattr(method, "name", "") for method, action in first_uses.items() if action not in _SETS_THE_PLACE]
     # A process runs once, and nothing has read before it.
     is_read_once = readers == ["run"] and len(first_uses) == 1
     if set(readers) - {"__init__", "__post_init__"} and not is_read_once:
         raise Declined(f"`self.{attribute}` is read from where it last stood, and a new handle starts at the beginning")
-
-
-def is_stream(module: Module, call: ast.Call) -> bool:
-    return opener_of(module, call) in _STREAMS
 
 
 def derived_from(node: ast.AST | None) -> ast.expr | None:

@@ -11,7 +11,6 @@ from .handles import (
     NUMPY_LOAD,
     WITH_NAMED_PARTS,
     derived_from,
-    is_stream,
     opener_of,
     opening_call,
     require_no_position,
@@ -87,7 +86,7 @@ class HeldHandles:
         openings = [opening_call(module, call) or call for call in handle.calls]
         for call in openings:
             require_read_only(holder, call)
-        require_no_position(holder, attribute, is_stream(module, openings[0]))
+        require_no_position(holder, attribute, openings[0])
         if module.shares_a_line(handle.statement) or any(
             isinstance(one, Loop) for one in module.ancestors(handle.statement)
         ):

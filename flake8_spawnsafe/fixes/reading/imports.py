@@ -6,7 +6,7 @@ import ast
 import sys
 from itertools import takewhile
 
-from ..plans import Declined, Edit, Insert
+from ..plans import Declined, Edit, Insert, kept
 from .module import Module
 from .syntax import Import, after_docstring
 
@@ -32,7 +32,7 @@ class Imports:
         return dotted
 
     def edits(self) -> list[Edit]:
-        return [self._insertion(package) for package in sorted(self._missing)]
+        return [_among_standard(self._module, package, f"import {package}") for package in sorted(self._missing)]
 
     def _always_means(self, name: str, imported: str) -> bool:
         module = self._module
@@ -40,17 +40,26 @@ class Imports:
         bindings = (binding for variable in namesakes for binding in variable.bindings)
         return all(isinstance(one, ast.alias) and module.imported_name(one) == imported for one in bindings)
 
-    def _insertion(self, package: str) -> Insert:
-        """Where isort would put it."""
-        code = f"import {package}\n"
-        standard = [one for one in leading_imports(self._module) if package_of(one) in sys.stdlib_module_names]
-        standard = [one for one in standard if not _is_future(one)]
-        for statement in standard:
-            if isinstance(statement, ast.ImportFrom) or package_of(statement) > package:
-                return Insert(statement, code)
-        if standard:
-            return Insert(standard[-1], code, after=True)
-        return Insert(next(one for one in after_docstring(self._module.tree) if not _is_future(one)), f"{code}\n")
+
+def joining_the_others(module: Module, statement: Import) -> Insert:
+    """Where an import goes that moves to the top of the file."""
+    package, others = package_of(statement), leading_imports(module)
+    if others and package not in sys.stdlib_module_names:
+        kin = [one for one in others if package_of(one) == package]
+        return Insert((kin or others)[-1], kept(statement), after=True)
+    return _among_standard(module, package, kept(statement), isinstance(statement, ast.ImportFrom))
+
+
+def _among_standard(module: Module, package: str, code: str, is_from: bool = False) -> Insert:
+    """Where isort would put it."""
+    imports = (one for one in leading_imports(module) if not _is_future(one))
+    standard = list(takewhile(lambda one: package_of(one) in sys.stdlib_module_names, imports))
+    for statement in standard:
+        if (isinstance(statement, ast.ImportFrom), package_of(statement)) > (is_from, package):
+            return Insert(statement, code)
+    if standard:
+        return Insert(standard[-1], code, after=True)
+    return Insert(next(one for one in after_docstring(module.tree) if not _is_future(one)), f"{code}\n\n")
 
 
 def leading_imports(module: Module) -> list[Import]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-import keyword
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 
 from ...findings import Location
 from ..plans import Declined
@@ -104,14 +103,12 @@ class Module:
         )
         return f"{source}import {ast.unparse(alias)}"
 
-    def unused_name(self, wanted: str) -> str:
-        candidates = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
-        return next(name for name in candidates if name not in self._names and not keyword.iskeyword(name))
+    def unused_name(self, *wanted: str) -> str:
+        """The first of these that no variable has, or else the first with a number."""
+        return _first_free(wanted, {name for _, name in self.scopes.variables})
 
-    @cached_property
-    def _names(self) -> set[str]:
-        attributes = {node.attr for node in find(self.tree, ast.Attribute)}
-        return attributes | {name for _, name in self.scopes.variables}
+    def unused_attribute(self, wanted: str) -> str:
+        return _first_free((wanted,), {node.attr for node in find(self.tree, ast.Attribute)})
 
     def quoted(self, word: str) -> str:
         """A string literal in the quotes that the file prefers."""
@@ -123,3 +120,7 @@ class Module:
         openings = [self.lines[node.lineno - 1].encode()[node.col_offset :][:3] for node in strings]
         marks = [opening[:1] for opening in openings if opening not in (b'"""', b"'''")]
         return "'" if marks.count(b"'") > marks.count(b'"') else '"'
+
+
+def _first_free(wanted: tuple[str, ...], taken: set[str]) -> str:
+    return next(name for name in chain(wanted, (f"{wanted[0]}_{number}" for number in count(2))) if name not in taken)

@@ -26,7 +26,9 @@ def name_for(module: Module, function: ast.Lambda) -> str:
         words = "identity"
     else:
         words = _role(module, function) or _action(body, parameters) or ("transform" if parameters else "make_value")
-    return module.unused_name("_" + _snake_case(words))
+    name = "_" + _snake_case(words)
+    holder = getattr(module.top_statement(function), "name", "")
+    return module.unused_name(name, f"{name}_for_{_snake_case(holder)}" if holder else name)
 
 
 def _role(module: Module, node: ast.expr) -> str:
@@ -55,7 +57,8 @@ def _action(body: ast.expr, parameters: list[str]) -> str:
         operand = last_name(body.right).strip("_")
         if operand and operand not in parameters and last_name(body.left) in parameters:
             return f"{_VERBS[type(body.op)]}_{operand}"
-        return "rescale" if len(parameters) == 1 and not isinstance(body.op, ast.Pow) else "compute"
+        is_linear = isinstance(getattr(body.right, "value", None), int | float) and not isinstance(body.op, ast.Pow)
+        return "rescale" if is_linear else "compute"
     if isinstance(body, ast.Subscript):
         return "select"
     if isinstance(body, ast.Compare):

@@ -7,9 +7,8 @@ import sys
 
 from .effects import is_immutable
 from .imports import is_star_import, package_of
-from .module import Module
 from .script import Script, Step
-from .syntax import Definition, Import, root_name
+from .syntax import Definition, Import, last_name
 from .workspace import Site
 
 
@@ -18,49 +17,65 @@ def rising(site: Site, script: Script, steps: list[Step], work: set[Step]) -> tu
     risen: list[Step] = []
     rest: list[Step] = []
     for step in steps:
-        can_rise = (
-            step not in work
-            and _is_quiet(site, script, step, rest)
-            and all(_commute(script, step, one) for one in rest)
-        )
+        can_rise = step not in work and not any(_interfere(step, passed) for passed in rest)
+        if all(isinstance(statement, Import) for statement in step.statements):
+            can_rise = can_rise and _loads_nothing_new(site, script, step, steps[0])
+        else:
+            fresh = {name for one in risen for name in one.binds}
+            can_rise = can_rise and step.is_inert and _gives_the_same_at_any_time(site, step, fresh)
         (risen if can_rise else rest).append(step)
     return risen, rest
 
 
-def _is_quiet(site: Site, script: Script, step: Step, passed: list[Step]) -> bool:
-    """Whether it makes no difference when the step runs, given that its names are set."""
-    module = script.module
-    if all(isinstance(statement, Import) and not is_star_import(statement) for statement in step.statements):
-        # Importing anything else may depend on what the work has set, written or installed.
-        above = (one.first for one in script.steps[: passed[0].index] if isinstance(one.first, Import))
-        loaded = {*sys.stdlib_module_names, *map(package_of, above)}
-        packages = (package_of(statement) for statement in step.statements if isinstance(statement, Import))
-        return all(package in loaded and not site.workspace.is_own(package or ".", module) for package in packages)
-    # The work may change another module's variables in ways that cannot be seen from here.
-    origins = (module.qualified(node) for node in step.nodes() if isinstance(node, ast.Attribute) and root_name(node))
-    is_variable = any(
-        origin.startswith(("os.environ", "sys.")) or (origin and site.workspace.is_own(origin, module))
-        for origin in origins
-    )
-    return step.is_inert and not is_variable
+def _interfere(step: Step, earlier: Step) -> bool:
+    is_opaque = is_star_import(step.first) or is_star_import(earlier.first)
+    return is_opaque or bool(step.binds & (earlier.reads | earlier.may_change) or step.reads & earlier.binds)
 
 
-def _commute(script: Script, step: Step, earlier: Step) -> bool:
-    module = script.module
-    if (
-        is_star_import(earlier.first)
-        or step.binds & (earlier.reads | earlier.may_change)
-        or step.reads & earlier.may_change
-    ):
-        return False
-    # The work may change, in place, any value that it can reach.
-    shared = (module.global_variable(name) for name in step.reads & earlier.reads)
-    bindings = (binding for variable in shared if variable for binding in variable.bindings)
-    return earlier.is_inert or all(
-        isinstance(one, ast.alias | Definition) or _is_constant(module, one) for one in bindings
-    )
+def _loads_nothing_new(site: Site, script: Script, step: Step, first: Step) -> bool:
+    """Importing anything else may depend on what the work has set, written or installed."""
+    above = (one.first for one in script.steps[: first.index] if isinstance(one.first, Import))
+    loaded = {*sys.stdlib_module_names, *map(package_of, above)}
+    packages = [package_of(statement) for statement in step.statements if isinstance(statement, Import)]
+    return all(package in loaded and not site.workspace.is_own(package or ".", site.module) for package in packages)
 
 
-def _is_constant(module: Module, binding: ast.AST) -> bool:
+def _gives_the_same_at_any_time(site: Site, step: Step, fresh: set[str]) -> bool:
+    """`fresh` are names that the work has never seen."""
+    for node in step.nodes():
+        variable = site.module.scopes.variable_of.get(node)
+        if variable and variable.is_global:
+            if len(variable.bindings) > 1 and not all(isinstance(one, ast.alias) for one in variable.bindings):
+                return False
+            if (
+                isinstance(node, ast.Name)
+                and node in variable.reads
+                and node.id not in fresh
+                and not is_steady(site, node)
+            ):
+                return False
+    return True
+
+
+def is_steady(site: Site, read: ast.Name) -> bool:
+    """Whether what is taken from a global here is the same at any time. Any object may change through an alias."""
+    module = site.module
+    variable = module.variable(read)
+    subject: ast.expr = read
+    while isinstance(parent := module.parent[subject], ast.Attribute) and _is_class_name(parent.attr):
+        subject = parent
+    if not variable.bindings or isinstance(parent, Definition | ast.arg | ast.arguments | ast.Assign | ast.AnnAssign):
+        return True  # It is only named.
+    binding = variable.bindings[0]
+    if isinstance(binding, ast.alias) and not site.workspace.is_own(origin := module.imported_name(binding), module):
+        return not f"{origin}.{last_name(parent)}".startswith(("os.environ", "sys."))
+    if isinstance(binding, ast.alias | Definition):
+        return not isinstance(parent, ast.Attribute) and (
+            _is_class_name(last_name(subject)) or isinstance(binding, Definition)
+        )
     statement = module.parent[binding]
-    return isinstance(statement, ast.Assign) and is_immutable(statement.value)
+    return len(variable.bindings) == 1 and isinstance(statement, ast.Assign) and is_immutable(statement.value)
+
+
+def _is_class_name(name: str) -> bool:
+    return name[:1].isupper() and not name.isupper()

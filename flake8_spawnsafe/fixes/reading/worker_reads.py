@@ -8,7 +8,7 @@ import re
 from .script import Script
 from .syntax import Definition, Function, evaluated, last_name
 
-_LOOKS_UP_NAMES = re.compile(r"\b(globals\(\)|eval\(|sys\.modules\b)")
+_LOOKS_UP_NAMES = re.compile(r"(?<![\w.])(globals\(\)|eval\(|sys\.modules\b)")
 _MAKES_ITS_OWN_INSTANCES = re.compile(r"\bcls\(|\btype\(self\)|__class__\(|self\.__init__|__reduce")
 _CALLED_IN_THE_PARENT = {"callback", "error_callback", "key"}
 

@@ -84,6 +84,12 @@ class Workspace:
                 if any(self._may_mean(target, other, module) for target in imported):
                     yield other, statement
 
+    def is_entry_point(self, module: Module) -> bool:
+        """Whether the project's packaging names a function in it, as in `tool = "package.module:main"`."""
+        name = re.escape(os.path.splitext(os.path.basename(module.path))[0])
+        files = (os.path.join(self.root, file) for file in ("pyproject.toml", "setup.cfg", "setup.py"))
+        return any(re.search(rf"=\s*[\"']?([\w.]+\.)?{name}:\w", self.text(file)) for file in files)
+
     def _may_mean(self, name: str, importer: Module, module: Module) -> bool:
         found = self._project.find_all(name, Source(importer.path, importer.text))
         return any(one.file == module.path for one in found) or (not found and "sys.path" in importer.text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
@@ -68,9 +69,20 @@ def _lookup(site: Site, method: ast.Attribute) -> list[str]:
     )
     usual = "self[name]" if method.attr == "__getitem__" else "self.get(name)"
     value = f"{kept(method)}(self, name)" if is_overridden else usual
-    if method.attr == "get" or site.mentions(r"except\b.*\b(KeyError|LookupError)"):
+    if method.attr == "get" or any(map(_catches_key_error, site.workspace.search("KeyError|LookupError"))):
         return [f"if name.startswith({site.module.quoted('__')}):", "    raise AttributeError(name)", f"return {value}"]
     return ["try:", f"    return {value}", "except KeyError:", "    raise AttributeError(name) from None"]
+
+
+def _catches_key_error(module: Module) -> bool:
+    """Whether code may count on a missing attribute to raise it."""
+    return any(
+        re.search("KeyError|LookupError", ast.unparse(handler.type)) and any(find(statement, ast.Attribute))
+        for attempt in find(module.tree, ast.Try)
+        for handler in attempt.handlers
+        for statement in attempt.body
+        if handler.type
+    )
 
 
 def _refusal(module: Module, function: ast.FunctionDef | ast.Lambda) -> str:

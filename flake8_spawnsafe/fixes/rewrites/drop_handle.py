@@ -7,14 +7,13 @@ import re
 
 from ..plans import Declined, Plan
 from ..reading.classes import Holder, own_attribute
-from ..reading.handles import derived_from, is_stream, opening_call, require_no_position, require_read_only
+from ..reading.handles import derived_from, opening_call, require_no_position, require_read_only
 from ..reading.held_handles import TIDYING_METHODS
 from ..reading.syntax import find, last_name, sole_target, start
 from ..reading.workspace import Site
 
 
 def plan(site: Site) -> Plan | None:
-    module = site.module
     for statement in _statements_using(site):
         holder = Holder.around(site, statement)
         opened = _opened_in(holder, statement) if holder else {}
@@ -27,10 +26,10 @@ def plan(site: Site) -> Plan | None:
         else:
             for attribute, call in opened.items():
                 require_read_only(holder, call)
-                require_no_position(holder, attribute, is_stream(module, call))
+                require_no_position(holder, attribute, call)
             code = _resetting(holder, statement, list(opened))
         holder.require_plain_pickling()
-        names = " and ".join(f"{holder.node.name}.{attribute}" for attribute in opened)
+        names = ", ".join(f"{holder.node.name}.{attribute}" for attribute in opened)
         return Plan(f"dropped {names} in __getstate__", [holder.adding(code)])
     return None
 

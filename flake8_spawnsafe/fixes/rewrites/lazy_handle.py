@@ -71,7 +71,7 @@ class _Rewrite:
         ]
         self._edits.append(holder.adding("\n".join([*methods, holder.dropping(list(handles))])))
         self._edit_constructor(openings)
-        names = " and ".join(f"{holder.node.name}.{name}" for name in handles)
+        names = ", ".join(f"{holder.node.name}.{name}" for name in handles)
         return Plan(f"made {names} open on first use", [*self._imports.edits(), *self._edits])
 
     def _opening(self, handle: Handle) -> str:
@@ -125,7 +125,7 @@ class _Rewrite:
         if not module.contains(handle.statement, value) and not (is_steady and is_inert(module, value)):
             raise Declined("its arguments would have to be worked out at another time")
         if value not in self._stored:
-            self._stored[value] = "self." + module.unused_name(f"_{handle.attribute.lstrip('_')}_{role}")
+            self._stored[value] = "self." + module.unused_attribute(f"_{handle.attribute.lstrip('_')}_{role}")
             self._stores.setdefault(handle.statement, []).append(f"{self._stored[value]} = {kept(value)}")
         return self._stored[value]
 

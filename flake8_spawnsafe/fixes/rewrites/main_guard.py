@@ -9,17 +9,20 @@ from __future__ import annotations
 import ast
 import os
 import re
+import sys
 from itertools import groupby
 
 from ...project.roots import is_package
 from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
+from ..reading.imports import is_star_import, joining_the_others, leading_imports, package_of
 from ..reading.ordering import rising
-from ..reading.partition import work_of
+from ..reading.partition import partition
 from ..reading.script import Script, Step
 from ..reading.syntax import Definition, Import, is_main_guard
 from ..reading.workspace import Site
 
 _EARLY_EXIT = re.compile(r"if __name__ != '__main__':\s+(sys\.exit\(0?\)|exit\(0?\)|raise SystemExit(\(0?\))?)")
+_IMPORTED_BY_TOOLS = re.compile(r"(test_.*|.*_test|conftest)\.py")
 _FALSE_GUARD = re.compile(r"(\w+\.)*(parent_process\(\) is None|current_process\(\)\.name == 'MainProcess')")
 
 
@@ -28,7 +31,7 @@ def plan(site: Site) -> Plan:
     script = Script(module)
     culprits = _culprits(site, script)
     _require_script(site, script, culprits[0])
-    work = work_of(site, script, culprits)
+    work, optional = partition(site, script, culprits)
     test = f"__name__ == {module.quoted('__main__')}"
     steps = script.steps[min(step.index for step in work) : max(step.index for step in work) + 1]
     after = script.steps[steps[-1].index + 1 :]
@@ -41,15 +44,16 @@ def plan(site: Site) -> Plan:
             return Plan("replaced the test with a main guard", [Replace(only.test, test)])
 
     risen, rest = rising(site, script, steps, work)
+    work |= optional.intersection(rest)
     edits: list[Edit] = [Remove(step.first) for step in steps]
     rest = [step for step in rest if not _EARLY_EXIT.fullmatch(ast.unparse(step.first))]
     runs = [(is_work, list(run)) for is_work, run in groupby(rest, work.__contains__)]
     if guard and runs[-1][0] and isinstance(guard.first, ast.If) and guard.first.body[0].lineno > guard.first.lineno:
         edits.append(Insert(guard.first.body[0], _lines(runs.pop()[1]) + "\n"))
-    if last_import := _last_import(script, steps[0]):
-        imports = [step for step in risen if isinstance(step.first, Import) and _is_bound_once(script, step)]
-        edits += [Insert(last_import, kept(step.first), after=True) for step in imports]
-        risen = [step for step in risen if step not in imports]
+    for step in list(risen):
+        if isinstance(step.first, Import) and _can_go_to_the_top(script, step):
+            edits.append(joining_the_others(module, step.first))
+            risen.remove(step)
     code = _lines(risen)
     for is_work, run in runs:
         code += f"\nif {test}:\n{_lines(run, '    ')}\n" if is_work else _lines(run)
@@ -77,6 +81,8 @@ def _require_script(site: Site, script: Script, culprit: Step) -> None:
     module = site.module
     if os.path.basename(module.path) == "__init__.py" or site.finding.location.path != module.path:
         raise Declined("this module is imported, and a guard would keep its code from running")
+    if _IMPORTED_BY_TOOLS.fullmatch(os.path.basename(module.path)) or site.workspace.is_entry_point(module):
+        raise Declined("this module is imported by a test runner or a console script, and a guard would hide its code")
     for importer, _ in site.workspace.importers(module):
         name = os.path.relpath(importer.path, site.workspace.root)
         raise Declined(f"{name} imports this module, and a guard would keep its code from running then")
@@ -88,11 +94,10 @@ def _require_script(site: Site, script: Script, culprit: Step) -> None:
         raise Declined("the module assigns to __name__")
 
 
-def _last_import(script: Script, before: Step) -> ast.stmt | None:
-    """The import that others can join, with nothing but definitions and constants after it."""
-    step = next((step for step in reversed(script.steps[: before.index]) if not step.is_inert), None)
-    return step.first if step and isinstance(step.first, Import) else None
-
-
-def _is_bound_once(script: Script, step: Step) -> bool:
-    return not any(other.binds & step.binds for other in script.steps if not isinstance(other.first, Import))
+def _can_go_to_the_top(script: Script, step: Step) -> bool:
+    """Its package is loaded there already, and its names mean nothing else on the way."""
+    assert isinstance(step.first, Import)
+    loaded = {*sys.stdlib_module_names, *map(package_of, leading_imports(script.module))}
+    others = script.steps[: step.index]
+    is_contested = any(is_star_import(other.first) or step.binds & (other.binds | other.reads) for other in others)
+    return len(step.statements) == 1 and package_of(step.first) in loaded and not is_contested

@@ -54,7 +54,7 @@ def _require_plain(site: Site, function: Function, captures: Captures) -> None:
         raise Declined("it refers to itself")
     if any(isinstance(module.parent[read], ast.Attribute) for read in variable.reads):
         raise Declined("its attributes are used")
-    require_header_available(module, function, [*captures.companions])
+    require_header_available(site, function, [*captures.companions])
 
 
 def _stand_in(site: Site, function: Function, captures: Captures, value: str, is_partial: bool) -> list[Edit]:

@@ -24,14 +24,29 @@ def plan(site: Site) -> Plan | None:
     captures = captures_of(site, function)
     partial = Partial.of(module, function, captures.values)
     imports = Imports(module)
-    name = value = name_for(module, function)
+    twin = None if captures.imports or captures.companions else _twin(module, function, partial)
+    name = value = twin or name_for(module, function)
     if partial:
         require_same_as_partial(site, function, captures.values, function, [function])
         value = partial.call(name, imports)
-    code = as_def(module, function, name, partial, [module.import_of(alias) for alias in captures.imports])
-    edits = [*imports.edits(), *moving_edits(module, function, captures.companions, code), Replace(function, value)]
+    edits = [*imports.edits(), Replace(function, value)]
+    if not twin:
+        code = as_def(module, function, name, partial, [module.import_of(alias) for alias in captures.imports])
+        edits += moving_edits(module, function, captures.companions, code)
     is_safe = not (partial or captures.imports or captures.companions or is_inspected(site))
     return Plan(f"replaced the lambda with {name}()", edits, Safety.SAFE if is_safe else Safety.UNSAFE)
+
+
+def _twin(module: Module, function: ast.Lambda, partial: Partial) -> str | None:
+    """A private function above that is the same, as after the fix of an equal lambda."""
+    wanted = _parameters(function.args, partial), ast.dump(ast.Return(function.body))
+    for one in module.tree.body[: module.tree.body.index(module.top_statement(function))]:
+        if isinstance(one, ast.FunctionDef) and one.name.startswith("_") and not one.decorator_list:
+            namesakes = [variable for variable in module.scopes.variables.values() if variable.name == one.name]
+            is_unambiguous = len(namesakes) == len(namesakes[0].bindings) == 1 and not one.name.startswith("__")
+            if is_unambiguous and (ast.unparse(one.args), *map(ast.dump, one.body)) == wanted:
+                return one.name
+    return None
 
 
 def _in_place(module: Module, function: ast.Lambda) -> Edit | None:
@@ -53,7 +68,7 @@ def as_def(
 ) -> str:
     body = kept(function.body)
     if not _stands_without_brackets(module, function.body):
-        body = f"({body})"
+        body = f"(\n        {body}\n    )"
     lines = [*(prelude or ()), f"return {body}"]
     parameters = _parameters(function.args, partial or Partial((), (), (), {}))
     return f"def {name}({parameters}):" + "".join(f"\n    {line}" for line in lines)

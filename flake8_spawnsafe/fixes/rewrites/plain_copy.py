@@ -43,10 +43,7 @@ def plan(site: Site) -> Plan | None:
 
 def _exhausted(node: ast.expr) -> Plan:
     # Still an iterator: `next()` works on it, and a second pass finds it empty, as before.
-    code = f"iter(list({kept(node)}))"
-    return Plan(
-        "read the generator into a list", [Replace(node, f"({code})" if isinstance(node, ast.GeneratorExp) else code)]
-    )
+    return Plan("read the generator into a list", [Replace(node, f"iter(list({kept(node)}))")])
 
 
 def _is_updated(module: Module, read: ast.expr) -> bool:

@@ -52,7 +52,7 @@ def plan(site: Site) -> Plan | None:
         + "\ndef __setstate__(self, state):\n"
         + "".join(f"    {line}\n" for line in lines)
     )
-    names = " and ".join(f"{holder.node.name}.{name}" for name in values)
+    names = ", ".join(f"{holder.node.name}.{name}" for name in values)
     return Plan(f"made each worker create its own {names}", [holder.adding(code)])
 
 

@@ -21,7 +21,8 @@ def plan(site: Site) -> Plan | None:
         return None
     variable = module.scopes.variables[decorator, wrapped]
     is_returned = any(isinstance(module.parent[read], ast.Return) for read in module.variable(wrapper).reads)
-    is_wrapped = len(variable.bindings) == 1 and any(module.contains(wrapper, read) for read in variable.reads)
+    uses = (module.parent[read] for read in variable.reads if module.contains(wrapper, read))
+    is_wrapped = len(variable.bindings) == 1 and any(isinstance(use, ast.Call | ast.keyword) for use in uses)
     if not (is_returned and is_wrapped and _takes_over_a_name(site, decorator)):
         return None
     imports = Imports(module)

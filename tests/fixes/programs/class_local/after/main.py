@@ -1,0 +1,35 @@
+from collections import namedtuple
+from multiprocessing import Process
+
+
+def show(shape, corner):
+    print(shape.area(), corner)
+
+
+Point = namedtuple("Point", "x y")
+
+
+class Shape:
+    sides = 0
+
+
+# The only kind so far.
+class Square(Shape):
+    sides = 4
+
+    def __init__(self, length):
+        super().__init__()
+        self.length = length
+
+    def area(self):
+        return self.length**2
+
+
+def main():
+    worker = Process(target=show, args=(Square(3), Point(1, 2)))
+    worker.start()
+    worker.join()
+
+
+if __name__ == "__main__":
+    main()

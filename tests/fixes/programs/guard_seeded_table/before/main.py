@@ -1,0 +1,13 @@
+import random
+from multiprocessing import Pool
+
+random.seed(4)
+WEIGHTS = [random.randint(1, 9) for _ in range(3)]
+
+
+def weigh(index):
+    return WEIGHTS[index]
+
+
+with Pool(2) as pool:
+    print(WEIGHTS, pool.map(weigh, range(3)))

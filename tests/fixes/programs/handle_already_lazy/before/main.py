@@ -1,0 +1,29 @@
+from multiprocessing import Process
+
+import h5py
+
+
+class Frames:
+    def __init__(self, path):
+        self.path = path
+        self.file = None
+
+    def get(self, index):
+        if self.file is None:
+            self.file = h5py.File(self.path, "r")
+            self.frames = self.file["frames"]
+        return int(self.frames[index])
+
+
+def show(frames):
+    print(frames.get(1))
+
+
+if __name__ == "__main__":
+    with h5py.File("frames.h5", "w") as out:
+        out["frames"] = [4, 5]
+    frames = Frames("frames.h5")
+    print(frames.get(0))
+    worker = Process(target=show, args=(frames,))
+    worker.start()
+    worker.join()

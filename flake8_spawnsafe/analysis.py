@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -41,6 +42,9 @@ class Run:
         """
         source = Source(os.path.realpath(path), text, tree)
         survey = self._survey(source.path)
+        # The analysis makes many objects and keeps many trees: collecting during a check costs a third of its time.
+        collects = gc.isenabled()
+        gc.disable()
         try:
             return _findings(survey, source)
         except Exception as error:
@@ -51,6 +55,8 @@ class Run:
             return [internal_error(source, survey.project.root, error)]
         finally:
             _CACHE.trim()
+            if collects:
+                gc.enable()
 
     def _survey(self, path: str) -> Survey:
         folder = os.path.dirname(path)

@@ -99,6 +99,8 @@ class Catalog:
             for file in files:
                 if prefix in file.tables:
                     return name
+                if prefix == name and prefix in file.aliases and any(key.startswith(f"{name}.") for key in file.tables):
+                    return name  # A module that is another one with additions keeps its own name.
                 if prefix in file.aliases:
                     return file.aliases[prefix] + name[len(prefix) :]
             prefix = prefix.rpartition(".")[0]

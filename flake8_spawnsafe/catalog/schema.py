@@ -38,6 +38,7 @@ class Unpicklable(NamedTuple):
     until: str = ""
     unless_imported: str = ""
     only_as_task: bool = False
+    only_at_start: bool = False
     once_started: bool = False
 
 

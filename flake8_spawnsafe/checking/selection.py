@@ -8,12 +8,12 @@ import tokenize
 from collections.abc import Iterable
 
 from ..findings import Finding
+from ..noqa import silences
 from ..rules import RULES
 from ..rules.not_analysed import NOT_ANALYSED
 from ..settings import Settings, SettingsError
 
 _OPT_IN = "SPN9"
-_NOQA = re.compile(r"# noqa(?::\s?(?P<codes>(?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 _FILE_NOQA = re.compile(r"^[ \t]*# flake8[:=][ \t]*noqa", re.IGNORECASE | re.MULTILINE)
 
 
@@ -26,7 +26,7 @@ def wanted(findings: Iterable[Finding], text: str, settings: Settings) -> list[F
     if _FILE_NOQA.search(text):
         return []
     lines = _lines_that_share_a_comment(text)
-    return [finding for finding in selected if not _silences(lines.get(finding.location.line, ""), finding.code)]
+    return [finding for finding in selected if not silences(lines.get(finding.location.line, ""), finding.code)]
 
 
 def selected_codes(settings: Settings) -> set[str]:
@@ -48,11 +48,6 @@ def selected_codes(settings: Settings) -> set[str]:
 
 def _longest(prefixes: tuple[str, ...], code: str) -> int:
     return max((len(prefix) for prefix in prefixes if code.startswith(prefix)), default=0)
-
-
-def _silences(line: str, code: str) -> bool:
-    noqa = _NOQA.search(line)
-    return noqa is not None and (not noqa["codes"] or code.startswith(tuple(re.findall(r"\w+", noqa["codes"]))))
 
 
 def _lines_that_share_a_comment(text: str) -> dict[int, str]:

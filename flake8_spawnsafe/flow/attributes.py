@@ -75,6 +75,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
 def has(vm: Machine, owner: Value, name: str) -> bool | None:
     if isinstance(owner, Const):
         return hasattr(owner.value, name)
+    if isinstance(owner, Library):
+        return vm.catalog.lists_exactly(f"{owner.name}.{name}") or None
     if isinstance(owner, Instance) and name in owner.attrs.slots:
         return None if MISSING in (vm.read(owner.attrs, name) or ()) else True
     cls = owner.cls if isinstance(owner, Instance) else owner

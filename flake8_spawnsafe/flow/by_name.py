@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
 
 from . import attributes, modules
 from .facts import Failure
@@ -61,11 +60,17 @@ def look_up(vm: Machine, named: Definition) -> Values:
     return found
 
 
+def captured_by(definition: Definition) -> dict[str, Values]:
+    """The local variables of enclosing functions that it uses."""
+    captured = {}
+    for name in free_names(*definition.site):
+        scope = definition.closure
+        while scope is not None and name not in scope.table.slots:
+            scope = scope.parent
+        if scope is not None and definition not in scope.table.slots[name]:
+            captured[name] = scope.table.slots[name]
+    return captured
+
+
 def _nested(kind: str, name: str, definition: Definition) -> Failure:
-    local_names: set[Hashable] = set()
-    scope = definition.closure
-    while scope is not None:
-        local_names.update(scope.table.slots)
-        scope = scope.parent
-    captures = tuple(free for free in free_names(*definition.site) if free in local_names and free != name)
-    return Failure(kind, name, definition.site, qualname=definition.qualname, captures=captures)
+    return Failure(kind, name, definition.site, qualname=definition.qualname, captures=tuple(captured_by(definition)))

@@ -36,6 +36,7 @@ Base = Class | Library | Unknown
 # Bases that add no attribute, state or way of pickling.
 INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+_CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
     "MutableMapping": ("dict",),
@@ -147,6 +148,8 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
         lineage = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
     if isinstance(cls, Class):
         return True if cls in lineage else None if UNKNOWN in lineage else False
+    if cls.name in _CALLABLE_TYPES:
+        return isinstance(value, _CALLABLE_TYPES[cls.name])
     if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
         return True
     module, _, name = cls.name.rpartition(".")

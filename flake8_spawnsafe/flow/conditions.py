@@ -96,8 +96,7 @@ def truth_of(value: Value) -> bool | None:
         slots = value.items.slots
         if any(key is not REST and MISSING not in values for key, values in slots.items()):
             return True
-        # Code that was not followed may have filled anything but a tuple.
-        return False if not slots and value.shape == "tuple" else None
+        return False if not slots and value.is_complete else None
     return True if value.entry or isinstance(value.cls, Class) else None
 
 

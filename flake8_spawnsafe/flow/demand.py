@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from .. import limits
 from ..project.gate import GLOBALS, WORKERS
 from . import classes, module_index, repetition, workers
 from .arguments import Arguments
@@ -28,19 +29,16 @@ def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
     caller = vm.frame
     if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in vm.needed:
         return True
-    if vm.facts.source.is_test and not vm.in_script and caller.module is vm.main:
+    if caller.is_needed and _may_shape_a_value(function, arguments):
+        return True
+    if vm.in_test and caller.module is vm.main:
         # A test reports only what it supplies itself, and most tests merely call the code that they test.
         given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
         if not any(_is_supplied_here(vm, value, depth=3) for value in given):
             return False
-    heat = heat_of(vm, function)
-    if heat & WORKERS or module_index.sets_globals(*function.site) or (heat & GLOBALS and _is_procedure(function)):
-        return True
-    if _is_given_workers(vm, arguments) or (function.owner and _is_hot_method(vm, function, arguments)):
-        return True
-    if vm.hot_names and not vm.hot_names.isdisjoint(attribute_names(*function.site)):
-        return True
-    return _names_an_import_time_value(vm, function)
+    if vm.fruitless_calls[function.node] >= limits.FRUITLESS_CALLS:
+        return False
+    return _is_given_workers(vm, arguments) or _is_hot(vm, function, arguments) or _touches_globals(vm, function)
 
 
 def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
@@ -107,6 +105,24 @@ def _marks_in(values: Values) -> Iterator[ast.AST]:
     return (node for value in values if isinstance(value, Unknown) for node in value.skipped)
 
 
+def _is_hot(vm: Machine, function: Function, arguments: Arguments) -> bool:
+    if heat_of(vm, function) & WORKERS or (function.owner and _is_hot_method(vm, function, arguments)):
+        return True
+    return bool(vm.hot_names) and not vm.hot_names.isdisjoint(attribute_names(*function.site))
+
+
+def _touches_globals(vm: Machine, function: Function) -> bool:
+    if module_index.sets_globals(*function.site) or _names_an_import_time_value(vm, function):
+        return True
+    is_procedure = not function.owner and not module_index.returns_a_value(*function.site)
+    return is_procedure and bool(heat_of(vm, function) & GLOBALS)
+
+
+def _may_shape_a_value(function: Function, arguments: Arguments) -> bool:
+    """Through its result, or through an object that it is given."""
+    return not _returns_plain_data(function) or any(isinstance(value, Instance) for value in chain(*arguments.all()))
+
+
 def _returns_plain_data(function: Function) -> bool:
     annotation = getattr(function.node, "returns", None)
     return annotation is not None and _PLAIN_TYPE.fullmatch(ast.unparse(annotation)) is not None
@@ -124,10 +140,6 @@ def _is_supplied_here(vm: Machine, value: Value, depth: int) -> bool:
         return True
     slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
     return depth > 0 and any(_is_supplied_here(vm, part, depth - 1) for part in (value.cls, *chain(*slots)))
-
-
-def _is_procedure(function: Function) -> bool:
-    return not function.owner and not module_index.returns_a_value(*function.site)
 
 
 def _is_hot_method(vm: Machine, function: Function, arguments: Arguments) -> bool:

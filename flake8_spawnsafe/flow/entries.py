@@ -75,6 +75,7 @@ class _Explorer:
         self._refine(self._run_script)
         vm.phase, vm.main.name, vm.defined = Phase.REIMPORT, "__mp_main__", []
         vm.skipped_at_import.clear()
+        vm.fruitless_calls.clear()
         last_statement = self._run_module()
         if isinstance(last_statement, ast.If) and tests_module_name(last_statement.test):
             vm.facts.worker_exits_at_import = vm.escaped == "SystemExit"
@@ -95,9 +96,10 @@ class _Explorer:
         vm, facts = self._vm, self._vm.facts
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
         lengths = list(map(len, lists))
-        reached = set(vm.reached)
+        reached, fruitless_calls = set(vm.reached), vm.fruitless_calls
         for rounds_left in reversed(range(limits.ROUNDS)):
             needed = len(vm.needed)
+            vm.fruitless_calls = fruitless_calls.copy()
             with vm.heap.temporarily():
                 run()
             if len(vm.needed) == needed or not rounds_left:

@@ -83,12 +83,15 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
     frame.function = function
-    frame.follows_all |= node in vm.needed
+    frame.is_needed = node in vm.needed or (caller.is_needed and function.module is not vm.main)
     frame.qualname = function.qualname
     frame.owner = function.owner
     frame.private = function.private
     if isinstance(node, ast.Lambda) or not is_generator(function.site.source, node):
-        return _run(vm, frame)
+        events = vm.boundary_events
+        result = _run(vm, frame)
+        vm.fruitless_calls[node] += vm.boundary_events == events
+        return result
     generator = containers.new(vm, "", "builtins.generator")
     generator.paused = frame
     return (generator,)
@@ -101,7 +104,8 @@ def bind_parameters(
     if signature.vararg:
         parameters[signature.vararg.arg] = containers.new_sequence(vm, "tuple", iteration.Items(extra, arguments.more))
     if signature.kwarg:
-        parameters[signature.kwarg.arg] = (containers.new(vm, "dict", slots=extra_keywords),)
+        keywords = containers.new(vm, "dict", slots=extra_keywords)
+        parameters[signature.kwarg.arg] = keywords.arguments["keywords"] = (keywords,)
     return parameters
 
 
@@ -123,7 +127,8 @@ def _run(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope and frame.caller
     node = frame.function.node
     if frame.module is not vm.main:
-        allowance = limits.CALL_STEPS if vm.steps - vm.own_steps < limits.IMPORTED_STEPS else limits.SPENT_CALL_STEPS
+        is_spent = vm.steps - vm.own_steps > (limits.IMPORTED_TEST_STEPS if vm.in_test else limits.IMPORTED_STEPS)
+        allowance = limits.SPENT_CALL_STEPS if is_spent else limits.CALL_STEPS
         frame.deadline = vm.steps + min(allowance, (frame.deadline - vm.steps) / 2)
     vm.frame = frame
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
@@ -117,6 +118,8 @@ class Frame:
         self.platform_tested: bool = caller.platform_tested if caller else False
         self.follows_all: bool = caller.follows_all if caller else True
         """Otherwise calls into other files are followed on demand."""
+        self.is_needed = False
+        """It makes or changes a value that is known to get to a boundary."""
         self.top_level: list[ast.stmt] | None = None
         self.function: Function | None = None
         self.qualname = ""
@@ -205,11 +208,17 @@ class Machine:
         """Of the methods and attributes that lead to workers."""
         self.carriers: dict[str, set[ast.AST]] = {}
         """By the name of a hot method, the skipped functions that may have made an object that has it."""
+        self.fruitless_calls: Counter[ast.AST] = Counter()
+        self.boundary_events = 0
         self.hot_classes: dict[Class, int] = {}
         self.has_unshared_objects = False
         self.process_starts = 0
         self.repeating = False
         self.searched_registries: set[Source] = set()
+
+    @property
+    def in_test(self) -> bool:
+        return not self.in_script and self.facts.source.is_test
 
     @property
     def is_repeated_by_workers(self) -> bool:

@@ -21,6 +21,7 @@ from .values import (
     Instance,
     Library,
     Module,
+    PlatformChoice,
     Unknown,
     Value,
     Values,
@@ -157,7 +158,8 @@ def _relate(op: ast.cmpop, left: Value, right: Value) -> bool | None:
 
 def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
     if isinstance(left, Const) and isinstance(right, Const):
-        return bool(left.value == right.value)
+        # Where the platform picks the start method, the program is taken down its path for spawn.
+        return bool(left.value == right.value) and not (left.type is PlatformChoice and left.value == "fork")
     for one, other in ((left, right), (right, left)):
         if isinstance(other, Const) and other.value is None:
             return False if not isinstance(one, Unknown) or one.truth else None

@@ -89,6 +89,9 @@ class Pickler:
                 self._record(failure, path)
             else:
                 self.by_name[definition] = self._root, path
+        elif isinstance(definition, Function) and "<" in definition.qualname:
+            for name, values in by_name.captured_by(definition).items():  # Sent by value, with what it captures.
+                self._dump_all(values, (*path, Link(f".<captured {name}>", "", "", None, None)))
 
     def _dump_instance(self, instance: Instance, path: Path) -> None:
         hazard = instance.entry.unpicklable if instance.entry else None
@@ -158,7 +161,7 @@ class Pickler:
         for key, values in slots.items():
             if any(not isinstance(value, Const) and value != UNKNOWN for value in values):
                 if key is REST:
-                    accessor = "[...]" if table is holder.items else ".<attribute>"
+                    accessor = "[...]" if table is holder.items else ".*"
                 else:
                     accessor = f"[{key!r}]" if table is holder.items else f".{key}"
                 stored = table.stored_at.get(key) if table is holder.items else holder.attrs.stored_at.get(key)
@@ -173,7 +176,7 @@ class Pickler:
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
         vm = self._vm
-        if self._library in hazard.carried_by or (hazard.only_as_task and not self.is_task):
+        if self._library in hazard.carried_by or (hazard.only_at_start if self.is_task else hazard.only_as_task):
             return False
         if hazard.until and vm.oldest_python > (3, int(hazard.until[2:])):
             return False
@@ -191,7 +194,7 @@ class Pickler:
 
 def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
     is_known_by_class = isinstance(holder.cls, Class) or holder.role in ("dataset", "transform")
-    variable = holder.variable if is_known_by_class or not holder.built else ""
+    variable = holder.variable if len(holder.variable) > 1 and (is_known_by_class or not holder.built) else ""
     return Link(accessor, holder.class_name if is_known_by_class else "", variable, holder.site, stored)
 
 

@@ -199,6 +199,11 @@ class Instance:
         return (self.cls.name if isinstance(self.cls, Library) else self.cls.qualname).rpartition(".")[2]
 
     @property
+    def is_complete(self) -> bool:
+        """Code that was not followed may have filled any container but a tuple or a call's `**keywords`."""
+        return self.shape == "tuple" or "keywords" in self.arguments
+
+    @property
     def role(self) -> str:
         return self.entry.role if self.entry else ""
 

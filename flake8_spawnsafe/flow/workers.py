@@ -28,6 +28,7 @@ class Delivery(NamedTuple):
 
 def prepare(vm: Machine, owner: Instance, context: Values) -> None:
     """An object with workers has been built."""
+    vm.boundary_events += 1
     stack = vm.stack()
     # A subclass's `super().__init__()` says less than the call that makes the object.
     is_made_by_call = owner.site in stack and isinstance(owner.site.node, ast.Call)
@@ -79,11 +80,13 @@ def give_task(vm: Machine, owner: Instance, task: Entry, variables: Slots) -> No
 
 
 def let_go(vm: Machine, value: Value, depth: int) -> None:
-    """Code that is not followed gets the value, and is taken to iterate any loader in it."""
+    """Code that is not followed gets the value, and is taken to iterate any loader or generator in it."""
     if not isinstance(value, Instance):
         return
     if (workers := _workers_of(value)) and workers.loader:
         start(vm, value, is_seen=False)
+    elif value.paused and vm.with_workers:
+        iteration.iterate(vm, (value,))
     elif depth and vm.with_workers:
         for table in (value.items, value.attrs):
             for values in list(table.slots.values()) if table else ():
@@ -164,6 +167,7 @@ def _is_forked(vm: Machine, owner: Instance, workers: Workers, variables: Slots)
 
 
 def _boundary(vm: Machine, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
+    vm.boundary_events += 1
     stack = vm.stack()
     is_single = not workers.loader and "initializer" not in workers.sends
     return Boundary(workers.name, workers.loader, is_single, stack if is_task else owner.built, stack, vm.in_script)

@@ -184,8 +184,9 @@ class Project:
         if parts[0] in sys.builtin_module_names:
             return None
         if parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]):
-            # A package's own `queue.py` or `torch/` does not hide the library of that name.
-            roots = tuple(root for root in roots if "__init__.py" not in self._listing(root))
+            # A package's own `queue.py` or `torch/` does not hide the library of that name. But an `__init__.py` at
+            # the top of a repository is mostly a stray one, beside scripts that do import their own `datasets.py`.
+            roots = tuple(root for root in roots if root == self.root or "__init__.py" not in self._listing(root))
         candidates = list(filter(None, (self.submodule(ModuleFile(None, (root,)), parts[0]) for root in roots)))
         regular = [module for module in candidates if module.file]
         if parts[0] in (self.settings.follow or ()) and (installed := self._follow(parts[0])):

@@ -47,7 +47,7 @@ class Source:
     def is_notebook(self) -> bool:
         return self.path.lower().endswith((".ipynb", "_nbqa_ipynb.py"))
 
-    @property
+    @cached_property
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
         return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"

@@ -67,6 +67,8 @@ def path_of(failure: Failure, by_class: bool = False) -> str:
 def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:
     path = path_of(failure, by_class)
     holder = f" in {path}" if path and path != failure.what else ""
+    if holder and path.isidentifier() and not any(link.holder or link.variable for link in failure.path):
+        holder = f" given as {path}"
     versions = f" on Python {failure.versions}" if failure.versions else ""
     return f"{wording.subject}{holder}{scene.cite(wording.made, failure.cause)} {wording.problem} {workers}{versions}"
 

@@ -12,7 +12,8 @@ from .scene import Scene
 NOT_ANALYSED = Rule(
     code="SPN001",
     name="not-analysed",
-    flags="A file that is past a stated limit, or on which the analysis met an internal error.",
+    flags="A file that is past a stated limit, or on which the analysis met an internal error. In "
+    "`spawnsafe check`, also one that cannot be read or parsed.",
     why="The findings made before that point are still reported, but the rest of the file was not checked. "
     "The message names the limit or the error.",
     hint="split the file, or exclude it if it is generated",

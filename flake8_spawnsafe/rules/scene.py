@@ -8,9 +8,8 @@ from collections.abc import Iterable
 
 from ..findings import Finding, Location, Step
 from ..flow.facts import Boundary, Facts, Site, Stack
+from ..noqa import silences
 from .rule import Rule
-
-_NOQA = re.compile(r"# noqa(?::\s?(?P<codes>[A-Z]+\d+(?:[,\s]+[A-Z]+\d+)*))?", re.IGNORECASE)
 
 
 class Scene:
@@ -43,7 +42,7 @@ class Scene:
         self, rule: Rule, site: Site, cause: Site, problem: str, hint: str, route: Iterable[Step], error: str = ""
     ) -> list[Finding]:
         """Empty if a `# noqa` at the cause silences it."""
-        if site.source is not cause.source and _is_silenced(cause, rule.code):
+        if site.source is not cause.source and silences(cause.source.lines[cause.node.lineno - 1], rule.code):
             return []
         steps = tuple({step.location: step for step in reversed(list(route))}.values())[::-1]
         return [Finding(rule.code, locate(site), problem, hint, locate(cause), self.root, steps, error)]
@@ -63,17 +62,15 @@ def step(site: Site, note: str) -> Step:
 
 def steps_through(stack: Stack, last_note: str) -> list[Step]:
     """From the outermost call to the innermost."""
-    return [*(step(site, "this calls on") for site in reversed(stack[1:])), step(stack[0], last_note)]
+    return [*(step(site, "called from here") for site in reversed(stack[1:])), step(stack[0], last_note)]
 
 
 def steps_to(boundary: Boundary) -> list[Step]:
-    return [step(boundary.handed[0], f"handed to {boundary.workers} here"), step(boundary.started[0], "sent here")]
+    return [
+        step(boundary.handed[0], f"handed to {boundary.workers} here"),
+        step(boundary.started[0], "workers start here, and it is pickled"),
+    ]
 
 
 def _characters(line: str, utf8_offset: int) -> int:
     return len(line.encode(errors="replace")[:utf8_offset].decode(errors="replace"))
-
-
-def _is_silenced(site: Site, code: str) -> bool:
-    match = _NOQA.search(site.source.lines[site.node.lineno - 1])
-    return match is not None and code.startswith(tuple(re.split(r"[,\s]+", (match["codes"] or "").upper())))

@@ -6,7 +6,7 @@ from .. import calls, containers, iteration
 from ..arguments import Arguments
 from ..iteration import Items
 from ..machine import Machine
-from ..values import ANYTHING, REST, Instance, Values, constant, union
+from ..values import ANYTHING, REST, Instance, Value, Values, constant, union
 from . import Intrinsic
 
 
@@ -17,9 +17,16 @@ def _items(vm: Machine, arguments: Arguments, position: int = 0) -> Items:
 def _iter(vm: Machine, arguments: Arguments) -> Values:
     if len(arguments.positional) != 1:
         return ANYTHING
-    if all(isinstance(value, Instance) and value.class_name == "generator" for value in arguments.positional[0]):
-        return arguments.positional[0]
-    return containers.new_sequence(vm, "list", _items(vm, arguments))
+    return union(*(_iterator_of(vm, value) for value in arguments.positional[0]))
+
+
+def _iterator_of(vm: Machine, value: Value) -> Values:
+    if isinstance(value, Instance):
+        if value.class_name == "generator":
+            return (value,)
+        if iterators := calls.call_special(vm, value, "__iter__", Arguments([])):
+            return iterators
+    return containers.new_sequence(vm, "list", iteration.iterate(vm, (value,)))
 
 
 def _next(vm: Machine, arguments: Arguments) -> Values:
@@ -70,11 +77,16 @@ def _lazy(vm: Machine, function: Values, items: Values) -> Values:
 
 
 def _len(vm: Machine, arguments: Arguments) -> Values:
-    for value in arguments.get(0):
-        if isinstance(value, Instance):
-            if value.items is not None:
-                containers.slots_of(vm, value)
-            calls.call_special(vm, value, "__len__", Arguments([]))
+    return union(*(_length_of(vm, value) for value in arguments.get(0)))
+
+
+def _length_of(vm: Machine, value: Value) -> Values:
+    if isinstance(value, Instance):
+        calls.call_special(vm, value, "__len__", Arguments([]))
+        if value.items is not None:
+            slots = containers.slots_of(vm, value)
+            if value.is_complete and REST not in slots:
+                return constant(len(slots))
     return ANYTHING
 
 

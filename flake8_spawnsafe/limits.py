@@ -1,9 +1,9 @@
 """Every limit of the analysis. They are counts, never seconds, so that results repeat."""
 
 # Past these, the checked file gets SPN001.
-FILE_CHARACTERS = 5_000_000  # An imported file of this size is unknown. The largest in torch has 1.3 million.
+FILE_CHARACTERS = 2_000_000  # An imported file of this size is unknown. The largest in torch has 1.3 million.
 STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels of nested syntax.
-STEPS = 400_000  # Statements and calls in the checked file, plus STEPS_PER_LINE for each of its lines.
+STEPS = 60_000  # Statements and calls in the checked file, plus STEPS_PER_LINE for each of its lines.
 STEPS_PER_LINE = 30
 
 # Past these, a value silently becomes unknown.
@@ -16,16 +16,18 @@ CALL_STEPS = 3_000  # For one call into another file. Each call inside it may us
 SPENT_CALL_STEPS = 30  # The same, once IMPORTED_STEPS have gone into other files.
 IMPORTED_STEPS = 12_000
 IMPORTED_TEST_STEPS = 1_500  # The same in the functions of a test file.
-FRUITLESS_CALLS = 3  # Calls of one imported function that are followed without coming to workers.
+FRUITLESS_OWN_CALLS = 60  # Calls of one function of the checked file that are followed without coming to workers.
+FRUITLESS_CALLS = 3  # The same for an imported function, unless it is needed.
 ALTERNATIVES = 24  # Values that one variable may hold.
 CONSTANTS = 6  # Constants among those.
 CONTAINER_ITEMS = 64  # Positions that a list keeps apart.
 STRING_LENGTH = 200  # Of a string that the analysis computes.
 UNROLLED_ITEMS = 6  # A loop over more items runs once, over all of them together.
+UNROLLED_ROUNDS = 24  # The same where nested loops would come to more rounds than this.
 UNROLLED_STATE_ITEMS = 200  # The same inside `__getstate__` and its kin, where each key counts.
 STATE_SPLITS = 2  # Repeated tests that are made to agree at once: four ways.
 PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
 
-# Parsed files kept between checks. A tree takes about 40 times the memory of its text.
+# Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 3_000_000

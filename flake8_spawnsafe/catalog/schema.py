@@ -61,6 +61,7 @@ class Entry(NamedTuple):
     effect: str = ""
     effect_on_new_path: str = ""
     unconditional: bool = False
+    rewrites: bool = False
     per_process: str = ""
     varies: str = ""
     derives: str = ""

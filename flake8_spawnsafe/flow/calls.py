@@ -9,6 +9,7 @@ from .arguments import Arguments
 from .machine import Machine
 from .values import (
     ANYTHING,
+    REST,
     Class,
     Const,
     Descriptor,
@@ -21,6 +22,9 @@ from .values import (
     Values,
     union,
 )
+
+# Whatever an unknown global is, these methods change it.
+_MUTATORS = frozenset({"update", "fill", "read_dict", "read_file", "read_string", "merge_from_file", "merge_from_list"})
 
 
 def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
@@ -74,5 +78,9 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
             return result
     if isinstance(callee, Unknown):
         demand.need_for_call(vm, callee, arguments)
+        if isinstance(callee.place, tuple) and isinstance(callee.place[0], tuple) and callee.place[1] in _MUTATORS:
+            vm.note_write(callee.place[0], REST, ANYTHING)
+        if callee.origin and repetition.formats_coarsely(arguments.get(0)):
+            return ANYTHING
     call_unknown(vm, arguments)
     return operators.derived((callee,))

@@ -10,9 +10,9 @@ from .. import limits
 from . import by_name, recipes
 from .facts import Boundary, Crossing, Duplicate, Failure, Site, StaleRead
 from .machine import DeadEnd, Frame, Machine, Phase
-from .syntax import dotted, targets_of
+from .syntax import dotted, targets_of, text_of
 from .unpickling import Unpickler
-from .values import REST, Const, Write
+from .values import REST, Const, Unknown, Write
 from .workers import Delivery
 
 
@@ -59,8 +59,12 @@ def _work(vm: Machine, delivery: Delivery) -> None:
 def _lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Write]]:
     """What the parent has set, and importing does not."""
     for slot, writes in delivery.ledger.items():
+        if vm.environment and slot in vm.set_from_environment:
+            continue
         at_import = [write for write in vm.ledger.slots.get(slot, ()) if isinstance(write, Write)]
         for write in writes:
+            if isinstance(write, Write) and "getpid()" in text_of(*write.site):
+                break  # It is there to tell the parent from its workers.
             if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
                 yield slot, write
                 break
@@ -72,6 +76,8 @@ def _stale_reads(vm: Machine, boundary: Boundary, lost: dict[Hashable, Write]) -
     for slot, write in lost.items():
         assert isinstance(slot, tuple)
         place, key = slot
+        if key is REST and not isinstance(place, tuple):
+            continue  # Any global of a module may have been meant.
         read = reads_by_place.get(place) if key is REST else vm.reads.get(slot) or vm.reads.get((place, REST))
         if read and place not in filled and not vm.worker_writes & {slot, (place, REST)}:
             exists = slot in vm.ledger.slots or place != vm.main.attrs.place
@@ -83,11 +89,12 @@ def _has_same_effect(write: Write, other: Write) -> bool:
 
 
 def _duplicates(vm: Machine, delivery: Delivery) -> Iterator[Duplicate]:
+    handed_on = {value.origin for values in vm.environment.values() for value in values if isinstance(value, Unknown)}
     for in_worker, made in list(vm.per_process_uses):
         if in_worker:
             what, name, used = vm.per_process_uses.pop((True, made))
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
-            if what != "path" or (False, made) in vm.per_process_uses:
+            if what != "path" or ((False, made) in vm.per_process_uses and made not in handed_on):
                 yield Duplicate(delivery.boundary, what, name or _variable_at(made), made, used)
 
 
@@ -100,7 +107,7 @@ def _name_of(place: Hashable, key: Hashable) -> str:
     if not isinstance(place, tuple) or not place:
         return str(key)
     if not isinstance(place[0], ast.stmt):
-        return f"{_name_of(*place)}.{key}" if len(place) == 2 else str(key)
+        return str(key) if len(place) != 2 else _name_of(*place) + ("" if key is REST else f".{key}")
     statement, _, purpose = place
     owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or purpose
     return owner if key is REST or _is_container(place) else f"{owner}.{key}"

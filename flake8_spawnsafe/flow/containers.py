@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 
 from .. import limits
-from . import calls, import_effects, iteration, modules, operators, workers
+from . import calls, conditions, import_effects, iteration, modules, operators, workers
 from .arguments import Arguments
 from .machine import Machine
 from .values import (
@@ -20,6 +20,7 @@ from .values import (
     Module,
     Slots,
     Table,
+    Unknown,
     Value,
     Values,
     constants,
@@ -125,6 +126,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
             results.append((owner,))
         elif not isinstance(owner, Const) or owner.value is not None:
+            if isinstance(owner, Unknown) and owner.place:
+                vm.note_read(owner.place, REST)
             results.append(derived_from((owner,)))
     return union(*results) or ANYTHING
 
@@ -149,6 +152,8 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
         if isinstance(owner, Instance):
             name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
             calls.call_special(vm, owner, name, Arguments(arguments))
+        elif isinstance(owner, Unknown) and owner.place:
+            vm.note_write(owner.place, REST, values or ())
 
 
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:
@@ -156,6 +161,9 @@ def put(vm: Machine, container: Instance, keys: Values, values: Values | None, c
     table = container.items
     assert table is not None
     known = constants(keys)
+    if vm.heap.cautious and container.shape == "dict" and not (certain and known and len(known) == 1):
+        values = values and ANYTHING  # Of a state, only what is sure to be in it counts.
+        known = None
     if known is not None and container.shape != "dict" and not all(key in table.slots for key in known):
         known = None
     if known is not None:
@@ -165,7 +173,7 @@ def put(vm: Machine, container: Instance, keys: Values, values: Values | None, c
         if values is None and container.shape != "dict":
             scramble(vm, container)
         return
-    if values is None or (vm.heap.cautious and values and all(isinstance(value, Const) for value in values)):
+    if values is None or (vm.heap.cautious and container.shape == "dict"):
         # One of the items is gone, and it may be the one that matters.
         for key in list(table.slots):
             vm.heap.write(table, key, ANYTHING)
@@ -176,7 +184,9 @@ def update(vm: Machine, container: Instance, slots: Mapping[Hashable, Values]) -
     table = container.items
     assert table is not None
     for key, values in slots.items():
-        if key is REST:
+        if key is REST and vm.heap.cautious and values == ANYTHING and len(slots) == 1:
+            put(vm, container, ANYTHING, values)
+        elif key is REST:
             # Keys that were not seen may replace any constant: settings are merged over defaults like this.
             for old_key, old in list(table.slots.items()):
                 if old_key not in slots and any(isinstance(value, Const) for value in old):
@@ -222,8 +232,11 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
         return (
             item.value in container.value if isinstance(container.value, str) and isinstance(item.value, str) else None
         )
-    if not isinstance(container, Instance) or container.items is None:
+    if not isinstance(container, Instance):
         return None
+    if container.items is None:
+        answer = calls.call_special(vm, container, "__contains__", Arguments([(item,)]))
+        return conditions.truth(vm, answer or ANYTHING)
     if container.shape == "dict":
         if not isinstance(item, Const):
             slots_of(vm, container)

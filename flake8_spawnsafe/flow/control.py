@@ -10,6 +10,7 @@ from typing import Any
 
 from . import calls, conditions, expressions, functions, iteration, names, operators, statements
 from .arguments import Arguments
+from .heap import Changes
 from .machine import DeadEnd, Handler, Junction, Machine
 from .syntax import assigned_names, dotted
 from .values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
@@ -19,7 +20,7 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
     items = iteration.iterate(vm, expressions.evaluate(vm, statement.iter))
 
     def rounds() -> Iterator[None]:
-        for item, is_one in iteration.rounds(vm, items):
+        for item, is_one in planned:
             starts = vm.process_starts
             if not is_one:
                 _widen(vm, statement)
@@ -34,7 +35,13 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
                 finally:
                     vm.repeating = False
 
-    _loop(vm, statement, rounds(), may_be_empty=not items.known)
+    frame, outer = vm.frame, vm.frame.rounds
+    planned = list(iteration.rounds(vm, items))
+    frame.rounds *= len(planned) or 1
+    try:
+        _loop(vm, statement, rounds(), may_be_empty=not items.known)
+    finally:
+        frame.rounds = outer
 
 
 def _while(vm: Machine, statement: ast.While) -> None:
@@ -165,6 +172,9 @@ def _raise(vm: Machine, statement: ast.Raise) -> None:
 
 
 def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
+    first = statement.items[0].context_expr
+    if isinstance(first, ast.Call) and dotted(first.func).rpartition(".")[2] == "suppress" and not statement.items[1:]:
+        return _try_except(vm, ast.Try(statement.body, [ast.ExceptHandler(ast.Tuple(first.args), None, [])], [], []))
     frame = vm.frame
     outer, expecting_errors = frame.cleanups, vm.expecting_errors
     prefix = "__a" if isinstance(statement, ast.AsyncWith) else "__"
@@ -172,8 +182,10 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     try:
         for item in statement.items:
             managers = expressions.evaluate(vm, item.context_expr)
+            mark = vm.heap.mark()
             entered = union(*(_enter(vm, manager, f"{prefix}enter__") for manager in managers))
-            exits += [partial(_exit, vm, manager, f"{prefix}exit__") for manager in managers]
+            before = vm.heap.before(mark)
+            exits += [partial(_exit, vm, manager, f"{prefix}exit__", before) for manager in managers]
             frame.cleanups = (*outer, *exits)
             vm.expecting_errors += _expects_error(item.context_expr, managers)
             if item.optional_vars:
@@ -184,6 +196,7 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     frame.node = statement
     for leave in reversed(exits):
         leave()
+    return None
 
 
 def _expects_error(node: ast.expr, managers: Values) -> bool:
@@ -201,9 +214,11 @@ def _enter(vm: Machine, manager: Value, method: str) -> Values:
     return calls.call_special(vm, manager, method, Arguments([])) or ((manager,) if manager.entry else ANYTHING)
 
 
-def _exit(vm: Machine, manager: Value, method: str) -> None:
+def _exit(vm: Machine, manager: Value, method: str, before: Changes) -> None:
     if isinstance(manager, Instance) and manager.paused:
-        functions.resume(vm, manager.paused)  # From the top: a generator cannot be taken up in the middle.
+        # A generator cannot be taken up in the middle, so its first half is undone and it is run from the top.
+        vm.heap.join(vm.heap.mark(), [before])
+        functions.resume(vm, manager.paused)
     elif isinstance(manager, Instance):
         calls.call_special(vm, manager, method, Arguments([NONE, NONE, NONE]))
 

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
+from . import attributes, calls, conditions, containers, functions, iteration, names, operators, repetition, statements
 from .arguments import Arguments
 from .facts import Site
 from .machine import Machine
@@ -190,6 +190,8 @@ def _formatted(vm: Machine, node: ast.JoinedStr) -> Values:
 
 def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
     values = evaluate(vm, node.value)
+    if node.format_spec and repetition.formats_coarsely(evaluate(vm, node.format_spec)):
+        return ANYTHING
     return values if node.conversion == -1 and not node.format_spec else operators.derived(values)
 
 

@@ -76,7 +76,8 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     caller = vm.frame
     if not demand.follows(vm, function, arguments):
         return demand.skip(vm, function, arguments)
-    if caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
+    is_worn_out = vm.fruitless_calls[function.node] >= limits.FRUITLESS_OWN_CALLS and not vm.strict
+    if is_worn_out or caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
         return _give_up(vm, function, arguments)
     node = function.node
     vm.reached.add(node)

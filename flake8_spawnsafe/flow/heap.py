@@ -46,6 +46,14 @@ class Heap:
                 changes.setdefault(table, {})[key] = table.slots.get(key)
         return changes
 
+    def before(self, mark: Mark) -> Changes:
+        """The changes that would take the tables that existed at `mark` back to it."""
+        changes: Changes = {}
+        for table, key, values in reversed(self._journal[mark.writes :]):
+            if table.serial <= mark.tables:
+                changes.setdefault(table, {})[key] = values
+        return changes
+
     def undo(self, mark: Mark) -> None:
         journal = self._journal
         while len(journal) > mark.writes:

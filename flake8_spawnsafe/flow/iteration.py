@@ -50,7 +50,11 @@ def iterate(vm: Machine, values: Values) -> Items:
 
 def rounds(vm: Machine, items: Items) -> Iterator[tuple[Values, bool]]:
     """What a loop's variable holds in each round that is run, and whether that round stands for just one."""
-    most = limits.UNROLLED_STATE_ITEMS if vm.heap.cautious else limits.UNROLLED_ITEMS
+    most = (
+        limits.UNROLLED_STATE_ITEMS
+        if vm.heap.cautious
+        else min(limits.UNROLLED_ITEMS, limits.UNROLLED_ROUNDS // vm.frame.rounds)
+    )
     known = items.known
     position = 0
     if len(known) <= most and len(set(known)) == len(known):

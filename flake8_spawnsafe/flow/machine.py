@@ -16,7 +16,21 @@ from ..project.survey import Survey
 from ..settings import Version
 from .facts import Facts, Site, Stack
 from .heap import Changes, Heap
-from .values import ANYTHING, Class, Function, Instance, Module, Scope, Slots, Table, Value, Values, Write, union
+from .values import (
+    ANYTHING,
+    Class,
+    Function,
+    Instance,
+    Module,
+    Scope,
+    Slots,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    Write,
+    union,
+)
 
 if TYPE_CHECKING:
     import ast
@@ -135,6 +149,8 @@ class Frame:
         self.assumed: dict[str, bool] = {}
         """Tests that were undecided, and which way the current path took them."""
         self.splits = 0
+        self.rounds = 1
+        """How often the loops that are under way run the current statement."""
         self.yielded: list[Values] = []
         self.stops_at_yield = False
 
@@ -157,6 +173,10 @@ class Machine:
         self.frame: Frame
         self.process = self.heap.table({})
         """State that libraries keep for the whole process."""
+        self.environment: dict[str, Values] = {}
+        """The variables that the parent sets. No branch undoes this."""
+        self.set_from_environment: set[Hashable] = set()
+        """The slots that importing fills from the environment, through which the parent can hand a change on."""
         self.reducers: set[Site | Value] = set()
         """The classes that are registered with `copyreg`."""
         self.libraries_used: set[str] = set()
@@ -275,8 +295,11 @@ class Machine:
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""
+        before = table.slots.get(key, ())
         self.heap.write(table, key, values)
         table.stored_at[key] = self.site()
+        if table.place and self.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
+            self.set_from_environment.add((table.place, key))
         if table.place:
             self.note_write(table.place, key, values or ())
 
@@ -332,6 +355,10 @@ class Machine:
         if self.strict:
             self.throw(class_name)
         return ANYTHING
+
+
+def _is_from_environment(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.varies == "environment"
 
 
 def _lineage(class_names: tuple[str, ...]) -> set[str]:

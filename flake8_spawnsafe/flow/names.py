@@ -31,7 +31,7 @@ def store(vm: Machine, name: str, values: Values | None) -> None:
     """None unbinds the name."""
     frame = vm.frame
     for value in values or ():
-        if isinstance(value, Instance) and not value.variable and not frame.is_catalogue:
+        if isinstance(value, Instance) and not value.variable and not frame.is_catalogue and name != "self":
             value.variable = name
     table = table_of(vm, name)
     if table is not frame.module.attrs:

@@ -12,7 +12,7 @@ from typing import Any
 from .. import limits
 from . import calls, conditions, containers, iteration
 from .arguments import Arguments
-from .machine import Machine
+from .machine import Machine, Phase
 from .values import (
     ANYTHING,
     Class,
@@ -136,6 +136,8 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
         outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
+    if outcome is None and vm.phase is Phase.REIMPORT and constant("__main__") in (lefts, rights):
+        outcome = False  # However the module's name was come by, this is a main guard.
     if outcome is None:
         return derived(lefts, rights)
     return boolean(outcome != isinstance(op, ast.NotIn | ast.NotEq | ast.IsNot))

@@ -172,6 +172,11 @@ class Pickler:
         if instance.items is not None and isinstance(instance.cls, Library) and not instance.entry:
             return False
         import_effects.run_catalogued_effects(self._vm)
+        hazard = instance.entry.unpicklable if instance.entry else None
+        # The catalogue knows a value by the call that makes it; its type is named only in the error.
+        types = (cls.name.rpartition(".")[2] for cls in self._vm.reducers if isinstance(cls, Library))
+        if hazard and any(f"{name}'" in hazard.error for name in types):
+            return True
         return getattr(instance.cls, "site", instance.cls) in self._vm.reducers
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:

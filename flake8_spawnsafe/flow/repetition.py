@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+
 from ..catalog.schema import Entry
 from . import operators, recipes
 from .arguments import Arguments
 from .facts import Effect
 from .machine import Machine, Phase
-from .values import Instance, Slots, Unknown, Value, Values
+from .values import Instance, Slots, Unknown, Value, Values, strings
+
+_APPENDS = re.compile(r"""(open\(.*|mode=)["']a[bt+]*["']|FileHandler""")
 
 
 def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
@@ -19,7 +23,7 @@ def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -
             note_use(vm, value)
     if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
         _note_effect(vm, entry, arguments, variables)
-    if entry.varies in ("value", "path") and vm.importing:
+    if entry.varies in ("value", "path") and vm.importing and not formats_coarsely(arguments.get(0)):
         vm.has_varying_values = True
         return (Unknown(None, entry.varies, vm.site()),)
     return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
@@ -38,6 +42,11 @@ def note_use(vm: Machine, value: Value) -> None:
     vm.per_process_uses.setdefault((vm.phase is Phase.WORKER, made), (what, name, vm.site()))
 
 
+def formats_coarsely(formats: Values) -> bool:
+    """Whether a time in this format, such as the date alone, is the same when a worker imports the module."""
+    return any(re.search("%[Ymd]", text) and not re.search("%[MSsfXTc]", text) for text in strings(formats))
+
+
 def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
     if not vm.has_varying_values:
         return (Unknown(),)
@@ -49,12 +58,19 @@ def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
 def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
     if new_path := _variation(*arguments.all()[:1]).origin:
         what = entry.effect_on_new_path
-    elif entry.unconditional and vm.undecided:
+    elif (entry.unconditional and vm.undecided) or (entry.rewrites and _is_harmless_rewrite(vm, entry)):
         return
     else:
         what = entry.effect if recipes.applies(vm, entry, variables) else ""
     if what:
         vm.facts.effects.append(Effect(what, vm.stack(), new_path))
+
+
+def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:
+    """A file that is written whole and closed gets the same contents again, unless something appends to it."""
+    source, node = vm.site()
+    is_closed = not entry.unpicklable or source.lines[node.lineno - 1].lstrip().startswith("with ")
+    return is_closed and not any(_APPENDS.search(file.text) for file in (source, vm.facts.source))
 
 
 def _variation(*operands: Values) -> Unknown:

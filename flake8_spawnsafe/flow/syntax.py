@@ -138,6 +138,8 @@ def counts_workers(name: str) -> bool:
 
 def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
     """The last statement of the block that depends on the same thing as the `if` at `index`, while it is unchanged."""
+    if index == len(block) - 1:
+        return index
     statement = cast(ast.If, block[index])
     key = (repeats_until, statement)
     if key not in source.notes:

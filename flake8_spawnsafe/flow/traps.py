@@ -6,7 +6,8 @@ from . import attributes, calls, classes, control
 from .arguments import Arguments
 from .facts import Failure
 from .machine import DeadEnd, Machine
-from .values import ANYTHING, NONE, Class, Function, Instance, Library, Values, constant
+from .syntax import text_of
+from .values import ANYTHING, NONE, Class, Function, Instance, Library, Value, Values, constant
 
 _OBJECT_HAS_GETSTATE = (3, 11)
 _REDUCE_THEMSELVES = ("collections.OrderedDict", "collections.defaultdict")
@@ -23,14 +24,32 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
     has_getstate = bool(attributes.in_bases(vm, cls.mro, "__getstate__"))
     has_state = has_getstate or any(not isinstance(key, tuple) for key in instance.attrs.slots)
     if has_state and not attributes.in_bases(vm, cls.mro, "__setstate__"):
-        if outcome := _probe(vm, classes.blank(vm, cls), "__setstate__"):
+        if outcome := _probe(vm, _blank(vm, cls), "__setstate__"):
             return _failure(Failure("getattr-trap", owner.qualname, cause), outcome, "__setstate__")
     reduces_itself = any(isinstance(base, Library) and base.name in _REDUCE_THEMSELVES for base in cls.mro)
-    if vm.oldest_python < _OBJECT_HAS_GETSTATE and not has_getstate and not reduces_itself:
+    if (
+        vm.oldest_python < _OBJECT_HAS_GETSTATE
+        and not has_getstate
+        and not reduces_itself
+        and not _has_been_mended(hook)
+    ):
         if outcome := _probe(vm, instance, "__getstate__"):
             failure = Failure("getattr-trap", owner.qualname, cause, versions="3.10 and older")
             return _failure(failure, outcome, "__getstate__")
     return None
+
+
+def _has_been_mended(hook: Value) -> bool:
+    """Enough for today's Pythons, at least: to go on reporting it for the old ones would be nagging."""
+    return isinstance(hook, Function) and "AttributeError" in text_of(*hook.site)
+
+
+def _blank(vm: Machine, cls: Class) -> Instance:
+    """Unpickling calls `__new__`, but not `__init__`."""
+    creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
+    with vm.following_all():
+        made = calls.call(vm, creators, Arguments([(cls,)])) if creators else ()
+    return next((value for value in made if isinstance(value, Instance)), None) or classes.blank(vm, cls)
 
 
 def _inherits_no_unseen_hook(vm: Machine, cls: Class) -> bool:

@@ -46,7 +46,8 @@ class Table:
 class Unknown(NamedTuple):
     truth: bool | None = None
     varies: str = ""
-    """With the "platform", or from one import to the next: a "value" or a "path". Or it is "data" from a file."""
+    """With the "platform", or from one import to the next: a "value" or a "path". Or it is "data" from a file, or
+    comes from the "environment"."""
     origin: Site | None = None
     """Where an import computed a value that varies."""
     place: Hashable = None

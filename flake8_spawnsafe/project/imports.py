@@ -59,7 +59,10 @@ class Project:
             roots = tuple(dict.fromkeys(self.roots(script) + roots))
         if (name, roots) not in self._found:
             self._found[name, roots] = self._search(parts, roots) if parts else None
-        return self._found[name, roots]
+        found = self._found[name, roots]
+        # A wrapper that is named after its library, as in `third_party/sqlite3.py`, means the library.
+        is_library = bool(parts) and (parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]))
+        return None if is_library and found and found.file == importer.path and not found.folders else found
 
     def find_all(self, name: str, importer: Source) -> list[ModuleFile]:
         """What `name` may mean, whichever script is run."""

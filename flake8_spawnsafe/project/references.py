@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from .. import limits
 from .imports import ModuleFile, Project
 from .outline import Imported, Statement
 from .sources import Source
@@ -19,6 +20,7 @@ class References:
         self._targets: dict[tuple[Source, str], list[_Target]] = {}
         self._leaves: dict[tuple[Source, str, bool], list[Definition | str]] = {}
         self._resolving: set[tuple[Source, str]] = set()
+        self._depth = 0
 
     def resolve(self, source: Source, names: Iterable[str], own: bool) -> tuple[set[str], set[Definition]]:
         """The names in libraries, and the project's definitions. Those of the file itself count only if `own`."""
@@ -48,12 +50,14 @@ class References:
         key = (source, name)
         if key in self._targets:
             return self._targets[key]
-        if key in self._resolving:
+        if key in self._resolving or self._depth >= limits.IMPORT_DEPTH:
             return []
         outermost = not self._resolving
         self._resolving.add(key)
         own = ((source, statement) for statement in source.outline.definitions.get(name, ()))
+        self._depth += 1
         targets = list(dict.fromkeys((*own, *self._imported(source, name))))
+        self._depth -= 1
         if outermost:  # An answer from inside an import cycle may be incomplete, so only this one is kept.
             self._targets[key] = targets
             self._resolving.clear()

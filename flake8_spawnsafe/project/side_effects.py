@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from .. import limits
 from .imports import Project
 from .outline import Statement
 from .sources import Source
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler"})
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"{[^{}\n]*\(")
 _WORD = re.compile(r"\w+")
 
 
@@ -30,7 +32,7 @@ class SideEffects:
                 statement
                 for statement in _at_import(source)
                 if not statement.is_definition
-                and any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
+                and any(words.intersection(_words_of(source, part)) for part in _with_callees(source, statement))
             ]
         return self._catalogued[source]
 
@@ -46,7 +48,7 @@ class SideEffects:
 
     def _homes(self, source: Source, name: str, seen: set[tuple[Source, str]]) -> Iterator[str]:
         """The files that may define what `source` knows as `name`."""
-        if (source, name) in seen:
+        if (source, name) in seen or len(seen) >= limits.IMPORT_DEPTH:
             return
         seen.add((source, name))
         project = self._project
@@ -65,6 +67,12 @@ class SideEffects:
 
 def _at_import(source: Source) -> Iterator[Statement]:
     return (statement for statement in source.outline.statements if not statement.code.startswith("if __name__"))
+
+
+def _words_of(source: Source, statement: Statement) -> list[str]:
+    """Those in f-strings too, which the outline leaves out."""
+    text = "\n".join(source.lines[statement.line - 1 : statement.line + statement.code.count("\n")])
+    return _WORD.findall(" ".join((statement.code, *_PLACEHOLDER.findall(text))))
 
 
 def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:

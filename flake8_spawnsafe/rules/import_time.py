@@ -126,13 +126,13 @@ def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:
     call = clash.stack[0]
     if clash.fixed_at:
         site = call if scene.is_here(call) else None
-        reason = f"get_start_method() (at {scene.place_of(clash.fixed_at)}) has already set it"
+        reason = f"get_start_method() (at {scene.place_of(clash.fixed_at)}) has fixed the method"
         hint = "pass allow_none=True to get_start_method, or use `get_context`"
     else:
         site = call if scene.is_here(call) else _standpoint(scene, clash.stack) if scene.facts.is_script else None
-        reason, hint = "each spawned worker runs it again, with the method already set", rule.hint
+        reason, hint = "each spawned worker runs it again", rule.hint
     if site:
-        problem = f"set_start_method{scene.cite('at', call)} raises: {reason}"
+        problem = f"set_start_method{scene.cite('at', call)} raises 'context has already been set', because {reason}"
         route = steps_through(clash.stack, "the start method is set here")
         yield from scene.finding(rule, site, call, problem, hint, route, rule.errors[0])
 
@@ -141,8 +141,8 @@ def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[F
     cause = effect.stack[0]
     if _standpoint(scene, effect.stack) and (site := scene.standpoint(cause, boundary)):
         problem = (
-            f"module-level code{scene.cite('at', cause)} {effect.what}, and does so again "
-            f"when it is imported by {boundary.workers} (at {scene.place_of(boundary.handed[0])})"
+            f"module-level code{scene.cite('at', cause)} {effect.what}, and is run again "
+            f"by {boundary.workers} (at {scene.place_of(boundary.handed[0])})"
         )
         route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
         yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, SIDE_EFFECT_AT_IMPORT.hint, route)

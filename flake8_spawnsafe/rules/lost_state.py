@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from ..findings import Finding
@@ -50,31 +51,36 @@ def visit(scene: Scene) -> Iterator[Finding]:
 def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
     boundary, name, written, read, exists_in_worker = stale_read
     if site := scene.standpoint(written, boundary, [read]):
-        sees = "as importing left it" if exists_in_worker else "and finds it undefined"
+        sees = "still has its import-time value" if exists_in_worker else "is undefined"
         problem = (
-            f"{name} is set only in the parent{scene.cite('at', written)}, "
-            f"but code run by {boundary.workers} reads it (at {scene.place_of(read)}) {sees}"
+            f"`{name}` is set only in the parent{scene.cite('at', written)}, "
+            f"so it {sees} for {boundary.workers} (read at {scene.place_of(read)})"
         )
-        in_each_worker = "worker_init_fn=" if boundary.is_loader else "initializer="
-        hint = f"pass {name} as an argument or attribute, or set it in each worker with {in_each_worker}"
-        if boundary.is_single:
-            hint = f"pass {name} to the process, as an argument or attribute"
         route = [
-            step(written, f"the parent sets {name} here"),
+            step(written, f"the parent sets `{name}` here"),
             step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
-            step(read, f"the worker reads {name} here, {sees}"),
+            step(read, f"the worker reads `{name}` here, where it {sees}"),
         ]
         error = "" if exists_in_worker else f"NameError: name {name!r} is not defined"
-        yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, hint, route, error)
+        yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, _passing_on(stale_read), route, error)
+
+
+def _passing_on(stale_read: StaleRead) -> str:
+    if isinstance(stale_read.written.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
+        return "move this statement to module level, above the main guard"
+    if stale_read.boundary.is_loader:
+        return "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn="
+    if stale_read.boundary.is_single:
+        return "pass its value to the process, as an argument or an attribute"
+    return "pass its value as an argument, or set it in each worker with initializer= and initargs="
 
 
 def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:
     boundary, what, name, made, used = duplicate
     if site := scene.standpoint(made, boundary, [used]):
-        subject = f"{what} {name}".strip()
         problem = (
-            f"module-level {subject}{scene.cite('made at', made)} is made anew in each process, "
-            f"so code run by {boundary.workers} (at {scene.place_of(used)}) does not share it"
+            f"module-level {what}{f' `{name}`' if name else ''}{scene.cite('made at', made)} is made anew by each "
+            f"import, so the parent does not share it with {boundary.workers} (used at {scene.place_of(used)})"
         )
         way = "as an argument" if boundary.is_single or what == "path" else "with initializer= and initargs="
         hint = f"create it in the parent and pass it {'on the dataset' if boundary.is_loader else way}"

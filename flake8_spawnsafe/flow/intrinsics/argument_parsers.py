@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import calls, iteration
+from .. import attributes, calls, iteration
 from ..arguments import Arguments
 from ..machine import Machine
 from ..values import ANYTHING, NONE, REST, Instance, Library, Values, strings, union
@@ -43,6 +43,10 @@ def _parse_args(vm: Machine, arguments: Arguments) -> Values:
         for key, values in parser.attrs.slots.items() if isinstance(parser, Instance) else ():
             if isinstance(key, tuple) and key[0] == _OPTION:
                 namespace.attrs.slots[key[1]] = values
+    for given in arguments.get(2, "namespace"):
+        for key, values in namespace.attrs.slots.items():
+            if isinstance(key, str):
+                attributes.put(vm, (given,), key, values)
     return (namespace,)
 
 

@@ -23,6 +23,7 @@ from ..values import (
     Method,
     Module,
     Super,
+    Unknown,
     Value,
     Values,
     boolean,
@@ -79,6 +80,10 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
                 attributes.put_directly(vm, owner, strings(keys)[0], values)
             else:
                 attributes.put(vm, (owner,), strings(keys)[0], values)
+        elif isinstance(owner, Module | Class):
+            vm.note_write(owner.attrs.place, REST, values or ())
+        elif isinstance(owner, Unknown) and owner.place:
+            vm.note_write(owner.place, REST, values or ())
         elif isinstance(owner, Instance) and values and values != NONE:
             vm.store(owner.attrs, REST, union(owner.attrs.slots.get(REST, ()), values))
         elif isinstance(owner, Instance):  # Some attribute is cleared, and it may be the one that matters.

@@ -54,6 +54,7 @@ class Run:
 
             return [internal_error(source, survey.project.root, error)]
         finally:
+            source.forget_tree()
             _CACHE.trim()
             if collects:
                 gc.enable()

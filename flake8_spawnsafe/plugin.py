@@ -8,12 +8,15 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from flake8.options.config import load_config
+
 from . import __version__
-from .settings import Settings, SettingsError, parse_settings
+from .settings import Settings, SettingsError, overlay, parse_settings
 
 if TYPE_CHECKING:
     from .analysis import Run
 
+_PREFIX = "--spawnsafe-"
 _OPT_IN = "SPN9"
 _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "proven-only": ("report only values that are seen to reach a worker", {"action": "store_true"}),
@@ -42,13 +45,12 @@ class Plugin:
     @staticmethod
     def add_options(manager: Any) -> None:
         for name, (description, details) in _OPTIONS.items():
-            manager.add_option(f"--spawnsafe-{name}", parse_from_config=True, default=None, help=description, **details)
+            manager.add_option(_PREFIX + name, parse_from_config=True, default=None, help=description, **details)
 
     @classmethod
     def parse_options(cls, options: Namespace) -> None:
-        raw = {name: getattr(options, f"spawnsafe_{name.replace('-', '_')}") for name in _OPTIONS}
         try:
-            cls._settings = parse_settings(raw, os.getcwd(), "--spawnsafe-")
+            cls._settings = _settings_from(options)
         except SettingsError as error:
             raise SystemExit(f"flake8-spawnsafe: {error}") from None
         selectors = [*(options.select or ()), *(options.extend_select or ())]
@@ -79,3 +81,14 @@ class Plugin:
             cls._run, cls._checked = Run(cls._settings), set()
         cls._checked.add(self._filename)
         return cls._run
+
+
+def _settings_from(options: Namespace) -> Settings:
+    """A path on the command line is relative to the working directory, and one in a config file to that file."""
+    raw = {name: getattr(options, f"spawnsafe_{name.replace('-', '_')}") for name in _OPTIONS}
+    if not (raw["source-roots"] or raw["catalog"]):
+        return parse_settings(raw, os.curdir, _PREFIX)
+    config, folder = load_config(options.config, options.append_config, isolated=options.isolated)
+    written = {value for _, value in config.items("flake8")} if config.has_section("flake8") else set()
+    from_file = {name: raw.pop(name) for name in _OPTIONS if raw[name] in written}
+    return overlay(parse_settings(raw, os.curdir, _PREFIX), parse_settings(from_file, folder, _PREFIX))

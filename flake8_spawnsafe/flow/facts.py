@@ -31,6 +31,8 @@ class Boundary(NamedTuple):
     started: Stack
     in_script: bool
     """Reached by running the checked file, not by calling one of its functions from nowhere."""
+    is_seen: bool = True
+    """Otherwise code that was not followed is taken to start the workers."""
 
 
 class Link(NamedTuple):

@@ -58,7 +58,7 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
     if not _is_enabled(vm, workers, variables):
         return
     if not _is_forked(vm, owner, workers, variables):
-        boundary = _boundary(vm, owner, workers, is_task=False)
+        boundary = _boundary(vm, owner, workers, is_task=False)._replace(is_seen=is_seen)
         if is_seen and workers.reruns_main:
             (vm.facts.starts_at_import if vm.is_repeated_by_workers else vm.facts.boundaries).append(boundary)
         elif workers.reruns_main and vm.phase is not Phase.REIMPORT:

@@ -26,8 +26,9 @@ LAMBDA = Rule(
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
-    autofix="Replaces the lambda with a module-level function. Safe when it captures nothing. Unsafe when it "
-    "captures values, because `functools.partial` binds them at once and a closure reads them late.",
+    autofix="Replaces the lambda with a module-level function. Safe when it captures nothing and the program "
+    "does not look at its functions' names. Otherwise unsafe: `functools.partial` binds captured values at once, "
+    "where a closure reads them late.",
 )
 LOCAL_FUNCTION = Rule(
     code="SPN202",
@@ -83,7 +84,8 @@ GUARDED_DEFINITION = Rule(
         "AttributeError: Can't get attribute 'work' on <module '__main__' (built-in)>",
     ),
     silence="A `__main__.py` is only ever run by its path or imported by a console script, never with `python -m`.",
-    autofix="Unsafe: moves a definition that captures nothing above the guard, so that it is made earlier.",
+    autofix="Unsafe: moves the definition above the guard, so that it is made earlier. A function gets the guard's "
+    "variables through `functools.partial`. Nothing is moved out of `__main__.py` or a notebook.",
 )
 NAME_MISMATCH = Rule(
     code="SPN205",
@@ -99,7 +101,8 @@ NAME_MISMATCH = Rule(
         "AttributeError: 'Job' object has no attribute '__work'",
     ),
     silence="The name is put right by code that the analysis cannot follow.",
-    autofix="None: either name may be the one that other code relies on.",
+    autofix="None for names, as either may be the one that other code relies on. Unsafe for a cache that `__init__` "
+    "puts around a method: each worker, and each deep copy, makes an empty one in `__setstate__`.",
 )
 RULES = (LAMBDA, LOCAL_FUNCTION, LOCAL_CLASS, GUARDED_DEFINITION, NAME_MISMATCH)
 

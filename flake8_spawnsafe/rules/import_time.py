@@ -16,7 +16,8 @@ _BOOTSTRAPPING = (
 )
 _AUTOFIX = (
     "Unsafe: puts the script's work under a main guard. Imports, definitions and whatever the workers read stay "
-    "above it. Another module that imports this one no longer gets that work done."
+    "outside it. A module that the project imports is left alone; code elsewhere that imports this one no longer "
+    "gets that work done."
 )
 
 LOADER_AT_IMPORT = Rule(

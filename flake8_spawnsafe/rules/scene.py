@@ -33,7 +33,8 @@ class Scene:
         """Where the checked file reports a cause. None if it takes no part, but merely calls the code at fault."""
         if self.is_here(cause):
             return cause
-        takes_part = any(site and self.is_here(site) for site in (boundary.handed[0], *suppliers))
+        parts = (boundary.handed[0], boundary.started[0] if boundary.is_seen else None, *suppliers)
+        takes_part = any(site and self.is_here(site) for site in parts)
         if not (takes_part or boundary.in_script or self.facts.is_script):
             return None
         return next(filter(self.is_here, boundary.handed + boundary.started), None)

@@ -47,7 +47,8 @@ for part in dataset.dbs:
     ),
     silence=_NEVER_SENT,
     autofix="Unsafe: an environment that `__init__` opens for reading is opened on first use, once per path and "
-    "process. A missing database may then be noticed later.",
+    "process, and dropped in `__getstate__`. A missing database may then be noticed later. Where the class opens "
+    "it on first use already, only `__getstate__` is added.",
 )
 OPEN_HANDLE = Rule(
     code="SPN302",
@@ -65,7 +66,8 @@ OPEN_HANDLE = Rule(
     ),
     silence=_NEVER_SENT,
     autofix="Unsafe: a handle that `__init__` opens for reading is opened on first use and dropped in "
-    "`__getstate__`, so a worker starts at the beginning of the file. A file opened for writing is never reopened.",
+    "`__getstate__`, so a missing file may be noticed later. A file that is opened for writing, or read from "
+    "where it last stood, is never reopened.",
 )
 UNPICKLABLE_VALUE = Rule(
     code="SPN303",
@@ -82,8 +84,8 @@ UNPICKLABLE_VALUE = Rule(
         "TypeError: cannot pickle 'weakref.ReferenceType' object",
     ),
     silence=_NEVER_SENT,
-    autofix="Unsafe: where there is one clear answer, such as `list(...)` around a dictionary view. The copy no "
-    "longer follows later changes to the original.",
+    autofix="Unsafe: a dictionary view, a plain generator or `os.environ` is copied, and the copy does not follow "
+    "later changes. A thread lock or module that `__init__` stores is made again in `__setstate__`.",
 )
 GETATTR_TRAP = Rule(
     code="SPN304",

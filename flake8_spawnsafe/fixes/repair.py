@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..analysis import Run
@@ -47,7 +47,7 @@ class Repair:
         self._planner = Planner(self._unsaved)
         self._state = _State({}, {})
         self._reasons: dict[Finding, str] = {}
-        self._untouched: list[Finding] = []
+        self._skipped: list[Finding] = []
 
     @property
     def texts(self) -> Mapping[str, str]:
@@ -60,20 +60,25 @@ class Repair:
     @property
     def left(self) -> list[tuple[Finding, str]]:
         """The findings that remain, each with the reason."""
-        findings = sorted([*self._untouched, *self._wanted(self._state)], key=lambda finding: finding.location)
-        return [(finding, self._reasons[finding]) for finding in findings]
+        left = [(finding, self._reasons[finding]) for finding in self._wanted(self._state)]
+        for finding in self._skipped:
+            is_cell = is_notebook(finding.location.path)
+            left.append((finding, "notebooks are not rewritten" if is_cell else "the file could not be analysed"))
+        return sorted(left, key=lambda pair: pair[0].location)
 
-    def run(self, findings: Iterable[Finding]) -> None:
+    def run(self, findings: Sequence[Finding]) -> None:
         """Fix what can be fixed in the files that have these findings."""
-        paths = set()
-        for finding in findings:
-            if is_notebook(path := finding.location.path) or finding.code == "SPN001":
-                self._untouched.append(finding)
-                self._reasons[finding] = "notebooks are not rewritten" if is_notebook(path) else "it was not analysed"
-            else:
-                paths.add(path)
-        paths -= {finding.location.path for finding in self._untouched}
-        self._state = self._analysed(self._state, paths)
+        skipped = {one.location.path for one in findings if one.code == "SPN001" or is_notebook(one.location.path)}
+        self._skipped = [finding for finding in findings if finding.location.path in skipped]
+        self._state = self._analysed(self._state, {finding.location.path for finding in findings} - skipped)
+        # One rewrite may clear the way for another, which a second run must not be left to find.
+        earlier = None
+        while self._state is not earlier:
+            earlier = self._state
+            self._try_each()
+
+    def _try_each(self) -> None:
+        self._reasons.clear()
         pending = self._pending()
         while pending:
             try:
@@ -102,10 +107,6 @@ class Repair:
         for follow_ups in range(_FOLLOW_UPS, -1, -1):
             surplus = self._surplus(before, after, finding)
             if surplus is None:
-                # What was declined in a file may be possible now that it has changed.
-                changed = {path for path in after.texts if after.texts[path] != before.texts.get(path)}
-                for stale in [one for one in self._reasons if one.cause.path in changed and one not in self._untouched]:
-                    del self._reasons[stale]
                 return after
             is_same = self._identity(after, surplus) == self._identity(before, finding)
             first_objection = first_objection or _objection(surplus, is_same)

@@ -17,7 +17,8 @@ def in_main(body):
 def holding(body):
     """A program that hands an instance of a class with this body to a process."""
     body = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
-    return f"{HEAD}import lmdb, sqlite3, threading\n\nclass Data:\n{body}\n\nif __name__ == '__main__':\n    value = Data()\n{START}"
+    main = f"if __name__ == '__main__':\n    value = Data()\n{START}"
+    return f"{HEAD}import lmdb, sqlite3, threading\n\nclass Data:\n{body}\n\n{main}"
 
 
 def script(body):
@@ -62,7 +63,7 @@ DECLINED = {
         "def __init__(self):\n    self.db = sqlite3.connect('db')\n    self.db.execute('CREATE TEMP TABLE t (a)')"
     ),
     "where it last stood": holding(
-        "def __init__(self):\n    self.file = open('a')\n    self.file.readline()\ndef get(self):\n    return next(self.file)"
+        "def __init__(self):\n    self.f = open('a')\n    self.f.readline()\ndef get(self):\n    return next(self.f)"
     ),
     "changed after it is opened": holding(
         "def __init__(self):\n    self.db = sqlite3.connect('db')\n    self.db.row_factory = sqlite3.Row"

@@ -8,7 +8,8 @@ import re
 from ..plans import Declined
 from .classes import Holder
 from .module import Module
-from .syntax import after_docstring, argument, last_name, start
+from .syntax import after_docstring, argument, find, last_name, start
+from .workspace import Site
 
 LMDB = {"lmdb.open", "lmdb.Environment"}
 _SQLITE = "sqlite3.connect"
@@ -56,6 +57,12 @@ def opening_call(module: Module, node: ast.AST | None) -> ast.Call | None:
                     case [ast.Return(value=ast.Call() as call)] if opener_of(module, call):
                         return call
     return None
+
+
+def cause_and_callers(site: Site) -> list[ast.expr | ast.stmt]:
+    """Where the cause is all that a function does, calling that function opens the handle too."""
+    calls = find(site.module.tree, ast.Call)
+    return list(dict.fromkeys([site.node, *(call for call in calls if opening_call(site.module, call) is site.node)]))
 
 
 def require_read_only(holder: Holder, call: ast.Call) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..plans import Declined, kept
-from .captures import passed_defaults
 from .imports import Imports
 from .late_binding import require_settled
 from .module import Module
+from .movable import passed_defaults
 from .scopes import Variable
 from .syntax import Comprehension, Function, Loop, argument, defaults, find, last_name, positional_parameters
 from .workspace import Site

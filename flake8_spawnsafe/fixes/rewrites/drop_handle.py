@@ -7,14 +7,14 @@ import re
 
 from ..plans import Declined, Plan
 from ..reading.classes import Holder, own_attribute
-from ..reading.handles import derived_from, opening_call, require_no_position, require_read_only
+from ..reading.handles import cause_and_callers, derived_from, opening_call, require_no_position, require_read_only
 from ..reading.held_handles import TIDYING_METHODS
 from ..reading.syntax import find, last_name, sole_target, start
 from ..reading.workspace import Site
 
 
 def plan(site: Site) -> Plan | None:
-    for statement in _statements_using(site):
+    for statement in map(site.module.statement, cause_and_callers(site)):
         holder = Holder.around(site, statement)
         opened = _opened_in(holder, statement) if holder else {}
         if not holder or not opened:
@@ -32,13 +32,6 @@ def plan(site: Site) -> Plan | None:
         names = ", ".join(f"{holder.node.name}.{attribute}" for attribute in opened)
         return Plan(f"dropped {names} in __getstate__", [holder.adding(code)])
     return None
-
-
-def _statements_using(site: Site) -> list[ast.stmt]:
-    """The cause's own, or those that call the function which it is all of."""
-    module = site.module
-    callers = (call for call in find(module.tree, ast.Call) if opening_call(module, call) is site.node)
-    return list(dict.fromkeys(map(module.statement, (site.node, *callers))))
 
 
 def _opened_in(holder: Holder, statement: ast.stmt) -> dict[str, ast.Call]:
@@ -67,25 +60,22 @@ def _is_done_with(holder: Holder, attribute: str) -> bool:
 def _resetting(holder: Holder, opening: ast.stmt, attributes: list[str]) -> str:
     """A `__getstate__` that gives the attributes the state from which the class opens them by itself."""
     tests = [one for one in find(holder.node, ast.If) if _opens(holder, one, opening)]
-    by_absence = [
-        one for one in tests if any(f"not hasattr(self, '{name}')" == ast.unparse(one.test) for name in attributes)
-    ]
-    by_none = [
-        one
-        for one in tests
-        if any(re.fullmatch(rf"self\.{name} is None|not self\.{name}", ast.unparse(one.test)) for name in attributes)
-    ]
-    if not tests or tests not in (by_absence, by_none):
+    conditions = {ast.unparse(test.test) for test in tests}
+    by_absence = conditions <= {f"not hasattr(self, '{name}')" for name in attributes}
+    by_none = conditions <= {form for name in attributes for form in (f"self.{name} is None", f"not self.{name}")}
+    if not tests or not (by_absence or by_none):
         raise Declined("it is opened outside `__init__`, and nothing would open it again in a worker")
     ready = {holder.method_of(test) for test in tests}
     ready |= {one for one in holder.node.body if _calls_any(one, ready)} | {holder.method_of(opening)}
     for use in (use for attribute in attributes for use in holder.uses(attribute)):
         method = holder.method_of(use)
-        is_tidying = getattr(method, "name", "") in ("__init__", *TIDYING_METHODS)
-        if method not in ready and not is_tidying and not _is_helper_of(holder, method, ready):
-            raise Declined(
-                f"`{getattr(method, 'name', '')}` uses `self.{use.attr}` without making sure that it is open"
-            )
+        name = getattr(method, "name", "")
+        if (
+            method not in ready
+            and name not in ("__init__", *TIDYING_METHODS)
+            and not _is_helper_of(holder, method, ready)
+        ):
+            raise Declined(f"`{name}` uses `self.{use.attr}` without making sure that it is open")
     if by_absence:
         return holder.dropping(attributes)
     resets = "".join(f"    state[{holder.module.quoted(name)}] = None\n" for name in attributes)

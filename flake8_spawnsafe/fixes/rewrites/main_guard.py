@@ -48,7 +48,7 @@ def plan(site: Site) -> Plan:
     edits: list[Edit] = [Remove(step.first) for step in steps]
     rest = [step for step in rest if not _EARLY_EXIT.fullmatch(ast.unparse(step.first))]
     runs = [(is_work, list(run)) for is_work, run in groupby(rest, work.__contains__)]
-    if guard and runs[-1][0] and isinstance(guard.first, ast.If) and guard.first.body[0].lineno > guard.first.lineno:
+    if guard and isinstance(guard.first, ast.If) and rest and rest[-1] in work:
         edits.append(Insert(guard.first.body[0], _lines(runs.pop()[1]) + "\n"))
     for step in list(risen):
         if isinstance(step.first, Import) and _can_go_to_the_top(script, step):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 
 from ..plans import Declined, Plan, kept
-from ..reading.captures import is_free_at_module_level, is_set_above, moving_edits, moving_with
+from ..reading.captures import moving_edits, moving_with
+from ..reading.movable import is_free_at_module_level, is_set_above
 from ..reading.syntax import find
 from ..reading.workspace import Site
 from .move_function import require_a_better_place

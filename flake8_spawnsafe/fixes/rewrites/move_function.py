@@ -7,9 +7,10 @@ import contextlib
 import re
 
 from ..plans import Declined, Edit, Insert, Plan, Redefine, Replace, kept
-from ..reading.captures import Captures, captures_of, moving_edits, moving_with, require_header_available
+from ..reading.captures import Captures, captures_of, moving_edits, moving_with
 from ..reading.imports import Imports
-from ..reading.partials import Partial, require_same_as_partial
+from ..reading.movable import require_header_available
+from ..reading.partials import Partial, is_inspected, require_same_as_partial
 from ..reading.syntax import Function, after_docstring, end, start
 from ..reading.workspace import Site
 
@@ -54,6 +55,8 @@ def _require_plain(site: Site, function: Function, captures: Captures) -> None:
         raise Declined("it refers to itself")
     if any(isinstance(module.parent[read], ast.Attribute) for read in variable.reads):
         raise Declined("its attributes are used")
+    if is_inspected(site):
+        raise Declined("the program looks at its functions' names or signatures, which would change")
     require_header_available(site, function, [*captures.companions])
 
 

@@ -34,16 +34,21 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
     return Failure("replaced" if found else "unbound", named.qualname, named.site)
 
 
-def failure_of_method(method: Method) -> Failure | None:
+def failure_of_method(vm: Machine, method: Method) -> Failure | None:
     """A bound method is sent as its object and the function's own name, which the worker then looks up."""
     function = method.function
-    if not isinstance(function, Function) or function.disguised or not function.owner:
+    if not isinstance(function, Function) or function.disguised:
         return None
     if isinstance(function.node, ast.Lambda):
         return Failure("lambda", "lambda", function.site)
     name = name_giver(function).qualname.rpartition(".")[2]
-    is_mangled = name.startswith("__") and not name.endswith("__") and name != method.attribute
-    return Failure("private-method", name, function.site) if is_mangled else None
+    if name == method.attribute:
+        return None
+    if name.startswith("__") and not name.endswith("__"):
+        return Failure("private-method", name, function.site)
+    with vm.strictly():
+        is_lost = attributes.has(vm, method.receiver, name) is False
+    return _nested("wrapper" if method.attribute else "loose-method", name, function) if is_lost else None
 
 
 def name_giver(definition: Function | Class) -> Definition:

@@ -70,8 +70,9 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     cls.closure = frame.scope.parent
     for item in node.body:
         cls.attrs.stored_at.update((dotted(target), Site(site.source, item)) for target in targets_of(item))
-    targets = (item for item in node.body if isinstance(item, ast.AnnAssign) and "ClassVar" not in _annotation(item))
-    cls.fields = [item.target.id for item in targets if isinstance(item.target, ast.Name)]
+    annotations = {dotted(item.target): _annotation(item) for item in node.body if isinstance(item, ast.AnnAssign)}
+    cls.fields = [name for name, annotation in annotations.items() if annotation not in ("ClassVar", "KW_ONLY")]
+    cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
     frame.owner.append(cls)
     if outer.module is vm.main:
         vm.defined.append(cls)

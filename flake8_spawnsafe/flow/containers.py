@@ -38,6 +38,7 @@ SHAPES = {
     "builtins.frozenset": "set",
     "collections.OrderedDict": "dict",
     "collections.defaultdict": "dict",
+    "collections.Counter": "dict",
     "collections.deque": "list",
     "typing.NamedTuple": "tuple",
 }

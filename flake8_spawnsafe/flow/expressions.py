@@ -14,9 +14,11 @@ from .syntax import mangle
 from .values import (
     ANYTHING,
     NONE,
+    SOME_RESULT,
     Const,
     PlatformChoice,
     Scope,
+    Unknown,
     Values,
     constant,
     union,
@@ -160,7 +162,10 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
         results.append(conditions.only(values, stops_on))
         if conditions.truth(vm, values) is stops_on:
             return union(*results)
-    return union(*results, evaluate(vm, node.values[-1]))
+    last = evaluate(vm, node.values[-1])
+    if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
+        return values  # `given or default`
+    return union(*results, last)
 
 
 def _compare(vm: Machine, node: ast.Compare) -> Values:

@@ -11,6 +11,7 @@ from .values import (
     NONE,
     REST,
     SOME_OBJECT,
+    SOME_RESULT,
     Class,
     Instance,
     Library,
@@ -78,7 +79,7 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
             return NONE
         return union(*(_call_method(vm, receiver, entry.methods[name], arguments) for receiver in receivers))
     calls.call_unknown(vm, arguments)
-    return SOME_OBJECT if name[:1].isupper() else ANYTHING
+    return SOME_OBJECT if name[:1].isupper() else ANYTHING if name == "get" else SOME_RESULT
 
 
 def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments) -> Values:

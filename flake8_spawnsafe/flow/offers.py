@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from . import calls, classes, demand
+from . import calls, classes, demand, start_methods
 from .arguments import Arguments
 from .machine import DeadEnd, Machine
 from .pickling import Pickler
-from .values import Class, Instance, Value, present
+from .values import NONE, Class, Instance, Library, Value, present
 from .workers import OFFERED_ROLES
 
 
@@ -30,6 +30,10 @@ def offer(vm: Machine, value: Value, depth: int = 2) -> None:
                 for instance in classes.instantiate(vm, value, Arguments.unknown()):
                     offer(vm, instance)
     elif isinstance(value, Instance) and value.role in OFFERED_ROLES:
+        bases = value.cls.mro if isinstance(value.cls, Class) else []
+        context = next((base.context for base in bases if isinstance(base, Library) and base.context), NONE)
+        if start_methods.is_forked(vm, value.arguments.get("context", context)):
+            return
         with vm.heap.temporarily(), suppress(DeadEnd):
             calls.call_special(vm, value, "__len__", Arguments([]))
             pickler = Pickler(vm, value.site)

@@ -96,6 +96,8 @@ def unary(vm: Machine, op: ast.unaryop, values: Values) -> Values:
 
 
 def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Values:
+    if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
+        return constant(0)
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):
@@ -164,7 +166,7 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         return bool(left.value == right.value) and not (left.type is PlatformChoice and left.value == "fork")
     for one, other in ((left, right), (right, left)):
         if isinstance(other, Const) and other.value is None:
-            return False if not isinstance(one, Unknown) or one.truth else None
+            return False if not isinstance(one, Unknown) or one.truth or one.is_result else None
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if isinstance(left, Library) and isinstance(right, Library):

@@ -73,7 +73,7 @@ class Pickler:
             elif isinstance(value, Function | Class):
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
-                self._record(by_name.failure_of_method(value), path)
+                self._record(by_name.failure_of_method(self._vm, value) if self._library == "pickle" else None, path)
                 self._dump_all((value.receiver,), path)
             elif self._library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
                 assert isinstance(value, Module | Library)
@@ -89,7 +89,7 @@ class Pickler:
                 self._record(failure, path)
             else:
                 self.by_name[definition] = self._root, path
-        elif isinstance(definition, Function) and "<" in definition.qualname:
+        elif self._library != "pickle" and isinstance(definition, Function) and "<" in definition.qualname:
             for name, values in by_name.captured_by(definition).items():  # Sent by value, with what it captures.
                 self._dump_all(values, (*path, Link(f".<captured {name}>", "", "", None, None)))
 
@@ -189,11 +189,13 @@ class Pickler:
             return False
         versions = f"{hazard.since} and newer" if hazard.since else f"{hazard.until} and older" if hazard.until else ""
         failure = Failure(hazard.kind, hazard.what, instance.site, "", (), hazard.problem, hazard.fix, hazard.error)
-        self._record(failure._replace(versions=versions), path)
+        self._record(failure._replace(versions=versions), path, hazard.once_started)
         return True
 
-    def _record(self, failure: Failure | None, path: Path) -> None:
-        if failure:
+    def _record(self, failure: Failure | None, path: Path, is_started: bool = False) -> None:
+        # A loop's second round sees what the first did to one and the same abstract object. It is run only to find
+        # a process that has been started.
+        if failure and (is_started or not self._vm.repeating):
             self.failures.append(failure._replace(root=self._root, path=path))
 
 

@@ -54,6 +54,8 @@ class Unknown(NamedTuple):
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
     prefix: str = ""
     """Of a string, how it is known to start."""
+    is_result: bool = False
+    """A library's function has returned it, so it is not the None that stands for a missing argument."""
     skipped: tuple[ast.AST, ...] = ()
     """The functions that would have to be followed to know more."""
 
@@ -167,6 +169,8 @@ class Class(Definition):
     mro: list[Class | Library | Unknown]
     fields: list[str]
     """The annotated names, which a dataclass or named tuple takes as arguments."""
+    init_only: tuple[str, ...] = ()
+    """Those among them that a dataclass hands to `__post_init__` and does not keep."""
     entry: Entry | None
     """Of the nearest catalogued base."""
     shape: str
@@ -222,6 +226,7 @@ SOME_OBJECT: Values = (Unknown(truth=True),)
 ABSENT: Values = (MISSING,)
 NONE: Values = (Const(None, type(None)),)
 TRUE: Values = (Const(True, bool),)
+SOME_RESULT: Values = (Unknown(is_result=True),)
 FALSE: Values = (Const(False, bool),)
 
 

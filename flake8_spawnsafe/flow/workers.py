@@ -56,6 +56,9 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
         return
     variables = recipes.variables_of(vm, owner)
     if not _is_enabled(vm, workers, variables):
+        # Without workers the parent reads the items itself, and so opens whatever is opened on first use.
+        if is_seen and workers.loader and workers.sends and vm.phase is not Phase.REIMPORT and not vm.in_test:
+            recipes.evaluate(vm, f"{workers.sends[0]}[]", variables)
         return
     if not _is_forked(vm, owner, workers, variables):
         boundary = _boundary(vm, owner, workers, is_task=False)._replace(is_seen=is_seen)

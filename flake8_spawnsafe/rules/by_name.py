@@ -136,29 +136,32 @@ def _local_class(_scene: Scene, failure: Failure) -> Wording:
 
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:
-    name, source = failure.what, failure.cause.source
-    where = (
-        "under the main guard"
-        if scene.facts.is_run_again
-        else "in a notebook"
-        if source.is_notebook
-        else "in __main__.py"
-    )
-    hint = f"move {name} above the guard" if scene.facts.is_run_again else f"move {name} into a module and import it"
-    error = GUARDED_DEFINITION.errors[not scene.facts.is_run_again].replace("'work'", repr(name))
-    return Wording(GUARDED_DEFINITION, name, hint, problem=f"is defined {where}, so it does not exist for", error=error)
+    name, is_run_again = failure.what, scene.facts.is_run_again
+    where, hint = "only under the main guard", f"define {name} at module level, above the guard"
+    if not is_run_again:
+        where = "in a notebook" if failure.cause.source.is_notebook else "in __main__.py"
+        hint = f"move {name} into a module and import it"
+    error = GUARDED_DEFINITION.errors[not is_run_again].replace("'work'", repr(name))
+    return Wording(GUARDED_DEFINITION, name, hint, problem=f"is defined {where} and cannot be found by", error=error)
 
 
 def _renamed(_scene: Scene, failure: Failure) -> Wording:
     hint = f"apply the wrapper as a decorator of {failure.what}, or send {failure.what} itself"
-    problem = "is not what that name stands for, so it cannot be pickled for"
-    return Wording(NAME_MISMATCH, f"wrapper named {failure.what}", hint, "made at", problem, _not_the_same(failure))
+    problem = f"goes by the name {failure.what}, which leads pickle to the original, so it cannot be sent to"
+    return Wording(NAME_MISMATCH, "wrapper", hint, "made at", problem, _not_the_same(failure))
 
 
 def _replaced(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"let the name {failure.what} stand for what is sent: have decorators return it, or give it its own name"
-    problem = "has lost its name to another object, so it cannot be pickled for"
+    hint = f"have its decorator return {failure.what} itself, or keep it undecorated and give the result another name"
+    problem = "is no longer what that name stands for, so pickle cannot send it to"
     return Wording(NAME_MISMATCH, failure.what, hint, problem=problem, error=_not_the_same(failure))
+
+
+def _loose_method(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"define {failure.what} in the class, or use functools.partial({failure.what}, the_object)"
+    problem = "is bound to an object whose class lacks it, so it cannot be found by"
+    error = f"AttributeError: object has no attribute {failure.what!r}"
+    return Wording(NAME_MISMATCH, f"method {failure.what}", hint, problem=problem, error=error)
 
 
 def _unbound(_scene: Scene, failure: Failure) -> Wording:
@@ -196,5 +199,6 @@ _WORDINGS: crossings.Wordings = {
     "renamed": _renamed,
     "replaced": _replaced,
     "unbound": _unbound,
+    "loose-method": _loose_method,
     "private-method": _private_method,
 }

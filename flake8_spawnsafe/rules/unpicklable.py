@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -114,12 +115,27 @@ def visit(scene: Scene) -> Iterator[Finding]:
 
 
 def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wording:
-    wording = Wording(rule, failure.what, failure.fix or rule.hint, made, error=failure.error)
+    holder = failure.path[-1].holder if failure.path else ""
+    hint = failure.fix or rule.hint
+    if rule is not UNPICKLABLE_VALUE and "first use" in hint:
+        if not any(link.holder for link in failure.path):
+            hint = "pass what is needed to open it, and open it in the worker"
+        elif _is_opened_on_first_use(failure):
+            hint = "the parent has used it by then, so also drop it in __getstate__"
+    hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder else hint
+    wording = Wording(rule, failure.what, hint, made, error=failure.error)
     return wording._replace(problem=failure.problem or wording.problem)
+
+
+def _is_opened_on_first_use(failure: Failure) -> bool:
+    source, node = failure.cause
+    return re.match(r"\s*if (self\S+ is None|not (self|hasattr))", source.lines[node.lineno - 2]) is not None
 
 
 def _module(_scene: Scene, failure: Failure) -> Wording:
     hint = "import it where it is used, or store the function that you need from it"
+    if failure.what.endswith(("module random", ".random")):
+        hint = "store a random generator object, such as random.Random(), or use the module where it is needed"
     return Wording(UNPICKLABLE_VALUE, failure.what, hint, "stored at", error="TypeError: cannot pickle 'module' object")
 
 

@@ -87,14 +87,18 @@ def _initialise_record(vm: Machine, arguments: Arguments) -> Values:
     for record in arguments.get(0):
         if isinstance(record, Instance) and isinstance(record.cls, Class):
             bases = [base for base in reversed(record.cls.mro) if isinstance(base, Class)]
+            init_only: list[Values] = []
             for position, name in enumerate(dict.fromkeys(name for base in bases for name in base.fields), 1):
                 values = arguments.get(position, name)
                 if not values:
                     values = union(_default(vm, record.cls, name), arguments.more_keywords and ANYTHING) or ANYTHING
-                vm.store(record.attrs, name, values)
+                if any(name in base.init_only for base in bases):
+                    init_only.append(values)
+                else:
+                    vm.store(record.attrs, name, values)
                 if record.shape == "tuple":
                     containers.append(vm, record, values)
-            calls.call_special(vm, record, "__post_init__", Arguments([]))
+            calls.call_special(vm, record, "__post_init__", Arguments(init_only))
     return NONE
 
 
@@ -124,15 +128,20 @@ def _named_tuple(vm: Machine, arguments: Arguments) -> Values:
     cls = _make_class(vm, arguments.get(0, "typename"), [(Library("typing.NamedTuple"),)], {})
     if cls is None or "module" in arguments.keywords:
         return ANYTHING
-    given = arguments.get(1, "field_names", ANYTHING)
-    for item in [given] if strings(given) else iteration.iterate(vm, given).known:
-        name = strings(item) or strings(union(*iteration.iterate(vm, item).known[:1]))
-        cls.fields += " ".join(name[:1]).replace(",", " ").split()
+    cls.fields = _field_names(vm, arguments.get(1, "field_names", ANYTHING))
     return (cls,)
 
 
+def _field_names(vm: Machine, given: Values) -> list[str]:
+    """From one string, or from a sequence of strings or pairs."""
+    items = [given] if strings(given) else iteration.iterate(vm, given).known
+    firsts = (strings(item) or strings(union(*iteration.iterate(vm, item).known[:1])) for item in items)
+    return [name for first in firsts for name in " ".join(first[:1]).replace(",", " ").split()]
+
+
 def _enum(base: str, vm: Machine, arguments: Arguments) -> Values:
-    cls = _make_class(vm, arguments.get(0, "value"), [(Library(base),)], {})
+    members: Slots = dict.fromkeys(_field_names(vm, arguments.get(1, "names", ANYTHING)), ANYTHING)
+    cls = _make_class(vm, arguments.get(0, "value"), [(Library(base),)], members)
     return (cls,) if cls and not arguments.keywords.keys() & {"module", "qualname"} else ANYTHING
 
 
@@ -169,4 +178,5 @@ INTRINSICS: dict[str, Intrinsic] = {
     "collections.namedtuple": _named_tuple,
     **{base: partial(_enum, base) for base in classes.ENUMS},
     "builtins.type": _type,
+    "types.MethodType": lambda _vm, given: tuple(Method(f, owner, "") for f in given.get(0) for owner in given.get(1)),
 }

@@ -6,7 +6,7 @@ from .. import calls, containers, iteration
 from ..arguments import Arguments
 from ..iteration import Items
 from ..machine import Machine
-from ..values import ANYTHING, REST, Instance, Value, Values, constant, union
+from ..values import ANYTHING, REST, Instance, Value, Values, constant, derived_from, union
 from . import Intrinsic
 
 
@@ -96,6 +96,20 @@ def _consume(vm: Machine, arguments: Arguments) -> Values:
     return ANYTHING
 
 
+def _min(vm: Machine, arguments: Arguments) -> Values:
+    """Counts are never negative, so a count of workers that is capped stays at zero."""
+    _consume(vm, arguments)
+    operands = arguments.positional if len(arguments.positional) != 1 else []
+    for value in arguments.get(0) if len(arguments.positional) == 1 else ():
+        operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
+    return constant(0) if constant(0) in operands else derived_from(*operands)
+
+
+def _range(vm: Machine, arguments: Arguments) -> Values:
+    is_once = arguments.positional == [constant(1)]
+    return containers.new_sequence(vm, "tuple", Items([constant(0)], ())) if is_once else ANYTHING
+
+
 INTRINSICS: dict[str, Intrinsic] = {
     "builtins.iter": _iter,
     "builtins.next": _next,
@@ -106,5 +120,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.map": _map,
     "builtins.filter": _filter,
     "builtins.len": _len,
-    **{f"builtins.{name}": _consume for name in ("sum", "any", "all", "min", "max")},
+    **{f"builtins.{name}": _consume for name in ("sum", "any", "all", "max")},
+    "builtins.min": _min,
+    "builtins.range": _range,
 }

@@ -124,6 +124,23 @@ def _copy(vm: Machine, arguments: Arguments) -> Values:
     return tuple(copies)
 
 
+def _replace(vm: Machine, arguments: Arguments) -> Values:
+    copies = _copy(vm, arguments)
+    for name, values in arguments.keywords.items():
+        attributes.put(vm, copies, name, values)
+    return copies
+
+
+def _dumps(vm: Machine, arguments: Arguments) -> Values:
+    """A program that tries whether a value pickles has a plan for when it does not."""
+    for value in arguments.get(0) if vm.handlers else ():
+        if isinstance(value, Instance):
+            vm.heap.write(value.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+        elif isinstance(value, Function | Class):
+            value.disguised = True
+    return ANYTHING
+
+
 def _isinstance(vm: Machine, arguments: Arguments) -> Values:
     kinds = arguments.get(1, default=ANYTHING)
     return boolean(operators.agreed(classes.is_instance(vm, value, kinds) for value in arguments.get(0)))
@@ -190,6 +207,8 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.object.__delattr__": partial(_setattr, directly=True),
     "builtins.object.__getattribute__": _getattribute,
     "builtins.object.__getstate__": _getstate,
+    "dataclasses.replace": _replace,
+    "pickle.dumps": _dumps,
     "copy.copy": _copy,
     "copy.deepcopy": _copy,
     "importlib.import_module": _import_module,

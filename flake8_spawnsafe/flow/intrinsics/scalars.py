@@ -45,6 +45,6 @@ INTRINSICS: dict[str, Intrinsic] = {
     ),
     "builtins.bool": _bool,
     "builtins.print": lambda _vm, _arguments: NONE,
-    **dict.fromkeys(("builtins.repr", "builtins.id", "builtins.range"), lambda _vm, _arguments: ANYTHING),
+    **dict.fromkeys(("builtins.repr", "builtins.id"), lambda _vm, _arguments: ANYTHING),
     **dict.fromkeys(("sys.exit", "os._exit", "builtins.exit", "builtins.quit"), _exit),
 }

@@ -1,0 +1,76 @@
+"""Extreme programs end, and a file that was cut short says so. `python -m benchmarks limits` measures them."""
+
+import sys
+
+import pytest
+
+from flake8_spawnsafe import limits
+from flake8_spawnsafe.analysis import Run
+from tests.support.analysing import LIBRARY, PAIR, SCRIPT, findings, found
+from tests.support.command import write
+
+START = "from multiprocessing import Process\nif __name__ == '__main__': Process(target=lambda: 1).start()\n"
+RECURSION = "def make(x=None):\n    return again([x]) + make(x) if x.a else 0\ndef again(x):\n    return make(x)\n"
+BRANCHING = "".join(f"def f{n}(x): return [f{n + 1}([x]), f{n + 1}((x,))]\n" for n in range(40))
+EXPONENTIAL = f"{BRANCHING}def make(): return f0(1)\n"
+LONG_SUM = f"def make(): return {' + '.join(['a'] * 5_000)}\n"
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr(limits, "STEPS", 1_000)
+    monkeypatch.setattr(limits, "STEPS_PER_LINE", 0)
+
+
+def test_file_past_the_size_limit_is_named_as_such(tmp_path):
+    [finding] = Run().check(str(tmp_path / "main.py"), START + "#" * limits.FILE_CHARACTERS)
+    assert finding.code == "SPN001"
+    assert f"limit of {limits.FILE_CHARACTERS:,} characters" in finding.message
+
+
+def test_import_past_the_size_limit_is_unknown(tmp_path):
+    write(tmp_path, {**PAIR, "library.py": LIBRARY.encode() + b"#" * limits.FILE_CHARACTERS})
+    assert found(tmp_path / "main.py") == []
+
+
+def test_file_past_the_step_limit_keeps_its_findings_so_far(few_steps, tmp_path):
+    write(tmp_path, {"main.py": f"{START}{EXPONENTIAL}Process(target=make())\n"})
+    assert found(tmp_path / "main.py") == ["1: SPN001", "2: SPN201"]
+    assert "limit of 1,000 steps" in findings(tmp_path / "main.py")[0].message
+
+
+def test_deep_expression_is_named_as_such(tmp_path):
+    write(tmp_path, {"main.py": f"{START}x = a{'.b()' * 1_400}\n"})
+    recursion_limit = sys.getrecursionlimit()
+    finding = findings(tmp_path / "main.py")[0]
+    assert finding.code == "SPN001"
+    assert "limit on nesting" in finding.message
+    assert sys.getrecursionlimit() == recursion_limit
+
+
+@pytest.mark.parametrize("library", [RECURSION, EXPONENTIAL, LONG_SUM], ids=["recursion", "branching", "long sum"])
+def test_extreme_import_does_not_cut_the_checked_file_short(library, tmp_path):
+    write(tmp_path, {"library.py": library, "main.py": SCRIPT + "    Process(target=lambda: 1).start()\n"})
+    assert found(tmp_path / "main.py") == ["8: SPN201"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RECURSION + "x = make(unknown)",
+        "x = " + "[" * 150 + "]" * 150,
+        LONG_SUM + "x = make()",
+        "x = " + " or ".join(["a"] * 5_000),
+        "".join(f"{' ' * n}if a{n}:\n" for n in range(90)) + " " * 90 + "x = 1",
+        "if a: x = 0\n" + "".join(f"elif a == {n}: x = {n}\n" for n in range(200)),
+        "".join(f"{' ' * n}for i{n} in (1, 2, 3, 4):\n" for n in range(10)) + " " * 10 + "x = 1",
+        "x = 9 ** 9 ** 9 << 9 ** 12",
+        "x = 'ab'\n" + "x = f'{x + x}' * 999\n" * 50,
+        "x = [0]\n" + "x = [x, x, *x, *x]\n" * 50,
+    ],
+    ids=["recursion", "brackets", "sum", "or", "ifs", "elifs", "loops", "number", "string", "list"],
+)
+def test_large_but_plausible_code_is_checked_to_its_end(text, tmp_path):
+    start = "if __name__ == '__main__': Process(target=lambda _: 1, args=[x]).start()"
+    write(tmp_path, {"main.py": f"from multiprocessing import Process\n{text}\n{start}\n"})
+    assert [finding.code for finding in findings(tmp_path / "main.py")] == ["SPN201"]

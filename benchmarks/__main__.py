@@ -1,0 +1,43 @@
+"""Measure the time and memory that checking takes. The exit status is 1 if a figure is past its bound."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+
+from . import cost, growth, limits
+from .measuring import Figure
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    costs = commands.add_parser("cost", help=cost.__doc__, description=cost.__doc__)
+    costs.add_argument("paths", nargs="+", metavar="PATH", help="a tree, or one file as an editor checks it")
+    scaling = commands.add_parser("scaling", help="the time for ten times the modules, or ten times the length")
+    for command in (costs, scaling):
+        command.add_argument("--rounds", type=int, default=3, help="the least time counts (default: %(default)s)")
+    commands.add_parser("memory", help="peak memory of flake8 with the plugin on a million generated lines")
+    extremes = commands.add_parser("limits", help=limits.__doc__, description=limits.__doc__)
+    extremes.add_argument("words", nargs="*", metavar="WORD", help="only the cases with one of these in their name")
+
+    within_bounds = True
+    for figure in _figures(parser.parse_args()):
+        print(f"{'ok  ' if figure.within_bound else 'OVER'} {figure.name}: {figure.text}", flush=True)
+        within_bounds &= figure.within_bound
+    return 0 if within_bounds else 1
+
+
+def _figures(options: argparse.Namespace) -> Iterator[Figure]:
+    if options.command == "cost":
+        yield from (cost.measure(path, options.rounds) for path in options.paths)
+    elif options.command == "scaling":
+        yield from growth.measure_time(options.rounds)
+    elif options.command == "memory":
+        yield growth.measure_memory()
+    else:
+        yield from limits.measure(options.words)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -79,7 +79,7 @@ def _findings(survey: Survey, source: Source) -> list[Finding]:
     if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
         return []
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
-    from .flow.entries import explore
+    from .flow.exploration import explore
     from .rules.visit import findings_from
 
     oldest_python = project.settings.target_version or required_python(os.path.dirname(source.path))

@@ -29,5 +29,7 @@ STATE_SPLITS = 2  # Repeated tests that are made to agree at once: four ways.
 PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
 
+CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
+
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 3_000_000

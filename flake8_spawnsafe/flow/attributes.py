@@ -142,6 +142,10 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
             if isinstance(found, Descriptor) and found.setter:
                 calls.call(vm, found.setter, Arguments([(instance,), values]))
                 return
+            if isinstance(found, Instance) and calls.call_special(
+                vm, found, "__set__", Arguments([(instance,), values])
+            ):
+                return
     if name == "__class__" and values:
         # Rare, and mostly done to repair the very thing that we look for.
         vm.heap.write(instance.attrs, containers.UNSEEN_CHANGES, ANYTHING)
@@ -169,6 +173,8 @@ def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Valu
         return library.bind(vm, value, owner, name)
     if isinstance(value, Function):
         return (value,) if owner is cls else (Method(value, owner, name),)
+    if isinstance(value, Instance) and isinstance(value.cls, Class) and isinstance(owner, Instance):
+        return calls.call_special(vm, value, "__get__", Arguments([(owner,), (cls,)])) or (value,)
     if not isinstance(value, Descriptor):
         return (value,)
     if value.kind == "staticmethod":

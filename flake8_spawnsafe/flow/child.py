@@ -12,7 +12,7 @@ from .facts import Boundary, Crossing, Duplicate, Failure, Site, StaleRead
 from .machine import DeadEnd, Frame, Machine, Phase
 from .syntax import dotted, targets_of, text_of
 from .unpickling import Unpickler
-from .values import REST, Const, Unknown, Write
+from .values import REST, Const, Import, Unknown, Write
 from .workers import Delivery
 
 
@@ -63,8 +63,9 @@ def _lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Wr
             continue
         at_import = [write for write in vm.ledger.slots.get(slot, ()) if isinstance(write, Write)]
         for write in writes:
-            if isinstance(write, Write) and "getpid()" in text_of(*write.site):
-                break  # It is there to tell the parent from its workers.
+            # What is deleted again was never there, and a process id is there to tell the parent from its workers.
+            if isinstance(write, Write) and (not (write.values or at_import) or "getpid()" in text_of(*write.site)):
+                break
             if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
                 yield slot, write
                 break
@@ -85,7 +86,9 @@ def _stale_reads(vm: Machine, boundary: Boundary, lost: dict[Hashable, Write]) -
 
 
 def _has_same_effect(write: Write, other: Write) -> bool:
-    return write.site == other.site or (write.values == other.values and all(type(v) is Const for v in write.values))
+    if all(isinstance(value, Const | Import) for value in write.values + other.values):
+        return write.values == other.values
+    return write.site == other.site or ast.dump(write.site.node) == ast.dump(other.site.node)
 
 
 def _duplicates(vm: Machine, delivery: Delivery) -> Iterator[Duplicate]:

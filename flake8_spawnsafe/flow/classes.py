@@ -102,11 +102,12 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Cla
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
         return ANYTHING
-    vm.instantiated.add(cls.site)
     creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
     instances = calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
     for instance in instances:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
+            if cls.module is vm.main:
+                vm.made[cls] = instance
             if not calls.call_special(vm, instance, "__init__", arguments):
                 calls.call_unknown(vm, arguments)
     return instances

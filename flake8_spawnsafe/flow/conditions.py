@@ -7,14 +7,16 @@ from collections.abc import Callable, Hashable
 
 from . import expressions, names, operators
 from .machine import DeadEnd, Machine
-from .syntax import counts_workers, dotted, mangle, question_of
+from .syntax import counts_workers, dotted, given_workers, mangle, question_of
 from .values import (
     MISSING,
     REST,
+    UNKNOWN,
     Class,
     Const,
     Instance,
     Library,
+    Module,
     Table,
     Unknown,
     Value,
@@ -24,7 +26,7 @@ from .values import (
 )
 
 Arm = Callable[[], Values | None]
-_PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr"})
+_PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
 def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
@@ -59,10 +61,10 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
 def decide(vm: Machine, test: ast.expr) -> bool | None:
     """None if the test may go either way."""
     outcome = truth(vm, expressions.evaluate(vm, test))
-    if outcome is None and vm.frame.assumed:
+    if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
-        if question in vm.frame.assumed:
-            return vm.frame.assumed[question] == positive
+        answer = vm.frame.assumed.get(question, given_workers(question))
+        return None if answer is None else answer == positive
     return outcome
 
 
@@ -116,6 +118,11 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
     possible = True
     for table, key in _subjects(vm, test):
         values = table.slots.get(key, ())
+        if isinstance(test, ast.Call) and any(map(_is_refused, values)):
+            # The test may be the very one that keeps such a value from going on, and its type is not known.
+            undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
+            values = tuple(UNKNOWN if value in undecided else value for value in values)
+            vm.heap.write(table, key, values)
         is_count = isinstance(key, str) and counts_workers(key)
         if len(values) > 1 or (values and is_count):
             fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
@@ -125,6 +132,12 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
             if fitting and tuple(fitting) != values:
                 vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
     return possible
+
+
+def _is_refused(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.entry is not None and value.entry.unpicklable is not None
+    return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
 
 
 def _means_zero(vm: Machine, test: ast.expr, table: Table, key: Hashable, outcome: bool) -> bool:

@@ -12,6 +12,7 @@ from .values import (
     ABSENT,
     ANYTHING,
     MISSING,
+    NONE,
     REST,
     Class,
     Const,
@@ -23,6 +24,7 @@ from .values import (
     Unknown,
     Value,
     Values,
+    constant,
     constants,
     derived_from,
     present,
@@ -124,6 +126,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
         if isinstance(owner, Instance):
             workers.note_direct_use(vm, owner)
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
+        elif owner == operators.VERSION_INFO and keys == constant(0):
+            results.append(constant(3))
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
             results.append((owner,))
         elif not isinstance(owner, Const) or owner.value is not None:
@@ -174,7 +178,7 @@ def put(vm: Machine, container: Instance, keys: Values, values: Values | None, c
         if values is None and container.shape != "dict":
             scramble(vm, container)
         return
-    if values is None or (vm.heap.cautious and container.shape == "dict"):
+    if values in (None, NONE) or (vm.heap.cautious and container.shape == "dict"):
         # One of the items is gone, and it may be the one that matters.
         for key in list(table.slots):
             vm.heap.write(table, key, ANYTHING)

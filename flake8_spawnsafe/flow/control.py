@@ -12,7 +12,7 @@ from . import calls, conditions, expressions, functions, iteration, names, opera
 from .arguments import Arguments
 from .heap import Changes
 from .machine import DeadEnd, Handler, Junction, Machine
-from .syntax import assigned_names, dotted
+from .syntax import assigned_names, dotted, statements_in
 from .values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
 
 
@@ -122,6 +122,8 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         statements.execute_block(vm, statement.orelse)
 
     def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
+        if _is_for_a_missing_library(clause):
+            raise DeadEnd
         if junction.results or vm.strict:
             junction.meet()
         if clause.name:
@@ -152,6 +154,12 @@ def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallbac
         return fallback
 
     return vm.branch((guarded, handle))
+
+
+def _is_for_a_missing_library(clause: ast.ExceptHandler) -> bool:
+    """Libraries are taken to be installed, but a handler that imports may be what finds the project's module."""
+    imports = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements_in(clause.body))
+    return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not imports
 
 
 def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:

@@ -16,7 +16,7 @@ from ..project.gate import GLOBALS, WORKERS
 from . import classes, module_index, repetition, workers
 from .arguments import Arguments
 from .machine import Machine
-from .syntax import attribute_names, free_names
+from .syntax import attributes_named, free_names
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
@@ -95,7 +95,7 @@ def _learn_hot_names(vm: Machine, cls: Class) -> None:
     while hot := [
         name
         for name, method in pending.items()
-        if heat_of(vm, method) & WORKERS or not vm.hot_names.isdisjoint(attribute_names(*method.site))
+        if heat_of(vm, method) & WORKERS or not vm.hot_names.isdisjoint(attributes_named(*method.site))
     ]:
         vm.hot_names.update(name for name in hot if not name.startswith("__"))
         pending = {name: method for name, method in pending.items() if name not in hot}
@@ -108,7 +108,7 @@ def _marks_in(values: Values) -> Iterator[ast.AST]:
 def _is_hot(vm: Machine, function: Function, arguments: Arguments) -> bool:
     if heat_of(vm, function) & WORKERS or (function.owner and _is_hot_method(vm, function, arguments)):
         return True
-    return bool(vm.hot_names) and not vm.hot_names.isdisjoint(attribute_names(*function.site))
+    return bool(vm.hot_names) and not vm.hot_names.isdisjoint(attributes_named(*function.site))
 
 
 def _touches_globals(vm: Machine, function: Function) -> bool:

@@ -138,7 +138,7 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
                 loop(clauses[1:], certain and is_one and None not in outcomes)
         return None
 
-    outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope)
+    outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
     try:
         loop(node.generators, True)
     finally:
@@ -202,7 +202,12 @@ def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
 
 def _named(vm: Machine, node: ast.NamedExpr) -> Values:
     values = evaluate(vm, node.value)
+    inner = scope = vm.frame.scope
+    while scope is not None and scope.is_comprehension:
+        scope = scope.parent
+    vm.frame.scope = scope
     statements.assign(vm, node.target, values)
+    vm.frame.scope = inner
     return values
 
 

@@ -173,6 +173,7 @@ class Machine:
         self.frame: Frame
         self.process = self.heap.table({})
         """State that libraries keep for the whole process."""
+        self.script_start_method: Values | None = None
         self.environment: dict[str, Values] = {}
         """The variables that the parent sets. No branch undoes this."""
         self.set_from_environment: set[Hashable] = set()
@@ -209,11 +210,13 @@ class Machine:
         self.per_process_uses: dict[tuple[bool, Site], tuple[str, str, Site]] = {}
         """By whether a worker used it and where it was made: what it is, its name, and where it was used."""
         self.has_varying_values = False
+        self.temporary_paths: set[Site] = set()
 
         self.reached: set[ast.AST] = set()
         self.defined: list[Function | Class] = []
         """What the checked file has defined, for the entries to work through."""
-        self.instantiated: set[Site] = set()
+        self.made: dict[Class, Instance] = {}
+        """The last object of each of the checked file's classes."""
         self.handed_over: set[Site] = set()
         """The classes whose instances the file is seen to use, with workers or without."""
         self.used_in_parent: set[Instance] = set()

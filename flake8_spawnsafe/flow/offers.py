@@ -27,7 +27,8 @@ def offer(vm: Machine, value: Value, depth: int = 2) -> None:
         if is_offered and value.site not in vm.handed_over:
             vm.frame.node = value.site.node
             with vm.heap.temporarily(), suppress(DeadEnd):
-                for instance in classes.instantiate(vm, value, Arguments.unknown()):
+                # Options keep their defaults: one that users must ask for may be meant for a single process.
+                for instance in classes.instantiate(vm, value, Arguments([])):
                     offer(vm, instance)
     elif isinstance(value, Instance) and value.role in OFFERED_ROLES:
         bases = value.cls.mro if isinstance(value.cls, Class) else []

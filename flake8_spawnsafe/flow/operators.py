@@ -45,6 +45,8 @@ _ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
     ast.GtE: operator.ge,
 }
 _SPECIAL_METHODS: dict[type, str] = {ast.Add: "__add__", ast.Div: "__truediv__", ast.BitOr: "__or__"}
+VERSION_INFO = Library("sys.version_info")
+_CHILD_IS_NOT = (constant("__main__"), constant("MainProcess"))
 _LARGEST_NUMBER = 1 << 32
 
 
@@ -134,15 +136,24 @@ def _on_object(vm: Machine, op: ast.operator, left: Instance, rights: Values) ->
 
 
 def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values:
-    if isinstance(op, ast.In | ast.NotIn):
+    if lefts == (VERSION_INFO,) and type(op) in _ORDERINGS:
+        outcome = _compare_version(vm, op, iteration.iterate(vm, rights).known)
+    elif isinstance(op, ast.In | ast.NotIn):
         outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
-    if outcome is None and vm.phase is Phase.REIMPORT and constant("__main__") in (lefts, rights):
-        outcome = False  # However the module's name was come by, this is a main guard.
+    if outcome is None and vm.phase in (Phase.REIMPORT, Phase.WORKER) and {lefts, rights}.intersection(_CHILD_IS_NOT):
+        outcome = False  # However the name of the module or process was come by, this is a main guard.
     if outcome is None:
         return derived(lefts, rights)
     return boolean(outcome != isinstance(op, ast.NotIn | ast.NotEq | ast.IsNot))
+
+
+def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | None:
+    """Decided where all supported versions of Python are past the bound."""
+    numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
+    is_past = len(numbers) == len(bound) and (numbers <= vm.oldest_python)
+    return isinstance(op, ast.Gt | ast.GtE) if is_past else None
 
 
 def agreed(outcomes: Iterable[bool | None]) -> bool | None:

@@ -9,8 +9,10 @@ from . import operators, recipes
 from .arguments import Arguments
 from .facts import Effect
 from .machine import Machine, Phase
+from .syntax import text_of
 from .values import Instance, Slots, Unknown, Value, Values, strings
 
+_LOOKS_FIRST = re.compile(r"(exists|is_?dir|is_?file)\(")
 _APPENDS = re.compile(r"""(open\(.*|mode=)["']a[bt+]*["']|FileHandler""")
 
 
@@ -25,6 +27,7 @@ def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -
         _note_effect(vm, entry, arguments, variables)
     if entry.varies in ("value", "path") and vm.importing and not formats_coarsely(arguments.get(0)):
         vm.has_varying_values = True
+        vm.temporary_paths.update([vm.site()] if entry.varies == "path" else ())
         return (Unknown(None, entry.varies, vm.site()),)
     return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
 
@@ -57,13 +60,22 @@ def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
 
 def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
     if new_path := _variation(*arguments.all()[:1]).origin:
-        what = entry.effect_on_new_path
-    elif (entry.unconditional and vm.undecided) or (entry.rewrites and _is_harmless_rewrite(vm, entry)):
+        what = "" if new_path in vm.temporary_paths else entry.effect_on_new_path
+    elif (entry.unconditional and _is_conditional(vm)) or (entry.rewrites and _is_harmless_rewrite(vm, entry)):
         return
     else:
         what = entry.effect if recipes.applies(vm, entry, variables) else ""
     if what:
         vm.facts.effects.append(Effect(what, vm.stack(), new_path))
+
+
+def _is_conditional(vm: Machine) -> bool:
+    """Also after an early `return` or an `or`, where the paths have met again by now."""
+    frame = vm.frame
+    while frame.is_catalogue and frame.caller:
+        frame = frame.caller
+    code = frame.function.node if frame.function else vm.importing or frame.node
+    return vm.undecided > 0 or _LOOKS_FIRST.search(text_of(frame.source, code)) is not None
 
 
 def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:

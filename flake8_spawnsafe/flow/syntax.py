@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TypeVar, cast
 
+from ..project.outline import attribute_names
 from ..project.sources import Source
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
@@ -136,6 +137,17 @@ def counts_workers(name: str) -> bool:
     return _WORKER_COUNT.search(name) is not None
 
 
+@lru_cache(maxsize=4096)
+def given_workers(question: str) -> bool | None:
+    """The answer to a question about a number of workers, which is taken to be above zero where it is not known."""
+    subject, _, comparison = question.partition(" ")
+    if not counts_workers(subject):
+        return None
+    if not comparison:
+        return True if re.search(r"\b_?(num|n)_\w+$", subject) else None
+    return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
+
+
 def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
     """The last statement of the block that depends on the same thing as the `if` at `index`, while it is unchanged."""
     if index == len(block) - 1:
@@ -172,17 +184,15 @@ def _questions_in(source: Source, statement: ast.stmt) -> frozenset[str]:
     return frozenset(question_of(source, test)[0] for test in tests)
 
 
-def is_platform_specific_test(source: Source, definition: ast.stmt | ast.expr) -> bool:
+def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> bool:
     """Whether a decorator skips the test depending on the start method."""
     decorators = (text_of(source, node) for node in getattr(definition, "decorator_list", ()))
     return any(re.search(r"skip.*(fork|spawn|start_method)", text, re.IGNORECASE | re.DOTALL) for text in decorators)
 
 
 @per_node
-def attribute_names(source: Source, definition: ast.stmt | ast.expr) -> frozenset[str]:
-    return frozenset(
-        re.findall(r"\.(\w+)", "\n".join(source.outline.lines[definition.lineno - 1 : definition.end_lineno]))
-    )
+def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str]:
+    return attribute_names("\n".join(source.outline.lines[definition.lineno - 1 : definition.end_lineno]))
 
 
 @per_node

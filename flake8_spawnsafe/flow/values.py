@@ -113,9 +113,10 @@ class Write(NamedTuple):
 
 
 class Scope:
-    __slots__ = ("declared", "parent", "table")
+    __slots__ = ("declared", "is_comprehension", "parent", "table")
 
-    def __init__(self, table: Table, parent: Scope | None) -> None:
+    def __init__(self, table: Table, parent: Scope | None, is_comprehension: bool = False) -> None:
+        self.is_comprehension = is_comprehension
         self.table = table
         self.parent = parent
         self.declared: dict[str, type[ast.stmt]] = {}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import re
 from typing import NamedTuple
 
 from ..catalog.schema import Entry, Workers
+from ..project.sources import Source
 from . import conditions, containers, demand, iteration, recipes, start_methods
 from .facts import Boundary, Crossing
 from .machine import Frame, Machine, Phase
@@ -116,7 +118,7 @@ def note_direct_use(vm: Machine, instance: Instance) -> None:
 def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, task: Entry | None) -> None:
     workers = _workers_of(owner)
     assert workers is not None
-    pickler = Pickler(vm, boundary.handed[0], workers.pickler)
+    pickler = Pickler(vm, boundary.handed[0], "dill" if _replaces_pickle(vm.facts.source) else workers.pickler)
     sent = _dump_all(vm, pickler, workers.sends, variables)
     if task:
         pickler.failures.clear()  # Those were met at the start, if at all.
@@ -155,6 +157,11 @@ def _note_known_use(vm: Machine, pickler: Pickler) -> None:
     for instance in pickler.parts:
         if isinstance(instance.cls, Class):
             vm.handed_over.update(base.site for base in instance.cls.mro if isinstance(base, Class))
+
+
+def _replaces_pickle(source: Source) -> bool:
+    """Whether the file patches another pickler into multiprocessing."""
+    return "reduction" in source.text and re.search(r"(ForkingPickler|reduction)[\w.]* = ", source.text) is not None
 
 
 def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:

@@ -11,8 +11,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .. import limits
 from .imports import Project
-from .outline import Statement, dotted_names
+from .outline import Statement, attribute_names, dotted_names
 from .references import References
 from .sources import Source
 
@@ -21,9 +22,9 @@ COLD = 0
 DATASETS = 1
 WORKERS = 2
 GLOBALS = 4  # A `global` statement.
-_FIRST_NAME = 8
+_CROWDED = 8  # It would carry too many names to keep apart, and is simply hot.
+_FIRST_NAME = 16
 
-_ATTRIBUTE = re.compile(r"\.(\w+)")
 _BASES = re.compile(r"class \w+\(([^)]*)")
 
 
@@ -74,7 +75,9 @@ class Gate:
         if heat >= _FIRST_NAME and not heat & WORKERS:
             # A framework may call what a class inherits, without anybody's naming it.
             _, bases = self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)
-            if self._asks_for(heat, code, callees) or any(self._heat.get(base, COLD) >= _FIRST_NAME for base in bases):
+            if self._asks_for(heat, attribute_names(code), callees) or any(
+                self._heat.get(base, COLD) >= _FIRST_NAME for base in bases
+            ):
                 heat |= WORKERS
         return heat
 
@@ -91,32 +94,35 @@ class Gate:
                 for other in (*self._callees[node], *_relatives(node)):
                     users.setdefault(other, []).append(node)
                     pending.append(other)
-        warm = [node for node in users if self._heat[node]]
+        # In rounds, so that names travel together: one by one, they would each cross the whole graph.
+        warm = dict.fromkeys(node for node in users if self._heat[node])
         while warm:
-            node = warm.pop()
-            for user in users.get(node, ()):
-                if gained := self._passed_on(node, user) & ~self._heat[user]:
-                    if gained >= _FIRST_NAME and self._asks_for(gained, _code_of(user).code, self._callees[user]):
-                        gained |= WORKERS
-                    self._heat[user] |= gained
-                    warm.append(user)
+            current, warm = warm, {}
+            for node in current:
+                for user in users.get(node, ()):
+                    heat = _capped(self._heat[user] | self._passed_on(node, user))
+                    if heat != self._heat[user]:
+                        self._heat[user] = heat
+                        warm[user] = None
+            for node in warm:
+                if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
+                    is_asked = self._asks_for(self._heat[node], _code_of(node).attributes, self._callees[node])
+                    self._heat[node] |= WORKERS if is_asked else COLD
 
     def _passed_on(self, node: _Node, user: _Node) -> int:
         heat = self._heat[node]
         if node.statement is not user.statement:
             return heat
-        if node.method and heat & WORKERS:
+        if node.method and heat & WORKERS and not heat & _CROWDED:
             heat |= self._name_bits.setdefault(node.method, _FIRST_NAME << len(self._name_bits))
         return heat & ~WORKERS
 
-    def _asks_for(self, heat: int, code: str, callees: list[_Node]) -> bool:
+    def _asks_for(self, heat: int, attributes: set[str], callees: list[_Node]) -> bool:
         """A function that the code calls may do the asking, as in `run(Trainer())`."""
-        functions = (callee.statement.code for callee in callees if callee.statement.code.startswith("def "))
-        names = [f".{name}" for name in self.carried_names(heat)]
-        for text in (code, *functions):
-            if any(name in text and name[1:] in _ATTRIBUTE.findall(text) for name in names):
-                return True
-        return False
+        functions = (callee.statement for callee in callees if callee.statement.code.startswith("def "))
+        bits = self._name_bits
+        asked = (attributes, *(function.attributes for function in functions))
+        return any(heat & bits[name] for names in asked for name in names & bits.keys())
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
         libraries, definitions = self._references.resolve(source, names, own)
@@ -142,6 +148,12 @@ class Gate:
                     heat |= self._of_library(other)
                 self._library_heat[name] = heat
         return self._library_heat[name]
+
+
+def _capped(heat: int) -> int:
+    if heat & _CROWDED or (heat // _FIRST_NAME).bit_count() > limits.CARRIED_NAMES:
+        return heat % _FIRST_NAME | _CROWDED | WORKERS
+    return heat
 
 
 def _code_of(node: _Node) -> Statement:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+_LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
 _STRING_OR_COMMENT = re.compile(
     r'''#.*|"""[^"\\]*+(?:(?:\\[\s\S]|"(?!""))[^"\\]*+)*+"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"'''
     r"""|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+'''|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'"""
@@ -18,7 +19,7 @@ _STRING_OR_COMMENT = re.compile(
 _IMPORT = re.compile(r"import\b[ \t]*+(\([^)]*\)|(?:\\\n|[^\n;])*)")
 _BEFORE_IMPORT = re.compile(r"(?:^|[;:])[ \t\f]*(?:from\b[ \t]*([\w. \t]+?)(?:[ \t]|\\\n)*)?\Z", re.MULTILINE)
 _STATEMENT_START = re.compile(r"\n(?=\f*+(?!(?:else|elif|except|finally)\b)[\w@(\[])")
-_DEFINITION = re.compile(r"^[ \t\f]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
+_DEFINITION = re.compile(rf"^[ \t\f]*(?:async[ \t]+)?(?:def|class)[ \t]+({_LETTER}+)", re.MULTILINE)
 _METHOD = re.compile(
     r"^([ \t]+)(?:@staticmethod\s+def (\w+)|(?:async )?def (\w+)(?=\(\s*(?:self|cls)\b)).*+"
     r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
@@ -27,9 +28,11 @@ _METHOD = re.compile(
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(r"^([^=\n]*+)=(?!=)|^[ \t]*+(\w+)[.\[]|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)", re.MULTILINE)
-_DOTTED_NAME = re.compile(r"[\w.]+")
+_DOTTED_NAME = re.compile(r"[^\x00-\-/:-@\[-^`{-\x7f]+")
 _TYPE = re.compile(r"(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)")
-_WORD = re.compile(r"\w+")
+_CALL_IN_PLACEHOLDER = re.compile(r"{[^{}\n]*?([\w.]+)\(")
+_ATTRIBUTE = re.compile(rf"\.({_LETTER}+)")
+_WORD = re.compile(f"{_LETTER}+")
 
 
 class Imported(NamedTuple):
@@ -50,6 +53,10 @@ class Statement:
     @cached_property
     def mentions(self) -> set[str]:
         return dotted_names(self.code)
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        return attribute_names(self.code)
 
     @cached_property
     def members(self) -> tuple[Statement, dict[str, Statement]]:
@@ -88,7 +95,7 @@ class Outline:
         self.stars: list[str] = []
         self.at_import: list[Imported] = []
         """The imports that stand in no function or class, and under no main guard."""
-        self.code = self._take_imports(_STRING_OR_COMMENT.sub(_line_breaks, text))
+        self.code = self._take_imports(_STRING_OR_COMMENT.sub(self._blank, text))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -120,6 +127,24 @@ class Outline:
             for name in dict.fromkeys((*statement.binds(), *registries)):
                 definitions.setdefault(name, []).append(statement)
         return definitions
+
+    def _blank(self, match: re.Match[str]) -> str:
+        """What is left of a string or comment: its line breaks, and any code that it stands for."""
+        literal, start = match[0], match.start()
+        if literal[0] == "#":
+            return ""
+        # Indented, so that what follows a long string does not pass for a new statement.
+        breaks = "\n " * literal.count("\n")
+        before = match.string[max(start - 40, 0) : start]
+        if before.endswith(("f", "F", "fr")):
+            return " ".join(("", *_CALL_IN_PLACEHOLDER.findall(literal), breaks))
+        if before.endswith("import_module("):
+            name = f"imported_{len(self.imports)}"
+            self.imports[name] = [Imported(literal[1:-1], "")]
+            return name + breaks
+        if before.endswith(", ") and "getattr(" in before and literal[1:-1].isidentifier():
+            return f".{literal[1:-1]}"
+        return breaks
 
     def _take_imports(self, code: str) -> str:
         kept = []
@@ -157,9 +182,8 @@ def dotted_names(code: str) -> set[str]:
     return set(_DOTTED_NAME.findall(_TYPE.sub("", code)))
 
 
-def _line_breaks(match: re.Match[str]) -> str:
-    # Indented, so that what follows a long string does not pass for a new statement.
-    return "\n " * match[0].count("\n")
+def attribute_names(code: str) -> set[str]:
+    return set(_ATTRIBUTE.findall(code))
 
 
 def _in_definition(code: str, position: int) -> bool:

@@ -12,7 +12,6 @@ from .sources import Source
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler"})
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
-_PLACEHOLDER = re.compile(r"{[^{}\n]*\(")
 _WORD = re.compile(r"\w+")
 
 
@@ -32,7 +31,7 @@ class SideEffects:
                 statement
                 for statement in _at_import(source)
                 if not statement.is_definition
-                and any(words.intersection(_words_of(source, part)) for part in _with_callees(source, statement))
+                and any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
             ]
         return self._catalogued[source]
 
@@ -67,12 +66,6 @@ class SideEffects:
 
 def _at_import(source: Source) -> Iterator[Statement]:
     return (statement for statement in source.outline.statements if not statement.code.startswith("if __name__"))
-
-
-def _words_of(source: Source, statement: Statement) -> list[str]:
-    """Those in f-strings too, which the outline leaves out."""
-    text = "\n".join(source.lines[statement.line - 1 : statement.line + statement.code.count("\n")])
-    return _WORD.findall(" ".join((statement.code, *_PLACEHOLDER.findall(text))))
 
 
 def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:

@@ -142,8 +142,8 @@ def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[F
     cause = effect.stack[0]
     if _standpoint(scene, effect.stack) and (site := scene.standpoint(cause, boundary)):
         problem = (
-            f"module-level code{scene.cite('at', cause)} {effect.what}, and is run again "
-            f"by {boundary.workers} (at {scene.place_of(boundary.handed[0])})"
+            f"module-level code{scene.cite('at', cause)} {effect.what}, and runs again "
+            f"in each child process (see {scene.place_of(boundary.handed[0])})"
         )
         route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
         yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, SIDE_EFFECT_AT_IMPORT.hint, route)

@@ -19,7 +19,25 @@ def find(name: str) -> Intrinsic | None:
 
 @cache
 def _table() -> dict[str, Intrinsic]:
-    from . import argument_parsers, container_methods, definitions, environment, iterables, reflection, scalars
+    from . import (
+        argument_parsers,
+        catalogue_helpers,
+        container_methods,
+        definitions,
+        environment,
+        iterables,
+        reflection,
+        scalars,
+    )
 
-    modules = (argument_parsers, container_methods, definitions, environment, iterables, reflection, scalars)
+    modules = (
+        argument_parsers,
+        catalogue_helpers,
+        container_methods,
+        definitions,
+        environment,
+        iterables,
+        reflection,
+        scalars,
+    )
     return {name: intrinsic for module in modules for name, intrinsic in module.INTRINSICS.items()}

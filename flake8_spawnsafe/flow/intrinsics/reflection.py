@@ -102,6 +102,11 @@ def _vars(vm: Machine, arguments: Arguments) -> Values:
     return attributes.get(vm, arguments.get(0, default=ANYTHING), "__dict__")
 
 
+def _locals(vm: Machine, _arguments: Arguments) -> Values:
+    scope = vm.frame.scope
+    return (containers.new(vm, "dict", slots=dict(scope.table.slots)),) if scope else ANYTHING
+
+
 def _getstate(vm: Machine, arguments: Arguments) -> Values:
     return (containers.new(vm, "dict", slots=containers.mapping_slots(vm, _vars(vm, arguments))),)
 
@@ -197,6 +202,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.delattr": _setattr,
     "builtins.vars": _vars,
     "builtins.globals": lambda vm, _arguments: containers.namespace_of(vm, vm.frame.module),
+    "builtins.locals": _locals,
     "builtins.isinstance": _isinstance,
     "builtins.callable": _callable,
     "builtins.super": _super,

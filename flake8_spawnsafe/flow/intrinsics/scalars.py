@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import partial
 
-from .. import conditions, operators
+from .. import conditions, containers, operators
 from ..arguments import Arguments
-from ..machine import Machine, Phase
-from ..values import ANYTHING, FALSE, NONE, Values, boolean, constants
+from ..iteration import Items
+from ..machine import Machine
+from ..values import ANYTHING, FALSE, NONE, Values, boolean, constant
 from . import Intrinsic
 
 _STRING_METHODS = ("startswith", "endswith", "lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
@@ -24,6 +26,12 @@ def _format(template: str, *values: object) -> object:
     return template.format(*values) if template.count("{") == template.count("{}") else ...
 
 
+def _splitext(vm: Machine, arguments: Arguments) -> Values:
+    paths = arguments.get(0, default=ANYTHING)
+    parts = [operators.fold(lambda path, index: os.path.splitext(path)[index], paths, constant(n)) for n in (0, 1)]
+    return containers.new_sequence(vm, "tuple", Items(parts, ()))
+
+
 def _bool(vm: Machine, arguments: Arguments) -> Values:
     return boolean(conditions.truth(vm, arguments.get(0, default=FALSE)))
 
@@ -37,12 +45,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.str.format": partial(_folded, _format),
     "builtins.str": partial(_folded, str),
     "builtins.int": partial(_folded, int),
-    # For the catalogue's own use.
-    "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
-    "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
-    "spawnsafe.is_parent": lambda vm, _arguments: boolean(
-        None if vm.phase is Phase.ENTRY else vm.phase is Phase.SCRIPT
-    ),
+    "os.path.splitext": _splitext,
     "builtins.bool": _bool,
     "builtins.print": lambda _vm, _arguments: NONE,
     **dict.fromkeys(("builtins.repr", "builtins.id"), lambda _vm, _arguments: ANYTHING),

@@ -1,0 +1,111 @@
+"""Exploring a file: run it as a script, run it again as a child would, then call what the script left uncalled."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from .. import limits
+from ..project.gate import DATASETS
+from ..project.sources import Source
+from ..project.survey import Survey
+from ..settings import Version
+from . import child, import_effects, offers, start_methods, statements
+from .entries import Entries
+from .facts import Facts, Site
+from .machine import DeadEnd, Frame, Junction, LimitReached, Machine, Phase
+from .syntax import tests_module_name
+
+
+def explore(survey: Survey, source: Source, oldest_python: Version) -> Facts:
+    needed: set[ast.AST] = set()
+    for _ in range(limits.ROUNDS):
+        vm = Machine(survey, Facts(source), oldest_python)
+        vm.needed = needed
+        _run_within_limits(vm)
+        if needed.isdisjoint(vm.skipped_at_import) or vm.facts.cut_short:
+            break
+    return vm.facts
+
+
+def _run_within_limits(vm: Machine) -> None:
+    tree = vm.facts.source.tree
+    recursion_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(recursion_limit + limits.STACK_FRAMES)
+    try:
+        if tree and tree.body:
+            _run(vm, tree)
+    except LimitReached as limit:
+        vm.facts.cut_short = str(limit)
+    except RecursionError:
+        vm.facts.cut_short = "the limit on nesting"
+    finally:
+        sys.setrecursionlimit(recursion_limit)
+
+
+def _run(vm: Machine, tree: ast.Module) -> None:
+    entries = Entries(vm)
+    _refine(vm, partial(_run_as_script, vm, tree, entries))
+    _run_as_child(vm, tree)
+    child.run_deliveries(vm)
+
+    vm.phase, vm.in_script = Phase.ENTRY, False
+    for definition in entries.worth_entering(vm.defined):
+        _refine(vm, partial(entries.enter, definition))
+        child.run_deliveries(vm)
+    if entries.wanted & DATASETS:
+        _refine(vm, partial(offers.offer_globals, vm))
+    import_effects.locate_imports(vm, tree)
+
+
+def _run_as_script(vm: Machine, tree: ast.Module, entries: Entries) -> None:
+    vm.phase, vm.defined, vm.made = Phase.SCRIPT, [], {}
+    _run_module(vm, tree)
+    vm.script_start_method = vm.process.slots.get(start_methods.CHOSEN)
+    vm.phase = Phase.ENTRY
+    entries.enter_leftovers([definition for definition in vm.defined if "<locals>" in definition.qualname])
+
+
+def _run_as_child(vm: Machine, tree: ast.Module) -> None:
+    """Leaves the heap as any import of the file would, which is also the state in which entries are called."""
+    vm.phase, vm.main.name, vm.defined = Phase.REIMPORT, "__mp_main__", []
+    vm.skipped_at_import.clear()
+    vm.fruitless_calls.clear()
+    last_statement = _run_module(vm, tree)
+    if isinstance(last_statement, ast.If) and tests_module_name(last_statement.test):
+        vm.facts.worker_exits_at_import = vm.escaped == "SystemExit"
+    vm.heap.write(vm.process, start_methods.CHOSEN, vm.script_start_method)
+
+
+def _run_module(vm: Machine, tree: ast.Module) -> ast.stmt | None:
+    """Gives the top-level statement that ended the module early, if one did."""
+    frame = vm.frame = Frame(vm.main, Site(vm.facts.source, tree.body[0]), None, None)
+    frame.top_level, frame.returns, frame.follows_all = tree.body, Junction(vm), False
+    try:
+        statements.execute_block(vm, tree.body)
+        return None
+    except DeadEnd:
+        return vm.importing
+    finally:
+        vm.importing = None
+
+
+def _refine(vm: Machine, run: Callable[[], None]) -> None:
+    """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
+    facts = vm.facts
+    lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
+    lengths = list(map(len, lists))
+    reached, fruitless_calls = set(vm.reached), vm.fruitless_calls
+    for rounds_left in reversed(range(limits.ROUNDS)):
+        needed = len(vm.needed)
+        vm.fruitless_calls = fruitless_calls.copy()
+        with vm.heap.temporarily():
+            run()
+        if len(vm.needed) == needed or not rounds_left:
+            return
+        for recorded, length in zip(lists, lengths, strict=True):
+            del recorded[length:]
+        vm.reached, vm.deliveries = set(reached), {}

@@ -1,0 +1,30 @@
+"""The `spawnsafe.*` functions, through which the catalogue's expressions ask the interpreter."""
+
+from __future__ import annotations
+
+from .. import containers
+from ..arguments import Arguments
+from ..machine import Machine, Phase
+from ..values import ANYTHING, Values, boolean, constants
+from . import Intrinsic
+
+
+def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
+    return boolean(None if vm.phase is Phase.ENTRY else vm.phase is Phase.SCRIPT)
+
+
+def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:
+    caller = vm.frame.caller
+    if caller is None or caller.scope is None:
+        return ANYTHING
+    variables = {name: values for name, values in caller.scope.table.slots.items() if name != "self"}
+    return (containers.new(vm, "dict", slots=variables),)
+
+
+INTRINSICS: dict[str, Intrinsic] = {
+    "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
+    "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
+    "spawnsafe.is_parent": _is_parent,
+    "spawnsafe.is_worker": lambda vm, _arguments: boolean(vm.phase is Phase.WORKER),
+    "spawnsafe.callers_variables": _callers_variables,
+}

@@ -190,6 +190,8 @@ def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Valu
 
 
 def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
+    if name in ("__getattribute__", "__setattr__"):
+        return (Method(Library(f"builtins.object.{name}"), instance, name),)
     if isinstance(instance.cls, Class) and (hooks := of_class(vm, instance, "__getattr__")):
         key = (instance, name)
         if key in vm.following:

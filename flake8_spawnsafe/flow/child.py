@@ -32,10 +32,13 @@ def run_deliveries(vm: Machine) -> None:
 def _check_names(vm: Machine, delivery: Delivery) -> None:
     for definition, (root, path) in delivery.pickled.by_name.items():
         named = by_name.name_giver(definition)
-        if named.module.is_main and delivery.boundary.in_script:
-            if not (vm.facts.is_run_again and by_name.look_up(vm, named)) and not vm.facts.worker_exits_at_import:
-                failure = Failure("guarded", named.qualname, named.site, root, path)
-                vm.facts.crossings.append(Crossing(delivery.boundary, failure))
+        if named.module.is_main and not vm.facts.is_run_again:
+            is_missing = delivery.boundary.in_script
+        else:
+            is_missing = not by_name.look_up(vm, named) and not vm.facts.worker_exits_at_import
+        if is_missing:
+            failure = Failure("guarded", named.qualname, named.site, root, path)
+            vm.facts.crossings.append(Crossing(delivery.boundary, failure))
 
 
 def _work(vm: Machine, delivery: Delivery) -> None:
@@ -61,7 +64,7 @@ def _lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Wr
     for slot, writes in delivery.ledger.items():
         if vm.environment and slot in vm.set_from_environment:
             continue
-        at_import = [write for write in vm.ledger.slots.get(slot, ()) if isinstance(write, Write)]
+        at_import = [w for w in vm.ledger.slots.get(slot) or vm.lazy_ledger.get(slot, ()) if isinstance(w, Write)]
         for write in writes:
             # What is deleted again was never there, and a process id is there to tell the parent from its workers.
             if isinstance(write, Write) and (not (write.values or at_import) or "getpid()" in text_of(*write.site)):

@@ -202,10 +202,7 @@ def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
 
 def _named(vm: Machine, node: ast.NamedExpr) -> Values:
     values = evaluate(vm, node.value)
-    inner = scope = vm.frame.scope
-    while scope is not None and scope.is_comprehension:
-        scope = scope.parent
-    vm.frame.scope = scope
+    inner, vm.frame.scope = vm.frame.scope, vm.frame.function_scope
     statements.assign(vm, node.target, values)
     vm.frame.scope = inner
     return values

@@ -154,6 +154,14 @@ class Frame:
         self.yielded: list[Values] = []
         self.stops_at_yield = False
 
+    @property
+    def function_scope(self) -> Scope | None:
+        """The scope outside any comprehensions that are under way."""
+        scope = self.scope
+        while scope is not None and scope.is_comprehension:
+            scope = scope.parent
+        return scope
+
 
 class Machine:
     """One abstract Python, in which one checked file is run."""
@@ -205,6 +213,8 @@ class Machine:
         self.imports_have_run = False
         self.ledger = self.heap.table({})
         """The last writes to state that importing made, by place and key."""
+        self.lazy_ledger: Slots = {}
+        """The same for imported modules, which are run once and for good."""
         self.reads: dict[tuple[Hashable, Hashable], Site] = {}
         self.worker_writes: set[tuple[Hashable, Hashable]] = set()
         self.per_process_uses: dict[tuple[bool, Site], tuple[str, str, Site]] = {}
@@ -312,8 +322,8 @@ class Machine:
 
     def note_write(self, place: Hashable, key: Hashable, values: Values) -> None:
         if self.lazy_imports:
-            return
-        if self.phase is Phase.WORKER:
+            self.lazy_ledger[place, key] = (Write(self.site(), values),)
+        elif self.phase is Phase.WORKER:
             self.worker_writes.add((place, key))
         else:
             self.heap.write(self.ledger, (place, key), (Write(self.site(), values),))

@@ -27,7 +27,11 @@ _METHOD = re.compile(
 )
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
-_TARGETS = re.compile(r"^([^=\n]*+)=(?!=)|^[ \t]*+(\w+)[.\[]|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)", re.MULTILINE)
+_TARGETS = re.compile(
+    r"(?:^|;|(?<==) )([^=\n(]*+)=(?!=)|^[ \t]*+\(([\w, ]+)\) =|^[ \t]*+(\w+)[.\[]"
+    r"|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)",
+    re.MULTILINE,
+)
 _DOTTED_NAME = re.compile(r"[^\x00-\-/:-@\[-^`{-\x7f]+")
 _TYPE = re.compile(r"(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)")
 _CALL_IN_PLACEHOLDER = re.compile(r"{[^{}\n]*?([\w.]+)\(")

@@ -10,7 +10,7 @@ from .imports import Project
 from .outline import Statement
 from .sources import Source
 
-_REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler"})
+_REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 

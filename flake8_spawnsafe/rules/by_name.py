@@ -137,7 +137,7 @@ def _local_class(_scene: Scene, failure: Failure) -> Wording:
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:
     name, is_run_again = failure.what, scene.facts.is_run_again
-    where, hint = "only under the main guard", f"define {name} at module level, above the guard"
+    where, hint = "only by code that the parent runs", f"define {name} at module level, above the main guard"
     if not is_run_again:
         where = "in a notebook" if failure.cause.source.is_notebook else "in __main__.py"
         hint = f"move {name} into a module and import it"

@@ -10,7 +10,7 @@ from . import Intrinsic
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
-    return boolean(None if vm.phase is Phase.ENTRY else vm.phase is Phase.SCRIPT)
+    return boolean(None if vm.phase is Phase.ENTRY or vm.lazy_imports else vm.phase is Phase.SCRIPT)
 
 
 def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:

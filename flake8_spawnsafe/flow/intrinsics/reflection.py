@@ -103,7 +103,7 @@ def _vars(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _locals(vm: Machine, _arguments: Arguments) -> Values:
-    scope = vm.frame.scope
+    scope = vm.frame.function_scope
     return (containers.new(vm, "dict", slots=dict(scope.table.slots)),) if scope else ANYTHING
 
 

@@ -16,7 +16,7 @@ from ..project.gate import GLOBALS, WORKERS
 from . import classes, module_index, repetition, workers
 from .arguments import Arguments
 from .machine import Machine
-from .syntax import attributes_named, free_names
+from .syntax import attributes_named, text_of
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
@@ -155,8 +155,8 @@ def _is_hot_method(vm: Machine, function: Function, arguments: Arguments) -> boo
 def _names_an_import_time_value(vm: Machine, function: Function) -> bool:
     """Such as a temporary path, which matters only if the parent is seen to use it."""
     source, node = function.site
-    names = {name for statement in vm.side_effects.catalogued(source) for name in statement.binds()}
-    return bool(names) and not names.isdisjoint(free_names(source, node))
+    names = (name for statement in vm.side_effects.catalogued(source) for name in statement.binds())
+    return any(name in text_of(source, node) for name in names)
 
 
 def _is_given_workers(vm: Machine, arguments: Arguments) -> bool:

@@ -48,8 +48,9 @@ def _run_within_limits(vm: Machine) -> None:
 
 def _run(vm: Machine, tree: ast.Module) -> None:
     entries = Entries(vm)
-    _refine(vm, partial(_run_as_script, vm, tree, entries))
-    _run_as_child(vm, tree)
+    _refine(vm, partial(_run_as_script, vm, tree, entries), keeps_heap=vm.child_does_the_same)
+    if not vm.child_does_the_same:
+        _run_as_child(vm, tree)
     child.run_deliveries(vm)
 
     vm.phase, vm.in_script = Phase.ENTRY, False
@@ -63,6 +64,8 @@ def _run(vm: Machine, tree: ast.Module) -> None:
 
 def _run_as_script(vm: Machine, tree: ast.Module, entries: Entries) -> None:
     vm.phase, vm.defined, vm.made = Phase.SCRIPT, [], {}
+    vm.skipped_at_import.clear()
+    vm.facts.forget_own_import()
     _run_module(vm, tree)
     vm.script_start_method = vm.process.slots.get(start_methods.CHOSEN)
     vm.phase = Phase.ENTRY
@@ -93,7 +96,7 @@ def _run_module(vm: Machine, tree: ast.Module) -> ast.stmt | None:
         vm.importing = None
 
 
-def _refine(vm: Machine, run: Callable[[], None]) -> None:
+def _refine(vm: Machine, run: Callable[[], None], keeps_heap: bool = False) -> None:
     """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
     facts = vm.facts
     lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
@@ -102,9 +105,12 @@ def _refine(vm: Machine, run: Callable[[], None]) -> None:
     for rounds_left in reversed(range(limits.ROUNDS)):
         needed = len(vm.needed)
         vm.fruitless_calls = fruitless_calls.copy()
-        with vm.heap.temporarily():
-            run()
-        if len(vm.needed) == needed or not rounds_left:
+        mark = vm.heap.mark()
+        run()
+        is_last = len(vm.needed) == needed or not rounds_left
+        if not (is_last and keeps_heap):
+            vm.heap.undo(mark)
+        if is_last:
             return
         for recorded, length in zip(lists, lengths, strict=True):
             del recorded[length:]

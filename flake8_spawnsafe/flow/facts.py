@@ -133,3 +133,10 @@ class Facts:
         """The limit that ended the analysis early."""
         self.imports: dict[Source, Site] = {}
         """For each file with an effect, a clash or a start, the checked file's import statement that runs it."""
+
+    def forget_own_import(self) -> None:
+        """Before the checked file is run anew. Imported modules are not run again, so their facts stay."""
+        self.starts_at_import = [
+            start for start in self.starts_at_import if start.started[-1].source is not self.source
+        ]
+        self.effects = [effect for effect in self.effects if effect.stack[-1].source is not self.source]

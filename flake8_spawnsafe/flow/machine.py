@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from .workers import Delivery
 
 
+_WHO_AM_I = ("__main__", "__mp_main__", "_process(", "_start_method", "environ")
+
+
 class DeadEnd(Exception):
     """This path goes no further here: it returned, raised or left a loop."""
 
@@ -175,9 +178,12 @@ class Machine:
         self.phase = Phase.SCRIPT
         self.in_script = True
         self.modules: dict[Hashable, Module] = {}
+        self.imported: dict[tuple[str, Source], Values] = {}
         source = facts.source
         self.main = Module("__main__", ModuleFile(source.path, ()), source, self.heap.table({}, "__main__"))
         self.main.is_main = True
+        self.child_does_the_same = not any(word in source.text for word in _WHO_AM_I)
+        """Nothing in the file tells a parent from a child, so one run stands for both."""
         self.frame: Frame
         self.process = self.heap.table({})
         """State that libraries keep for the whole process."""
@@ -255,6 +261,8 @@ class Machine:
 
     @property
     def is_repeated_by_workers(self) -> bool:
+        if self.phase is Phase.SCRIPT and self.child_does_the_same:
+            return True
         return self.phase is Phase.REIMPORT or self.lazy_imports > 0
 
     @contextmanager

@@ -37,9 +37,13 @@ def module_for(vm: Machine, found: ModuleFile) -> Module:
 
 
 def import_module(vm: Machine, name: str, importer: Source) -> Values:
-    if found := vm.project.find(name, importer, vm.facts.source):
-        return (module_for(vm, found),)
-    return ANYTHING if name.startswith(".") else (Library(vm.catalog.canonical(name), is_module=True),)
+    if (name, importer) not in vm.imported:
+        if found := vm.project.find(name, importer, vm.facts.source):
+            vm.imported[name, importer] = (module_for(vm, found),)
+        else:
+            is_relative = name.startswith(".")
+            vm.imported[name, importer] = ANYTHING if is_relative else (Library(vm.catalog.canonical(name), True),)
+    return vm.imported[name, importer]
 
 
 def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
@@ -74,8 +78,11 @@ def load_global(vm: Machine, module: Module, name: str, as_imported: bool = Fals
     if not module.is_main and name not in module.settled:
         _bind_lazily(vm, module, name)
     values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
-    if values and len(values) == 1 and not isinstance(values[0], Import) and values[0] is not MISSING:
-        return values
+    if values and len(values) == 1 and values[0] is not MISSING:
+        if not isinstance(values[0], Import):
+            return values
+        if not values[0].member:
+            return import_module(vm, values[0].module, values[0].importer)
     if values := present(values):
         return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
     if name == "__name__":

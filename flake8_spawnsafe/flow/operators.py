@@ -142,7 +142,11 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
         outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
-    if outcome is None and vm.phase in (Phase.REIMPORT, Phase.WORKER) and {lefts, rights}.intersection(_CHILD_IS_NOT):
+    if (
+        outcome is None
+        and (vm.is_repeated_by_workers or vm.phase is Phase.WORKER)
+        and {lefts, rights}.intersection(_CHILD_IS_NOT)
+    ):
         outcome = False  # However the name of the module or process was come by, this is a main guard.
     if outcome is None:
         return derived(lefts, rights)

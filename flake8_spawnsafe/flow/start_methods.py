@@ -69,7 +69,7 @@ def _get(vm: Machine, fixes_it: bool) -> Values:
         if not chosen:
             vm.heap.write(vm.process, _FIXED_BY_ASKING, (Write(vm.site(), ()),))
         return chosen or _SPAWN
-    if vm.lazy_imports:  # Such a module is run once, for the parent and its workers together.
+    if vm.is_repeated_by_workers and vm.phase is not Phase.REIMPORT:  # One run stands for parent and child.
         vm.heap.write(vm.process, _ASKED_AT_IMPORT, NONE)
         return chosen or union(NONE, _SPAWN)
     return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else _SPAWN)

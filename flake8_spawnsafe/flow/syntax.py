@@ -164,11 +164,11 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
     last = index
     for position in range(index, min(len(block), index + 60) if subject else 0):
         statement = block[position]
-        if isinstance(statement, _SCOPES) or subject not in text_of(source, statement):
+        if isinstance(statement, _SCOPES) or subject not in (text := text_of(source, statement)):
             continue
         if subject in assigned_in(source, statement):
             break
-        if counts_workers(subject) or question in _questions_in(source, statement):
+        if counts_workers(subject) or f"if {subject}" in text or f"if not {subject}" in text:
             last = position
     return last
 
@@ -176,12 +176,6 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
 @per_node
 def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
     return frozenset(dotted(target) for inner in statements_in([statement]) for target in targets_of(inner))
-
-
-@per_node
-def _questions_in(source: Source, statement: ast.stmt) -> frozenset[str]:
-    tests = (node.test for node in ast.walk(statement) if isinstance(node, ast.If | ast.IfExp))
-    return frozenset(question_of(source, test)[0] for test in tests)
 
 
 def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> bool:

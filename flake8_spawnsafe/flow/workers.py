@@ -64,9 +64,9 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
         return
     if not _is_forked(vm, owner, workers, variables):
         boundary = _boundary(vm, owner, workers, is_task=False)._replace(is_seen=is_seen)
-        if is_seen and workers.reruns_main:
-            (vm.facts.starts_at_import if vm.is_repeated_by_workers else vm.facts.boundaries).append(boundary)
-        elif workers.reruns_main and vm.phase is not Phase.REIMPORT:
+        if workers.reruns_main and is_seen and vm.is_repeated_by_workers:
+            vm.facts.starts_at_import.append(boundary)
+        if workers.reruns_main and vm.phase is not Phase.REIMPORT and not vm.lazy_imports:
             vm.facts.boundaries.append(boundary)
         is_again = STARTED in owner.attrs.slots and owner.role != "process" and not workers.loader
         if vm.phase is not Phase.REIMPORT and not is_again:

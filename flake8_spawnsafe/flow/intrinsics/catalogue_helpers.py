@@ -5,12 +5,14 @@ from __future__ import annotations
 from .. import containers
 from ..arguments import Arguments
 from ..machine import Machine, Phase
-from ..values import ANYTHING, Values, boolean, constants
+from ..values import ANYTHING, FALSE, TRUE, Values, boolean, constants
 from . import Intrinsic
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
-    return boolean(None if vm.phase is Phase.ENTRY or vm.lazy_imports else vm.phase is Phase.SCRIPT)
+    if vm.is_repeated_by_workers or vm.phase is Phase.WORKER:
+        return FALSE
+    return TRUE if vm.phase is Phase.SCRIPT else ANYTHING
 
 
 def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from flake8_spawnsafe.flow import entries
+from flake8_spawnsafe.flow import exploration
 from flake8_spawnsafe.project.gate import DATASETS, WORKERS, Gate
 from tests.support.analysing import findings, found
 from tests.support.command import write
@@ -49,11 +49,15 @@ def test_gate_changes_no_finding(program, monkeypatch):
         "import library\ndef main(): getattr(library, 'start')(lambda: 1)",
         "import library\ndef main(): (library\n    .start(lambda: 1))",
         "import library\ndef main(): library . start(lambda: 1)",
+        "from library import start\ndef main(): return f'{start(lambda: 1)}'",
         "from library import start\ndef main(): {'go': start, 'stop': None}['go'](lambda: 1)",
         "from library import start\ndef main(): {go: start}[go](lambda: 1)\ngo = 1",
         "from library import start\ndef main(go=start): go(lambda: 1)",
         "from library import Runner\ndef main(): Runner().launch(lambda: 1)",
+        "from library import Runner\ndef main(): getattr(Runner(), 'launch')(lambda: 1)",
         "from library import Runner\nclass Own(Runner):\n    def go(self): self.launch(lambda: 1)",
+        "import importlib\ndef main(): importlib.import_module('library').start(lambda: 1)",
+        "import importlib\ndef main(): importlib.import_module('multiprocessing').Process(target=lambda: 1).start()",
     ],
 )
 def test_gate_sees_each_way_to_name_a_boundary(use, tmp_path, monkeypatch):
@@ -75,5 +79,5 @@ def test_gate_sees_each_way_to_name_a_boundary(use, tmp_path, monkeypatch):
 )
 def test_cold_file_is_not_interpreted(text, tmp_path, monkeypatch):
     write(tmp_path, {"library.py": LIBRARY, "main.py": text})
-    monkeypatch.setattr(entries, "explore", lambda *_: pytest.fail("interpreted"))
+    monkeypatch.setattr(exploration, "explore", lambda *_: pytest.fail("interpreted"))
     assert found(tmp_path / "main.py") == []

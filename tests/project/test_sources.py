@@ -78,6 +78,7 @@ def test_saved_form_changes_no_finding(form, name, tmp_path, monkeypatch):
     ("cls", "method"),
     [
         pytest.param("图像", "批次", id="letters"),
+        pytest.param("छवियाँ", "बैच", id="combining marks"),
     ],
 )
 def test_non_ascii_names(cls, method, tmp_path):

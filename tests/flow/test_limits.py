@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from flake8_spawnsafe import limits
+from flake8_spawnsafe import api, limits
 from flake8_spawnsafe.analysis import Run
 from tests.support.analysing import LIBRARY, PAIR, SCRIPT, findings, found
 from tests.support.command import write
@@ -48,6 +48,12 @@ def test_deep_expression_is_named_as_such(tmp_path):
     assert sys.getrecursionlimit() == recursion_limit
 
 
+def test_long_sum_never_passes_for_a_clean_file(tmp_path):
+    """Whether Python itself can parse it depends on the version."""
+    findings = api.check_source(f"{LONG_SUM}make()\n{START}", tmp_path / "main.py")
+    assert [finding.code for finding in findings] in (["SPN001"], ["SPN201"])
+
+
 @pytest.mark.parametrize("library", [RECURSION, EXPONENTIAL, LONG_SUM], ids=["recursion", "branching", "long sum"])
 def test_extreme_import_does_not_cut_the_checked_file_short(library, tmp_path):
     write(tmp_path, {"library.py": library, "main.py": SCRIPT + "    Process(target=lambda: 1).start()\n"})
@@ -59,7 +65,6 @@ def test_extreme_import_does_not_cut_the_checked_file_short(library, tmp_path):
     [
         RECURSION + "x = make(unknown)",
         "x = " + "[" * 150 + "]" * 150,
-        LONG_SUM + "x = make()",
         "x = " + " or ".join(["a"] * 5_000),
         "".join(f"{' ' * n}if a{n}:\n" for n in range(90)) + " " * 90 + "x = 1",
         "if a: x = 0\n" + "".join(f"elif a == {n}: x = {n}\n" for n in range(200)),
@@ -68,7 +73,7 @@ def test_extreme_import_does_not_cut_the_checked_file_short(library, tmp_path):
         "x = 'ab'\n" + "x = f'{x + x}' * 999\n" * 50,
         "x = [0]\n" + "x = [x, x, *x, *x]\n" * 50,
     ],
-    ids=["recursion", "brackets", "sum", "or", "ifs", "elifs", "loops", "number", "string", "list"],
+    ids=["recursion", "brackets", "or", "ifs", "elifs", "loops", "number", "string", "list"],
 )
 def test_large_but_plausible_code_is_checked_to_its_end(text, tmp_path):
     start = "if __name__ == '__main__': Process(target=lambda _: 1, args=[x]).start()"

@@ -18,6 +18,7 @@ IMPORTED_STEPS = 5_000
 IMPORTED_TEST_STEPS = 600  # The same in the functions of a test file.
 FRUITLESS_OWN_CALLS = 60  # Calls of one function of the checked file that are followed without coming to workers.
 FRUITLESS_CALLS = 3  # The same for an imported function, unless it is needed.
+SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
 ALTERNATIVES = 24  # Values that one variable may hold.
 CONSTANTS = 6  # Constants among those.
 CONTAINER_ITEMS = 64  # Positions that a list keeps apart.

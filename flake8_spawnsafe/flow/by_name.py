@@ -48,7 +48,9 @@ def failure_of_method(vm: Machine, method: Method) -> Failure | None:
         return Failure("private-method", name, function.site)
     with vm.strictly():
         is_lost = attributes.has(vm, method.receiver, name) is False
-    return _nested("wrapper" if method.attribute else "loose-method", name, function) if is_lost else None
+    return (
+        _nested("wrapper" if "<locals>" in function.qualname else "loose-method", name, function) if is_lost else None
+    )
 
 
 def name_giver(definition: Function | Class) -> Definition:

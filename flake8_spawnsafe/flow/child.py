@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 
 from .. import limits
-from . import by_name, recipes
-from .facts import Boundary, Crossing, Duplicate, Failure, Site, StaleRead
+from . import by_name, late_imports, recipes
+from .facts import Crossing, Duplicate, Failure, Site, StaleRead
 from .machine import DeadEnd, Frame, Machine, Phase
 from .syntax import dotted, targets_of, text_of
 from .unpickling import Unpickler
-from .values import REST, Const, Import, Unknown, Write
+from .values import REST, Class, Const, Function, Import, Unknown, Values, Write
 from .workers import Delivery
 
 
@@ -25,7 +26,7 @@ def run_deliveries(vm: Machine) -> None:
         if lost or vm.has_unshared_objects or any(not used_by_worker for used_by_worker, _ in vm.per_process_uses):
             with vm.heap.temporarily():
                 _work(vm, delivery)
-            vm.facts.stale_reads += _stale_reads(vm, delivery.boundary, lost)
+            vm.facts.stale_reads += _stale_reads(vm, delivery, lost)
             vm.facts.duplicates += _duplicates(vm, delivery)
 
 
@@ -46,7 +47,7 @@ def _work(vm: Machine, delivery: Delivery) -> None:
     boundary = delivery.boundary
     vm.frame = Frame(vm.main, (boundary.handed + boundary.started)[-1], None, None)
     vm.phase, vm.in_script = Phase.WORKER, boundary.in_script
-    vm.reads, vm.worker_writes = {}, set()
+    vm.reads, vm.worker_writes, vm.empty_registries = {}, set(), {}
     try:
         with suppress(DeadEnd):
             unpickler = Unpickler(vm, delivery.pickled)
@@ -64,28 +65,42 @@ def _lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Wr
     for slot, writes in delivery.ledger.items():
         if vm.environment and slot in vm.set_from_environment:
             continue
-        at_import = [w for w in vm.ledger.slots.get(slot) or vm.lazy_ledger.get(slot, ()) if isinstance(w, Write)]
-        for write in writes:
-            # What is deleted again was never there, and a process id is there to tell the parent from its workers.
-            if isinstance(write, Write) and (not (write.values or at_import) or "getpid()" in text_of(*write.site)):
-                break
-            if isinstance(write, Write) and not any(_has_same_effect(write, other) for other in at_import):
+        at_import = _writes_among(vm.import_ledger.get(slot, ()))
+        for write in _writes_among(writes):
+            is_deleted_again = not (write.values or at_import or late_imports.is_late(slot))
+            tells_parent_from_child = "getpid()" in text_of(*write.site)
+            if not (is_deleted_again or tells_parent_from_child or any(_has_same_effect(write, w) for w in at_import)):
                 yield slot, write
                 break
 
 
-def _stale_reads(vm: Machine, boundary: Boundary, lost: dict[Hashable, Write]) -> Iterator[StaleRead]:
+def _writes_among(values: Values) -> list[Write]:
+    return [value for value in values if isinstance(value, Write)]
+
+
+def _stale_reads(vm: Machine, delivery: Delivery, lost: dict[Hashable, Write]) -> Iterator[StaleRead]:
+    boundary = delivery.boundary
     filled = {place for place, _ in vm.worker_writes if _is_container(place)}
-    reads_by_place = {place: site for (place, _), site in reversed(vm.reads.items())}
+    unpickled = (definition.site.source for definition in delivery.pickled.by_name)
+    for registry, importing, site in late_imports.unfilled_registries(vm, lost, unpickled):
+        if registry not in filled:
+            yield StaleRead(boundary, _name_of(registry, REST), importing.site, site, True)
+    reads_by_place = {slot[0]: site for slot, site in reversed(vm.reads.items()) if _may_be_a_setting(vm, *slot)}
     for slot, write in lost.items():
         assert isinstance(slot, tuple)
         place, key = slot
-        if key is REST and not isinstance(place, tuple):
-            continue  # Any global of a module may have been meant.
         read = reads_by_place.get(place) if key is REST else vm.reads.get(slot) or vm.reads.get((place, REST))
         if read and place not in filled and not vm.worker_writes & {slot, (place, REST)}:
-            exists = slot in vm.ledger.slots or place != vm.main.attrs.place
+            exists = slot in vm.import_ledger or place != vm.main.attrs.place
             yield StaleRead(boundary, _name_of(place, key), write.site, read, exists)
+
+
+def _may_be_a_setting(vm: Machine, place: Hashable, key: Hashable) -> bool:
+    """Whether a write under an unknown name may have been meant for this slot."""
+    if isinstance(place, tuple):
+        return key not in ("shape", "dtype")
+    values = [value for write in _writes_among(vm.import_ledger.get((place, key), ())) for value in write.values]
+    return not hasattr(builtins, str(key)) and not any(isinstance(v, Function | Class | Import) for v in values)
 
 
 def _has_same_effect(write: Write, other: Write) -> bool:
@@ -111,7 +126,7 @@ def _is_container(place: Hashable) -> bool:
 def _name_of(place: Hashable, key: Hashable) -> str:
     """How users would write the slot."""
     if not isinstance(place, tuple) or not place:
-        return str(key)
+        return "globals()" if key is REST else str(key)
     if not isinstance(place[0], ast.stmt):
         return str(key) if len(place) != 2 else _name_of(*place) + ("" if key is REST else f".{key}")
     statement, _, purpose = place

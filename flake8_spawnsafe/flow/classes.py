@@ -143,6 +143,8 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
 
 
 def _is_instance_of(value: Value, cls: Value) -> bool | None:
+    if isinstance(value, Library) and cls == Library("builtins.str"):
+        return False  # What is passed around by a library's name is nearly always a function.
     if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):
         return None
     lineage: list[Base] = []

@@ -84,6 +84,11 @@ def marks_on(instance: Instance) -> tuple[ast.AST, ...]:
     return tuple(dict.fromkeys(_marks_in(unseen_in(instance))))
 
 
+def leads_to_workers(vm: Machine, method: Function, instances: Values) -> bool:
+    arguments = Arguments([instances])
+    return _is_given_workers(vm, arguments) or _is_hot(vm, method, arguments)
+
+
 def heat_of(vm: Machine, definition: Function | Class) -> int:
     source, node = definition.site
     return vm.gate.of_lines(source, node.lineno, node.end_lineno or node.lineno)

@@ -51,7 +51,9 @@ class Entries:
             for text in cls.entry.hooks if cls.entry else ():
                 recipes.evaluate(vm, text, {"self": instances})
             for name, function in methods:
-                if name != "__init__" and self._is_pending(function):
+                if name == "__init__" or not self._is_pending(function):
+                    continue
+                if demand.heat_of(vm, function) & self.wanted or demand.leads_to_workers(vm, function, instances):
                     self._call(function, partial(self._call_method, instances, name))
             for instance in instances:
                 workers.let_go(vm, instance, depth=2)
@@ -85,7 +87,7 @@ class Entries:
                     workers.let_go(vm, result, depth=2)
                     if self.wanted & DATASETS and not vm.in_script:
                         offers.offer(vm, result)
-            vm.reached.add(function.node)
+            vm.reached[function.node] = None
             self.enter_leftovers(list(vm.defined))
         vm.defined = outer
 

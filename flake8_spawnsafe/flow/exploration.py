@@ -101,10 +101,9 @@ def _refine(vm: Machine, run: Callable[[], None], keeps_heap: bool = False) -> N
     facts = vm.facts
     lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
     lengths = list(map(len, lists))
-    reached, fruitless_calls = set(vm.reached), vm.fruitless_calls
+    reached = len(vm.reached)
     for rounds_left in reversed(range(limits.ROUNDS)):
         needed = len(vm.needed)
-        vm.fruitless_calls = fruitless_calls.copy()
         mark = vm.heap.mark()
         run()
         is_last = len(vm.needed) == needed or not rounds_left
@@ -114,4 +113,7 @@ def _refine(vm: Machine, run: Callable[[], None], keeps_heap: bool = False) -> N
             return
         for recorded, length in zip(lists, lengths, strict=True):
             del recorded[length:]
-        vm.reached, vm.deliveries = set(reached), {}
+        while len(vm.reached) > reached:
+            vm.reached.popitem()
+        vm.deliveries.clear()
+        vm.fruitless_calls.clear()

@@ -80,7 +80,7 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if is_worn_out or caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
         return _give_up(vm, function, arguments)
     node = function.node
-    vm.reached.add(node)
+    vm.reached[node] = None
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
     frame.function = function

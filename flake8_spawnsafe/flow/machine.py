@@ -218,9 +218,9 @@ class Machine:
         """The imported names that are being looked up."""
         self.imports_have_run = False
         self.ledger = self.heap.table({})
-        """The last writes to state that importing made, by place and key."""
-        self.lazy_ledger: Slots = {}
-        """The same for imported modules, which are run once and for good."""
+        """The parent's last writes to state that importing made, by place and key."""
+        self.import_ledger: Slots = {}
+        """The writes that a child makes as it imports."""
         self.reads: dict[tuple[Hashable, Hashable], Site] = {}
         self.worker_writes: set[tuple[Hashable, Hashable]] = set()
         self.per_process_uses: dict[tuple[bool, Site], tuple[str, str, Site]] = {}
@@ -228,7 +228,7 @@ class Machine:
         self.has_varying_values = False
         self.temporary_paths: set[Site] = set()
 
-        self.reached: set[ast.AST] = set()
+        self.reached: dict[ast.AST, None] = {}
         self.defined: list[Function | Class] = []
         """What the checked file has defined, for the entries to work through."""
         self.made: dict[Class, Instance] = {}
@@ -253,6 +253,9 @@ class Machine:
         self.has_unshared_objects = False
         self.process_starts = 0
         self.repeating = False
+        self.searched_files = 0
+        self.empty_registries: dict[Hashable, tuple[Source, Site]] = {}
+        """By place: the file that makes each, and where the worker looked into it."""
         self.searched_registries: set[Source] = set()
 
     @property
@@ -329,12 +332,13 @@ class Machine:
             self.reads.setdefault((place, key), self.site())
 
     def note_write(self, place: Hashable, key: Hashable, values: Values) -> None:
-        if self.lazy_imports:
-            self.lazy_ledger[place, key] = (Write(self.site(), values),)
+        slot, write = (place, key), Write(self.site(), values)
+        if self.is_repeated_by_workers:
+            self.import_ledger[slot] = (*self.import_ledger.get(slot, ())[-limits.CONSTANTS :], write)
         elif self.phase is Phase.WORKER:
-            self.worker_writes.add((place, key))
-        else:
-            self.heap.write(self.ledger, (place, key), (Write(self.site(), values),))
+            self.worker_writes.add(slot)
+        else:  # A statement that stands at the top level itself is run by the child too.
+            self.heap.write(self.ledger, slot, None if self.importing is self.frame.node else (write,))
 
     def step(self) -> None:
         self.steps += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from typing import NamedTuple
 
 from .. import limits
@@ -65,6 +66,9 @@ class Pickler:
         self._dump_all(values, ())
 
     def _dump_all(self, values: Values, path: Path) -> None:
+        if len(values) > 1 and any(isinstance(v, Instance) and v.entry and v.entry.per_process for v in values):
+            # Code with a switch between threads and processes picks the lock or queue to match.
+            values = tuple(v for v in values if not (isinstance(v, Instance) and v.entry and not v.entry.per_process))
         for value in values:
             if isinstance(value, Unknown):
                 self.unseen.append(value)
@@ -98,7 +102,8 @@ class Pickler:
         if hazard and hazard.once_started:
             # In a loop, one abstract process stands for both the one that starts and those in a list before it.
             is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
-            if path and is_another and STARTED in instance.attrs.slots:
+            is_listed = not self._vm.repeating or any(link.accessor.startswith("[") for link in path)
+            if path and is_another and is_listed and STARTED in instance.attrs.slots:
                 self._refuse(instance, hazard, path)
             hazard = None
         if instance in self._seen or len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
@@ -188,7 +193,8 @@ class Pickler:
         if hazard.unless_imported and _is_imported(vm, hazard.unless_imported):
             return False
         versions = f"{hazard.since} and newer" if hazard.since else f"{hazard.until} and older" if hazard.until else ""
-        failure = Failure(hazard.kind, hazard.what, instance.site, "", (), hazard.problem, hazard.fix, hazard.error)
+        cause = self._handed if isinstance(instance.site.node, ast.ClassDef) else instance.site  # Made by a hook.
+        failure = Failure(hazard.kind, hazard.what, cause, "", (), hazard.problem, hazard.fix, hazard.error)
         self._record(failure._replace(versions=versions), path, hazard.once_started)
         return True
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from .. import limits
+from ..project.outline import Imported
 from . import (
     attributes,
     classes,
@@ -17,6 +18,7 @@ from . import (
     expressions,
     functions,
     iteration,
+    late_imports,
     modules,
     names,
     operators,
@@ -149,6 +151,7 @@ def _import(vm: Machine, statement: ast.Import | ast.ImportFrom) -> None:
         else:
             name = alias.asname or alias.name.partition(".")[0]
             imported = Import(alias.name if alias.asname else name, "", frame.source)
+        late_imports.note(vm, Imported(imported.module if imported.member else alias.name, imported.member))
         if name != "*":
             names.store(vm, name, (imported,) if frame.scope is None else modules.resolve(vm, imported, False))
 

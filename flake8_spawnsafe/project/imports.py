@@ -39,6 +39,7 @@ class Project:
         self._file_roots: dict[Source, tuple[str, ...]] = {}
         self._found: dict[tuple[str, tuple[str, ...]], ModuleFile | None] = {}
         self._imported: dict[Source, list[Source]] = {}
+        self._closures: dict[tuple[Source, ...], list[Source]] = {}
         self._stars: dict[Source, tuple[dict[str, list[ModuleFile]], list[str]]] = {}
 
     def source(self, path: str | None) -> Source | None:
@@ -111,17 +112,17 @@ class Project:
         return self._file_roots[source]
 
     def import_closure(self, script: Source, only: list[Imported] | None = None) -> list[Source]:
-        """The project's files that run when `script` is imported, itself aside; or `only` for some of its imports."""
-        seen = {script.path: script}
-        queue = [script]
-        for source in queue:
-            if source not in self._imported:
-                self._imported[source] = self._sources_run_by(source.outline.at_import, source)
-            for imported in self._sources_run_by(only, script) if only and source is script else self._imported[source]:
-                if imported.path not in seen:
-                    seen[imported.path] = imported
-                    queue.append(imported)
-        return queue[1:]
+        """The project's files that run when `script` is imported, or `only` for some of its imports."""
+        direct = tuple(self.sources_run_by(only or script.outline.at_import, script))
+        if direct not in self._closures:  # Many scripts import the same package.
+            closure = self._closures[direct] = list(direct)
+            seen = set(closure)
+            for source in closure:
+                if source not in self._imported:
+                    self._imported[source] = self.sources_run_by(source.outline.at_import, source)
+                closure += (imported for imported in self._imported[source] if imported not in seen)
+                seen.update(self._imported[source])
+        return self._closures[direct]
 
     def star_origins(self, source: Source, name: str) -> list[ModuleFile | str]:
         """Where the file's star imports may get `name`: modules of the project, and libraries by their names."""
@@ -169,7 +170,7 @@ class Project:
                     chain.append(reached)
         return chain
 
-    def _sources_run_by(self, imports: list[Imported], importer: Source) -> list[Source]:
+    def sources_run_by(self, imports: list[Imported], importer: Source) -> list[Source]:
         paths = (path for item in imports for path in self._files_run_by(item, importer))
         return list(filter(None, map(self.source, dict.fromkeys(paths))))
 

@@ -19,7 +19,15 @@ class SideEffects:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._catalogued: dict[Source, list[Statement]] = {}
+        self._behind: dict[int, list[Source]] = {}
         self._registrations: dict[Source, dict[str, list[Statement]]] = {}
+
+    def behind(self, script: Source) -> list[Source]:
+        """The files with catalogued statements that run when the script is imported."""
+        closure = self._project.import_closure(script)
+        if id(closure) not in self._behind:
+            self._behind[id(closure)] = [source for source in closure if self.catalogued(source)]
+        return self._behind[id(closure)]
 
     def catalogued(self, source: Source) -> list[Statement]:
         """Those that name, or call a function that names, something that the catalogue says matters at import."""

@@ -158,8 +158,8 @@ def _replaced(_scene: Scene, failure: Failure) -> Wording:
 
 
 def _loose_method(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"define {failure.what} in the class, or use functools.partial({failure.what}, the_object)"
-    problem = "is bound to an object whose class lacks it, so it cannot be found by"
+    hint = f"give the class a method named {failure.what}, or use functools.partial({failure.what}, the_object)"
+    problem = "has a name that its object's class lacks, so it cannot be found by"
     error = f"AttributeError: object has no attribute {failure.what!r}"
     return Wording(NAME_MISMATCH, f"method {failure.what}", hint, problem=problem, error=error)
 

@@ -56,6 +56,8 @@ def _take_name(vm: Machine, wrappers: Values, originals: Values) -> Values:
                 wrapper.named_at = Site(caller.source, caller.node)
             else:
                 wrapper.disguised = True
+        elif isinstance(wrapper, Class):
+            wrapper.disguised = True
         elif isinstance(wrapper, Instance):
             vm.heap.write(wrapper.attrs, containers.UNSEEN_CHANGES, ANYTHING)
     return wrappers

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .. import calls, containers, iteration
+from .. import calls, conditions, containers, iteration
 from ..arguments import Arguments
 from ..iteration import Items
 from ..machine import Machine
-from ..values import ANYTHING, REST, Instance, Value, Values, constant, derived_from, union
+from ..values import ANYTHING, REST, SOME_OBJECT, Instance, Value, Values, constant, derived_from, union
 from . import Intrinsic
 
 
@@ -87,6 +87,8 @@ def _length_of(vm: Machine, value: Value) -> Values:
             slots = containers.slots_of(vm, value)
             if value.is_complete and REST not in slots:
                 return constant(len(slots))
+            if conditions.truth_of(value):
+                return SOME_OBJECT
     return ANYTHING
 
 

@@ -151,11 +151,14 @@ def _isinstance(vm: Machine, arguments: Arguments) -> Values:
     return boolean(operators.agreed(classes.is_instance(vm, value, kinds) for value in arguments.get(0)))
 
 
-def _callable(_vm: Machine, arguments: Arguments) -> Values:
+def _callable(vm: Machine, arguments: Arguments) -> Values:
     values = arguments.get(0, default=ANYTHING)
     if all(isinstance(value, Const) for value in values):
         return FALSE
-    return TRUE if all(isinstance(value, Function | Class | Method) for value in values) else ANYTHING
+    objects = (value for value in values if not isinstance(value, Function | Class | Method | Library))
+    return (
+        TRUE if all(isinstance(v, Instance) and attributes.of_class(vm, v, "__call__") for v in objects) else ANYTHING
+    )
 
 
 def _super(vm: Machine, arguments: Arguments) -> Values:

@@ -14,6 +14,7 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     costs = commands.add_parser("cost", help=cost.__doc__, description=cost.__doc__)
     costs.add_argument("paths", nargs="+", metavar="PATH", help="a tree, or one file as an editor checks it")
+    costs.add_argument("--plain", action="store_true", help="the files have nothing to do with workers")
     scaling = commands.add_parser("scaling", help="the time for ten times the modules, or ten times the length")
     for command in (costs, scaling):
         command.add_argument("--rounds", type=int, default=3, help="the least time counts (default: %(default)s)")
@@ -30,7 +31,7 @@ def main() -> int:
 
 def _figures(options: argparse.Namespace) -> Iterator[Figure]:
     if options.command == "cost":
-        yield from (cost.measure(path, options.rounds) for path in options.paths)
+        yield from (cost.measure(path, options.rounds, not options.plain) for path in options.paths)
     elif options.command == "scaling":
         yield from growth.measure_time(options.rounds)
     elif options.command == "memory":

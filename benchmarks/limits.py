@@ -6,6 +6,8 @@ import os
 import resource
 from collections.abc import Callable, Iterator
 
+from flake8_spawnsafe.limits import FILE_CHARACTERS
+
 from .measuring import Figure, RunFailed, check, project
 
 _SECONDS = 10
@@ -24,8 +26,9 @@ def _repeat(template: str, count: int) -> str:
     return "".join(template.format(n=n, next=n + 1) for n in range(count))
 
 
-def _table(megabytes: float) -> str:
-    return _repeat("row{n:07} = [{n:7}, 'some generated text', 0.500]\n", int(megabytes * 20_000))
+def _table(characters: int) -> str:
+    row = "row{n:07} = [{n:7}, 'some generated text', 0.500]\n"
+    return _repeat(row, characters // len(row.format(n=0)))
 
 
 def _branching(depth: int) -> str:
@@ -34,7 +37,7 @@ def _branching(depth: int) -> str:
 
 
 def _nested(header: str, depth: int) -> str:
-    return "".join(f"{' ' * n}{header.format(n=n)}\n" for n in range(depth)) + f"{' ' * depth}x = [input()]"
+    return "".join(f"{' ' * n}{header.format(n=n)}\n" for n in range(depth)) + f"{' ' * depth}x = [a]"
 
 
 def _imported(text: str, name: str, call: str) -> dict[str, str]:
@@ -46,10 +49,10 @@ _FINALLY = "".join(f"{' ' * n} try:\n{' ' * n}  if x.a: return 1\n{' ' * n} fina
 
 # The text of main.py, or all the files.
 _CASES: dict[str, Callable[[], str | dict[str, str]]] = {
-    "50 MB module": lambda: _script(_table(50)),
-    "50 MB module, imported": lambda: _imported(_table(50), "row0000001", "row0000001"),
-    "4 MB module": lambda: _script(_table(4)),
-    "4 MB module, imported": lambda: _imported(_table(4), "row0000001", "row0000001"),
+    "50 MB module": lambda: _script(_table(50_000_000)),
+    "50 MB module, imported": lambda: _imported(_table(50_000_000), "row0000001", "row0000001"),
+    "largest module": lambda: _script(_table(FILE_CHARACTERS - 1_000)),
+    "largest module, imported": lambda: _imported(_table(FILE_CHARACTERS - 1_000), "row0000001", "row0000001"),
     "1 MB line": lambda: _script(f"x = [{_repeat('{n}, ', 130_000)}]", "x"),
     "20,000-key dict": lambda: _script(f"x = {{{_repeat('{n}: [{n}], ', 20_000)}}}", "x"),
     "5,000-term sum": lambda: _script(f"x = 0{_repeat(' + a{n}', 5_000)}", "x"),

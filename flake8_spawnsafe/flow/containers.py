@@ -257,7 +257,12 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
 
 def is_complete(vm: Machine, container: Instance) -> bool:
     """A module-level dictionary may be filled by code that was not followed."""
-    return vm.strict or vm.heap.cautious or (container.items is not None and not container.items.place)
+    return (
+        vm.strict
+        or vm.heap.cautious
+        or container.is_complete
+        or (container.items is not None and not container.items.place)
+    )
 
 
 def _among_the_rest(vm: Machine, table: Table, key: object) -> Values:

@@ -16,7 +16,7 @@ from ..project.gate import GLOBALS, WORKERS
 from . import classes, module_index, repetition, workers
 from .arguments import Arguments
 from .machine import Machine
-from .syntax import attributes_named, text_of
+from .syntax import attributes_named, text_of, unmangle
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
@@ -43,11 +43,14 @@ def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
 
 def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
     marks: list[ast.AST] = [function.node]
-    for values in arguments.all():
-        marks += _marks_in(values)
-        for value in values:
-            if isinstance(value, Instance) and function.node not in (earlier := marks_on(value)):
-                vm.heap.write(value.attrs, _SKIPPED, (Unknown(skipped=(*earlier, function.node)),))
+    instances = [value for value in chain(*arguments.all()) if isinstance(value, Instance)]
+    # What the arguments hide is needed along with the call, or each level of nesting would cost a round.
+    marks += chain(*map(_marks_in, arguments.all()), *map(marks_on, instances))
+    marks = list(dict.fromkeys(marks))[:_MOST_MARKS]
+    for instance in instances:
+        earlier = marks_on(instance)
+        if added := [node for node in marks if node not in earlier]:
+            vm.heap.write(instance.attrs, _SKIPPED, (Unknown(skipped=(*earlier, *added)),))
     if vm.importing:
         vm.skipped_at_import.add(function.node)
     for name in vm.gate.carried_names(heat_of(vm, function)):
@@ -57,7 +60,7 @@ def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
         repetition.note_use(vm, value)
     if _returns_plain_data(function):
         return ANYTHING
-    return (Unknown(skipped=tuple(dict.fromkeys(marks))[:_MOST_MARKS]),)
+    return (Unknown(skipped=tuple(marks)),)
 
 
 def need(vm: Machine, values: Values) -> None:
@@ -96,13 +99,13 @@ def heat_of(vm: Machine, definition: Function | Class) -> int:
 
 def _learn_hot_names(vm: Machine, cls: Class) -> None:
     """Learn the names of the methods that reach workers, by themselves or through others with such names."""
-    pending = dict(classes.methods_of(cls))
+    pending = {unmangle(name): method for name, method in classes.methods_of(cls)}
     while hot := [
         name
         for name, method in pending.items()
         if heat_of(vm, method) & WORKERS or not vm.hot_names.isdisjoint(attributes_named(*method.site))
     ]:
-        vm.hot_names.update(name for name in hot if not name.startswith("__"))
+        vm.hot_names.update(name for name in hot if not name.endswith("__"))
         pending = {name: method for name, method in pending.items() if name not in hot}
 
 
@@ -176,7 +179,8 @@ def _is_given_workers(vm: Machine, arguments: Arguments) -> bool:
             is_given |= not vm.with_workers[value] or vm.importing is not None
         elif isinstance(value, Instance) and vm.with_workers:
             is_given |= value.items is not None and _hold_workers(vm, chain(*value.items.slots.values()), 1)
-            vm.hot_names.update(str(name) for name, held in value.attrs.slots.items() if _hold_workers(vm, held, 1))
+            holders = (str(name) for name, held in value.attrs.slots.items() if _hold_workers(vm, held, 1))
+            vm.hot_names.update(map(unmangle, holders))
     return is_given
 
 

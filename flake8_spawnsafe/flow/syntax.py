@@ -81,6 +81,10 @@ def mangle(name: str, class_name: str) -> str:
     return name
 
 
+def unmangle(name: str) -> str:
+    return re.sub(r"^_[A-Z]\w*?(?=__)", "", name)
+
+
 def tests_module_name(test: ast.expr) -> bool:
     return any(isinstance(node, ast.Name) and node.id == "__name__" for node in ast.walk(test))
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .. import limits
 from .imports import Project
-from .outline import Statement, attribute_names, dotted_names
+from .outline import Statement, dotted_names
 from .references import References
 from .sources import Source
 
@@ -75,7 +75,7 @@ class Gate:
         if heat >= _FIRST_NAME and not heat & WORKERS:
             # A framework may call what a class inherits, without anybody's naming it.
             _, bases = self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)
-            if self._asks_for(heat, attribute_names(code), callees) or any(
+            if self._asks_for(heat, Statement(0, code), callees) or any(
                 self._heat.get(base, COLD) >= _FIRST_NAME for base in bases
             ):
                 heat |= WORKERS
@@ -106,7 +106,7 @@ class Gate:
                         warm[user] = None
             for node in warm:
                 if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
-                    is_asked = self._asks_for(self._heat[node], _code_of(node).attributes, self._callees[node])
+                    is_asked = self._asks_for(self._heat[node], _code_of(node), self._callees[node])
                     self._heat[node] |= WORKERS if is_asked else COLD
 
     def _passed_on(self, node: _Node, user: _Node) -> int:
@@ -117,11 +117,13 @@ class Gate:
             heat |= self._name_bits.setdefault(node.method, _FIRST_NAME << len(self._name_bits))
         return heat & ~WORKERS
 
-    def _asks_for(self, heat: int, attributes: set[str], callees: list[_Node]) -> bool:
-        """A function that the code calls may do the asking, as in `run(Trainer())`."""
-        functions = (callee.statement for callee in callees if callee.statement.code.startswith("def "))
+    def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
+        """A function that it calls may do the asking, as in `run(Trainer())`, and so may a class that it extends."""
+        bases = (f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
+        askers = ("def ", *bases)
+        others = (callee.statement for callee in callees if callee.statement.code.startswith(askers))
         bits = self._name_bits
-        asked = (attributes, *(function.attributes for function in functions))
+        asked = (statement.attributes, *(other.attributes for other in others))
         return any(heat & bits[name] for names in asked for name in names & bits.keys())
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:

@@ -10,7 +10,8 @@ from contextlib import suppress
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
 from .arguments import Arguments
 from .facts import Site
-from .machine import DeadEnd, Frame, Junction, Machine
+from .frames import DeadEnd, Frame, Junction
+from .machine import Machine
 from .syntax import dotted, targets_of
 from .values import (
     ANYTHING,
@@ -75,7 +76,7 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
     frame.owner.append(cls)
     if outer.module is vm.main:
-        vm.defined.append(cls)
+        vm.coverage.defined.append(cls)
     for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
         if isinstance(hook, Function):
             keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
@@ -107,7 +108,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     for instance in instances:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
             if cls.module is vm.main:
-                vm.made[cls] = instance
+                vm.coverage.made[cls] = instance
             if not calls.call_special(vm, instance, "__init__", arguments):
                 calls.call_unknown(vm, arguments)
     return instances

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Callable, Hashable
 
 from . import expressions, names, operators
-from .machine import DeadEnd, Machine
+from .frames import DeadEnd
+from .machine import Machine
 from .syntax import counts_workers, dotted, given_workers, mangle, question_of
 from .values import (
     MISSING,

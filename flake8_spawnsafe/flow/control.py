@@ -10,8 +10,9 @@ from typing import Any
 
 from . import calls, conditions, expressions, functions, iteration, names, operators, statements
 from .arguments import Arguments
+from .frames import DeadEnd, Handler, Junction
 from .heap import Changes
-from .machine import DeadEnd, Handler, Junction, Machine
+from .machine import Machine
 from .syntax import assigned_names, dotted, statements_in
 from .values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
 
@@ -21,13 +22,13 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
 
     def rounds() -> Iterator[None]:
         for item, is_one in planned:
-            starts = vm.process_starts
+            starts = vm.traffic.process_starts
             if not is_one:
                 _widen(vm, statement)
             statements.assign(vm, statement.target, item)
             yield
             # The second process to start may find the first one on the object that it takes along.
-            if not is_one and vm.process_starts > starts and not items.known and not vm.repeating:
+            if not is_one and vm.traffic.process_starts > starts and not items.known and not vm.repeating:
                 vm.repeating = True
                 try:
                     statements.assign(vm, statement.target, item)

@@ -21,13 +21,12 @@ from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value,
 
 _SKIPPED = ("skipped calls",)
 """A key in an object's attributes."""
-_MOST_MARKS = 8
 _PLAIN_TYPE = re.compile(r"(\W+|str|bool|float|bytes|None|Path|Optional|[Ll]ist|[Tt]uple|torch|Tensor|np|ndarray)++")
 
 
 def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
     caller = vm.frame
-    if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in vm.needed:
+    if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in vm.demand.needed:
         return True
     if caller.is_needed and _may_shape_a_value(function, arguments):
         return True
@@ -36,7 +35,7 @@ def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
         given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
         if not any(_is_supplied_here(vm, value, depth=3) for value in given):
             return False
-    if vm.fruitless_calls[function.node] >= limits.FRUITLESS_CALLS:
+    if vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_CALLS:
         return False
     return _is_given_workers(vm, arguments) or _is_hot(vm, function, arguments) or _touches_globals(vm, function)
 
@@ -46,15 +45,15 @@ def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
     instances = [value for value in chain(*arguments.all()) if isinstance(value, Instance)]
     # What the arguments hide is needed along with the call, or each level of nesting would cost a round.
     marks += chain(*map(_marks_in, arguments.all()), *map(marks_on, instances))
-    marks = list(dict.fromkeys(marks))[:_MOST_MARKS]
+    marks = list(dict.fromkeys(marks))[: limits.SKIPPED_CALLS]
     for instance in instances:
         earlier = marks_on(instance)
         if added := [node for node in marks if node not in earlier]:
             vm.heap.write(instance.attrs, _SKIPPED, (Unknown(skipped=(*earlier, *added)),))
     if vm.importing:
-        vm.skipped_at_import.add(function.node)
+        vm.demand.skipped_at_import.add(function.node)
     for name in vm.gate.carried_names(heat_of(vm, function)):
-        vm.carriers.setdefault(name, set()).add(function.node)
+        vm.demand.carriers.setdefault(name, set()).add(function.node)
     for value in chain(*arguments.all()):
         workers.let_go(vm, value, depth=0)
         repetition.note_use(vm, value)
@@ -64,18 +63,18 @@ def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
 
 
 def need(vm: Machine, values: Values) -> None:
-    vm.needed.update(_marks_in(values))
+    vm.demand.needed.update(_marks_in(values))
 
 
 def need_for_attribute(vm: Machine, owner: Unknown, name: str) -> None:
     """The skipped call may have made an object whose method of this name leads to workers."""
-    if name in vm.carriers:
-        vm.needed.update(vm.carriers[name].intersection(owner.skipped))
+    if name in vm.demand.carriers:
+        vm.demand.needed.update(vm.demand.carriers[name].intersection(owner.skipped))
 
 
 def need_for_call(vm: Machine, callee: Unknown, arguments: Arguments) -> None:
     if callee.skipped and _is_given_workers(vm, arguments):
-        vm.needed.update(callee.skipped)
+        vm.demand.needed.update(callee.skipped)
 
 
 def unseen_in(instance: Instance) -> Values:
@@ -103,9 +102,9 @@ def _learn_hot_names(vm: Machine, cls: Class) -> None:
     while hot := [
         name
         for name, method in pending.items()
-        if heat_of(vm, method) & WORKERS or not vm.hot_names.isdisjoint(attributes_named(*method.site))
+        if heat_of(vm, method) & WORKERS or not vm.demand.hot_names.isdisjoint(attributes_named(*method.site))
     ]:
-        vm.hot_names.update(name for name in hot if not name.endswith("__"))
+        vm.demand.hot_names.update(name for name in hot if not name.endswith("__"))
         pending = {name: method for name, method in pending.items() if name not in hot}
 
 
@@ -116,7 +115,7 @@ def _marks_in(values: Values) -> Iterator[ast.AST]:
 def _is_hot(vm: Machine, function: Function, arguments: Arguments) -> bool:
     if heat_of(vm, function) & WORKERS or (function.owner and _is_hot_method(vm, function, arguments)):
         return True
-    return bool(vm.hot_names) and not vm.hot_names.isdisjoint(attributes_named(*function.site))
+    return bool(vm.demand.hot_names) and not vm.demand.hot_names.isdisjoint(attributes_named(*function.site))
 
 
 def _touches_globals(vm: Machine, function: Function) -> bool:
@@ -154,9 +153,9 @@ def _is_hot_method(vm: Machine, function: Function, arguments: Arguments) -> boo
     receiver = arguments.get(0, default=ANYTHING)[0]
     cls = receiver.cls if isinstance(receiver, Instance) and isinstance(receiver.cls, Class) else function.owner[0]
     is_hot_class = bool(heat_of(vm, cls) & WORKERS)
-    if (is_hot_class or vm.hot_names) and vm.hot_classes.get(cls) != len(vm.hot_names):
+    if (is_hot_class or vm.demand.hot_names) and vm.demand.hot_classes.get(cls) != len(vm.demand.hot_names):
         _learn_hot_names(vm, cls)
-        vm.hot_classes[cls] = len(vm.hot_names)
+        vm.demand.hot_classes[cls] = len(vm.demand.hot_names)
     return is_hot_class and function.qualname.endswith("__")
 
 
@@ -174,20 +173,20 @@ def _is_given_workers(vm: Machine, arguments: Arguments) -> bool:
         function = value.function if isinstance(value, Method) else value
         if isinstance(function, Function):
             is_given |= function.module is vm.main and bool(heat_of(vm, function) & WORKERS)
-        elif isinstance(value, Instance) and value in vm.with_workers:
+        elif isinstance(value, Instance) and value in vm.traffic.owners:
             # A callee is taken to iterate a loader. Only at import does it matter whether it really does.
-            is_given |= not vm.with_workers[value] or vm.importing is not None
-        elif isinstance(value, Instance) and vm.with_workers:
+            is_given |= not vm.traffic.owners[value] or vm.importing is not None
+        elif isinstance(value, Instance) and vm.traffic.owners:
             is_given |= value.items is not None and _hold_workers(vm, chain(*value.items.slots.values()), 1)
             holders = (str(name) for name, held in value.attrs.slots.items() if _hold_workers(vm, held, 1))
-            vm.hot_names.update(map(unmangle, holders))
+            vm.demand.hot_names.update(map(unmangle, holders))
     return is_given
 
 
 def _hold_workers(vm: Machine, values: Iterable[Value], depth: int) -> bool:
     for value in values:
         if isinstance(value, Instance):
-            tables = filter(None, (value.attrs, value.items)) if depth else ()
-            if value in vm.with_workers or any(_hold_workers(vm, chain(*t.slots.values()), depth - 1) for t in tables):
+            slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
+            if value in vm.traffic.owners or (depth and _hold_workers(vm, chain(*slots), depth - 1)):
                 return True
     return False

@@ -11,7 +11,8 @@ from functools import cached_property, partial
 from ..project.gate import DATASETS, WORKERS
 from . import attributes, calls, classes, demand, iteration, offers, recipes, workers
 from .arguments import Arguments
-from .machine import DeadEnd, Machine
+from .frames import DeadEnd
+from .machine import Machine
 from .syntax import depends_on_start_method
 from .values import Class, Function, Instance, Values
 
@@ -33,7 +34,7 @@ class Entries:
 
     def enter_leftovers(self, nested: list[Function | Class]) -> None:
         """What the code that has just run made and did not call: methods of its objects, and nested definitions."""
-        made, self._vm.made = self._vm.made, {}
+        made, self._vm.coverage.made = self._vm.coverage.made, {}
         for cls, instance in made.items():
             if self.worth_entering([cls]):
                 self._enter_methods(cls, partial(tuple, [instance]))
@@ -80,19 +81,19 @@ class Entries:
         vm = self._vm
         if function.module is vm.main:
             vm.frame.node = function.site.node
-        outer, vm.defined, vm.made = vm.defined, [], {}
+        outer, vm.coverage.defined, vm.coverage.made = vm.coverage.defined, [], {}
         with vm.heap.temporarily(), suppress(DeadEnd):
             for value in call():
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
                     workers.let_go(vm, result, depth=2)
                     if self.wanted & DATASETS and not vm.in_script:
                         offers.offer(vm, result)
-            vm.reached[function.node] = None
-            self.enter_leftovers(list(vm.defined))
-        vm.defined = outer
+            vm.coverage.reached[function.node] = None
+            self.enter_leftovers(list(vm.coverage.defined))
+        vm.coverage.defined = outer
 
     def _is_pending(self, function: Function) -> bool:
-        return function.node not in self._vm.reached
+        return function.node not in self._vm.coverage.reached
 
     def _is_mentioned(self, definition: Function | Class) -> bool:
         """What the file itself calls is better reached through its callers, which give it real arguments."""

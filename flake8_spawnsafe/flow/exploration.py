@@ -16,7 +16,8 @@ from ..settings import Version
 from . import child, import_effects, offers, start_methods, statements
 from .entries import Entries
 from .facts import Facts, Site
-from .machine import DeadEnd, Frame, Junction, LimitReached, Machine, Phase
+from .frames import DeadEnd, Frame, Junction
+from .machine import LimitReached, Machine, Phase
 from .syntax import tests_module_name
 
 
@@ -24,9 +25,9 @@ def explore(survey: Survey, source: Source, oldest_python: Version) -> Facts:
     needed: set[ast.AST] = set()
     for _ in range(limits.ROUNDS):
         vm = Machine(survey, Facts(source), oldest_python)
-        vm.needed = needed
+        vm.demand.needed = needed
         _run_within_limits(vm)
-        if needed.isdisjoint(vm.skipped_at_import) or vm.facts.cut_short:
+        if needed.isdisjoint(vm.demand.skipped_at_import) or vm.facts.cut_short:
             break
     return vm.facts
 
@@ -54,7 +55,7 @@ def _run(vm: Machine, tree: ast.Module) -> None:
     child.run_deliveries(vm)
 
     vm.phase, vm.in_script = Phase.ENTRY, False
-    for definition in entries.worth_entering(vm.defined):
+    for definition in entries.worth_entering(vm.coverage.defined):
         _refine(vm, partial(entries.enter, definition))
         child.run_deliveries(vm)
     if entries.wanted & DATASETS:
@@ -63,24 +64,24 @@ def _run(vm: Machine, tree: ast.Module) -> None:
 
 
 def _run_as_script(vm: Machine, tree: ast.Module, entries: Entries) -> None:
-    vm.phase, vm.defined, vm.made = Phase.SCRIPT, [], {}
-    vm.skipped_at_import.clear()
+    vm.phase, vm.coverage.defined, vm.coverage.made = Phase.SCRIPT, [], {}
+    vm.demand.skipped_at_import.clear()
     vm.facts.forget_own_import()
     _run_module(vm, tree)
-    vm.script_start_method = vm.process.slots.get(start_methods.CHOSEN)
+    vm.traffic.script_start_method = vm.process.slots.get(start_methods.CHOSEN)
     vm.phase = Phase.ENTRY
-    entries.enter_leftovers([definition for definition in vm.defined if "<locals>" in definition.qualname])
+    entries.enter_leftovers([definition for definition in vm.coverage.defined if "<locals>" in definition.qualname])
 
 
 def _run_as_child(vm: Machine, tree: ast.Module) -> None:
     """Leaves the heap as any import of the file would, which is also the state in which entries are called."""
-    vm.phase, vm.main.name, vm.defined = Phase.REIMPORT, "__mp_main__", []
-    vm.skipped_at_import.clear()
-    vm.fruitless_calls.clear()
+    vm.phase, vm.main.name, vm.coverage.defined = Phase.REIMPORT, "__mp_main__", []
+    vm.demand.skipped_at_import.clear()
+    vm.demand.fruitless_calls.clear()
     last_statement = _run_module(vm, tree)
     if isinstance(last_statement, ast.If) and tests_module_name(last_statement.test):
         vm.facts.worker_exits_at_import = vm.escaped == "SystemExit"
-    vm.heap.write(vm.process, start_methods.CHOSEN, vm.script_start_method)
+    vm.heap.write(vm.process, start_methods.CHOSEN, vm.traffic.script_start_method)
 
 
 def _run_module(vm: Machine, tree: ast.Module) -> ast.stmt | None:
@@ -101,19 +102,20 @@ def _refine(vm: Machine, run: Callable[[], None], keeps_heap: bool = False) -> N
     facts = vm.facts
     lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.offered]
     lengths = list(map(len, lists))
-    reached = len(vm.reached)
+    reached, imported_steps = len(vm.coverage.reached), vm.steps - vm.own_steps
     for rounds_left in reversed(range(limits.ROUNDS)):
-        needed = len(vm.needed)
+        needed = len(vm.demand.needed)
         mark = vm.heap.mark()
         run()
-        is_last = len(vm.needed) == needed or not rounds_left
+        is_last = len(vm.demand.needed) == needed or not rounds_left
         if not (is_last and keeps_heap):
             vm.heap.undo(mark)
         if is_last:
             return
         for recorded, length in zip(lists, lengths, strict=True):
             del recorded[length:]
-        while len(vm.reached) > reached:
-            vm.reached.popitem()
-        vm.deliveries.clear()
-        vm.fruitless_calls.clear()
+        while len(vm.coverage.reached) > reached:
+            vm.coverage.reached.popitem()
+        vm.steps = vm.own_steps + imported_steps  # The round that counts must not find the budget spent.
+        vm.traffic.deliveries.clear()
+        vm.demand.fruitless_calls.clear()

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from copy import copy
 
 from .. import limits
-from . import calls, containers, demand, expressions, iteration, statements
+from . import calls, containers, demand, expressions, iteration, module_index, statements
 from .arguments import Arguments, bind
 from .facts import Site
-from .machine import DeadEnd, Frame, Junction, Machine
+from .frames import DeadEnd, Frame, Junction
+from .machine import Machine, Phase
 from .syntax import FunctionNode, attributes_assigned, is_generator
 from .values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
 
@@ -26,7 +27,7 @@ def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
     function.owner = frame.owner
     function.private = frame.private
     if frame.module is vm.main and not isinstance(node, ast.Lambda) and not frame.is_class_body:
-        vm.defined.append(function)
+        vm.coverage.defined.append(function)
     return function
 
 
@@ -76,22 +77,22 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     caller = vm.frame
     if not demand.follows(vm, function, arguments):
         return demand.skip(vm, function, arguments)
-    is_worn_out = vm.fruitless_calls[function.node] >= limits.FRUITLESS_OWN_CALLS and not vm.strict
+    is_worn_out = vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_OWN_CALLS and not vm.strict
     if is_worn_out or caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
         return _give_up(vm, function, arguments)
     node = function.node
-    vm.reached[node] = None
+    vm.coverage.reached[node] = None
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
     frame.function = function
-    frame.is_needed = node in vm.needed or (caller.is_needed and function.module is not vm.main)
+    frame.is_needed = node in vm.demand.needed or (caller.is_needed and function.module is not vm.main)
     frame.qualname = function.qualname
     frame.owner = function.owner
     frame.private = function.private
     if isinstance(node, ast.Lambda) or not is_generator(function.site.source, node):
-        events = vm.boundary_events
+        events = vm.traffic.events
         result = _run(vm, frame)
-        vm.fruitless_calls[node] += vm.boundary_events == events
+        vm.demand.fruitless_calls[node] += vm.traffic.events == events
         return result
     generator = containers.new(vm, "", "builtins.generator")
     generator.paused = frame
@@ -152,7 +153,10 @@ def _run(vm: Machine, frame: Frame) -> Values:
 
 
 def _give_up(vm: Machine, function: Function, arguments: Arguments) -> Values:
-    """A method that is past a limit may have been the one to clear a handle, so what it assigns is unknown."""
+    """A call that is past a limit may have been the one to set a worker's global, or to clear a handle."""
+    if vm.phase is Phase.WORKER and not isinstance(function.node, ast.Lambda):
+        for name in module_index.changed_by(function.site.source, function.node):
+            vm.note_write(function.module.attrs.place, name, ANYTHING)
     for receiver in arguments.get(0) if function.owner else ():
         for name in attributes_assigned(*function.site):
             if isinstance(receiver, Instance) and name in receiver.attrs.slots:

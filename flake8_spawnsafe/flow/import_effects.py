@@ -17,9 +17,9 @@ from .values import Table
 
 def run_catalogued_effects(vm: Machine) -> None:
     """Set start methods, truncate files, make locks and register reducers, as the script's imports do."""
-    if vm.imports_have_run:
+    if vm.imports.effects_have_run:
         return
-    vm.imports_have_run = True
+    vm.imports.effects_have_run = True
     for source in vm.side_effects.behind(vm.facts.source):
         _run(vm, source, vm.side_effects.catalogued(source))
 
@@ -45,22 +45,22 @@ def _imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:
 
 def fill_registry(vm: Machine, table: Table) -> None:
     """Run the decorators and calls, anywhere in the script's imports, that may add to a module-level container."""
-    owner = vm.lazy_statements.get(table.place[0]) if isinstance(table.place, tuple) else None
-    if owner is None or vm.lazy_imports:
+    owner = vm.imports.files.get(table.place[0]) if isinstance(table.place, tuple) else None
+    if owner is None or vm.imports.under_way:
         return
-    if owner not in vm.searched_registries:
-        vm.searched_registries.add(owner)
+    if owner not in vm.imports.searched_registries:
+        vm.imports.searched_registries.add(owner)
         for source in vm.project.import_closure(vm.facts.source):
-            if vm.searched_files < limits.SEARCHED_FILES:
+            if vm.imports.searched_files < limits.SEARCHED_FILES:
                 _run(vm, source, vm.side_effects.registrations(source, owner))
     if vm.phase is Phase.WORKER and not table.slots:
-        vm.empty_registries.setdefault(table.place, (owner, vm.site()))
+        vm.ledger.empty_registries.setdefault(table.place, (owner, vm.site()))
 
 
 def _run(vm: Machine, source: Source, chosen: Iterable[Statement]) -> None:
     spans = [(statement.line, statement.line + statement.code.count("\n")) for statement in chosen]
-    if spans and source.path != vm.facts.source.path and vm.searched_files < limits.SEARCHED_FILES:
-        vm.searched_files += 1
+    if spans and source.path != vm.facts.source.path and vm.imports.searched_files < limits.SEARCHED_FILES:
+        vm.imports.searched_files += 1
         module = modules.module_for(vm, vm.project.module_file(source))
         tree = modules.tree_of(vm, module)
         for index, node in enumerate(tree.body if tree else ()):

@@ -29,14 +29,14 @@ def unfilled_registries(
     vm: Machine, lost: dict[Hashable, Write], unpickled: Iterable[Source]
 ) -> Iterator[tuple[Hashable, Write, Site]]:
     """After a worker has run: each container that it found empty, the import that fills it, and the read."""
-    if not vm.empty_registries:
+    if not vm.ledger.empty_registries:
         return
-    own = (key for place, key in vm.worker_writes if place == _LATE and isinstance(key, Source))
+    own = (key for place, key in vm.ledger.worker_writes if place == _LATE and isinstance(key, Source))
     in_child = {source for root in (vm.facts.source, *unpickled, *own) for source in _with_imports(vm, root)}
     for slot, write in lost.items():
         if isinstance(slot, tuple) and isinstance(slot[1], Source):
             sources = [source for source in _with_imports(vm, slot[1]) if source not in in_child]
-            for place, (owner, read) in vm.empty_registries.items():
+            for place, (owner, read) in vm.ledger.empty_registries.items():
                 if any(source is not owner and vm.side_effects.registrations(source, owner) for source in sources):
                     yield place, write, read
 

@@ -93,7 +93,7 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
         entry = entry._replace(unpicklable=None)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
-    vm.has_unshared_objects |= bool(entry.per_process and vm.importing)
+    vm.unshared.has_objects |= bool(entry.per_process and vm.importing)
     if isinstance(variation[0], Unknown) and variation[0].varies:
         variables["varies"] = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)
@@ -105,7 +105,7 @@ def _makes_object(entry: Entry) -> bool:
 
 
 def _construct(vm: Machine, instance: Instance, callee: Library, entry: Entry, variables: Slots) -> Values:
-    vm.libraries_used.add(entry.name)
+    vm.traffic.libraries_used.add(entry.name)
     variables["self"] = (instance,)
     instance.arguments = {**instance.arguments, **variables}
     _keep(vm, instance.attrs, entry, variables)

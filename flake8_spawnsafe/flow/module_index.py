@@ -25,7 +25,7 @@ def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
         for inner in statements_in([statement]):
             names.update(_bound_by(inner))
             for callee in _called_by(inner):
-                names.update(_changed_by(source, functions[callee]) if callee in functions else ())
+                names.update(changed_by(source, functions[callee]) if callee in functions else ())
         for name in names:
             index.setdefault(name, []).append(position)
     return index
@@ -50,7 +50,7 @@ def _called_by(statement: ast.stmt) -> Iterator[str]:
 
 
 @per_node
-def _changed_by(_source: Source, function: FunctionNode) -> set[str]:
+def changed_by(_source: Source, function: FunctionNode) -> set[str]:
     """The globals that a call may set, or whose objects it may change."""
     names = set()
     for statement in statements_in(function.body):

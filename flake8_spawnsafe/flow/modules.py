@@ -10,7 +10,8 @@ from ..project.imports import ModuleFile
 from ..project.sources import Source
 from . import library, module_index, statements
 from .facts import Site
-from .machine import DeadEnd, Frame, Junction, Machine
+from .frames import DeadEnd, Frame, Junction
+from .machine import Machine
 from .values import (
     ABSENT,
     ANYTHING,
@@ -30,20 +31,22 @@ from .values import (
 
 def module_for(vm: Machine, found: ModuleFile) -> Module:
     key = found.file or found.folders
-    if key not in vm.modules:
+    if key not in vm.imports.modules:
         name = vm.project.dotted_name(found.file or f"{found.folders[0]}.py")
-        vm.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, key))
-    return vm.modules[key]
+        vm.imports.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, key))
+    return vm.imports.modules[key]
 
 
 def import_module(vm: Machine, name: str, importer: Source) -> Values:
-    if (name, importer) not in vm.imported:
+    if (name, importer) not in vm.imports.resolved:
         if found := vm.project.find(name, importer, vm.facts.source):
-            vm.imported[name, importer] = (module_for(vm, found),)
+            vm.imports.resolved[name, importer] = (module_for(vm, found),)
         else:
             is_relative = name.startswith(".")
-            vm.imported[name, importer] = ANYTHING if is_relative else (Library(vm.catalog.canonical(name), True),)
-    return vm.imported[name, importer]
+            vm.imports.resolved[name, importer] = (
+                ANYTHING if is_relative else (Library(vm.catalog.canonical(name), True),)
+            )
+    return vm.imports.resolved[name, importer]
 
 
 def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
@@ -102,11 +105,11 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
         return
     module.executed.add(index)
     statement = module.source.tree.body[index]
-    vm.lazy_statements[statement] = module.source
+    vm.imports.files[statement] = module.source
     outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped)
     vm.frame = Frame(module, Site(module.source, statement), None, None)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
-    vm.lazy_imports += 1
+    vm.imports.under_way += 1
     module.running.append(index)
     try:
         with vm.heap.permanently():
@@ -116,7 +119,7 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
         pass
     finally:
         module.running.pop()
-        vm.lazy_imports -= 1
+        vm.imports.under_way -= 1
         vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped = outer
 
 
@@ -128,7 +131,7 @@ def tree_of(vm: Machine, module: Module) -> ast.Module | None:
 
 
 def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
-    if module.source is None or vm.lazy_imports >= limits.IMPORT_DEPTH:
+    if module.source is None or vm.imports.under_way >= limits.IMPORT_DEPTH:
         return
     outline = module.source.outline
     if (name in outline.definitions or name in outline.imports) and (tree := tree_of(vm, module)):

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from . import calls, classes, demand, start_methods
 from .arguments import Arguments
-from .machine import DeadEnd, Machine
+from .frames import DeadEnd
+from .machine import Machine
 from .pickling import Pickler
 from .values import NONE, Class, Instance, Library, Value, present
 from .workers import OFFERED_ROLES
@@ -24,7 +25,7 @@ def offer_globals(vm: Machine) -> None:
 def offer(vm: Machine, value: Value, depth: int = 2) -> None:
     if isinstance(value, Class):
         is_offered = value.entry is not None and value.entry.role in OFFERED_ROLES and value.module is vm.main
-        if is_offered and value.site not in vm.handed_over:
+        if is_offered and value.site not in vm.coverage.used_classes:
             vm.frame.node = value.site.node
             with vm.heap.temporarily(), suppress(DeadEnd):
                 # Options keep their defaults: one that users must ask for may be meant for a single process.

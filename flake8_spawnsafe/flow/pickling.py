@@ -10,7 +10,8 @@ from ..catalog.schema import Unpicklable
 from . import attributes, by_name, calls, containers, demand, import_effects, traps
 from .arguments import Arguments
 from .facts import Failure, Link, Site
-from .machine import DeadEnd, Machine
+from .frames import DeadEnd
+from .machine import Machine
 from .values import (
     ANYTHING,
     REST,
@@ -179,10 +180,10 @@ class Pickler:
         import_effects.run_catalogued_effects(self._vm)
         hazard = instance.entry.unpicklable if instance.entry else None
         # The catalogue knows a value by the call that makes it; its type is named only in the error.
-        types = (cls.name.rpartition(".")[2] for cls in self._vm.reducers if isinstance(cls, Library))
+        types = (cls.name.rpartition(".")[2] for cls in self._vm.traffic.reducers if isinstance(cls, Library))
         if hazard and any(f"{name}'" in hazard.error for name in types):
             return True
-        return getattr(instance.cls, "site", instance.cls) in self._vm.reducers
+        return getattr(instance.cls, "site", instance.cls) in self._vm.traffic.reducers
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
         vm = self._vm
@@ -214,4 +215,4 @@ def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
 def _is_imported(vm: Machine, module: str) -> bool:
     sources = (vm.facts.source, *vm.project.import_closure(vm.facts.source))
     imported = (".".join(item) for source in sources for item in source.outline.at_import)
-    return any(name.startswith(module) for name in (*vm.libraries_used, *imported))
+    return any(name.startswith(module) for name in (*vm.traffic.libraries_used, *imported))

@@ -10,7 +10,8 @@ from functools import cache
 from ..catalog.schema import Entry, Unpicklable
 from . import conditions, expressions, functions
 from .arguments import Arguments
-from .machine import Frame, Machine
+from .frames import Frame
+from .machine import Machine
 from .values import ANYTHING, Instance, Scope, Slots, Values, present
 
 

@@ -26,8 +26,8 @@ def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -
     if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
         _note_effect(vm, entry, arguments, variables)
     if entry.varies in ("value", "path") and vm.importing and not formats_coarsely(arguments.get(0)):
-        vm.has_varying_values = True
-        vm.temporary_paths.update([vm.site()] if entry.varies == "path" else ())
+        vm.unshared.has_values = True
+        vm.unshared.temporary_paths.update([vm.site()] if entry.varies == "path" else ())
         return (Unknown(None, entry.varies, vm.site()),)
     return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
 
@@ -38,11 +38,11 @@ def note_use(vm: Machine, value: Value) -> None:
         return
     if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
         made, what, name = value.site, value.entry.per_process, value.variable
-    elif vm.has_varying_values and (variation := _variation((value,))).origin and variation.varies == "path":
+    elif vm.unshared.has_values and (variation := _variation((value,))).origin and variation.varies == "path":
         made, what, name = variation.origin, "path", ""
     else:
         return
-    vm.per_process_uses.setdefault((vm.phase is Phase.WORKER, made), (what, name, vm.site()))
+    vm.unshared.uses.setdefault((vm.phase is Phase.WORKER, made), (what, name, vm.site()))
 
 
 def formats_coarsely(formats: Values) -> bool:
@@ -51,7 +51,7 @@ def formats_coarsely(formats: Values) -> bool:
 
 
 def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
-    if not vm.has_varying_values:
+    if not vm.unshared.has_values:
         return (Unknown(),)
     operands = arguments.all()
     variation = _variation(*operands)
@@ -60,7 +60,7 @@ def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
 
 def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
     if new_path := _variation(*arguments.all()[:1]).origin:
-        what = "" if new_path in vm.temporary_paths else entry.effect_on_new_path
+        what = "" if new_path in vm.unshared.temporary_paths else entry.effect_on_new_path
     elif (entry.unconditional and _is_conditional(vm)) or (entry.rewrites and _is_harmless_rewrite(vm, entry)):
         return
     else:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from . import attributes, calls, classes, control
 from .arguments import Arguments
 from .facts import Failure
-from .machine import DeadEnd, Machine
+from .frames import DeadEnd
+from .machine import Machine
 from .syntax import text_of
 from .values import ANYTHING, NONE, Class, Function, Instance, Library, Value, Values, constant
 

@@ -15,7 +15,7 @@ from ..project.sources import Source
 from .facts import Site, Stack
 
 if TYPE_CHECKING:
-    from .machine import Frame
+    from .frames import Frame
 
 
 class Marker(Enum):

@@ -10,7 +10,8 @@ from ..catalog.schema import Entry, Workers
 from ..project.sources import Source
 from . import conditions, containers, demand, iteration, recipes, start_methods
 from .facts import Boundary, Crossing
-from .machine import Frame, Machine, Phase
+from .frames import Frame
+from .machine import Machine, Phase
 from .pickling import STARTED, Pickler
 from .values import ANYTHING, NONE, TRUE, Class, Instance, Slots, Value, Values, present
 
@@ -30,7 +31,7 @@ class Delivery(NamedTuple):
 
 def prepare(vm: Machine, owner: Instance, context: Values) -> None:
     """An object with workers has been built."""
-    vm.boundary_events += 1
+    vm.traffic.events += 1
     stack = vm.stack()
     # A subclass's `super().__init__()` says less than the call that makes the object.
     is_made_by_call = owner.site in stack and isinstance(owner.site.node, ast.Call)
@@ -44,7 +45,7 @@ def prepare(vm: Machine, owner: Instance, context: Values) -> None:
         start_methods.note_forced(vm, recipes.evaluate(vm, workers.context, variables))
     if _is_enabled(vm, workers, variables):
         if owner.entry and not owner.entry.per_process:
-            vm.with_workers[owner] = workers.loader
+            vm.traffic.owners[owner] = workers.loader
     elif workers.loader:
         for text in workers.sends:
             for value in recipes.evaluate(vm, text, variables):
@@ -66,15 +67,15 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
         boundary = _boundary(vm, owner, workers, is_task=False)._replace(is_seen=is_seen)
         if workers.reruns_main and is_seen and vm.is_repeated_by_workers:
             vm.facts.starts_at_import.append(boundary)
-        if workers.reruns_main and vm.phase is not Phase.REIMPORT and not vm.lazy_imports:
+        if workers.reruns_main and vm.phase is not Phase.REIMPORT and not vm.imports.under_way:
             vm.facts.boundaries.append(boundary)
         is_again = STARTED in owner.attrs.slots and owner.role != "process" and not workers.loader
         if vm.phase is not Phase.REIMPORT and not is_again:
-            vm.ledgers[owner] = dict(vm.ledger.slots)
+            vm.traffic.writes_at_start[owner] = dict(vm.ledger.parent_writes.slots)
             _send(vm, owner, boundary, variables, None)
     if is_seen and not workers.loader:
         vm.heap.write(owner.attrs, STARTED, TRUE)
-        vm.process_starts += owner.role == "process"
+        vm.traffic.process_starts += owner.role == "process"
 
 
 def give_task(vm: Machine, owner: Instance, task: Entry, variables: Slots) -> None:
@@ -90,9 +91,9 @@ def let_go(vm: Machine, value: Value, depth: int) -> None:
         return
     if (workers := _workers_of(value)) and workers.loader:
         start(vm, value, is_seen=False)
-    elif value.paused and vm.with_workers:
+    elif value.paused and vm.traffic.owners:
         iteration.iterate(vm, (value,))
-    elif depth and vm.with_workers:
+    elif depth and vm.traffic.owners:
         for table in (value.items, value.attrs):
             for values in list(table.slots.values()) if table else ():
                 for inner in values:
@@ -101,14 +102,14 @@ def let_go(vm: Machine, value: Value, depth: int) -> None:
 
 def note_direct_use(vm: Machine, instance: Instance) -> None:
     """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""
-    if instance.role not in OFFERED_ROLES or instance in vm.used_in_parent or vm.phase is Phase.WORKER:
+    if instance.role not in OFFERED_ROLES or instance in vm.coverage.used_in_parent or vm.phase is Phase.WORKER:
         return
     frame: Frame | None = vm.frame
     while frame is not None:
         if any(cls.entry and cls.entry.role in OFFERED_ROLES for cls in frame.owner):
             return  # A dataset's own methods run wherever the dataset does.
         frame = frame.caller
-    vm.used_in_parent.add(instance)
+    vm.coverage.used_in_parent.add(instance)
     pickler = Pickler(vm, vm.site())
     pickler.dump("", (instance,))
     vm.facts.used_without_workers.update(failure.cause for failure in pickler.failures)
@@ -133,10 +134,17 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
     # A queue or pipe matters only where there are workers to share it with.
     crossings = vm.facts.channelled if owner.entry and owner.entry.per_process else vm.facts.crossings
     crossings += (Crossing(boundary, failure) for failure in pickler.failures)
-    if owner in vm.ledgers and workers.reruns_main and vm.phase is not Phase.WORKER and not vm.lazy_imports:
+    if (
+        owner in vm.traffic.writes_at_start
+        and workers.reruns_main
+        and vm.phase is not Phase.WORKER
+        and not vm.imports.under_way
+    ):
         runs = workers.setup + (task.runs if task else ())
         key = (boundary.handed, runs, *(definition.site for definition in pickler.by_name))
-        vm.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, vm.ledgers[owner]))
+        vm.traffic.deliveries.setdefault(
+            key, Delivery(boundary, pickler, sent, runs, vm.traffic.writes_at_start[owner])
+        )
 
 
 def _dump_all(vm: Machine, pickler: Pickler, texts: tuple[str, ...], variables: Slots) -> Slots:
@@ -156,7 +164,7 @@ def _dump_all(vm: Machine, pickler: Pickler, texts: tuple[str, ...], variables: 
 def _note_known_use(vm: Machine, pickler: Pickler) -> None:
     for instance in pickler.parts:
         if isinstance(instance.cls, Class):
-            vm.handed_over.update(base.site for base in instance.cls.mro if isinstance(base, Class))
+            vm.coverage.used_classes.update(base.site for base in instance.cls.mro if isinstance(base, Class))
 
 
 def _replaces_pickle(source: Source) -> bool:
@@ -177,7 +185,7 @@ def _is_forked(vm: Machine, owner: Instance, workers: Workers, variables: Slots)
 
 
 def _boundary(vm: Machine, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
-    vm.boundary_events += 1
+    vm.traffic.events += 1
     stack = vm.stack()
     is_single = not workers.loader and "initializer" not in workers.sends
     return Boundary(workers.name, workers.loader, is_single, stack if is_task else owner.built, stack, vm.in_script)

@@ -11,7 +11,7 @@ _FROM_ENVIRONMENT: Values = (Unknown(varies="environment"),)
 
 
 def _get(vm: Machine, keys: Values) -> Values:
-    inherited = [vm.environment.get(key, ()) for key in strings(keys)]
+    inherited = [vm.ledger.environment.get(key, ()) for key in strings(keys)]
     if vm.phase in (Phase.REIMPORT, Phase.WORKER) and inherited and all(inherited):
         return union(*inherited) if constants(union(*inherited)) else SOME_OBJECT
     return _FROM_ENVIRONMENT
@@ -20,7 +20,7 @@ def _get(vm: Machine, keys: Values) -> Values:
 def _set(vm: Machine, arguments: Arguments) -> Values:
     if vm.phase is not Phase.WORKER:
         for key in strings(arguments.get(1)) or [""]:
-            vm.environment.setdefault(key, arguments.get(2, default=ANYTHING))
+            vm.ledger.environment.setdefault(key, arguments.get(2, default=ANYTHING))
     return _get(vm, arguments.get(1))
 
 

@@ -194,7 +194,7 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _register_reducer(vm: Machine, arguments: Arguments) -> Values:
-    vm.reducers.update(cls.site if isinstance(cls, Class) else cls for cls in arguments.get(0))
+    vm.traffic.reducers.update(cls.site if isinstance(cls, Class) else cls for cls in arguments.get(0))
     return NONE
 
 

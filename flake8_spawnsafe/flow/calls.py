@@ -6,7 +6,7 @@ from functools import partial
 
 from . import attributes, classes, demand, functions, library, operators, repetition, workers
 from .arguments import Arguments
-from .machine import Machine
+from .machine import Machine, Phase
 from .values import (
     ANYTHING,
     REST,
@@ -51,6 +51,8 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
             if isinstance(value, Instance | Unknown):
                 repetition.note_use(vm, value)
                 workers.let_go(vm, value, depth=1)
+            elif isinstance(value, Function) and vm.phase is Phase.SCRIPT and not vm.importing:
+                vm.coverage.callbacks.append(value)
     return ANYTHING
 
 

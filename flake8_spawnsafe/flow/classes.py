@@ -117,6 +117,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
 def blank(vm: Machine, cls: Class) -> Instance:
     instance = Instance(cls, vm.site(), vm.table({}, "attributes"))
     instance.entry = cls.entry
+    instance.is_unlikely = vm.frame.follows_the_data and vm.frame.module is not vm.main and instance.role == "dataset"
     if cls.shape:
         instance.shape, instance.items = cls.shape, vm.table({}, "items")
     return instance

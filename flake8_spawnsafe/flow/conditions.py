@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Hashable
 
 from . import expressions, names, operators
-from .frames import DeadEnd
+from .frames import DeadEnd, Frame
 from .machine import Machine
 from .syntax import counts_workers, dotted, given_workers, mangle, question_of
 from .values import (
@@ -44,19 +44,28 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     def take(outcome: bool, arm: Arm) -> Values | None:
         if not assume(vm, test, outcome):
             raise DeadEnd
-        outer = frame.assumed
+        outer = frame.assumed, frame.follows_the_data
+        frame.follows_the_data = outcome and _is_computed(frame, test)
         if question:
-            frame.assumed = {**outer, question: outcome == positive}
+            frame.assumed = {**frame.assumed, question: outcome == positive}
         try:
             return arm()
         finally:
-            frame.assumed = outer
+            frame.assumed, frame.follows_the_data = outer
 
     vm.undecided += 1
     try:
         return vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
     finally:
         vm.undecided -= 1
+
+
+def _is_computed(frame: Frame, test: ast.expr) -> bool:
+    """A plain call, or a variable that is no parameter."""
+    if isinstance(test, ast.Name) and frame.function:
+        signature = frame.function.node.args
+        return all(parameter.arg != test.id for parameter in (*signature.args, *signature.kwonlyargs))
+    return isinstance(test, ast.Call) and isinstance(test.func, ast.Name) and test.func.id not in _PREDICATES
 
 
 def decide(vm: Machine, test: ast.expr) -> bool | None:

@@ -249,10 +249,10 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
         found = lookup(vm, container, (item,))
         return True if MISSING not in found else False if found == ABSENT and is_complete(vm, container) else None
     items = iteration.iterate(vm, (container,))
-    outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.known]
-    if True in outcomes:
+    outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.each]
+    if True in outcomes[: len(items.known)]:
         return True
-    return False if outcomes and not items.rest and None not in outcomes else None
+    return False if set(outcomes) == {False} and (container.is_complete or not items.rest) else None
 
 
 def is_complete(vm: Machine, container: Instance) -> bool:

@@ -105,7 +105,9 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
-    handlers = [Handler(_caught_by(clause), Junction(vm), vm.frame) for clause in statement.handlers]
+    handlers = [
+        Handler(_caught_by(clause), Junction(vm), vm.frame, _ends_in_raise(clause)) for clause in statement.handlers
+    ]
 
     def attempt() -> None:
         outer = vm.handlers
@@ -161,6 +163,10 @@ def _is_for_a_missing_library(clause: ast.ExceptHandler) -> bool:
     """Libraries are taken to be installed, but a handler that imports may be what finds the project's module."""
     imports = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements_in(clause.body))
     return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not imports
+
+
+def _ends_in_raise(clause: ast.ExceptHandler) -> bool:
+    return any(isinstance(statement, ast.Raise) for statement in clause.body)
 
 
 def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:

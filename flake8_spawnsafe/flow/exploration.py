@@ -65,12 +65,14 @@ def _run(vm: Machine, tree: ast.Module) -> None:
 
 def _run_as_script(vm: Machine, tree: ast.Module, entries: Entries) -> None:
     vm.phase, vm.coverage.defined, vm.coverage.made = Phase.SCRIPT, [], {}
+    vm.coverage.callbacks.clear()
     vm.demand.skipped_at_import.clear()
     vm.facts.forget_own_import()
     _run_module(vm, tree)
     vm.traffic.script_start_method = vm.process.slots.get(start_methods.CHOSEN)
     vm.phase = Phase.ENTRY
-    entries.enter_leftovers([definition for definition in vm.coverage.defined if "<locals>" in definition.qualname])
+    nested = (definition for definition in vm.coverage.defined if "<locals>" in definition.qualname)
+    entries.enter_leftovers([*nested, *vm.coverage.callbacks])
 
 
 def _run_as_child(vm: Machine, tree: ast.Module) -> None:

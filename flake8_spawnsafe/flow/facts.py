@@ -46,6 +46,8 @@ class Link(NamedTuple):
     """The first variable that the holder was assigned to."""
     made: Site | None
     stored: Site | None
+    is_own: bool = False
+    """The holder's class is the project's, so users can change it."""
 
 
 class Failure(NamedTuple):

@@ -73,6 +73,7 @@ class Handler(NamedTuple):
     catches: frozenset[str]
     junction: Junction
     frame: Frame
+    raises_again: bool = False
 
 
 class Frame:
@@ -110,6 +111,8 @@ class Frame:
         self.cleanups: tuple[Callable[[], object], ...] = ()
         self.assumed: dict[str, bool] = {}
         """Tests that were undecided, and which way the current path took them."""
+        self.follows_the_data = False
+        """The current path was picked by the result of a call, such as a look at a folder, and not by an option."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""

@@ -30,7 +30,9 @@ def named(vm: Machine, library: Library) -> Values:
     entry = vm.catalog.entry(library.name)
     if entry is None:
         module, _, last = library.name.rpartition(".")
-        return ANYTHING if module and last.isupper() else (library,)
+        if module and last.isupper():
+            return (Unknown(constant_name=last),) if vm.catalog.describes(module.partition(".")[0]) else ANYTHING
+        return (library,)
     if entry.form == "value":
         return _call_entry(vm, library, entry, Arguments([]))
     return (library._replace(is_module=True),) if entry.form == "module" else (library,)

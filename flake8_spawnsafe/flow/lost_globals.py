@@ -35,14 +35,15 @@ def stale_reads(vm: Machine, delivery: Delivery, lost: dict[Hashable, Write]) ->
     for registry, importing, site in late_imports.unfilled_registries(vm, lost, unpickled):
         if registry not in filled:
             yield StaleRead(boundary, _name_of(registry, REST), importing.site, site, True)
-    reads_by_place = {slot[0]: site for slot, site in reversed(reads.items()) if _may_be_a_setting(vm, *slot)}
+    first_reads = {slot[0]: slot for slot in reversed(reads) if _may_be_a_setting(vm, *slot)}
     for slot, write in lost.items():
         assert isinstance(slot, tuple)
         place, key = slot
-        read = reads_by_place.get(place) if key is REST else reads.get(slot) or reads.get((place, REST))
-        if read and place not in filled and not writes & {slot, (place, REST)}:
-            exists = slot in vm.ledger.import_writes or place != vm.main.attrs.place
-            yield StaleRead(boundary, _name_of(place, key), write.site, read, exists)
+        read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
+        if read and place not in filled and not writes & {slot, read, (place, REST)}:
+            named = read if key is REST and not isinstance(place, tuple) else slot
+            exists = named in vm.ledger.import_writes or place != vm.main.attrs.place
+            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists)
 
 
 def _writes_among(values: Values) -> list[Write]:

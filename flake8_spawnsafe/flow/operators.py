@@ -182,8 +182,10 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
     for one, other in ((left, right), (right, left)):
         if isinstance(other, Const) and other.value is None:
             return False if not isinstance(one, Unknown) or one.truth or one.is_result else None
-        if isinstance(one, Unknown) and one.truth and isinstance(other, Const) and not other.value:
-            return False
+        if isinstance(one, Unknown) and isinstance(other, Const):
+            is_misspelt = one.constant_name and other.type is str and other.value.upper() != one.constant_name
+            if is_misspelt or (one.truth and not other.value):
+                return False
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if isinstance(left, Library) and isinstance(right, Library):

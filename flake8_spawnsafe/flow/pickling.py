@@ -67,10 +67,7 @@ class Pickler:
         self._dump_all(values, ())
 
     def _dump_all(self, values: Values, path: Path) -> None:
-        if len(values) > 1 and any(isinstance(v, Instance) and v.entry and v.entry.per_process for v in values):
-            # Code with a switch between threads and processes picks the lock or queue to match.
-            values = tuple(v for v in values if not (isinstance(v, Instance) and v.entry and not v.entry.per_process))
-        for value in values:
+        for value in _plausible(values) if len(values) > 1 else values:
             if isinstance(value, Unknown):
                 self.unseen.append(value)
             elif isinstance(value, Instance):
@@ -206,10 +203,22 @@ class Pickler:
             self.failures.append(failure._replace(root=self._root, path=path))
 
 
+def _plausible(values: Values) -> Values:
+    """Of several alternatives, those that are worth a finding."""
+    instances = [value for value in values if isinstance(value, Instance)]
+    if any(instance.entry and instance.entry.per_process for instance in instances):
+        # Code with a switch between threads and processes picks the lock or queue to match.
+        dropped = [instance for instance in instances if instance.entry and not instance.entry.per_process]
+    else:
+        dropped = [instance for instance in instances if instance.is_unlikely]
+    return tuple(value for value in values if value not in dropped) or values
+
+
 def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
-    is_known_by_class = isinstance(holder.cls, Class) or holder.role in ("dataset", "transform")
+    is_own = isinstance(holder.cls, Class)
+    is_known_by_class = is_own or holder.role in ("dataset", "transform")
     variable = holder.variable if len(holder.variable) > 1 and (is_known_by_class or not holder.built) else ""
-    return Link(accessor, holder.class_name if is_known_by_class else "", variable, holder.site, stored)
+    return Link(accessor, holder.class_name if is_known_by_class else "", variable, holder.site, stored, is_own)
 
 
 def _is_imported(vm: Machine, module: str) -> bool:

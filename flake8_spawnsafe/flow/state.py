@@ -78,6 +78,8 @@ class Coverage:
     def __init__(self) -> None:
         self.reached: dict[ast.AST, None] = {}
         self.defined: list[Function | Class] = []
+        self.callbacks: list[Function] = []
+        """Functions that were given to code that was not followed."""
         self.made: dict[Class, Instance] = {}
         """The last object of each class."""
         self.used_classes: set[Site] = set()

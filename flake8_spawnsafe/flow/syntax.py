@@ -98,7 +98,8 @@ def assigned_names(_source: Source, statement: ast.stmt) -> list[str]:
 @per_node
 def free_names(_source: Source, definition: ast.stmt | ast.expr) -> list[str]:
     """The names that it reads and binds nowhere."""
-    nodes = list(ast.walk(definition))
+    decorators = getattr(definition, "decorator_list", ())
+    nodes = [node for part in ast.iter_child_nodes(definition) if part not in decorators for node in ast.walk(part)]
     names = [node for node in nodes if isinstance(node, ast.Name)]
     bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
     bound.update(name.id for name in names if not isinstance(name.ctx, ast.Load))

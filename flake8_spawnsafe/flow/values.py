@@ -54,6 +54,8 @@ class Unknown(NamedTuple):
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
     prefix: str = ""
     """Of a string, how it is known to start."""
+    constant_name: str = ""
+    """Of a library's constant, such as `Backend.NCCL`. If it is a string, it is taken to spell its name."""
     is_result: bool = False
     """A library's function has returned it, so it is not the None that stands for a missing argument."""
     skipped: tuple[ast.AST, ...] = ()
@@ -182,7 +184,19 @@ class Class(Definition):
 class Instance:
     """An object of a project class, a built-in container, or an object that a library made."""
 
-    __slots__ = ("arguments", "attrs", "built", "cls", "entry", "items", "paused", "shape", "site", "variable")
+    __slots__ = (
+        "arguments",
+        "attrs",
+        "built",
+        "cls",
+        "entry",
+        "is_unlikely",
+        "items",
+        "paused",
+        "shape",
+        "site",
+        "variable",
+    )
 
     def __init__(self, cls: Class | Library, site: Site, attrs: Table) -> None:
         self.cls = cls
@@ -197,6 +211,8 @@ class Instance:
         self.built: Stack = ()
         """Where that was, if the object has workers."""
         self.variable = ""
+        self.is_unlikely = False
+        """A dataset that another file picks only for some data, which the checked file may never have."""
         self.paused: Frame | None = None
         """Of a generator, the call that has not run yet."""
 

@@ -129,7 +129,7 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
     demand.need(vm, tuple(pickler.unseen) if not task or task.runs else ())
     sent |= _dump_all(vm, pickler, task.tasks[1:] if task else (), variables)
     _note_known_use(vm, pickler)
-    if vm.expecting_errors or any("PicklingError" in handler.catches for handler in vm.handlers):
+    if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return
     # A queue or pipe matters only where there are workers to share it with.
     crossings = vm.facts.channelled if owner.entry and owner.entry.per_process else vm.facts.crossings

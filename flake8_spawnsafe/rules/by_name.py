@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from ..findings import Finding
@@ -128,11 +129,16 @@ def _wrapper(_scene: Scene, failure: Failure) -> Wording:
 
 
 def _local_class(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"move {failure.what} to module level"
-    if failure.captures:
-        hint = f"give {failure.what} a __reduce__ that rebuilds it, or move it to module level and pass it "
-        hint += ", ".join(failure.captures[:3])
-    return Wording(LOCAL_CLASS, f"local class {failure.what}", hint, error=_local_object(failure))
+    name, node = failure.what, failure.cause.node
+    bases = {ast.unparse(base) for base in getattr(node, "bases", ())}
+    if bases.isdisjoint(failure.captures):
+        arguments = f", and pass it {', '.join(failure.captures[:3])}" if failure.captures else ""
+        hint = f"move {name} to module level{arguments}"
+    elif failure.path and not failure.path[-1].accessor:
+        hint = "give it a __reduce__ that calls its factory again"
+    else:
+        hint = "send its base class, or a functools.partial of that, in its place"
+    return Wording(LOCAL_CLASS, f"local class {name}", hint, error=_local_object(failure))
 
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:

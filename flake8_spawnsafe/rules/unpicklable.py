@@ -116,13 +116,16 @@ def visit(scene: Scene) -> Iterator[Finding]:
 
 def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wording:
     holder = failure.path[-1].holder if failure.path else ""
+    if holder and not failure.path[-1].is_own and failure.path[-1].made == failure.cause:
+        hint = "wrap that dataset in one of your own, which builds it on first use and drops it in __getstate__"
+        return Wording(rule, failure.what, hint, "made at", error=failure.error)
     hint = failure.fix or rule.hint
     if rule is not UNPICKLABLE_VALUE and "first use" in hint:
         if not any(link.holder for link in failure.path):
             hint = "pass what is needed to open it, and open it in the worker"
         elif _is_opened_on_first_use(failure):
             hint = "the parent has used it by then, so also drop it in __getstate__"
-    hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder else hint
+    hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder and failure.path[-1].is_own else hint
     wording = Wording(rule, failure.what, hint, made, error=failure.error)
     return wording._replace(problem=failure.problem or wording.problem)
 

@@ -80,6 +80,8 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
                 attributes.put_directly(vm, owner, strings(keys)[0], values)
             else:
                 attributes.put(vm, (owner,), strings(keys)[0], values)
+        elif isinstance(owner, Instance) and values and not directly and _has_own_setattr(vm, owner):
+            calls.call_special(vm, owner, "__setattr__", Arguments([keys, values]))
         elif isinstance(owner, Module | Class):
             vm.note_write(owner.attrs.place, REST, values or ())
         elif isinstance(owner, Unknown) and owner.place:
@@ -89,6 +91,10 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
         elif isinstance(owner, Instance):  # Some attribute is cleared, and it may be the one that matters.
             vm.heap.write(owner.attrs, containers.UNSEEN_CHANGES, ANYTHING)
     return NONE
+
+
+def _has_own_setattr(vm: Machine, instance: Instance) -> bool:
+    return isinstance(instance.cls, Class) and bool(attributes.in_bases(vm, instance.cls.mro, "__setattr__"))
 
 
 def _getattribute(vm: Machine, arguments: Arguments) -> Values:

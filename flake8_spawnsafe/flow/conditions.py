@@ -70,7 +70,10 @@ def _is_computed(frame: Frame, test: ast.expr) -> bool:
 
 def decide(vm: Machine, test: ast.expr) -> bool | None:
     """None if the test may go either way."""
-    outcome = truth(vm, expressions.evaluate(vm, test))
+    values = expressions.evaluate(vm, test)
+    outcome = truth(vm, values)
+    if outcome is None and vm.importing:
+        vm.frame.doubts += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
         answer = vm.frame.assumed.get(question, given_workers(question))

@@ -252,7 +252,8 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
     outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.each]
     if True in outcomes[: len(items.known)]:
         return True
-    return False if set(outcomes) == {False} and (container.is_complete or not items.rest) else None
+    is_closed = container.is_complete or bool(outcomes and not items.rest)
+    return False if is_closed and set(outcomes) <= {False} else None
 
 
 def is_complete(vm: Machine, container: Instance) -> bool:

@@ -15,13 +15,14 @@ from .. import limits
 from ..project.gate import GLOBALS, WORKERS
 from . import classes, module_index, repetition, workers
 from .arguments import Arguments
+from .frames import Frame
 from .machine import Machine
 from .syntax import attributes_named, text_of, unmangle
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
 """A key in an object's attributes."""
-_PLAIN_TYPE = re.compile(r"(\W+|str|bool|float|bytes|None|Path|Optional|[Ll]ist|[Tt]uple|torch|Tensor|np|ndarray)++")
+_PLAIN_TYPE = re.compile(r"(\W+|str|float|bytes|None|Path|Optional|[Ll]ist|[Tt]uple|torch|Tensor|np|ndarray)++")
 
 
 def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
@@ -64,6 +65,14 @@ def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
 
 def need(vm: Machine, values: Values) -> None:
     vm.demand.needed.update(_marks_in(values))
+
+
+def need_for_path(vm: Machine) -> None:
+    """A skipped call may be what decides that the program never gets here: a main guard in a helper, for one."""
+    frame: Frame | None = vm.frame
+    while frame is not None:
+        need(vm, frame.doubts)
+        frame = frame.caller
 
 
 def need_for_attribute(vm: Machine, owner: Unknown, name: str) -> None:

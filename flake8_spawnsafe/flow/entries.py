@@ -56,6 +56,7 @@ class Entries:
                     continue
                 if demand.heat_of(vm, function) & self.wanted or demand.leads_to_workers(vm, function, instances):
                     self._call(function, partial(self._call_method, instances, name))
+                vm.coverage.reached[function.node] = None
             for instance in instances:
                 workers.let_go(vm, instance, depth=2)
 

@@ -113,6 +113,8 @@ class Frame:
         """Tests that were undecided, and which way the current path took them."""
         self.follows_the_data = False
         """The current path was picked by the result of a call, such as a look at a folder, and not by an option."""
+        self.doubts: Values = ()
+        """What the tests gave that could not be decided during an import."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""

@@ -67,6 +67,7 @@ def start(vm: Machine, owner: Instance, is_seen: bool = True) -> None:
         boundary = _boundary(vm, owner, workers, is_task=False)._replace(is_seen=is_seen)
         if workers.reruns_main and is_seen and vm.is_repeated_by_workers:
             vm.facts.starts_at_import.append(boundary)
+            demand.need_for_path(vm)
         if workers.reruns_main and vm.phase is not Phase.REIMPORT and not vm.imports.under_way:
             vm.facts.boundaries.append(boundary)
         is_again = STARTED in owner.attrs.slots and owner.role != "process" and not workers.loader
@@ -129,7 +130,11 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
     demand.need(vm, tuple(pickler.unseen) if not task or task.runs else ())
     sent |= _dump_all(vm, pickler, task.tasks[1:] if task else (), variables)
     _note_known_use(vm, pickler)
-    if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
+    if (
+        _is_mocked(vm.facts.source)
+        or vm.expecting_errors
+        or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers)
+    ):
         return
     # A queue or pipe matters only where there are workers to share it with.
     crossings = vm.facts.channelled if owner.entry and owner.entry.per_process else vm.facts.crossings
@@ -170,6 +175,11 @@ def _note_known_use(vm: Machine, pickler: Pickler) -> None:
 def _replaces_pickle(source: Source) -> bool:
     """Whether the file patches another pickler into multiprocessing."""
     return "reduction" in source.text and re.search(r"(ForkingPickler|reduction)[\w.]* = ", source.text) is not None
+
+
+def _is_mocked(source: Source) -> bool:
+    """Whether a test file puts mocks in the place of the workers."""
+    return source.is_test and re.search(r"(patch|setattr).*(Process|Pool|DataLoader)\w*[\"']", source.text) is not None
 
 
 def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:

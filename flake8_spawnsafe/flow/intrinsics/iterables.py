@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import calls, conditions, containers, iteration
+from .. import calls, conditions, containers, demand, iteration
 from ..arguments import Arguments
 from ..iteration import Items
 from ..machine import Machine
@@ -85,7 +85,8 @@ def _length_of(vm: Machine, value: Value) -> Values:
         calls.call_special(vm, value, "__len__", Arguments([]))
         if value.items is not None:
             slots = containers.slots_of(vm, value)
-            if value.is_complete and REST not in slots:
+            is_untouched = slots and not value.items.stored_at and not demand.unseen_in(value)
+            if (value.is_complete or is_untouched) and REST not in slots:
                 return constant(len(slots))
             if conditions.truth_of(value):
                 return SOME_OBJECT

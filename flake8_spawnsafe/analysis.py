@@ -28,6 +28,7 @@ class Run:
         """`unsaved` gives texts, by path, that imports get in place of what is on disk."""
         self._settings = settings or Settings()
         self._unsaved = {os.path.realpath(path): text for path, text in (unsaved or {}).items()}
+        self._checked_characters = 0
         self._folders: dict[str, Survey] = {}
         self._surveys: dict[tuple[str, Settings], Survey] = {}
 
@@ -55,6 +56,10 @@ class Run:
             return [internal_error(source, survey.project.root, error)]
         finally:
             source.forget_tree()
+            self._checked_characters += len(text)
+            if self._checked_characters > limits.SURVEYED_CHARACTERS:
+                # What was worked out about the checked files themselves is of no more use, and can be redone.
+                self._folders, self._surveys, self._checked_characters = {}, {}, 0
             _CACHE.trim()
             if collects:
                 gc.enable()

@@ -35,4 +35,5 @@ PICKLE_DEPTH = 60
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
 
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
-CACHED_TREE_CHARACTERS = 3_000_000
+CACHED_TREE_CHARACTERS = 1_500_000
+SURVEYED_CHARACTERS = 4_000_000  # Checked text after which a run forgets what it has worked out.

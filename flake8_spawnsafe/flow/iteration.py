@@ -10,7 +10,20 @@ from .. import limits
 from . import calls, containers, functions, workers
 from .arguments import Arguments
 from .machine import Machine
-from .values import ANYTHING, MISSING, REST, Const, Instance, Value, Values, constant, derived_from, present, union
+from .values import (
+    ANYTHING,
+    MISSING,
+    REST,
+    Class,
+    Const,
+    Instance,
+    Value,
+    Values,
+    constant,
+    derived_from,
+    present,
+    union,
+)
 
 _YIELDED = ("yielded",)
 
@@ -61,7 +74,11 @@ def rounds(vm: Machine, items: Items) -> Iterator[tuple[Values, bool]]:
         while position < len(known) and vm.steps < vm.frame.deadline:
             yield known[position], True
             position += 1
-    if remaining := union(*known[position:], items.rest):
+    remaining = union(*known[position:], items.rest)
+    if 1 < len(remaining) <= most and all(isinstance(value, Class) for value in remaining):
+        # A loop over classes is mostly a search for the one that fits, and each must be tested by itself.
+        yield from (((cls,), False) for cls in remaining)
+    elif remaining:
         yield remaining, False
 
 

@@ -15,6 +15,7 @@ from .machine import Machine, Phase
 from .pickling import STARTED, Pickler
 from .values import ANYTHING, NONE, TRUE, Class, Instance, Slots, Value, Values, present
 
+_MOCKED_WORKERS = re.compile(r"""(patch|setattr).*(Process|Pool|DataLoader)\w*["']""")
 OFFERED_ROLES = ("dataset", "transform", "process")
 
 
@@ -130,26 +131,16 @@ def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, ta
     demand.need(vm, tuple(pickler.unseen) if not task or task.runs else ())
     sent |= _dump_all(vm, pickler, task.tasks[1:] if task else (), variables)
     _note_known_use(vm, pickler)
-    if (
-        _is_mocked(vm.facts.source)
-        or vm.expecting_errors
-        or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers)
-    ):
+    if _expects_failure(vm):
         return
-    # A queue or pipe matters only where there are workers to share it with.
-    crossings = vm.facts.channelled if owner.entry and owner.entry.per_process else vm.facts.crossings
+    is_channel = owner.entry is not None and bool(owner.entry.per_process)
+    crossings = vm.facts.channelled if is_channel else vm.facts.crossings
     crossings += (Crossing(boundary, failure) for failure in pickler.failures)
-    if (
-        owner in vm.traffic.writes_at_start
-        and workers.reruns_main
-        and vm.phase is not Phase.WORKER
-        and not vm.imports.under_way
-    ):
+    writes = vm.traffic.writes_at_start.get(owner)
+    if writes is not None and workers.reruns_main and vm.phase is not Phase.WORKER and not vm.imports.under_way:
         runs = workers.setup + (task.runs if task else ())
         key = (boundary.handed, runs, *(definition.site for definition in pickler.by_name))
-        vm.traffic.deliveries.setdefault(
-            key, Delivery(boundary, pickler, sent, runs, vm.traffic.writes_at_start[owner])
-        )
+        vm.traffic.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
 
 
 def _dump_all(vm: Machine, pickler: Pickler, texts: tuple[str, ...], variables: Slots) -> Slots:
@@ -177,9 +168,11 @@ def _replaces_pickle(source: Source) -> bool:
     return "reduction" in source.text and re.search(r"(ForkingPickler|reduction)[\w.]* = ", source.text) is not None
 
 
-def _is_mocked(source: Source) -> bool:
-    """Whether a test file puts mocks in the place of the workers."""
-    return source.is_test and re.search(r"(patch|setattr).*(Process|Pool|DataLoader)\w*[\"']", source.text) is not None
+def _expects_failure(vm: Machine) -> bool:
+    """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
+    if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
+        return True
+    return vm.facts.source.is_test and _MOCKED_WORKERS.search(vm.facts.source.text) is not None
 
 
 def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:

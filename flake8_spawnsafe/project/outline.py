@@ -54,7 +54,7 @@ class Statement:
         self.code = code
         self.is_definition = code.lstrip("\f").startswith(("def ", "class ", "async def ", "@"))
 
-    @cached_property
+    @property
     def mentions(self) -> set[str]:
         return dotted_names(self.code)
 

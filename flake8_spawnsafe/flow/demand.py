@@ -17,7 +17,7 @@ from . import classes, module_index, repetition, workers
 from .arguments import Arguments
 from .frames import Frame
 from .machine import Machine
-from .syntax import attributes_named, text_of, unmangle
+from .syntax import FunctionNode, attributes_named, text_of, unmangle
 from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
 
 _SKIPPED = ("skipped calls",)
@@ -39,6 +39,13 @@ def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
     if vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_CALLS:
         return False
     return _is_given_workers(vm, arguments) or _is_hot(vm, function, arguments) or _touches_globals(vm, function)
+
+
+def follows_decorators(vm: Machine, statement: FunctionNode) -> bool:
+    """Always, but for those of a test's own helpers, which are many and seldom lead to workers."""
+    if not (vm.in_test and vm.frame.function and vm.frame.module is vm.main):
+        return True
+    return bool(vm.gate.of_lines(vm.frame.source, statement.decorator_list[0].lineno, statement.lineno) & WORKERS)
 
 
 def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:

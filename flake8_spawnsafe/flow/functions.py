@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 
 from .. import limits
@@ -12,7 +12,7 @@ from .arguments import Arguments, bind
 from .facts import Site
 from .frames import DeadEnd, Frame, Junction
 from .machine import Machine, Phase
-from .syntax import FunctionNode, attributes_assigned, is_generator
+from .syntax import FunctionNode, attributes_assigned, dotted, is_generator
 from .values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
 
 
@@ -53,7 +53,9 @@ def evaluate_defaults(vm: Machine, signature: ast.arguments) -> dict[str, Values
     return {parameter.arg: expressions.evaluate(vm, default) for parameter, default in pairs if default}
 
 
-def decorate(vm: Machine, defined: Function | Class, decorators: list[tuple[ast.expr, Values]]) -> Values:
+def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable[[], Function | Class]) -> Values:
+    decorators = [(node, _decorator(vm, node)) for node in statement.decorator_list]
+    defined = make()
     values: Values = (defined,)
     for node, decorator in reversed(decorators):
         vm.frame.node = node
@@ -69,6 +71,12 @@ def decorate(vm: Machine, defined: Function | Class, decorators: list[tuple[ast.
                 result.decorates = defined.qualname
         values = results
     return values
+
+
+def _decorator(vm: Machine, node: ast.expr) -> Values:
+    """What a test is parametrised with is long to evaluate, and goes nowhere that can be followed."""
+    is_mark = isinstance(node, ast.Call) and dotted(node.func).startswith("pytest.")
+    return ANYTHING if is_mark else expressions.evaluate(vm, node)
 
 
 def call(vm: Machine, function: Function, arguments: Arguments) -> Values:

@@ -15,6 +15,7 @@ from . import (
     conditions,
     containers,
     control,
+    demand,
     expressions,
     functions,
     iteration,
@@ -127,17 +128,16 @@ def _delete(vm: Machine, statement: ast.Delete) -> None:
 
 
 def _definition(vm: Machine, statement: FunctionNode | ast.ClassDef) -> None:
-    if isinstance(statement, ast.ClassDef) or statement.decorator_list:
+    if isinstance(statement, ast.ClassDef):
         with vm.following_all(limits.DEFINITION_STEPS):
-            decorators = [(node, expressions.evaluate(vm, node)) for node in statement.decorator_list]
-            defined = (
-                classes.define(vm, statement)
-                if isinstance(statement, ast.ClassDef)
-                else functions.define(vm, statement)
-            )
-            values = functions.decorate(vm, defined, decorators)
+            values = functions.decorate(vm, statement, partial(classes.define, vm, statement))
+    elif statement.decorator_list and demand.follows_decorators(vm, statement):
+        with vm.following_all(limits.DEFINITION_STEPS):
+            values = functions.decorate(vm, statement, partial(functions.define, vm, statement))
     else:
-        values = (functions.define(vm, statement),)
+        function = functions.define(vm, statement)
+        function.disguised = bool(statement.decorator_list)
+        values = (function,)
     vm.frame.node = statement
     names.store(vm, mangle(statement.name, vm.frame.private) if vm.frame.is_class_body else statement.name, values)
 

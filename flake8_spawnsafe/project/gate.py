@@ -73,13 +73,21 @@ class Gate:
         for callee in callees:
             heat |= self._heat[callee]
         if heat >= _FIRST_NAME and not heat & WORKERS:
-            # A framework may call what a class inherits, without anybody's naming it.
-            _, bases = self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)
-            if self._asks_for(heat, Statement(0, code), callees) or any(
-                self._heat.get(base, COLD) >= _FIRST_NAME for base in bases
-            ):
+            if self._asks_for(heat, Statement(0, code), callees) or self._inherits_hot_method(source, code, own):
                 heat |= WORKERS
         return heat
+
+    def _inherits_hot_method(self, source: Source, code: str, own: bool) -> bool:
+        """A framework may call such a method without anybody's naming it."""
+        bases = self._bases(source, code, own)
+        for base in bases:
+            bases += (
+                further for further in self._bases(base.source, base.statement.code, True) if further not in bases
+            )
+        return any(self._heat.get(method, COLD) & WORKERS for base in bases for method in _relatives(base))
+
+    def _bases(self, source: Source, code: str, own: bool) -> list[_Node]:
+        return self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)[1]
 
     def _settle(self, nodes: Iterable[_Node]) -> None:
         """Give a heat to the nodes and to all that they mention, however indirectly."""

@@ -23,6 +23,20 @@ class Runner:
 
     def launch(self, target):
         start(target)
+
+    def launch_privately(self, target):
+        self.__launch(target)
+
+    def __launch(self, target):
+        start(target)
+
+class Template:
+    def fit(self, target):
+        self.step(target)
+
+class Filled(Template):
+    def step(self, target):
+        start(target)
 """
 
 
@@ -54,6 +68,8 @@ def test_gate_changes_no_finding(program, monkeypatch):
         "from library import start\ndef main(): {go: start}[go](lambda: 1)\ngo = 1",
         "from library import start\ndef main(go=start): go(lambda: 1)",
         "from library import Runner\ndef main(): Runner().launch(lambda: 1)",
+        "from library import Runner\ndef main(): Runner().launch_privately(lambda: 1)",
+        "from library import Filled\ndef main(): Filled().fit(lambda: 1)",
         "from library import Runner\ndef main(): getattr(Runner(), 'launch')(lambda: 1)",
         "from library import Runner\nclass Own(Runner):\n    def go(self): self.launch(lambda: 1)",
         "import importlib\ndef main(): importlib.import_module('library').start(lambda: 1)",

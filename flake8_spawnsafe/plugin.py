@@ -76,7 +76,7 @@ class Plugin:
         from .analysis import Run
 
         cls = type(self)
-        # A file that comes round again means a long-lived host, whose files may have changed meanwhile.
+        # An editor parses the options for each check, which renews the run. Other long-lived hosts repeat a file.
         if cls._run is None or self._filename in cls._checked:
             cls._run, cls._checked = Run(cls._settings), set()
         cls._checked.add(self._filename)

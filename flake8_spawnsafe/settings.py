@@ -63,10 +63,10 @@ def project_settings(folder: str) -> Settings:
 
 
 def required_python(folder: str) -> Version:
-    """The lower bound of the nearest `requires-python`."""
+    """The lower bound of the nearest `requires-python`, or of Poetry's `python`."""
     text = _text_of(os.path.join(folder, "pyproject.toml"))
-    if requirement := re.search(r"""^\s*requires-python\s*=\s*["'](.*?)["']""", text, re.MULTILINE):
-        bound = re.search(r"(?:>=?|~=|==)\s*3\.(\d+)", requirement[1])
+    if requirement := re.search(r"""^\s*(?:requires-)?python\s*=\s*["'](.*?)["']""", text, re.MULTILINE):
+        bound = re.search(r"(?:>=?|~=?|==|\^)\s*3\.(\d+)", requirement[1])
         return (3, int(bound[1])) if bound else OLDEST_PYTHON
     return OLDEST_PYTHON if _is_top(folder) else required_python(os.path.dirname(folder))
 

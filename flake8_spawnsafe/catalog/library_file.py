@@ -21,8 +21,8 @@ class LibraryFile:
         with self._naming_the_file():
             if document.get("format") != FORMAT:
                 raise SchemaError("format", f"expected `format = {FORMAT}`, the version that this release reads")
-            for key in sorted(document.keys() - {"format", "checked", "aliases", "entry"}):
-                raise SchemaError(key, "no such key")
+            if unknown := document.keys() - {"format", "checked", "aliases", "entry"}:
+                raise SchemaError(min(unknown), "no such key")
             self._checked = str(document.get("checked", ""))
             self.aliases: dict[str, str] = document.get("aliases", {})
             if not isinstance(self.aliases, dict) or not all(type(name) is str for name in self.aliases.values()):

@@ -1,1 +1,1 @@
-"""The abstract interpreter. Only `entries.explore` and `facts` are used from outside."""
+"""The abstract interpreter. Only `exploration.explore` and `facts` are used from outside."""

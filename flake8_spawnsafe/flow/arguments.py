@@ -46,6 +46,9 @@ class Arguments:
             return self.positional[position]
         return present(self.keywords.get(name)) or default
 
+    def keyword(self, name: str) -> Values:
+        return present(self.keywords.get(name))
+
     def all(self) -> list[Values]:
         return [*self.positional, self.more, *self.keywords.values(), self.more_keywords]
 

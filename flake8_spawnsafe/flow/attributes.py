@@ -106,8 +106,7 @@ def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
 
 def of_class(vm: Machine, instance: Instance, name: str) -> Values:
     """What the instance's class has under the name, bound to the instance."""
-    mro = instance.cls.mro if isinstance(instance.cls, Class) else [instance.cls]
-    found = in_bases(vm, mro, name)
+    found = in_bases(vm, instance.mro, name)
     return found and union(*(_bind(vm, value, instance, name) for value in found))
 
 
@@ -194,13 +193,10 @@ def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
         return (Method(Library(f"builtins.object.{name}"), instance, name),)
     if isinstance(instance.cls, Class) and (hooks := of_class(vm, instance, "__getattr__")):
         key = (instance, name)
-        if key in vm.following:
+        if key in vm.look_ups:
             return vm.missing("RecursionError")
-        vm.following.add(key)
-        try:
+        with vm.looking_up(key):
             return calls.call(vm, hooks, Arguments([constant(name)]))
-        finally:
-            vm.following.remove(key)
     return ANYTHING if vm.read(instance.attrs, REST) else ()
 
 

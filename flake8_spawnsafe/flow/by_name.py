@@ -22,7 +22,7 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
     if "<locals>" in named.qualname:
         if isinstance(definition, Class):
             return _nested("local-class", name, named)
-        return _nested("wrapper" if definition.decorates else "local-function", name, named)
+        return _nested("wrapper" if definition.is_wrapper else "local-function", name, named)
     found = look_up(vm, named)
     if definition in found or any(isinstance(value, Unknown) for value in found):
         return None

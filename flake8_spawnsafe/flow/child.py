@@ -22,7 +22,7 @@ def run_deliveries(vm: Machine) -> None:
     for delivery in deliveries.values():
         _check_names(vm, delivery)
         lost = dict(lost_globals.lost_writes(vm, delivery))
-        if lost or vm.unshared.has_objects or any(not used_by_worker for used_by_worker, _ in vm.unshared.uses):
+        if lost or vm.unshared.has_objects or any(not in_worker for in_worker, _ in vm.unshared.uses):
             with vm.heap.temporarily():
                 _work(vm, delivery)
             vm.facts.stale_reads += lost_globals.stale_reads(vm, delivery, lost)

@@ -103,8 +103,7 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Cla
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
         return ANYTHING
-    creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
-    instances = calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
+    instances = new(vm, cls, arguments)
     for instance in instances:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
             if cls.module is vm.main:
@@ -112,6 +111,11 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
             if not calls.call_special(vm, instance, "__init__", arguments):
                 calls.call_unknown(vm, arguments)
     return instances
+
+
+def new(vm: Machine, cls: Class, arguments: Arguments) -> Values:
+    creators = tuple(value for value in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(value, Function))
+    return calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
 
 
 def blank(vm: Machine, cls: Class) -> Instance:
@@ -149,18 +153,18 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
         return False  # What is passed around by a library's name is nearly always a function.
     if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):
         return None
-    lineage: list[Base] = []
-    if isinstance(value, Instance):
-        lineage = value.cls.mro if isinstance(value.cls, Class) else [value.cls]
+    lineage = value.mro if isinstance(value, Instance) else []
     if isinstance(cls, Class):
-        return True if cls in lineage else None if UNKNOWN in lineage else False
+        is_structural = "Protocol" in " ".join(map(ast.unparse, getattr(cls.site.node, "bases", ())))
+        return True if cls in lineage else None if UNKNOWN in lineage or is_structural else False
     if cls.name in _CALLABLE_TYPES:
         return isinstance(value, _CALLABLE_TYPES[cls.name])
     if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
         return True
     module, _, name = cls.name.rpartition(".")
     builtin = getattr(builtins, name, None) if module == "builtins" else None
-    shape = value.shape if isinstance(value, Instance) else ""
+    # A view or a generator is kept as a list is, but it is none.
+    shape = value.shape if isinstance(value, Instance) and value.role != "opaque" else ""
     if isinstance(value, Const):
         return isinstance(value.value, builtin) if isinstance(builtin, type) else False if value.value is None else None
     if shape and (builtin or name in _ABSTRACT_SHAPES):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable, Hashable
 
 from . import expressions, names, operators
@@ -27,6 +28,10 @@ from .values import (
 )
 
 Arm = Callable[[], Values | None]
+# Anything else that goes by a library's name is taken for a function, class or module.
+_LIBRARY_FLAG = re.compile(
+    r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
+)
 _PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
@@ -40,6 +45,8 @@ def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
 def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
     frame = vm.frame
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
+    was_platform_tested = frame.was_platform_tested
+    ends: list[Values | None] = []
 
     def take(outcome: bool, arm: Arm) -> Values | None:
         if not assume(vm, test, outcome):
@@ -49,15 +56,16 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
         try:
-            return arm()
+            ends.append(arm())
+            return ends[-1]
         finally:
             frame.assumed, frame.follows_the_data = outer
 
-    vm.undecided += 1
-    try:
-        return vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
-    finally:
-        vm.undecided -= 1
+    with vm.in_doubt():
+        results = vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
+    if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
+        frame.platform_tested = was_platform_tested
+    return results
 
 
 def _is_computed(frame: Frame, test: ast.expr) -> bool:
@@ -70,6 +78,7 @@ def _is_computed(frame: Frame, test: ast.expr) -> bool:
 
 def decide(vm: Machine, test: ast.expr) -> bool | None:
     """None if the test may go either way."""
+    vm.frame.was_platform_tested = vm.frame.platform_tested
     values = expressions.evaluate(vm, test)
     outcome = truth(vm, values)
     if outcome is None and vm.importing:
@@ -104,7 +113,7 @@ def truth_of(value: Value) -> bool | None:
     if isinstance(value, Unknown):
         return value.truth
     if isinstance(value, Library):
-        return True if value.is_module or not value.name.islower() else None
+        return None if _LIBRARY_FLAG.search(value.name) else True
     if not isinstance(value, Instance):
         return True
     if value.items is not None:
@@ -112,6 +121,9 @@ def truth_of(value: Value) -> bool | None:
         if any(key is not REST and MISSING not in values for key, values in slots.items()):
             return True
         return False if not slots and value.is_complete else None
+    classes = (base for base in value.mro if isinstance(base, Class))
+    if any("__len__" in cls.attrs.slots or "__bool__" in cls.attrs.slots for cls in classes):
+        return True if value.role == "dataset" else None
     return True if value.entry or isinstance(value.cls, Class) else None
 
 

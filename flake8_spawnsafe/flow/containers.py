@@ -106,8 +106,7 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
     """What the keys may give, with MISSING where the container may lack one."""
     table = container.items
     assert table is not None
-    for module in container.arguments.get("module", ()):
-        assert isinstance(module, Module)
+    if isinstance(module := container.arguments.get("module", NONE)[0], Module):
         return modules.pick(vm, module, keys)
     known = constants(keys)
     if table.place and (known is None or any(key not in table.slots for key in known)):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
-from . import calls, conditions, expressions, functions, iteration, names, operators, statements
+from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
 from .arguments import Arguments
 from .frames import DeadEnd, Handler, Junction
 from .heap import Changes
@@ -76,6 +76,8 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
                 raise
             vm.heap.undo(end.mark)
         frame.loop = outer
+        if end.results and isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant):
+            raise DeadEnd  # `while True` is left only through its breaks.
         statements.execute_block(vm, loop.orelse)
     except DeadEnd:
         vm.nesting -= 1
@@ -89,7 +91,8 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
 
 def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
     if vm.frame.loop:
-        vm.frame.loop[isinstance(statement, ast.Continue)].jump()
+        end, next_round = vm.frame.loop
+        (next_round if isinstance(statement, ast.Continue) else end).jump()
 
 
 def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
@@ -98,7 +101,10 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     if statement.finalbody:
         frame.cleanups = (*outer, partial(statements.execute_block, vm, statement.finalbody))
     try:
-        _try_except(vm, statement) if statement.handlers else statements.execute_block(vm, statement.body)
+        if statement.handlers:
+            _try_except(vm, statement)
+        else:
+            statements.execute_block(vm, statement.body)
     finally:
         frame.cleanups = outer
     statements.execute_block(vm, statement.finalbody)
@@ -112,11 +118,10 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     def attempt() -> None:
         outer = vm.handlers
         vm.handlers = [*outer, *reversed(handlers)]
-        vm.undecided += 1
         try:
-            statements.execute_block(vm, statement.body)
+            with vm.in_doubt():
+                statements.execute_block(vm, statement.body)
         finally:
-            vm.undecided -= 1
             vm.handlers = outer
         if not vm.strict:
             # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
@@ -131,11 +136,8 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
             junction.meet()
         if clause.name:
             names.store(vm, clause.name, ANYTHING)
-        vm.undecided += 1
-        try:
+        with vm.in_doubt():
             statements.execute_block(vm, clause.body)
-        finally:
-            vm.undecided -= 1
 
     clauses = zip(statement.handlers, handlers, strict=True)
     vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
@@ -178,6 +180,9 @@ def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:
 
 def _raise(vm: Machine, statement: ast.Raise) -> None:
     exception = statement.exc.func if isinstance(statement.exc, ast.Call) else statement.exc
+    for argument in statement.exc.args if isinstance(statement.exc, ast.Call) else ():
+        if isinstance(argument, ast.Call):  # As in `raise SystemExit(main())`.
+            expressions.evaluate(vm, argument)
     raised = expressions.evaluate(vm, exception)[0] if exception else None
     bases = raised.mro if isinstance(raised, Class) else [raised]
     known = (
@@ -258,11 +263,8 @@ def _match(vm: Machine, statement: ast.Match) -> None:
             break
     else:
         arms.append(lambda: None)
-    vm.undecided += len(arms) > 1
-    try:
+    with vm.in_doubt() if len(arms) > 1 else nullcontext():
         vm.branch(arms)
-    finally:
-        vm.undecided -= len(arms) > 1
 
 
 def _matches(vm: Machine, pattern: ast.pattern, subject: Values) -> bool | None:
@@ -271,6 +273,10 @@ def _matches(vm: Machine, pattern: ast.pattern, subject: Values) -> bool | None:
     if isinstance(pattern, ast.MatchOr):
         outcomes = [_matches(vm, option, subject) for option in pattern.patterns]
         return True if True in outcomes else operators.agreed(outcomes)
+    if isinstance(pattern, ast.MatchClass):
+        kinds = expressions.evaluate(vm, pattern.cls)
+        outcome = operators.agreed(classes.is_instance(vm, value, kinds) for value in subject)
+        return None if outcome and (pattern.patterns or pattern.kwd_patterns) else outcome
     if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
         literal = pattern.value if isinstance(pattern, ast.MatchValue) else ast.Constant(pattern.value)
         return conditions.truth(vm, operators.compare(vm, ast.Eq(), subject, expressions.evaluate(vm, literal)))

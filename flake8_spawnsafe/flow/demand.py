@@ -22,7 +22,7 @@ from .values import ANYTHING, Class, Function, Instance, Method, Unknown, Value,
 
 _SKIPPED = ("skipped calls",)
 """A key in an object's attributes."""
-_PLAIN_TYPE = re.compile(r"(\W+|str|float|bytes|None|Path|Optional|[Ll]ist|[Tt]uple|torch|Tensor|np|ndarray)++")
+_PLAIN_TYPE = re.compile(r"(\W+|str|float|bytes|None|Path|Optional|(?:[Ll]ist|[Tt]uple)\[|torch|Tensor|np|ndarray)++")
 
 
 def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:

@@ -28,7 +28,7 @@ class Entries:
 
     def enter(self, definition: Function | Class) -> None:
         if isinstance(definition, Class):
-            self._enter_methods(definition, partial(self._fresh_self, definition))
+            self._enter_methods(definition, None)
         elif self._is_pending(definition):
             self._call(definition, partial(calls.call, self._vm, (definition,), Arguments.unknown()))
 
@@ -37,18 +37,19 @@ class Entries:
         made, self._vm.coverage.made = self._vm.coverage.made, {}
         for cls, instance in made.items():
             if self.worth_entering([cls]):
-                self._enter_methods(cls, partial(tuple, [instance]))
+                self._enter_methods(cls, instance)
         for definition in self.worth_entering(nested):
             self.enter(definition)
 
-    def _enter_methods(self, cls: Class, make_self: Callable[[], Values]) -> None:
+    def _enter_methods(self, cls: Class, made: Instance | None) -> None:
+        """On the object that the file has made, or else on a fresh one."""
         vm = self._vm
         methods = sorted(self._methods_worth_entering(cls), key=lambda method: self._is_mentioned(method[1]))
         if not any(self._is_pending(function) for _, function in methods):
             return
         with vm.heap.temporarily(), suppress(DeadEnd):
             vm.frame.node = cls.site.node
-            instances = make_self()
+            instances = (made,) if made else classes.instantiate(vm, cls, Arguments.unknown())
             for text in cls.entry.hooks if cls.entry else ():
                 recipes.evaluate(vm, text, {"self": instances})
             for name, function in methods:
@@ -69,9 +70,6 @@ class Entries:
                 is_worth_it = heat & WORKERS or demand.heat_of(self._vm, method) & heat
             if is_worth_it and not depends_on_start_method(*method.site):
                 yield name, method
-
-    def _fresh_self(self, cls: Class) -> Values:
-        return classes.instantiate(self._vm, cls, Arguments.unknown())
 
     def _call_method(self, instances: Values, name: str) -> Values:
         found = attributes.get(self._vm, instances, name)

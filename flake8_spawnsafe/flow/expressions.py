@@ -113,6 +113,7 @@ def _dict(vm: Machine, node: ast.Dict) -> Values:
 
 def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     frame = vm.frame
+    is_dict = isinstance(node, ast.DictComp)
     shape = {ast.DictComp: "dict", ast.SetComp: "set"}.get(type(node), "list")
     result = containers.new(vm, shape, "builtins.generator" if isinstance(node, ast.GeneratorExp) else "")
     if not frame.is_catalogue:
@@ -128,7 +129,9 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     def loop(clauses: list[ast.comprehension], certain: bool) -> None:
         if not clauses:
             return add(certain)
-        for item, is_one in iteration.rounds(vm, iteration.iterate(vm, evaluate(vm, clauses[0].iter))):
+        for item, is_one in iteration.rounds(
+            vm, iteration.iterate(vm, evaluate(vm, clauses[0].iter)), bool(clauses[0].ifs) and is_dict
+        ):
             vm.step()
             statements.assign(vm, clauses[0].target, item)
             outcomes = [conditions.decide(vm, test) for test in clauses[0].ifs]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 from typing import NamedTuple
 
+from ..project.outline import MAIN_GUARD
 from ..project.sources import Source
 
 
@@ -114,7 +114,7 @@ class Facts:
         self.source = source
         self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
         """A spawned worker begins by running the file."""
-        self.is_script = re.search(r"^if\b.*\b__name__\b", source.outline.code, re.MULTILINE) is not None
+        self.is_script = MAIN_GUARD.search(source.outline.code) is not None
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.crossings: list[Crossing] = []
@@ -142,3 +142,4 @@ class Facts:
             start for start in self.starts_at_import if start.started[-1].source is not self.source
         ]
         self.effects = [effect for effect in self.effects if effect.stack[-1].source is not self.source]
+        self.clashes = [clash for clash in self.clashes if clash.stack[-1].source is not self.source]

@@ -93,6 +93,8 @@ class Frame:
         self.deadline: float = caller.deadline if caller else float("inf")
         """The step after which this frame follows no more calls."""
         self.platform_tested: bool = caller.platform_tested if caller else False
+        self.was_platform_tested = False
+        """Before the last test."""
         self.follows_all: bool = caller.follows_all if caller else True
         """Otherwise calls into other files are followed on demand."""
         self.is_needed = False

@@ -68,7 +68,7 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
             results = union(values, tuple(result for result in results if not isinstance(result, Unknown)))
         for result in results:
             if isinstance(result, Function) and result not in values and "<locals>" not in defined.qualname:
-                result.decorates = defined.qualname
+                result.is_wrapper = True
         values = results
     return values
 
@@ -176,7 +176,7 @@ def _recurses(vm: Machine, function: Function) -> bool:
     calls_under_way = 0
     frame: Frame | None = vm.frame
     while frame is not None:
-        # A decorator's one wrapper stands for many functions, so it is the closure that tells them apart.
+        # Each closure of one `def` counts by itself: a decorator's one wrapper stands for many functions.
         calls_under_way += frame.function is function
         frame = frame.caller
     return calls_under_way >= limits.RECURSION

@@ -61,11 +61,11 @@ def iterate(vm: Machine, values: Values) -> Items:
     return Items([], union(*(option.any for option in options)) or ANYTHING)
 
 
-def rounds(vm: Machine, items: Items) -> Iterator[tuple[Values, bool]]:
+def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tuple[Values, bool]]:
     """What a loop's variable holds in each round that is run, and whether that round stands for just one."""
     most = (
         limits.UNROLLED_STATE_ITEMS
-        if vm.heap.cautious
+        if vm.heap.cautious or are_filtered
         else min(limits.UNROLLED_ITEMS, limits.UNROLLED_ROUNDS // vm.frame.rounds)
     )
     known = items.known
@@ -119,17 +119,14 @@ def _items_of(vm: Machine, value: Value) -> Items:
         return Items([], value.attrs.slots[_YIELDED])
     workers.note_direct_use(vm, value)
     key = (value, "__iter__")
-    if key in vm.following:
+    if key in vm.look_ups:
         return UNKNOWN_ITEMS
-    vm.following.add(key)
-    try:
+    with vm.looking_up(key):
         iterators = calls.call_special(vm, value, "__iter__", Arguments([]))
         if iterators == (value,):
             return Items([], calls.call_special(vm, value, "__next__", Arguments([])) or ANYTHING)
         if iterators:
             return iterate(vm, iterators)
-    finally:
-        vm.following.remove(key)
     if value.items is not None:
         return contents(vm, value)
     return Items([], calls.call_special(vm, value, "__getitem__", Arguments([ANYTHING])) or ANYTHING)

@@ -16,7 +16,7 @@ from .workers import Delivery
 
 def lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Write]]:
     """What the parent has set, and importing does not."""
-    for slot, writes in delivery.ledger.items():
+    for slot, writes in delivery.parent_writes.items():
         if vm.ledger.environment and slot in vm.ledger.from_environment:
             continue
         at_import = _writes_among(vm.ledger.import_writes.get(slot, ()))
@@ -42,7 +42,7 @@ def stale_reads(vm: Machine, delivery: Delivery, lost: dict[Hashable, Write]) ->
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
         if read and place not in filled and not writes & {slot, read, (place, REST)}:
             named = read if key is REST and not isinstance(place, tuple) else slot
-            exists = named in vm.ledger.import_writes or place != vm.main.attrs.place
+            exists = named in vm.ledger.import_writes or isinstance(place, tuple)
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists)
 
 

@@ -72,8 +72,8 @@ class Machine:
         """How many tests that may go either way enclose the current statement."""
         self.repeating = False
         """A loop that starts processes is in its second round."""
-        self.following: set[Hashable] = set()
-        """The look-ups under way that may come round to themselves."""
+        self.look_ups: set[Hashable] = set()
+        """Those under way that may come round to themselves."""
         self.handlers: list[Handler] = []
         self.strict = False
         """Missing attributes and keys raise, as in Python; otherwise they are unknown, since much goes unseen."""
@@ -111,6 +111,22 @@ class Machine:
             yield
         finally:
             frame.follows_all, frame.deadline = outer
+
+    @contextmanager
+    def in_doubt(self) -> Iterator[None]:
+        self.undecided += 1
+        try:
+            yield
+        finally:
+            self.undecided -= 1
+
+    @contextmanager
+    def looking_up(self, key: Hashable) -> Iterator[None]:
+        self.look_ups.add(key)
+        try:
+            yield
+        finally:
+            self.look_ups.remove(key)
 
     @contextmanager
     def strictly(self) -> Iterator[None]:
@@ -168,7 +184,7 @@ class Machine:
     def note_write(self, place: Hashable, key: Hashable, values: Values) -> None:
         slot, write = (place, key), Write(self.site(), values)
         if self.is_repeated_by_workers:
-            self.ledger.import_writes[slot] = (*self.ledger.import_writes.get(slot, ())[-limits.CONSTANTS :], write)
+            self.ledger.import_writes[slot] = (*self.ledger.import_writes.get(slot, ())[-limits.IMPORT_WRITES :], write)
         elif self.phase is Phase.WORKER:
             self.ledger.worker_writes.add(slot)
         else:  # A statement that stands at the top level itself is run by the child too.
@@ -199,9 +215,8 @@ class Machine:
         lineage = _lineage(class_names)
         for handler in reversed(self.handlers):
             if (self.strict or handler.frame is self.frame) and handler.catches & lineage:
-                handler.junction.arrive()
                 self.escaped = ""
-                raise DeadEnd
+                (handler.junction.jump if handler.frame is self.frame else handler.junction.abandon)()
         self.escaped = class_names[0]
         raise DeadEnd
 

@@ -39,7 +39,7 @@ def _bound_by(statement: ast.stmt) -> Iterator[str]:
     elif isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
         if isinstance(call.func, ast.Attribute):
             yield head(call)
-        elif head(call) == "setattr" and call.args:
+        elif call.args and head(call) != "print":
             yield head(call.args[0])
     yield from map(head, targets_of(statement))
 
@@ -66,7 +66,7 @@ def changed_by(_source: Source, function: FunctionNode) -> set[str]:
 def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
     """Whether the function's own statements assign to, or fill, something that outlives it and its arguments."""
     outline = source.outline
-    code = "\n".join(outline.lines[function.lineno : function.end_lineno])
+    code = outline.code_of(function.lineno + 1, function.end_lineno)
     changed = _CHANGED.findall(code)
     return any(name == "cls" or name in outline.definitions or name in outline.imports for name in changed) or (
         "global " in code

@@ -146,29 +146,23 @@ def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
 
 def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
     key = (module, name, imported)
-    if key in vm.following or len(vm.following) >= limits.IMPORT_DEPTH:
+    if key in vm.look_ups or len(vm.look_ups) >= limits.IMPORT_DEPTH:
         return ()  # A cycle, or a package that imports its own submodule.
-    vm.following.add(key)
-    try:
+    with vm.looking_up(key):
         return resolve(vm, imported)
-    finally:
-        vm.following.remove(key)
 
 
 def _from_stars(vm: Machine, module: Module, name: str) -> Values:
     key = (module, name, None)
-    if module.source is None or name.startswith("__") or key in vm.following:
+    if module.source is None or name.startswith("__") or key in vm.look_ups:
         return ()
     found: list[Values] = []
-    vm.following.add(key)
-    try:
+    with vm.looking_up(key):
         for origin in vm.project.star_origins(module.source, name):
             if isinstance(origin, str):
                 found.append(library.attribute(vm, Library(vm.catalog.canonical(origin)), name))
             elif tree_of(vm, module):
                 found.append(load_global(vm, module_for(vm, origin), name, as_imported=True))
-    finally:
-        vm.following.remove(key)
     return next(filter(None, reversed(found)), ())
 
 

@@ -7,7 +7,7 @@ import builtins
 
 from . import library, modules
 from .machine import Machine
-from .values import ANYTHING, MISSING, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+from .values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values, present
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -16,7 +16,7 @@ def load(vm: Machine, name: str) -> Values:
     while scope is not None:
         values = scope.table.slots.get(name)
         if values is not None:
-            return present(values) or ANYTHING if MISSING in values else values
+            return present(values) or ANYTHING
         if scope.declared.get(name) is ast.Global:
             break
         scope = scope.parent
@@ -57,5 +57,7 @@ def widen(vm: Machine, name: str) -> None:
     """Allow for what earlier rounds of a loop may have assigned."""
     table = table_of(vm, name)
     values = table.slots.get(name)
-    if values and UNKNOWN not in values and not any(isinstance(value, Instance) for value in values):
+    if values is None and vm.frame.function and table is not vm.frame.module.attrs:
+        vm.heap.write(table, name, ANYTHING)  # Or the name would be looked up among the globals.
+    elif values and UNKNOWN not in values and not any(isinstance(value, Instance) for value in values):
         vm.heap.write(table, name, (*values, UNKNOWN))

@@ -32,8 +32,7 @@ def offer(vm: Machine, value: Value, depth: int = 2) -> None:
                 for instance in classes.instantiate(vm, value, Arguments([])):
                     offer(vm, instance)
     elif isinstance(value, Instance) and value.role in OFFERED_ROLES:
-        bases = value.cls.mro if isinstance(value.cls, Class) else []
-        context = next((base.context for base in bases if isinstance(base, Library) and base.context), NONE)
+        context = next((base.context for base in value.mro if isinstance(base, Library) and base.context), NONE)
         if start_methods.is_forked(vm, value.arguments.get("context", context)):
             return
         with vm.heap.temporarily(), suppress(DeadEnd):

@@ -128,11 +128,8 @@ class Pickler:
 
     def _dump_through_hook(self, instance: Instance, path: Path) -> bool:
         vm = self._vm
-        for name in _HOOKS:
-            hooks = attributes.of_class(vm, instance, name)
-            if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
-                break
-        else:
+        name, hooks = _own_hook(vm, instance)
+        if not hooks:
             return False
         if name == "__getstate__":
             self._dump_class(instance, path)
@@ -167,6 +164,7 @@ class Pickler:
                     accessor = "[...]" if table is holder.items else ".*"
                 else:
                     accessor = f"[{key!r}]" if table is holder.items else f".{key}"
+                # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if table is holder.items else holder.attrs.stored_at.get(key)
                 self._dump_all(present(values) or ANYTHING, (*path, _link(holder, accessor, stored)))
         return slots
@@ -192,8 +190,16 @@ class Pickler:
             return False
         versions = f"{hazard.since} and newer" if hazard.since else f"{hazard.until} and older" if hazard.until else ""
         cause = self._handed if isinstance(instance.site.node, ast.ClassDef) else instance.site  # Made by a hook.
-        failure = Failure(hazard.kind, hazard.what, cause, "", (), hazard.problem, hazard.fix, hazard.error)
-        self._record(failure._replace(versions=versions), path, hazard.once_started)
+        failure = Failure(
+            hazard.kind,
+            hazard.what,
+            cause,
+            problem=hazard.problem,
+            fix=hazard.fix,
+            error=hazard.error,
+            versions=versions,
+        )
+        self._record(failure, path, hazard.once_started)
         return True
 
     def _record(self, failure: Failure | None, path: Path, is_started: bool = False) -> None:
@@ -201,6 +207,15 @@ class Pickler:
         # a process that has been started.
         if failure and (is_started or not self._vm.repeating):
             self.failures.append(failure._replace(root=self._root, path=path))
+
+
+def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
+    """The first of pickle's hooks that the project defines for the object."""
+    for name in _HOOKS:
+        hooks = attributes.of_class(vm, instance, name)
+        if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
+            return name, hooks
+    return "", ()
 
 
 def _plausible(values: Values) -> Values:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..catalog.schema import Entry
-from . import operators, recipes
+from . import demand, operators, recipes
 from .arguments import Arguments
 from .facts import Effect
 from .machine import Machine, Phase
@@ -28,7 +28,7 @@ def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -
     if entry.varies in ("value", "path") and vm.importing and not formats_coarsely(arguments.get(0)):
         vm.unshared.has_values = True
         vm.unshared.temporary_paths.update([vm.site()] if entry.varies == "path" else ())
-        return (Unknown(None, entry.varies, vm.site()),)
+        return (Unknown(None, "path" if entry.varies == "path" else "value", vm.site()),)
     return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
 
 
@@ -66,6 +66,7 @@ def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slo
     else:
         what = entry.effect if recipes.applies(vm, entry, variables) else ""
     if what:
+        demand.need_for_path(vm)
         vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import conditions, import_effects
+from . import conditions, demand, import_effects
 from .facts import StartMethodClash
 from .machine import Machine, Phase
 from .values import (
@@ -47,7 +47,7 @@ def is_forked(vm: Machine, context: Values) -> bool:
     if NONE[0] in methods:
         import_effects.run_catalogued_effects(vm)
         chosen = vm.process.slots.get(CHOSEN, _SPAWN)
-        methods = union(tuple(m for m in methods if m != NONE[0]), present(chosen), _SPAWN * (MISSING in chosen))
+        methods = union(tuple(m for m in methods if m != NONE[0]), present(chosen), _SPAWN if MISSING in chosen else ())
     known = [method.value for method in methods if isinstance(method, Const)]
     return any(map(_is_explicit_fork, methods)) or all(method == "fork" for method in known)
 
@@ -81,6 +81,7 @@ def _note_clash(vm: Machine, method: Values) -> None:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
     elif vm.is_repeated_by_workers and _ASKED_AT_IMPORT not in vm.process.slots:
         if not all(isinstance(value, Const) and value.value == "fork" for value in method):
+            demand.need_for_path(vm)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))
 
 

@@ -31,15 +31,15 @@ from .values import ANYTHING, NONE, Import, Instance, Values, union
 
 def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int | None = None) -> None:
     frame = vm.frame
-    position = start
-    while position < (len(block) if end is None else end):
+    position, end = start, len(block) if end is None else end
+    while position < end:
         statement = frame.node = block[position]
         if block is frame.top_level:
             vm.importing = statement
         vm.step()
         if isinstance(statement, ast.If):
-            position = _if(vm, statement, block, position, len(block) if end is None else end)
-        elif executor := _EXECUTORS.get(type(statement)):
+            position = _if(vm, statement, block, position, end)
+        elif executor := _EXECUTORS.get(type(statement)) or control.EXECUTORS.get(type(statement)):
             executor(vm, statement)
         position += 1
 
@@ -53,6 +53,8 @@ def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     elif isinstance(target, ast.Attribute):
         owners = expressions.evaluate(vm, target.value)
         attributes.put(vm, owners, mangle(target.attr, vm.frame.private), values)
+    elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+        containers.set_item(vm, expressions.evaluate(vm, target.value), ANYTHING, NONE)  # Any item may be gone.
     elif isinstance(target, ast.Subscript):
         containers.set_item(vm, expressions.evaluate(vm, target.value), expressions.evaluate(vm, target.slice), values)
     elif isinstance(target, ast.Starred):
@@ -170,10 +172,6 @@ def _assert(vm: Machine, statement: ast.Assert) -> None:
         conditions.assume(vm, statement.test, True)
 
 
-def _compound(vm: Machine, statement: ast.stmt) -> None:
-    control.EXECUTORS[type(statement)](vm, statement)
-
-
 _EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.Expr: _expression,
     ast.Assign: _assign,
@@ -189,6 +187,4 @@ _EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.Nonlocal: _declare,
     ast.Return: _return,
     ast.Assert: _assert,
-    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While, ast.Break, ast.Continue, ast.Match), _compound),
-    **dict.fromkeys((ast.Try, ast.TryStar, ast.Raise, ast.With, ast.AsyncWith), _compound),
 }

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, wraps
 from typing import TypeVar, cast
 
+from .. import limits
 from ..project.outline import attribute_names
 from ..project.sources import Source
 
@@ -135,7 +136,7 @@ def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
 
 
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
-_WORKER_COUNT = re.compile(r"(workers?|n_?jobs|procs?|processes)$", re.IGNORECASE)
+_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc))$", re.IGNORECASE)
 
 
 def counts_workers(name: str) -> bool:
@@ -167,7 +168,7 @@ def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
 def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: str) -> int:
     subject = question.partition(" ")[0]
     last = index
-    for position in range(index, min(len(block), index + 60) if subject else 0):
+    for position in range(index, min(len(block), index + limits.STATE_SPLIT_STATEMENTS) if subject else 0):
         statement = block[position]
         if isinstance(statement, _SCOPES) or subject not in (text := text_of(source, statement)):
             continue
@@ -191,7 +192,7 @@ def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> 
 
 @per_node
 def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str]:
-    return attribute_names("\n".join(source.outline.lines[definition.lineno - 1 : definition.end_lineno]))
+    return attribute_names(source.outline.code_of(definition.lineno, definition.end_lineno))
 
 
 @per_node

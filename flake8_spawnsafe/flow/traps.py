@@ -47,9 +47,8 @@ def _has_been_mended(hook: Value) -> bool:
 
 def _blank(vm: Machine, cls: Class) -> Instance:
     """Unpickling calls `__new__`, but not `__init__`."""
-    creators = tuple(new for new in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(new, Function))
     with vm.following_all():
-        made = calls.call(vm, creators, Arguments([(cls,)])) if creators else ()
+        made = classes.new(vm, cls, Arguments([]))
     return next((value for value in made if isinstance(value, Instance)), None) or classes.blank(vm, cls)
 
 

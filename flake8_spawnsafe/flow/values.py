@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable
 from enum import Enum
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .. import limits
 from ..catalog.schema import Entry
@@ -29,7 +29,7 @@ MISSING, REST = Marker.MISSING, Marker.REST
 
 
 class Table:
-    """The only mutable thing: variables, attributes and the items of a container are all slots of a table."""
+    """What the journal undoes: variables, attributes and the items of a container are all slots of a table."""
 
     __slots__ = ("journal", "live", "place", "serial", "slots", "stored_at")
 
@@ -45,9 +45,8 @@ class Table:
 
 class Unknown(NamedTuple):
     truth: bool | None = None
-    varies: str = ""
-    """With the "platform", or from one import to the next: a "value" or a "path". Or it is "data" from a file, or
-    comes from the "environment"."""
+    varies: Literal["", "platform", "environment", "data", "value", "path"] = ""
+    """With the platform, the environment or a file's data; or, as a value or a path, from one import to the next."""
     origin: Site | None = None
     """Where an import computed a value that varies."""
     place: Hashable = None
@@ -161,8 +160,8 @@ class Function(Definition):
     """The class name that mangles `__private` names."""
     wrapped: Values = ()
     """What a library's wrapper, such as `lru_cache`, calls; it has no code of its own then."""
-    decorates: str = ""
-    """The function whose name this one was given, by a decorator."""
+    is_wrapper = False
+    """A decorator returned it in the place of a module-level function."""
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None
@@ -219,6 +218,10 @@ class Instance:
     @property
     def class_name(self) -> str:
         return (self.cls.name if isinstance(self.cls, Library) else self.cls.qualname).rpartition(".")[2]
+
+    @property
+    def mro(self) -> list[Class | Library | Unknown]:
+        return self.cls.mro if isinstance(self.cls, Class) else [self.cls]
 
     @property
     def is_complete(self) -> bool:

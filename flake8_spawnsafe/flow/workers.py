@@ -15,6 +15,7 @@ from .machine import Machine, Phase
 from .pickling import STARTED, Pickler
 from .values import ANYTHING, NONE, TRUE, Class, Instance, Slots, Value, Values, present
 
+_PATCHED_PICKLER = re.compile(r"\b(ForkingPickler|reduction\.dump)[\w.]* = ")
 _MOCKED_WORKERS = re.compile(r"""(patch|setattr).*(Process|Pool|DataLoader)\w*["']""")
 OFFERED_ROLES = ("dataset", "transform", "process")
 
@@ -26,7 +27,7 @@ class Delivery(NamedTuple):
     pickled: Pickler
     variables: Slots
     runs: tuple[str, ...]
-    ledger: Slots
+    parent_writes: Slots
     """What the parent had written when the workers started: a forked one would have inherited it."""
 
 
@@ -165,7 +166,7 @@ def _note_known_use(vm: Machine, pickler: Pickler) -> None:
 
 def _replaces_pickle(source: Source) -> bool:
     """Whether the file patches another pickler into multiprocessing."""
-    return "reduction" in source.text and re.search(r"(ForkingPickler|reduction)[\w.]* = ", source.text) is not None
+    return "reduction" in source.text and _PATCHED_PICKLER.search(source.outline.code) is not None
 
 
 def _expects_failure(vm: Machine) -> bool:

@@ -9,13 +9,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import limits
+from ..catalog import Catalog
 from .imports import Project
 from .outline import Statement, dotted_names
 from .references import References
 from .sources import Source
+
+if TYPE_CHECKING:
+    from ..catalog.schema import Entry
 
 # Heat is a set of bits. Each one above these stands for the name of a hot method that is carried.
 COLD = 0
@@ -25,6 +29,7 @@ GLOBALS = 4  # A `global` statement.
 _CROWDED = 8  # It would carry too many names to keep apart, and is simply hot.
 _FIRST_NAME = 16
 
+_LIBRARY_CALL = re.compile(r"\w+\.[\w.]+(?=\()")
 _BASES = re.compile(r"class \w+\(([^)]*)")
 
 
@@ -58,7 +63,7 @@ class Gate:
     def of_lines(self, source: Source, first: int, last: int) -> int:
         key = source, first, last
         if key not in self._line_heat:
-            self._line_heat[key] = self._of_code(source, "\n".join(source.outline.lines[first - 1 : last]), own=True)
+            self._line_heat[key] = self._of_code(source, source.outline.code_of(first, last), own=True)
         return self._line_heat[key]
 
     def names_a_dataset(self, source: Source, name: str) -> bool:
@@ -142,22 +147,27 @@ class Gate:
         return heat, [_Node(*definition) for definition in definitions]
 
     def _of_library(self, name: str) -> int:
+        """What the name does itself, and what is inside it or is used by its entry."""
         if name not in self._library_heat:
-            self._library_heat[name] = COLD  # Ends a cycle of entries that name each other.
-            catalog = self._project.catalog
-            if catalog.describes(name.partition(".")[0]):
-                parts = name.split(".")
-                owners = (".".join(parts[:end]) for end in range(len(parts), 1, -1))
-                heat, related = COLD, list(catalog.names_under(name))
-                if entry := next(filter(None, map(catalog.entry, owners)), None):
-                    for part in (entry, *entry.methods.values()):
-                        heat |= WORKERS if (part.workers and not part.per_process) or part.start_method else COLD
-                        related += re.findall(r"\w+\.[\w.]+(?=\()", " ".join((part.returns, *part.does)))
-                    heat |= DATASETS if entry.role in ("dataset", "transform") else COLD
-                for other in related:
-                    heat |= self._of_library(other)
-                self._library_heat[name] = heat
+            heat = COLD
+            names = [name] if self._project.catalog.describes(name.partition(".")[0]) else []
+            for reached in names:
+                entry = _entry_around(self._project.catalog, reached)
+                related = list(self._project.catalog.names_under(reached))
+                for part in (entry, *entry.methods.values()) if entry else ():
+                    heat |= WORKERS if (part.workers and not part.per_process) or part.start_method else COLD
+                    heat |= DATASETS if part.role in ("dataset", "transform") else COLD
+                    related += _LIBRARY_CALL.findall(" ".join((part.returns, *part.does)))
+                described = (other for other in related if self._project.catalog.describes(other.partition(".")[0]))
+                names += (other for other in described if other not in names)
+            self._library_heat[name] = heat
         return self._library_heat[name]
+
+
+def _entry_around(catalog: Catalog, name: str) -> Entry | None:
+    """The entry of the name, or else of the class whose member it is."""
+    parts = name.split(".")
+    return next(filter(None, (catalog.entry(".".join(parts[:end])) for end in range(len(parts), 1, -1))), None)
 
 
 def _capped(heat: int) -> int:

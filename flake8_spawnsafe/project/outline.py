@@ -1,7 +1,7 @@
 """What a file imports, defines and mentions, read from its text.
 
-The gate asks this of every file, and regular expressions answer ten times sooner than a parse. They may see a
-reference that is not there, which only costs time.
+The gate asks this of every file, and regular expressions answer ten times sooner than a parse. Where they
+are in doubt they see a reference, which only costs time.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
+MAIN_GUARD = re.compile(r"^if\b.*\b__name__\b", re.MULTILINE)
+_NOT_AT_IMPORT = re.compile(r"def |class |async |if\b.*\b(__name__|TYPE_CHECKING)\b")
 _STRING_OR_COMMENT = re.compile(
     r'''#.*|"""[^"\\]*+(?:(?:\\[\s\S]|"(?!""))[^"\\]*+)*+"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"'''
     r"""|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+'''|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'"""
@@ -33,7 +35,9 @@ _TARGETS = re.compile(
     re.MULTILINE,
 )
 _DOTTED_NAME = re.compile(r"[^\x00-\-/:-@\[-^`{-\x7f]+")
-_TYPE = re.compile(r"(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)")
+_TYPE = re.compile(
+    r"({[^{}]*})|(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)"
+)
 _CALL_IN_PLACEHOLDER = re.compile(r"{[^{}\n]*?([\w.]+)\(")
 _ATTRIBUTE = re.compile(rf"\.({_LETTER}+)")
 _WORD = re.compile(f"{_LETTER}+")
@@ -132,6 +136,9 @@ class Outline:
                 definitions.setdefault(name, []).append(statement)
         return definitions
 
+    def code_of(self, first: int, last: int | None) -> str:
+        return "\n".join(self.lines[first - 1 : last])
+
     def _blank(self, match: re.Match[str]) -> str:
         """What is left of a string or comment: its line breaks, and any code that it stands for."""
         literal, start = match[0], match.start()
@@ -183,7 +190,7 @@ class Outline:
 
 def dotted_names(code: str) -> set[str]:
     """Less those that only say what type something has."""
-    return set(_DOTTED_NAME.findall(_TYPE.sub("", code)))
+    return set(_DOTTED_NAME.findall(_TYPE.sub(r"\1", code)))
 
 
 def attribute_names(code: str) -> set[str]:
@@ -193,4 +200,4 @@ def attribute_names(code: str) -> set[str]:
 def _in_definition(code: str, position: int) -> bool:
     while position > 0 and (code[position].isspace() or code[position] in ")]" or code[position - 1] != "\n"):
         position = code.rfind("\n", 0, position - 1) + 1
-    return code.startswith(("def ", "class ", "async ", "if __name__"), position)
+    return _NOT_AT_IMPORT.match(code, position) is not None

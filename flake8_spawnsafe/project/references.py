@@ -34,7 +34,10 @@ class References:
                 if (source, name, own) not in self._leaves:
                     self._leaves[source, name, own] = list(self._leaves_of(source, name, own))
                 for leaf in self._leaves[source, name, own]:
-                    libraries.add(leaf) if isinstance(leaf, str) else definitions.add(leaf)
+                    if isinstance(leaf, str):
+                        libraries.add(leaf)
+                    else:
+                        definitions.add(leaf)
         return libraries, definitions
 
     def _leaves_of(self, source: Source, name: str, own: bool) -> Iterator[Definition | str]:
@@ -56,11 +59,14 @@ class References:
         self._resolving.add(key)
         own = ((source, statement) for statement in source.outline.definitions.get(name, ()))
         self._depth += 1
-        targets = list(dict.fromkeys((*own, *self._imported(source, name))))
-        self._depth -= 1
+        try:
+            targets = list(dict.fromkeys((*own, *self._imported(source, name))))
+        finally:
+            self._depth -= 1
+            if outermost:
+                self._resolving.clear()
         if outermost:  # An answer from inside an import cycle may be incomplete, so only this one is kept.
             self._targets[key] = targets
-            self._resolving.clear()
         return targets
 
     def _imported(self, source: Source, name: str) -> list[_Target]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from .. import limits
 from .imports import Project
-from .outline import Statement
+from .outline import MAIN_GUARD, Statement
 from .sources import Source
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
@@ -73,7 +73,7 @@ class SideEffects:
 
 
 def _at_import(source: Source) -> Iterator[Statement]:
-    return (statement for statement in source.outline.statements if not statement.code.startswith("if __name__"))
+    return (statement for statement in source.outline.statements if not MAIN_GUARD.match(statement.code))
 
 
 def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:

@@ -6,6 +6,7 @@ import ast
 import os
 import tokenize
 import warnings
+from collections import OrderedDict
 from functools import cached_property
 
 from .. import limits
@@ -62,7 +63,7 @@ class SourceCache:
 
     def __init__(self) -> None:
         self._sources: dict[str, tuple[tuple[int, int], Source]] = {}
-        self._parsed: dict[Source, None] = {}
+        self._parsed: OrderedDict[Source, None] = OrderedDict()
         self._parsed_characters = 0
 
     def read(self, path: str) -> Source | None:
@@ -80,9 +81,10 @@ class SourceCache:
         return self._sources[path][1]
 
     def note_parsed(self, source: Source) -> None:
-        if self._parsed.pop(source, True):
+        if source not in self._parsed:
+            self._parsed[source] = None
             self._parsed_characters += len(source.text)
-        self._parsed[source] = None
+        self._parsed.move_to_end(source)
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call between checks: a check relies on the identity of nodes."""

@@ -75,10 +75,6 @@ def sole_target(statement: ast.AST) -> ast.expr | None:
     return statement.target if isinstance(statement, ast.AnnAssign) and statement.value else None
 
 
-def is_none(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
-
-
 def is_main_guard(node: ast.AST) -> bool:
     match node:
         case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):

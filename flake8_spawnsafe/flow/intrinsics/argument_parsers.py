@@ -13,13 +13,13 @@ _OPTION = "option"
 
 def _add_argument(vm: Machine, arguments: Arguments) -> Values:
     flags = [flag for values in arguments.positional[1:] for flag in strings(values)]
-    names = strings(arguments.get(-1, "dest")) or sorted(flags, key=lambda flag: not flag.startswith("--"))
+    names = strings(arguments.keyword("dest")) or sorted(flags, key=lambda flag: not flag.startswith("--"))
     if names:
-        values = union(ANYTHING, arguments.get(-1, "default"))
-        kinds = arguments.get(-1, "type")
+        values = union(ANYTHING, arguments.keyword("default"))
+        kinds = arguments.keyword("type")
         if any(isinstance(kind, Instance) and kind.cls == Library("argparse.FileType") for kind in kinds):
             values = union(ANYTHING, calls.call(vm, kinds, Arguments([ANYTHING])))
-        elif choices := arguments.get(-1, "choices"):
+        elif choices := arguments.keyword("choices"):
             values = union(values, iteration.iterate(vm, choices).any)
         _add_option(vm, arguments.get(0), names[0].lstrip("-").replace("-", "_"), values)
     return ANYTHING

@@ -87,7 +87,9 @@ def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     values = _get(vm, container, arguments)
-    containers.put(vm, container, arguments.get(0, default=ANYTHING), values)
+    keys = arguments.get(0, default=ANYTHING)
+    if MISSING in containers.lookup(vm, container, keys):
+        containers.put(vm, container, keys, values)
     return values
 
 
@@ -161,8 +163,7 @@ def _reorder(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
 
 
 def _is_a(container: Instance, class_name: str) -> bool:
-    bases = container.cls.mro if isinstance(container.cls, Class) else [container.cls]
-    return Library(class_name) in bases
+    return Library(class_name) in container.mro
 
 
 _SHARED: dict[str, _Method] = {"__init__": _initialise, "__getitem__": _get_item, "__contains__": _contains}
@@ -170,7 +171,7 @@ _MUTABLE = _SHARED | {"__setitem__": _set_item, "__delitem__": _pop, "pop": _pop
 _METHODS: dict[str, dict[str, _Method]] = {
     "tuple": _SHARED,
     "dict": _MUTABLE
-    | {"get": _get, "setdefault": _set_default, "update": _update}
+    | {"get": _get, "setdefault": _set_default, "update": _update, "popitem": _remove}
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
     "list": _MUTABLE
     | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from ... import limits
 from .. import attributes, calls, classes, containers, control, modules, names, operators
 from ..arguments import Arguments
 from ..machine import Machine
@@ -22,7 +23,9 @@ from ..values import (
     Library,
     Method,
     Module,
+    Slots,
     Super,
+    Table,
     Unknown,
     Value,
     Values,
@@ -121,16 +124,26 @@ def _new(vm: Machine, arguments: Arguments) -> Values:
     return union(*((classes.blank(vm, cls),) if isinstance(cls, Class) else ANYTHING for cls in arguments.get(0)))
 
 
-def _copy(vm: Machine, arguments: Arguments) -> Values:
-    """Even a deep copy shares the parts here: what cannot be pickled in the one cannot be in the other."""
+def _copy(vm: Machine, arguments: Arguments, depth: int = 1) -> Values:
+    return _copies(vm, arguments.get(0, "x"), depth)
+
+
+def _copies(vm: Machine, values: Values, depth: int) -> Values:
+    """Below `depth` even a deep copy shares the parts: what cannot be pickled in the one cannot be in the other."""
+
+    def table(slots: Slots, purpose: str) -> Table:
+        return vm.table({key: _copies(vm, part, depth - 1) for key, part in slots.items()}, purpose)
+
     copies: list[Value] = []
-    for value in arguments.get(0, "x"):
-        if not isinstance(value, Instance):
+    for value in values:
+        if not isinstance(value, Instance) or not depth:
             copies.append(value)
-        elif not any(attributes.of_class(vm, value, hook) for hook in ("__copy__", "__deepcopy__", "__getstate__")):
-            copy = Instance(value.cls, value.site, vm.table(dict(value.attrs.slots), "attributes"))
+        elif any(attributes.of_class(vm, value, hook) for hook in ("__copy__", "__deepcopy__", "__getstate__")):
+            copies += ANYTHING
+        else:
+            copy = Instance(value.cls, value.site, table(value.attrs.slots, "attributes"))
             copy.entry, copy.shape, copy.arguments, copy.built = value.entry, value.shape, value.arguments, value.built
-            copy.items = value.items and vm.table(containers.slots_of(vm, value), "items")
+            copy.items = value.items and table(containers.slots_of(vm, value), "items")
             copies.append(copy)
     return tuple(copies)
 
@@ -225,7 +238,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.replace": _replace,
     "pickle.dumps": _dumps,
     "copy.copy": _copy,
-    "copy.deepcopy": _copy,
+    "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
     "importlib.import_module": _import_module,
     "copyreg.pickle": _register_reducer,
     "multiprocessing.reduction.ForkingPickler.register": _register_reducer,

@@ -17,6 +17,7 @@ WORKER_STEPS = 2_500  # For the work of one worker.
 SPENT_CALL_STEPS = 30  # For a call into another file, once IMPORTED_STEPS have gone into other files.
 IMPORTED_STEPS = 5_000
 IMPORTED_TEST_STEPS = 600  # The same in the functions of a test file.
+SPENT_ENTRY_STEPS = 200  # For an entry, once a third of STEPS has gone.
 FRUITLESS_OWN_CALLS = 60  # Calls of one function of the checked file that are followed without coming to workers.
 FRUITLESS_CALLS = 3  # The same for an imported function, unless it is needed.
 SKIPPED_CALLS = 8  # That one value remembers.

@@ -56,8 +56,11 @@ def _run(vm: Machine, tree: ast.Module) -> None:
 
     vm.phase, vm.in_script = Phase.ENTRY, False
     for definition in entries.worth_entering(vm.coverage.defined):
+        if vm.own_steps > vm.step_budget // 3:  # Each entry left gets a glance, which is better than SPN001.
+            vm.frame.deadline = vm.steps + limits.SPENT_ENTRY_STEPS
         _refine(vm, partial(entries.enter, definition))
         child.run_deliveries(vm)
+    vm.frame.deadline = float("inf")
     if entries.wanted & DATASETS:
         _refine(vm, partial(offers.offer_globals, vm))
     import_effects.locate_imports(vm, tree)

@@ -58,9 +58,7 @@ class Project:
         roots = self.roots(importer)
         if script is not None and script is not importer:
             roots = tuple(dict.fromkeys(self.roots(script) + roots))
-        if (name, roots) not in self._found:
-            self._found[name, roots] = self._search(parts, roots) if parts else None
-        found = self._found[name, roots]
+        found = self._find_in(name, roots) if parts else None
         # A wrapper that is named after its library, as in `third_party/sqlite3.py`, means the library.
         is_library = bool(parts) and (parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]))
         return None if is_library and found and found.file == importer.path and not found.folders else found
@@ -70,8 +68,7 @@ class Project:
         if name.startswith(".") or not name:
             found = [self.find(name, importer)]
         else:
-            parts = name.split(".")
-            found = [self.find(name, importer), *(self._search(parts, (root,)) for root in self.roots(importer))]
+            found = [self.find(name, importer), *(self._find_in(name, (root,)) for root in self.roots(importer))]
         return list(filter(None, dict.fromkeys(found)))
 
     def submodule(self, package: ModuleFile, name: str) -> ModuleFile | None:
@@ -179,6 +176,11 @@ class Project:
             packages = [self.find(dots + ".".join(parts[:end]), importer) for end in range(1, len(parts))]
             member = self.submodule(module, imported.member)
             yield from (found.file for found in (*packages, module, member) if found and found.file)
+
+    def _find_in(self, name: str, roots: tuple[str, ...]) -> ModuleFile | None:
+        if (name, roots) not in self._found:
+            self._found[name, roots] = self._search(name.split("."), roots)
+        return self._found[name, roots]
 
     def _search(self, parts: list[str], roots: tuple[str, ...]) -> ModuleFile | None:
         if parts[0] in sys.builtin_module_names:

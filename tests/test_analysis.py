@@ -43,6 +43,18 @@ def test_order_and_a_warm_cache_change_nothing(cold, monkeypatch):
     assert {path: findings(path, backwards) for path in reversed(FILES)} == cold
 
 
+@pytest.mark.parametrize("order", [("loads.py", "maps.py"), ("maps.py", "loads.py")], ids=" then ".join)
+def test_order_changes_nothing_when_catalog_entries_refer_to_each_other(order, tmp_path):
+    # `Dataset` has the method `from_dict`, which returns a `Dataset`: each file enters that cycle at another name.
+    files = {
+        "loads.py": "from datasets import Dataset\ndef load(table): return Dataset(table)\n",
+        "maps.py": "from datasets import Dataset\nDataset.from_dict({'a': [1, 2]}).map(dict, num_proc=2)\n",
+    }
+    write(tmp_path, files)
+    run = Run()
+    assert {name: found(tmp_path / name, run) for name in order} == {"loads.py": [], "maps.py": ["2: SPN102"]}
+
+
 @pytest.mark.running
 def test_jobs_hash_seed_and_spawned_workers_change_nothing(tmp_path):
     shutil.copytree(FIXTURES, tmp_path / "fixtures")

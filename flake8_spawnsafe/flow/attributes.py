@@ -130,8 +130,10 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
         elif isinstance(owner, Function | Class):
             vm.store(owner.attrs, name, values)
             owner.disguised |= name in ("__qualname__", "__module__")
-        elif isinstance(owner, Unknown) and owner.place:
-            vm.note_write(owner.place, name, values or ())
+        elif isinstance(owner, Unknown):
+            calls.call_unknown(vm, Arguments([values or ()]))  # Code that is not followed can get at it there.
+            if owner.place:
+                vm.note_write(owner.place, name, values or ())
 
 
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:

@@ -102,7 +102,16 @@ def _expression(vm: Machine, statement: ast.Expr) -> None:
 def _assign(vm: Machine, statement: ast.Assign) -> None:
     values = expressions.evaluate(vm, statement.value)
     for target in statement.targets:
+        if _is_converted_in_place(target, statement.value):
+            assign(vm, target, NONE)
         assign(vm, target, values)
+
+
+def _is_converted_in_place(target: ast.expr, value: ast.expr) -> bool:
+    """As in `d[key] = dict(d[key])`, which is nearly always done for each key, so that the old items are gone."""
+    if not (isinstance(target, ast.Subscript) and isinstance(value, ast.Call) and value.args):
+        return False
+    return isinstance(value.args[0], ast.Subscript) and ast.unparse(value.args[0]) == ast.unparse(target)
 
 
 def _annotated(vm: Machine, statement: ast.AnnAssign) -> None:

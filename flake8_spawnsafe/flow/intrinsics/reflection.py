@@ -6,7 +6,8 @@ import re
 from functools import partial
 
 from ... import limits
-from .. import attributes, calls, classes, containers, control, modules, names, operators
+from ...project.outline import Imported
+from .. import attributes, calls, classes, containers, control, late_imports, modules, names, operators
 from ..arguments import Arguments
 from ..machine import Machine
 from ..values import (
@@ -208,6 +209,8 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
 
 def _import_module(vm: Machine, arguments: Arguments) -> Values:
     given = arguments.get(0, "name", ANYTHING)
+    for name in strings(given):
+        late_imports.note(vm, Imported(name, ""))
     found = [modules.import_module(vm, name, vm.frame.source) for name in strings(given)]
     return union(*found, () if len(found) == len(given) else ANYTHING)
 

@@ -132,3 +132,18 @@ def test_messages_keep_the_contract(program, cold):
             else:
                 assert not finding.latent
                 assert f"{cause}:{finding.cause.line})" in finding.problem
+
+
+def test_an_installed_package_does_not_read_its_neighbours(tmp_path):
+    packages = tmp_path / "site-packages"
+    starter = "import multiprocessing\n\ndef start(f):\n    multiprocessing.Process(target=f).start()\n"
+    for name in ("own", "neighbour"):
+        (packages / name).mkdir(parents=True)
+        (packages / name / "__init__.py").write_text(starter)
+
+    def codes(package):
+        text = f"import {package}\n\ndef main():\n    {package}.start(lambda: 1)\n"
+        return [finding.code for finding in Run().check(str(packages / "own" / "user.py"), text)]
+
+    assert codes("own") == ["SPN201"]
+    assert codes("neighbour") == []

@@ -15,7 +15,7 @@ from .machine import Machine, Phase
 from .pickling import STARTED, Pickler
 from .values import ANYTHING, NONE, TRUE, Class, Instance, Slots, Value, Values, present
 
-_PATCHED_PICKLER = re.compile(r"\b(ForkingPickler|reduction\.dump)[\w.]* = ")
+_PATCHED_PICKLER = re.compile(r"(?m)^[ \t\w.]*\b(ForkingPickler|reduction\.dump)[\w.]* = ")
 _MOCKED_WORKERS = re.compile(r"""(patch|setattr).*(Process|Pool|DataLoader)\w*["']""")
 OFFERED_ROLES = ("dataset", "transform", "process")
 
@@ -122,7 +122,7 @@ def note_direct_use(vm: Machine, instance: Instance) -> None:
 def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, task: Entry | None) -> None:
     workers = _workers_of(owner)
     assert workers is not None
-    pickler = Pickler(vm, boundary.handed[0], "dill" if _replaces_pickle(vm.facts.source) else workers.pickler)
+    pickler = Pickler(vm, boundary.handed[0], "dill" if _says(vm.facts.source, _PATCHED_PICKLER) else workers.pickler)
     sent = _dump_all(vm, pickler, workers.sends, variables)
     if task:
         pickler.failures.clear()  # Those were met at the start, if at all.
@@ -164,16 +164,17 @@ def _note_known_use(vm: Machine, pickler: Pickler) -> None:
             vm.coverage.used_classes.update(base.site for base in instance.cls.mro if isinstance(base, Class))
 
 
-def _replaces_pickle(source: Source) -> bool:
-    """Whether the file patches another pickler into multiprocessing."""
-    return "reduction" in source.text and _PATCHED_PICKLER.search(source.outline.code) is not None
+def _says(source: Source, pattern: re.Pattern[str]) -> bool:
+    if pattern not in source.notes:
+        source.notes[pattern] = pattern.search(source.text) is not None
+    return bool(source.notes[pattern])
 
 
 def _expects_failure(vm: Machine) -> bool:
     """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
     if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return True
-    return vm.facts.source.is_test and _MOCKED_WORKERS.search(vm.facts.source.text) is not None
+    return vm.facts.source.is_test and _says(vm.facts.source, _MOCKED_WORKERS)
 
 
 def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:

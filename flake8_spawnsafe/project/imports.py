@@ -58,7 +58,7 @@ class Project:
         roots = self.roots(importer)
         if script is not None and script is not importer:
             roots = tuple(dict.fromkeys(self.roots(script) + roots))
-        found = self._find_in(name, roots) if parts else None
+        found = self._find_in(name, roots, importer) if parts else None
         # A wrapper that is named after its library, as in `third_party/sqlite3.py`, means the library.
         is_library = bool(parts) and (parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]))
         return None if is_library and found and found.file == importer.path and not found.folders else found
@@ -68,7 +68,10 @@ class Project:
         if name.startswith(".") or not name:
             found = [self.find(name, importer)]
         else:
-            found = [self.find(name, importer), *(self._find_in(name, (root,)) for root in self.roots(importer))]
+            found = [
+                self.find(name, importer),
+                *(self._find_in(name, (root,), importer) for root in self.roots(importer)),
+            ]
         return list(filter(None, dict.fromkeys(found)))
 
     def submodule(self, package: ModuleFile, name: str) -> ModuleFile | None:
@@ -177,7 +180,12 @@ class Project:
             member = self.submodule(module, imported.member)
             yield from (found.file for found in (*packages, module, member) if found and found.file)
 
-    def _find_in(self, name: str, roots: tuple[str, ...]) -> ModuleFile | None:
+    def _find_in(self, name: str, roots: tuple[str, ...], importer: Source) -> ModuleFile | None:
+        if "-packages" in importer.path:  # An installed package's neighbours are no part of its project.
+            top = name.partition(".")[0]
+            roots = tuple(
+                r for r in roots if not r.endswith("-packages") or is_within(importer.path, os.path.join(r, top))
+            )
         if (name, roots) not in self._found:
             self._found[name, roots] = self._search(name.split("."), roots)
         return self._found[name, roots]

@@ -43,7 +43,7 @@ class Run:
         """
         source = Source(os.path.realpath(path), text, tree)
         survey = self._survey(source.path)
-        # The analysis makes many objects and keeps many trees: collecting during a check costs a third of its time.
+        # The analysis makes many objects and keeps many trees, so collecting is put off until the check ends.
         collects = gc.isenabled()
         gc.disable()
         try:

@@ -161,7 +161,7 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
 
 def _is_refused(value: Value) -> bool:
     if isinstance(value, Instance):
-        return value.entry is not None and value.entry.unpicklable is not None
+        return value.hazard is not None
     return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
 
 

@@ -159,7 +159,7 @@ def _is_supplied_here(vm: Machine, value: Value, depth: int) -> bool:
         return _is_supplied_here(vm, value.receiver, depth)
     if not isinstance(value, Instance):
         return False
-    if value.site.source is vm.facts.source and value.entry and value.entry.unpicklable:
+    if value.site.source is vm.facts.source and value.hazard:
         return True
     slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
     return depth > 0 and any(_is_supplied_here(vm, part, depth - 1) for part in (value.cls, *chain(*slots)))

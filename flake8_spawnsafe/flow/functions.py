@@ -86,7 +86,7 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if not demand.follows(vm, function, arguments):
         return demand.skip(vm, function, arguments)
     is_worn_out = vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_OWN_CALLS and not vm.strict
-    if is_worn_out or caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, function):
+    if is_worn_out or _is_past_limits(vm, function):
         return _give_up(vm, function, arguments)
     node = function.node
     vm.coverage.reached[node] = None
@@ -123,7 +123,7 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
     """Run a generator from its start, and give all that it yields."""
     assert paused.function and paused.scope
     caller = vm.frame
-    if caller.depth >= limits.CALL_DEPTH or vm.steps > caller.deadline or _recurses(vm, paused.function):
+    if _is_past_limits(vm, paused.function):
         return ANYTHING
     frame = copy(paused)
     frame.scope = Scope(vm.heap.table(dict(paused.scope.table.slots)), paused.scope.parent)
@@ -170,6 +170,10 @@ def _give_up(vm: Machine, function: Function, arguments: Arguments) -> Values:
             if isinstance(receiver, Instance) and name in receiver.attrs.slots:
                 vm.heap.write(receiver.attrs, name, ANYTHING)
     return calls.call_unknown(vm, arguments)
+
+
+def _is_past_limits(vm: Machine, function: Function) -> bool:
+    return vm.frame.depth >= limits.CALL_DEPTH or vm.steps > vm.frame.deadline or _recurses(vm, function)
 
 
 def _recurses(vm: Machine, function: Function) -> bool:

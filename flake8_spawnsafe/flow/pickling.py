@@ -96,7 +96,7 @@ class Pickler:
                 self._dump_all(values, (*path, Link(f".<captured {name}>", "", "", None, None)))
 
     def _dump_instance(self, instance: Instance, path: Path) -> None:
-        hazard = instance.entry.unpicklable if instance.entry else None
+        hazard = instance.hazard
         if hazard and hazard.once_started:
             # In a loop, one abstract process stands for both the one that starts and those in a list before it.
             is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
@@ -173,7 +173,7 @@ class Pickler:
         if instance.items is not None and isinstance(instance.cls, Library) and not instance.entry:
             return False
         import_effects.run_catalogued_effects(self._vm)
-        hazard = instance.entry.unpicklable if instance.entry else None
+        hazard = instance.hazard
         # The catalogue knows a value by the call that makes it; its type is named only in the error.
         types = (cls.name.rpartition(".")[2] for cls in self._vm.traffic.reducers if isinstance(cls, Library))
         if hazard and any(f"{name}'" in hazard.error for name in types):

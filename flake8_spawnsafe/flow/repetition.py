@@ -83,7 +83,7 @@ def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:
     """A file that is written whole and closed gets the same contents again, unless something appends to it."""
     source, node = vm.site()
     is_closed = not entry.unpicklable or source.lines[node.lineno - 1].lstrip().startswith("with ")
-    return is_closed and not any(_APPENDS.search(file.text) for file in (source, vm.facts.source))
+    return is_closed and not any(file.matches(_APPENDS) for file in (source, vm.facts.source))
 
 
 def _variation(*operands: Values) -> Unknown:

@@ -57,6 +57,10 @@ def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
             yield target
 
 
+def _targets_in(block: Iterable[ast.stmt]) -> Iterator[ast.expr]:
+    return (target for statement in statements_in(block) for target in targets_of(statement))
+
+
 def dotted(node: ast.expr) -> str:
     """`a.b.c`, or empty for any other expression."""
     if isinstance(node, ast.Attribute):
@@ -92,8 +96,7 @@ def tests_module_name(test: ast.expr) -> bool:
 
 @per_node
 def assigned_names(_source: Source, statement: ast.stmt) -> list[str]:
-    targets = (target for inner in statements_in([statement]) for target in targets_of(inner))
-    return list(dict.fromkeys(target.id for target in targets if isinstance(target, ast.Name)))
+    return list(dict.fromkeys(target.id for target in _targets_in([statement]) if isinstance(target, ast.Name)))
 
 
 @per_node
@@ -181,7 +184,7 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
 
 @per_node
 def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
-    return frozenset(dotted(target) for inner in statements_in([statement]) for target in targets_of(inner))
+    return frozenset(map(dotted, _targets_in([statement])))
 
 
 def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> bool:
@@ -197,5 +200,5 @@ def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str
 
 @per_node
 def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[str]:
-    statements = statements_in(function.body) if isinstance(function, FunctionNode) else ()
-    return [target.attr for inner in statements for target in targets_of(inner) if isinstance(target, ast.Attribute)]
+    body = function.body if isinstance(function, FunctionNode) else []
+    return [target.attr for target in _targets_in(body) if isinstance(target, ast.Attribute)]

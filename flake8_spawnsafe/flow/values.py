@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .. import limits
-from ..catalog.schema import Entry
+from ..catalog.schema import Entry, Unpicklable
 from ..project.imports import ModuleFile
 from ..project.sources import Source
 from .facts import Site, Stack
@@ -227,6 +227,10 @@ class Instance:
     def is_complete(self) -> bool:
         """Code that was not followed may have filled any container but a tuple or a call's `**keywords`."""
         return self.shape == "tuple" or "keywords" in self.arguments
+
+    @property
+    def hazard(self) -> Unpicklable | None:
+        return self.entry.unpicklable if self.entry else None
 
     @property
     def role(self) -> str:

@@ -7,7 +7,6 @@ import re
 from typing import NamedTuple
 
 from ..catalog.schema import Entry, Workers
-from ..project.sources import Source
 from . import conditions, containers, demand, iteration, recipes, start_methods
 from .facts import Boundary, Crossing
 from .frames import Frame
@@ -122,7 +121,7 @@ def note_direct_use(vm: Machine, instance: Instance) -> None:
 def _send(vm: Machine, owner: Instance, boundary: Boundary, variables: Slots, task: Entry | None) -> None:
     workers = _workers_of(owner)
     assert workers is not None
-    pickler = Pickler(vm, boundary.handed[0], "dill" if _says(vm.facts.source, _PATCHED_PICKLER) else workers.pickler)
+    pickler = Pickler(vm, boundary.handed[0], "dill" if vm.facts.source.matches(_PATCHED_PICKLER) else workers.pickler)
     sent = _dump_all(vm, pickler, workers.sends, variables)
     if task:
         pickler.failures.clear()  # Those were met at the start, if at all.
@@ -160,21 +159,14 @@ def _dump_all(vm: Machine, pickler: Pickler, texts: tuple[str, ...], variables: 
 
 def _note_known_use(vm: Machine, pickler: Pickler) -> None:
     for instance in pickler.parts:
-        if isinstance(instance.cls, Class):
-            vm.coverage.used_classes.update(base.site for base in instance.cls.mro if isinstance(base, Class))
-
-
-def _says(source: Source, pattern: re.Pattern[str]) -> bool:
-    if pattern not in source.notes:
-        source.notes[pattern] = pattern.search(source.text) is not None
-    return bool(source.notes[pattern])
+        vm.coverage.used_classes.update(base.site for base in instance.mro if isinstance(base, Class))
 
 
 def _expects_failure(vm: Machine) -> bool:
     """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
     if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return True
-    return vm.facts.source.is_test and _says(vm.facts.source, _MOCKED_WORKERS)
+    return vm.facts.source.is_test and vm.facts.source.matches(_MOCKED_WORKERS)
 
 
 def _is_enabled(vm: Machine, workers: Workers, variables: Slots) -> bool:

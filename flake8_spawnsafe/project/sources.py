@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import tokenize
 import warnings
 from collections import OrderedDict
@@ -52,6 +53,12 @@ class Source:
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
         return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the pattern is anywhere in the text, which is searched only once for it."""
+        if pattern not in self.notes:
+            self.notes[pattern] = pattern.search(self.text) is not None
+        return bool(self.notes[pattern])
 
     def forget_tree(self) -> None:
         for name in ("tree", "notes", "lines"):

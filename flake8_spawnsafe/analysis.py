@@ -6,17 +6,14 @@ import ast
 import gc
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from . import limits
+from .findings import Analysis, Finding
 from .project.imports import Project
 from .project.roots import project_root
 from .project.sources import Source, SourceCache
 from .project.survey import Survey
 from .settings import Settings, overlay, project_settings, required_python
-
-if TYPE_CHECKING:
-    from .findings import Finding
 
 _CACHE = SourceCache()
 
@@ -37,7 +34,10 @@ class Run:
         return self._survey(os.path.realpath(path)).project.settings
 
     def check(self, path: str, text: str, tree: ast.Module | None = None) -> list[Finding]:
-        """All findings in `text`, which stands at `path`, in order of position. Raises only SettingsError.
+        return self.analyse(path, text, tree).findings
+
+    def analyse(self, path: str, text: str, tree: ast.Module | None = None) -> Analysis:
+        """All findings and gaps in `text`, which stands at `path`, in order of position. Raises only SettingsError.
 
         Selecting codes and a `# noqa` on the reported line are left to the caller.
         """
@@ -47,13 +47,13 @@ class Run:
         collects = gc.isenabled()
         gc.disable()
         try:
-            return _findings(survey, source)
+            return Analysis(_findings(survey, source), [])
         except Exception as error:
             if os.environ.get("SPAWNSAFE_RAISE"):
                 raise
             from .rules.not_analysed import internal_error
 
-            return [internal_error(source, survey.project.root, error)]
+            return Analysis([internal_error(source, survey.project.root, error)], [])
         finally:
             source.forget_tree()
             self._checked_characters += len(text)

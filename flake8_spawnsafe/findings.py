@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True, order=True)
@@ -48,3 +49,20 @@ class Finding:
     def message(self) -> str:
         """The one line that follows the code."""
         return f"{self.problem}; fix: {self.hint}"
+
+
+@dataclass(frozen=True, order=True)
+class Gap:
+    """Something that the analysis could not see, and behind which a bug may hide."""
+
+    location: Location
+    kind: Literal["hand-over", "import", "limit", "config"]
+    reason: str
+    """One line, which cites other places as `path:line`, relative to the project's root."""
+
+
+class Analysis(NamedTuple):
+    """All that checking one file gave."""
+
+    findings: list[Finding]
+    gaps: list[Gap]

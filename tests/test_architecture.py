@@ -32,6 +32,14 @@ LAYERS = [
     "__init__",
     "__version__",
 ]
+# Each group under fixes/, and the others that it may import.
+FIX_GROUPS = {
+    "editing": [],
+    "tree": [],
+    "guard": ["tree"],
+    "hoist": ["tree", "guard"],
+    "holders": ["tree", "hoist"],
+}
 PARTS = sorted({path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")})
 
 
@@ -67,3 +75,8 @@ def test_rules_see_only_the_interpreters_facts():
 @pytest.mark.parametrize(("library", "user"), [("astroid", "project"), ("libcst", "fixes")])
 def test_library_has_one_user(library, user):
     assert [part for part in PARTS if library in {name.partition(".")[0] for name in imports_of(part)}] == [user]
+
+
+@pytest.mark.parametrize(("group", "allowed"), FIX_GROUPS.items())
+def test_groups_of_rewrites_stay_apart(group, allowed):
+    assert imported_from("flake8_spawnsafe.fixes", f"fixes/{group}") <= {group, "plans", *allowed}

@@ -1,6 +1,6 @@
 """`spawnsafe fix`.
 
-A rewrite reads the `ast` (`reading/`) and answers with a plan, or with its reason for declining. That is all that
+A rewrite reads the `ast` (`tree/`) and answers with a plan, or with its reason for declining. That is all that
 `check` needs to mark a finding. Only `editing/` imports libcst, to carry a plan out.
 """
 

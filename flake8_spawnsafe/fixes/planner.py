@@ -10,22 +10,13 @@ from collections.abc import Callable, Iterable, Mapping
 from ..checking.documents import is_notebook
 from ..findings import Finding
 from ..settings import SettingsError
+from .guard import main_guard
+from .hoist import move_class, move_function, name_lambda, wrap_decorator
+from .holders import attribute_error, drop_handle, lazy_handle, plain_copy, remake_value
 from .plans import Declined, Plan, Safety
-from .reading.workspace import Site, Workspace
-from .rewrites import (
-    attribute_error,
-    drop_handle,
-    lazy_handle,
-    main_guard,
-    move_class,
-    move_function,
-    name_lambda,
-    plain_copy,
-    remake_value,
-    wrap_decorator,
-)
+from .tree.workspace import Cause, Workspace
 
-_Rewrite = Callable[[Site], Plan | None]
+_Rewrite = Callable[[Cause], Plan | None]
 _HANDLES = (drop_handle.plan, lazy_handle.plan)
 _REWRITES: dict[str, tuple[_Rewrite, ...]] = {
     **dict.fromkeys(("SPN101", "SPN102", "SPN103", "SPN104"), (main_guard.plan,)),
@@ -63,7 +54,7 @@ class Planner:
         if node := module.node_at(finding.cause):
             # A value that no call makes, such as a module, is reported where it is stored.
             is_store = isinstance(node, ast.Assign | ast.AnnAssign) and finding.code in ("SPN302", "SPN303")
-            site = Site(finding, (is_store and getattr(node, "value", None)) or node, module, workspace)
+            site = Cause(finding, (is_store and getattr(node, "value", None)) or node, module, workspace)
             try:
                 for rewrite in _REWRITES[finding.code]:
                     if plan := rewrite(site):

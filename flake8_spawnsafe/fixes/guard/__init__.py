@@ -1,0 +1,1 @@
+"""Putting a script's work under a main guard."""

@@ -1,0 +1,1 @@
+"""Moving a function or class to module level, where pickle finds it by name."""

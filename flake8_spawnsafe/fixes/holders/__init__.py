@@ -1,0 +1,1 @@
+"""Mending an object that holds something which pickle refuses."""

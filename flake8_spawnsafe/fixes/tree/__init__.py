@@ -1,0 +1,1 @@
+"""Reading a file's `ast`, and the project around it."""

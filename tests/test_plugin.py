@@ -2,7 +2,7 @@
 
 import pytest
 
-from flake8_spawnsafe.project.gate import Gate
+from flake8_spawnsafe.index.gate import Gate
 from tests.support.analysing import LIBRARY, PAIR, SCRIPT, flake8, places, python
 from tests.support.command import DATASET, LAMBDA, write
 from tests.support.command import SCRIPT as TRAINING

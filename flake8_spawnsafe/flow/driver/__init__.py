@@ -1,0 +1,1 @@
+"""What to run: the script, its entries, and which of their calls."""

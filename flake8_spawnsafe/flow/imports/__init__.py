@@ -1,0 +1,1 @@
+"""Imports: lazy modules, and what importing them does besides binding names."""

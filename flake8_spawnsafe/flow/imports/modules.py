@@ -1,0 +1,188 @@
+"""Modules. An imported one is lazy: asking for a name runs only the top-level statements that bind or change it."""
+
+from __future__ import annotations
+
+import ast
+import sys
+
+from ... import limits
+from ...index import bindings
+from ...project.imports import ModuleFile
+from ...project.sources import Source
+from ..facts import Site
+from ..libraries import calls as library_calls
+from ..python import statements
+from ..state.frames import DeadEnd, Frame, Junction
+from ..state.machine import Machine
+from ..state.values import (
+    ABSENT,
+    ANYTHING,
+    MISSING,
+    Class,
+    Import,
+    Library,
+    Module,
+    Value,
+    Values,
+    constant,
+    present,
+    strings,
+    union,
+)
+
+
+def module_for(vm: Machine, found: ModuleFile) -> Module:
+    key = found.file or found.folders
+    if key not in vm.imports.modules:
+        name = vm.project.dotted_name(found.file or f"{found.folders[0]}.py")
+        vm.imports.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, key))
+    return vm.imports.modules[key]
+
+
+def import_module(vm: Machine, name: str, importer: Source) -> Values:
+    if (name, importer) not in vm.imports.resolved:
+        if found := vm.project.find(name, importer, vm.facts.source):
+            vm.imports.resolved[name, importer] = (module_for(vm, found),)
+        else:
+            is_relative = name.startswith(".")
+            vm.imports.resolved[name, importer] = (
+                ANYTHING if is_relative else (Library(vm.catalog.canonical(name), True),)
+            )
+    return vm.imports.resolved[name, importer]
+
+
+def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
+    """`as_imported`: the statement ran during an import, before the program could change the name."""
+    module = import_module(vm, imported.module, imported.importer)[0]
+    if not imported.member:
+        return (module,)
+    if isinstance(module, Library):
+        return library_calls.attribute(vm, module, imported.member)
+    if not isinstance(module, Module):
+        return ANYTHING
+    return attribute(vm, module, imported.member, as_imported, spelled=imported.module) or ANYTHING
+
+
+def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False, spelled: str = "") -> Values:
+    """Empty if the module has no such name."""
+    qualified = f"{spelled or module.name}.{name}"
+    if module.found.file and vm.project.is_followed(module.found.file) and vm.catalog.lists_exactly(qualified):
+        return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
+    if values := load_global(vm, module, name, as_imported):
+        return values
+    if submodule := vm.project.submodule(module.found, name):
+        return (module_for(vm, submodule),)
+    # A plain folder, such as `datasets/`, does not hide the installed library of that name.
+    if module.found.file is None and vm.catalog.lists(qualified):
+        return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
+    return ()
+
+
+def load_global(vm: Machine, module: Module, name: str, as_imported: bool = False) -> Values:
+    """Empty if the name is not bound."""
+    if not module.is_main and name not in module.settled:
+        _bind_lazily(vm, module, name)
+    values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
+    if values and len(values) == 1 and values[0] is not MISSING:
+        if not isinstance(values[0], Import):
+            return values
+        if not values[0].member:
+            return import_module(vm, values[0].module, values[0].importer)
+    if values := present(values):
+        return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
+    if name == "__name__":
+        return constant(module.name)
+    return _from_stars(vm, module, name)
+
+
+def store_global(vm: Machine, module: Module, name: str, values: Values | None) -> None:
+    if not module.is_main and not module.running and name not in module.settled:
+        _bind_lazily(vm, module, name)
+    vm.store(module.attrs, name, values)
+
+
+def run_statement(vm: Machine, module: Module, index: int) -> None:
+    """Run one top-level statement of an imported module, as its import would: once, and for good."""
+    if index in module.executed or not module.source or not module.source.tree:
+        return
+    module.executed.add(index)
+    statement = module.source.tree.body[index]
+    vm.imports.files[statement] = module.source
+    outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped)
+    vm.frame = Frame(module, Site(module.source, statement), None, None)
+    vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
+    vm.imports.under_way += 1
+    module.running.append(index)
+    try:
+        with vm.heap.permanently():
+            vm.frame.returns = Junction(vm)
+            statements.execute_block(vm, [statement])
+    except DeadEnd:
+        pass
+    finally:
+        module.running.pop()
+        vm.imports.under_way -= 1
+        vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped = outer
+
+
+def tree_of(vm: Machine, module: Module) -> ast.Module | None:
+    if module.source is None:
+        return None
+    vm.project.cache.note_parsed(module.source)
+    return module.source.tree
+
+
+def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
+    if module.source is None or vm.imports.under_way >= limits.IMPORT_DEPTH:
+        return
+    outline = module.source.outline
+    if (name in outline.definitions or name in outline.imports) and (tree := tree_of(vm, module)):
+        # Module-level code sees only what stands above it.
+        end = module.running[-1] if module.running else sys.maxsize
+        for index in bindings.binders(module.source, tree).get(name, ()):
+            if index < end:
+                run_statement(vm, module, index)
+    if not module.running:
+        module.settled[name] = module.attrs.slots.get(name, ())
+
+
+def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
+    key = (module, name, imported)
+    if key in vm.look_ups or len(vm.look_ups) >= limits.IMPORT_DEPTH:
+        return ()  # A cycle, or a package that imports its own submodule.
+    with vm.looking_up(key):
+        return resolve(vm, imported)
+
+
+def _from_stars(vm: Machine, module: Module, name: str) -> Values:
+    key = (module, name, None)
+    if module.source is None or name.startswith("__") or key in vm.look_ups:
+        return ()
+    found: list[Values] = []
+    with vm.looking_up(key):
+        for origin in vm.project.star_origins(module.source, name):
+            if isinstance(origin, str):
+                found.append(library_calls.attribute(vm, Library(vm.catalog.canonical(origin)), name))
+            elif tree_of(vm, module):
+                found.append(load_global(vm, module_for(vm, origin), name, as_imported=True))
+    return next(filter(None, reversed(found)), ())
+
+
+def pick(vm: Machine, module: Module, keys: Values) -> Values:
+    """`getattr(module, key)`. A key that is not known gives each of the module's datasets."""
+    found = [attribute(vm, module, name) or ABSENT for name in strings(keys)]
+    if len(found) < len(keys):
+        found.append(ANYTHING)
+        if module.source is not None:
+            for name in dict.fromkeys(vm.project.exported_names(module.source)):
+                if (
+                    name[:1].isupper()
+                    and len(found) < limits.ALTERNATIVES
+                    and vm.gate.names_a_dataset(module.source, name)
+                ):
+                    found.append(tuple(value for value in attribute(vm, module, name) if _is_dataset_class(value)))
+    return union(*found)
+
+
+def _is_dataset_class(value: Value) -> bool:
+    return isinstance(value, Class) and value.entry is not None and value.entry.role == "dataset"

@@ -1,0 +1,1 @@
+"""Code outside the project, which does what the catalogue says."""

@@ -1,0 +1,151 @@
+"""Libraries: what is outside the project does what the catalogue says, and is otherwise unknown."""
+
+from __future__ import annotations
+
+from ...catalog.schema import Entry
+from ..python import calls, containers, stdlib
+from ..python.arguments import Arguments
+from ..spawn import boundaries, reimport, start_methods
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    NONE,
+    REST,
+    SOME_OBJECT,
+    SOME_RESULT,
+    Class,
+    Instance,
+    Library,
+    Method,
+    Slots,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    union,
+)
+from . import expressions as library_expressions
+
+
+def named(vm: Machine, library: Library) -> Values:
+    """What a dotted name stands for."""
+    entry = vm.catalog.entry(library.name)
+    if entry is None:
+        module, _, last = library.name.rpartition(".")
+        if module and last.isupper():
+            return (Unknown(constant_name=last),) if vm.catalog.describes(module.partition(".")[0]) else ANYTHING
+        return (library,)
+    if entry.form == "value":
+        return _call_entry(vm, library, entry, Arguments([]))
+    return (library._replace(is_module=True),) if entry.form == "module" else (library,)
+
+
+def attribute(vm: Machine, owner: Library, name: str) -> Values:
+    if name == "__dict__":
+        return (Library(f"{owner.name}.*"),)
+    return named(vm, Library(vm.catalog.canonical(f"{owner.name}.{name}"), context=owner.context))
+
+
+def has_method(vm: Machine, class_name: str, name: str) -> bool:
+    if stdlib.find(f"{class_name}.{name}"):
+        return True
+    entry = vm.catalog.entry(class_name)
+    return entry is not None and (name in entry.methods or (name == "__init__" and bool(entry.parameters)))
+
+
+def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Values:
+    """A library's value that was found on the owner's class."""
+    class_name, _, method_name = value.name.rpartition(".")
+    if not has_method(vm, class_name, method_name):
+        return (value,)
+    entry = vm.catalog.entry(class_name)
+    form = entry.methods[method_name].form if entry and method_name in entry.methods else "call"
+    if form == "classmethod":
+        return (Method(value, owner.cls if isinstance(owner, Instance) else owner, name),)
+    if isinstance(owner, Class):
+        return (value,)
+    return call(vm, value, Arguments([(owner,)])) if form == "value" else (Method(value, owner, name),)
+
+
+def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
+    if intrinsic := stdlib.find(callee.name):
+        return intrinsic(vm, arguments) or ANYTHING
+    if entry := vm.catalog.entry(callee.name):
+        return _call_entry(vm, callee, entry, arguments)
+    class_name, _, name = callee.name.rpartition(".")
+    if arguments.positional and has_method(vm, class_name, name) and (entry := vm.catalog.entry(class_name)):
+        receivers, *others = arguments.positional
+        arguments = arguments.with_positional(others)
+        if name == "__init__":
+            for receiver in receivers:
+                if isinstance(receiver, Instance):
+                    _construct(vm, receiver, callee, entry, library_expressions.bind(vm, entry, arguments))
+            return NONE
+        return union(*(_call_method(vm, receiver, entry.methods[name], arguments) for receiver in receivers))
+    calls.call_unknown(vm, arguments)
+    return SOME_OBJECT if name[:1].isupper() else ANYTHING if name == "get" else SOME_RESULT
+
+
+def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments) -> Values:
+    variables = library_expressions.bind(vm, entry, arguments)
+    if entry.start_method:
+        return start_methods.call(vm, callee, entry.start_method, variables)
+    variation = reimport.of_call(vm, entry, arguments, variables)
+    if not _makes_object(entry):
+        return _perform(vm, entry, variables) or variation
+    if entry.unpicklable and not library_expressions.applies(vm, entry.unpicklable, variables):
+        entry = entry._replace(unpicklable=None)
+    instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
+    instance.entry = entry
+    vm.unshared.has_objects |= bool(entry.per_process and vm.importing)
+    if isinstance(variation[0], Unknown) and variation[0].varies:
+        variables["varies"] = variation
+    return _construct(vm, instance, callee, entry, variables) or (instance,)
+
+
+def _makes_object(entry: Entry) -> bool:
+    describes_one = entry.keeps or entry.role or entry.unpicklable or entry.per_process or entry.methods
+    return entry.workers is not None or (bool(describes_one) and not entry.returns)
+
+
+def _construct(vm: Machine, instance: Instance, callee: Library, entry: Entry, variables: Slots) -> Values:
+    vm.traffic.libraries_used.add(entry.name)
+    variables["self"] = (instance,)
+    instance.arguments = {**instance.arguments, **variables}
+    _keep(vm, instance.attrs, entry, variables)
+    if entry.workers:
+        instance.entry = entry
+        boundaries.prepare(vm, instance, callee.context)
+    return _perform(vm, entry, variables, instance)
+
+
+def _call_method(vm: Machine, receiver: Value, method: Entry, arguments: Arguments) -> Values:
+    if not isinstance(receiver, Instance | Class):
+        return calls.call_unknown(vm, arguments)
+    instance = receiver if isinstance(receiver, Instance) else None
+    variables: Slots = library_expressions.variables_of(vm, instance) if instance else {"self": (receiver,)}
+    variables.update(library_expressions.bind(vm, method, arguments))
+    variation = reimport.of_call(vm, method, arguments.after((receiver,)), variables)
+    _keep(vm, receiver.attrs, method, variables, adds=True)
+    return _perform(vm, method, variables, instance) or variation
+
+
+def _keep(vm: Machine, table: Table, entry: Entry, variables: Slots, adds: bool = False) -> None:
+    for parameter, attribute_name in library_expressions.kept(entry):
+        values = variables.get(parameter, ANYTHING)
+        if attribute_name:
+            vm.store(table, attribute_name, union(table.slots.get(attribute_name, ()), values) if adds else values)
+        else:
+            for key, contents in containers.mapping_slots(vm, values).items():
+                vm.store(table, key, ANYTHING if key is REST else contents)
+
+
+def _perform(vm: Machine, entry: Entry, variables: Slots, owner: Instance | None = None) -> Values:
+    """Empty if the entry does not say what it returns."""
+    for text in entry.does:
+        library_expressions.evaluate(vm, text, variables)
+    if owner and entry.starts:
+        boundaries.start(vm, owner)
+    if owner and entry.tasks:
+        boundaries.give_task(vm, owner, entry, variables)
+    return library_expressions.evaluate(vm, entry.returns, variables) if entry.returns else ()

@@ -1,0 +1,79 @@
+"""Running the catalogue's small Python expressions, on behalf of the call that is under way."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+
+from ...catalog.schema import Entry, Unpicklable
+from ..python import conditions, expressions, functions
+from ..python.arguments import Arguments
+from ..state.frames import Frame
+from ..state.machine import Machine
+from ..state.values import ANYTHING, Instance, Scope, Slots, Values, present
+
+
+def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:
+    if text in variables:
+        return variables[text]
+    with _catalogue_frame(vm, variables):
+        return expressions.evaluate(vm, _parse(text))
+
+
+def decide(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> bool | None:
+    if text in ("True", "False"):
+        return text == "True"
+    return conditions.truth(vm, evaluate(vm, text, variables))
+
+
+def applies(vm: Machine, record: Entry | Unpicklable, variables: Slots) -> bool:
+    """Whether an effect or a hazard is certain for these arguments."""
+    return decide(vm, record.when, variables) is True and decide(vm, record.unless, variables) is False
+
+
+def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
+    """The entry's parameters. One with a default keeps it unless the caller is seen to give another."""
+    if not entry.parameters:
+        return {}
+    signature = _parse(f"lambda {entry.parameters}: 0")
+    assert isinstance(signature, ast.Lambda)
+    with _catalogue_frame(vm, {}):
+        defaults = functions.evaluate_defaults(vm, signature.args)
+        return functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
+
+
+def variables_of(vm: Machine, instance: Instance) -> Slots:
+    """What the constructor was given; of what it kept, the present value."""
+    if instance.entry is None:
+        return {"self": (instance,)}
+    given = instance.arguments or bind(vm, instance.entry, Arguments.unknown())
+    variables: Slots = {**given, "self": (instance,)}
+    for parameter, attribute in kept(instance.entry):
+        if attribute:
+            variables[parameter] = present(instance.attrs.slots.get(attribute)) or ANYTHING
+    return variables
+
+
+def kept(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Each kept parameter and its attribute. A `**parameter` has none: each of its keys is one."""
+    for text in entry.keeps:
+        parameter, _, attribute = text.partition(" as ")
+        yield parameter.lstrip("*"), "" if text.startswith("**") else attribute or parameter
+
+
+@cache
+def _parse(text: str) -> ast.expr:
+    return ast.parse(text.replace("[]", "[...]"), mode="eval").body
+
+
+@contextmanager
+def _catalogue_frame(vm: Machine, variables: Mapping[Hashable, Values]) -> Iterator[None]:
+    outer = vm.frame
+    frame = vm.frame = Frame(outer.module, vm.site(), Scope(vm.heap.table(dict(variables)), None), outer)
+    frame.is_catalogue = True
+    try:
+        yield
+    finally:
+        vm.frame = outer

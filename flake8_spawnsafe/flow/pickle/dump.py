@@ -1,0 +1,245 @@
+"""The pickle model: walks the abstract heap as pickle would, and finds each part that will not arrive."""
+
+from __future__ import annotations
+
+import ast
+from typing import NamedTuple
+
+from ... import limits
+from ...catalog.schema import Unpicklable
+from ..driver import demand
+from ..facts import Failure, Link, Site
+from ..imports import side_effects
+from ..python import attributes, calls, containers
+from ..python.arguments import Arguments
+from ..state.frames import DeadEnd
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    REST,
+    UNKNOWN,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Module,
+    Slots,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    present,
+)
+from . import getattr_trap, lookup
+
+STARTED = ("started",)
+"""A key in the attributes of an object that has workers."""
+
+Path = tuple[Link, ...]
+_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
+
+
+class Part(NamedTuple):
+    """An object as it was pickled."""
+
+    attrs: Slots
+    items: Slots
+    state: Values = ()
+    """What its `__getstate__` gave, in place of the attributes."""
+
+
+class Pickler:
+    def __init__(self, vm: Machine, handed: Site, library: str = "pickle") -> None:
+        self._vm = vm
+        self._handed = handed
+        self._library = library
+        self._root = ""
+        self._seen: set[Value] = set()
+        self.is_task = False
+        """Some values cross only while a process is being started."""
+        self.failures: list[Failure] = []
+        self.unseen: list[Value] = []
+        self.parts: dict[Instance, Part] = {}
+        self.by_name: dict[Function | Class, tuple[str, Path]] = {}
+        """What the worker must find by its name, and how it was reached."""
+
+    def dump(self, root: str, values: Values) -> None:
+        self._root = root
+        self._dump_all(values, ())
+
+    def _dump_all(self, values: Values, path: Path) -> None:
+        for value in _plausible(values) if len(values) > 1 else values:
+            if isinstance(value, Unknown):
+                self.unseen.append(value)
+            elif isinstance(value, Instance):
+                self._dump_instance(value, path)
+            elif isinstance(value, Function | Class):
+                self._dump_definition(value, path)
+            elif isinstance(value, Method):
+                self._record(lookup.failure_of_method(self._vm, value) if self._library == "pickle" else None, path)
+                self._dump_all((value.receiver,), path)
+            elif self._library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
+                assert isinstance(value, Module | Library)
+                holder = path[-1].stored or path[-1].made if path else None
+                self._record(Failure("module", f"module {value.name}", holder or self._handed), path)
+
+    def _dump_definition(self, definition: Function | Class, path: Path) -> None:
+        if definition in self._seen:
+            return
+        self._seen.add(definition)
+        if self._library == "pickle" and not definition.disguised:
+            if failure := lookup.failure_of(self._vm, definition):
+                self._record(failure, path)
+            else:
+                self.by_name[definition] = self._root, path
+        elif self._library != "pickle" and isinstance(definition, Function) and "<" in definition.qualname:
+            for name, values in lookup.captured_by(definition).items():  # Sent by value, with what it captures.
+                self._dump_all(values, (*path, Link(f".<captured {name}>", "", "", None, None)))
+
+    def _dump_instance(self, instance: Instance, path: Path) -> None:
+        hazard = instance.hazard
+        if hazard and hazard.once_started:
+            # In a loop, one abstract process stands for both the one that starts and those in a list before it.
+            is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
+            is_listed = not self._vm.repeating or any(link.accessor.startswith("[") for link in path)
+            if path and is_another and is_listed and STARTED in instance.attrs.slots:
+                self._refuse(instance, hazard, path)
+            hazard = None
+        if instance in self._seen or len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
+            return
+        self._seen.add(instance)
+        self.unseen += demand.unseen_in(instance)
+        if containers.UNSEEN_CHANGES in instance.attrs.slots or self._has_reducer(instance):
+            return
+        if isinstance(instance.cls, Class) and self._dump_through_hook(instance, path):
+            return
+        if hazard and self._refuse(instance, hazard, path):
+            return
+        self._dump_class(instance, path)
+        if instance.role == "opaque":
+            self.parts[instance] = Part({}, {})
+            return
+        attrs = self._dump_slots(instance, instance.attrs, path)
+        self.parts[instance] = Part(attrs, self._dump_slots(instance, instance.items, path))
+
+    def _dump_class(self, instance: Instance, path: Path) -> None:
+        if isinstance(instance.cls, Class):
+            self._dump_definition(instance.cls, (*path, _link(instance, "", None)))
+            self._record(getattr_trap.failure_of(self._vm, instance), (*path, _link(instance, "", None)))
+
+    def _dump_through_hook(self, instance: Instance, path: Path) -> bool:
+        vm = self._vm
+        name, hooks = _own_hook(vm, instance)
+        if not hooks:
+            return False
+        if name == "__getstate__":
+            self._dump_class(instance, path)
+        outer, vm.heap.cautious = vm.heap.cautious, True
+        try:
+            with vm.heap.temporarily(), vm.following_all():
+                state = calls.call(vm, hooks, Arguments([ANYTHING] if name == "__reduce_ex__" else []))
+                self._dump_state(instance, state, path)
+                if name == "__getstate__":
+                    self.parts[instance] = Part({}, self._dump_slots(instance, instance.items, path), state)
+        except DeadEnd:
+            pass
+        finally:
+            vm.heap.cautious = outer
+        return True
+
+    def _dump_state(self, instance: Instance, state: Values, path: Path) -> None:
+        for value in state:
+            if isinstance(value, Instance) and value.shape == "dict" and value not in self._seen:
+                self._seen.add(value)
+                self.parts[value] = Part({}, self._dump_slots(instance, value.items, path))
+            else:
+                self._dump_all((value,), (*path, _link(instance, ".<state>", None)))
+
+    def _dump_slots(self, holder: Instance, table: Table | None, path: Path) -> Slots:
+        if table is None:
+            return {}
+        slots = {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
+        for key, values in slots.items():
+            if any(not isinstance(value, Const) and value != UNKNOWN for value in values):
+                if key is REST:
+                    accessor = "[...]" if table is holder.items else ".*"
+                else:
+                    accessor = f"[{key!r}]" if table is holder.items else f".{key}"
+                # The items of a state dictionary stand for the holder's attributes, and were stored as those.
+                stored = table.stored_at.get(key) if table is holder.items else holder.attrs.stored_at.get(key)
+                self._dump_all(present(values) or ANYTHING, (*path, _link(holder, accessor, stored)))
+        return slots
+
+    def _has_reducer(self, instance: Instance) -> bool:
+        if instance.items is not None and isinstance(instance.cls, Library) and not instance.entry:
+            return False
+        side_effects.run_catalogued_effects(self._vm)
+        hazard = instance.hazard
+        # The catalogue knows a value by the call that makes it; its type is named only in the error.
+        types = (cls.name.rpartition(".")[2] for cls in self._vm.traffic.reducers if isinstance(cls, Library))
+        if hazard and any(f"{name}'" in hazard.error for name in types):
+            return True
+        return getattr(instance.cls, "site", instance.cls) in self._vm.traffic.reducers
+
+    def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
+        vm = self._vm
+        if self._library in hazard.carried_by or (hazard.only_at_start if self.is_task else hazard.only_as_task):
+            return False
+        if hazard.until and vm.oldest_python > (3, int(hazard.until[2:])):
+            return False
+        if hazard.unless_imported and _is_imported(vm, hazard.unless_imported):
+            return False
+        versions = f"{hazard.since} and newer" if hazard.since else f"{hazard.until} and older" if hazard.until else ""
+        cause = self._handed if isinstance(instance.site.node, ast.ClassDef) else instance.site  # Made by a hook.
+        failure = Failure(
+            hazard.kind,
+            hazard.what,
+            cause,
+            problem=hazard.problem,
+            fix=hazard.fix,
+            error=hazard.error,
+            versions=versions,
+        )
+        self._record(failure, path, hazard.once_started)
+        return True
+
+    def _record(self, failure: Failure | None, path: Path, is_started: bool = False) -> None:
+        # A loop's second round sees what the first did to one and the same abstract object. It is run only to find
+        # a process that has been started.
+        if failure and (is_started or not self._vm.repeating):
+            self.failures.append(failure._replace(root=self._root, path=path))
+
+
+def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
+    """The first of pickle's hooks that the project defines for the object."""
+    for name in _HOOKS:
+        hooks = attributes.of_class(vm, instance, name)
+        if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
+            return name, hooks
+    return "", ()
+
+
+def _plausible(values: Values) -> Values:
+    """Of several alternatives, those that are worth a finding."""
+    instances = [value for value in values if isinstance(value, Instance)]
+    if any(instance.entry and instance.entry.per_process for instance in instances):
+        # Code with a switch between threads and processes picks the lock or queue to match.
+        dropped = [instance for instance in instances if instance.entry and not instance.entry.per_process]
+    else:
+        dropped = [instance for instance in instances if instance.is_unlikely]
+    return tuple(value for value in values if value not in dropped) or values
+
+
+def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
+    is_own = isinstance(holder.cls, Class)
+    is_known_by_class = is_own or holder.role in ("dataset", "transform")
+    variable = holder.variable if len(holder.variable) > 1 and (is_known_by_class or not holder.built) else ""
+    return Link(accessor, holder.class_name if is_known_by_class else "", variable, holder.site, stored, is_own)
+
+
+def _is_imported(vm: Machine, module: str) -> bool:
+    sources = (vm.facts.source, *vm.project.import_closure(vm.facts.source))
+    imported = (".".join(item) for source in sources for item in source.outline.at_import)
+    return any(name.startswith(module) for name in (*vm.traffic.libraries_used, *imported))

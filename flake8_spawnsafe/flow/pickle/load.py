@@ -1,0 +1,64 @@
+"""Loading what was pickled into a child's state."""
+
+from __future__ import annotations
+
+from ..python import attributes, calls, containers
+from ..python.arguments import Arguments
+from ..state.machine import Machine
+from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Method, Slots, Unknown, Value, Values, union
+from . import lookup
+from .dump import Pickler
+
+
+class Unpickler:
+    def __init__(self, vm: Machine, pickled: Pickler) -> None:
+        self._vm = vm
+        self._pickled = pickled
+        self._copies: dict[Instance, Instance] = {}
+
+    def load(self, values: Values) -> Values:
+        return union(*map(self._load, values))
+
+    def _load(self, value: Value) -> Values:
+        if isinstance(value, Unknown):
+            return (Unknown(value.truth),)  # A copy is nobody's global.
+        if isinstance(value, Function | Class):
+            return self._find(value) or ANYTHING
+        if isinstance(value, Method):
+            receivers = self._load(value.receiver)
+            return attributes.get(self._vm, receivers, value.attribute)
+        if isinstance(value, Instance):
+            return (self._copy(value),)
+        return (value,)
+
+    def _find(self, definition: Function | Class) -> Values:
+        named = lookup.name_giver(definition)
+        if "<" in named.qualname:
+            return ()
+        if not named.module.is_main:
+            return (definition,)
+        return lookup.look_up(self._vm, named) if self._vm.facts.is_run_again else ()
+
+    def _copy(self, original: Instance) -> Value:
+        if original in self._copies:
+            return self._copies[original]
+        vm = self._vm
+        part = self._pickled.parts.get(original)
+        cls = next(iter(self._find(original.cls)), None) if isinstance(original.cls, Class) else original.cls
+        if part is None or (cls is not original.cls and not isinstance(cls, Class)):
+            return UNKNOWN
+        copy = self._copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
+        copy.cls = cls if isinstance(cls, Class) else original.cls
+        copy.entry, copy.shape, copy.variable = original.entry, original.shape, original.variable
+        copy.attrs.slots.update(self._load_slots(part.attrs))
+        if original.items is not None:
+            copy.items = vm.heap.table({})
+            copy.items.slots.update(self._load_slots(part.items))
+        if part.state:
+            state = self.load(part.state)
+            if not calls.call_special(vm, copy, "__setstate__", Arguments([state])):
+                copy.attrs.slots.update(containers.mapping_slots(vm, state))
+        return copy
+
+    def _load_slots(self, slots: Slots) -> Slots:
+        return {key: self.load(values) for key, values in slots.items()}

@@ -1,0 +1,84 @@
+"""Pickle sends a function or class as its name, and looks that name up at both ends."""
+
+from __future__ import annotations
+
+import ast
+
+from ...index.questions import free_names
+from ..facts import Failure
+from ..imports import modules
+from ..python import attributes
+from ..state.machine import Machine
+from ..state.values import Class, Definition, Descriptor, Function, Method, Unknown, Values, union
+
+
+def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
+    """Why the parent cannot send the definition."""
+    named = name_giver(definition)
+    name = named.qualname.rpartition(".")[2]
+    if named.disguised:
+        return None
+    if name == "<lambda>":
+        return _nested("lambda", "lambda", named)
+    if "<locals>" in named.qualname:
+        if isinstance(definition, Class):
+            return _nested("local-class", name, named)
+        return _nested("wrapper" if definition.is_wrapper else "local-function", name, named)
+    found = look_up(vm, named)
+    if definition in found or any(isinstance(value, Unknown) for value in found):
+        return None
+    if isinstance(definition, Class) and definition.made_in_function:
+        return _nested("local-class", name, named)
+    if named is not definition:
+        assert isinstance(definition, Function)
+        return Failure("renamed", named.qualname, definition.named_at or definition.site)
+    return Failure("replaced" if found else "unbound", named.qualname, named.site)
+
+
+def failure_of_method(vm: Machine, method: Method) -> Failure | None:
+    """A bound method is sent as its object and the function's own name, which the worker then looks up."""
+    function = method.function
+    if not isinstance(function, Function) or function.disguised:
+        return None
+    if isinstance(function.node, ast.Lambda):
+        return Failure("lambda", "lambda", function.site)
+    name = name_giver(function).qualname.rpartition(".")[2]
+    if name == method.attribute:
+        return None
+    if name.startswith("__") and not name.endswith("__"):
+        return Failure("private-method", name, function.site)
+    with vm.strictly():
+        is_lost = attributes.has(vm, method.receiver, name) is False
+    return (
+        _nested("wrapper" if "<locals>" in function.qualname else "loose-method", name, function) if is_lost else None
+    )
+
+
+def name_giver(definition: Function | Class) -> Definition:
+    return (definition.named_after if isinstance(definition, Function) else None) or definition
+
+
+def look_up(vm: Machine, named: Definition) -> Values:
+    """What stands under the definition's name now. Empty if nothing does."""
+    first, *others = named.qualname.split(".")
+    found = modules.load_global(vm, named.module, first)
+    for name in others:
+        members = union(*(attributes.in_bases(vm, o.mro, name) if isinstance(o, Class) else (o,) for o in found))
+        found = union(*(value.getter if isinstance(value, Descriptor) else (value,) for value in members))
+    return found
+
+
+def captured_by(definition: Definition) -> dict[str, Values]:
+    """The local variables of enclosing functions that it uses."""
+    captured = {}
+    for name in free_names(*definition.site):
+        scope = definition.closure
+        while scope is not None and name not in scope.table.slots:
+            scope = scope.parent
+        if scope is not None and definition not in scope.table.slots[name]:
+            captured[name] = scope.table.slots[name]
+    return captured
+
+
+def _nested(kind: str, name: str, definition: Definition) -> Failure:
+    return Failure(kind, name, definition.site, qualname=definition.qualname, captures=tuple(captured_by(definition)))

@@ -1,0 +1,242 @@
+"""Reading and writing attributes, with Python's order of look-up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..driver import demand
+from ..imports import modules
+from ..libraries import calls as library_calls
+from ..spawn import reimport, start_methods
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    MISSING,
+    REST,
+    Class,
+    Const,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Module,
+    Super,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    derived_from,
+    present,
+    union,
+)
+from . import calls, classes, containers
+from .arguments import Arguments
+
+
+def get(vm: Machine, owners: Values, name: str) -> Values:
+    if len(owners) == 1:
+        return find(vm, owners[0], name) or _missing(vm, owners[0])
+    owners = start_methods.prefer_explicit_fork(owners)
+    # Where None is one alternative, the code has made sure that it is not the one.
+    found = (find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner))
+    return union(*found) or ANYTHING
+
+
+def find(vm: Machine, owner: Value, name: str) -> Values:
+    """Empty if no such attribute was seen."""
+    if isinstance(owner, Instance):
+        found = of_instance(vm, owner, name)
+        if (unseen := demand.unseen_in(owner)) and not (found and isinstance(found[0], Method)):
+            return union(found, unseen)
+        return found or _from_getattr(vm, owner, name)
+    if isinstance(owner, Unknown):
+        if owner.skipped:
+            demand.need_for_attribute(vm, owner, name)
+        if owner.varies == "data" and name in ("keys", "values", "items"):
+            return (Library(f"builtins.dict_{name}"),)
+        if owner.place:
+            vm.note_read(owner.place, name)
+            return (Unknown(None, owner.varies, owner.origin, (owner.place, name), skipped=owner.skipped),)
+        return derived_from((owner,))
+    if isinstance(owner, Library):
+        return library_calls.attribute(vm, owner, name)
+    if isinstance(owner, Module):
+        return containers.namespace_of(vm, owner) if name == "__dict__" else modules.attribute(vm, owner, name)
+    if isinstance(owner, Super):
+        return _of_super(vm, owner, name)
+    if isinstance(owner, Function | Class):
+        return _of_definition(vm, owner, name)
+    if isinstance(owner, Method):
+        return {"__self__": (owner.receiver,), "__func__": (owner.function,)}.get(name, ())
+    if isinstance(owner, Descriptor):
+        return (Method(Library(f"builtins.property.{name}"), owner, name),)
+    if isinstance(owner, Const) and isinstance(owner.value, str) and hasattr(str, name):
+        return (Method(Library(f"builtins.str.{name}"), owner, name),)
+    return ()
+
+
+def has(vm: Machine, owner: Value, name: str) -> bool | None:
+    if isinstance(owner, Const):
+        return hasattr(owner.value, name)
+    if isinstance(owner, Library):
+        return vm.catalog.lists_exactly(f"{owner.name}.{name}") or None
+    if isinstance(owner, Instance) and name in owner.attrs.slots:
+        return None if MISSING in (vm.read(owner.attrs, name) or ()) else True
+    cls = owner.cls if isinstance(owner, Instance) else owner
+    if not isinstance(cls, Class):
+        return None
+    if in_bases(vm, cls.mro, name):
+        return True
+    is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
+    if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or demand.unseen_in(owner))):
+        return None
+    return False if classes.is_transparent(vm, cls) else None
+
+
+def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
+    """The look-up that comes before `__getattr__`."""
+    own = vm.read(instance.attrs, name)
+    if own is not None and MISSING not in own:
+        return own
+    if instance.entry:
+        reimport.note_use(vm, instance)
+    if name == "__class__":
+        return (instance.cls,)
+    if name == "__dict__":
+        return containers.namespace_of(vm, instance)
+    return union(present(own), of_class(vm, instance, name))
+
+
+def of_class(vm: Machine, instance: Instance, name: str) -> Values:
+    """What the instance's class has under the name, bound to the instance."""
+    found = in_bases(vm, instance.mro, name)
+    return found and union(*(_bind(vm, value, instance, name) for value in found))
+
+
+def in_bases(vm: Machine, bases: Sequence[classes.Base], name: str) -> Values:
+    for base in bases:
+        if isinstance(base, Class):
+            if found := present(vm.read(base.attrs, name)):
+                return found
+        elif isinstance(base, Library) and library_calls.has_method(vm, base.name, name):
+            return (Library(f"{base.name}.{name}", context=base.context),)
+    return ()
+
+
+def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
+    """None deletes. Each alternative is overwritten: whichever one the variable holds is the one that changes."""
+    for owner in owners:
+        if isinstance(owner, Instance):
+            _put_on_instance(vm, owner, name, values)
+        elif isinstance(owner, Module):
+            modules.store_global(vm, owner, name, values)
+        elif isinstance(owner, Function | Class):
+            vm.store(owner.attrs, name, values)
+            owner.disguised |= name in ("__qualname__", "__module__")
+        elif isinstance(owner, Unknown):
+            calls.call_unknown(vm, Arguments([values or ()]))  # Code that is not followed can get at it there.
+            if owner.place:
+                vm.note_write(owner.place, name, values or ())
+
+
+def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
+    """As `object.__setattr__` does."""
+    if isinstance(instance.cls, Class) and values:
+        for found in in_bases(vm, instance.cls.mro, name):
+            if isinstance(found, Descriptor) and found.setter:
+                calls.call(vm, found.setter, Arguments([(instance,), values]))
+                return
+            if isinstance(found, Instance) and calls.call_special(
+                vm, found, "__set__", Arguments([(instance,), values])
+            ):
+                return
+    if name == "__class__" and values:
+        # Rare, and mostly done to repair the very thing that we look for.
+        vm.heap.write(instance.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+    elif name == "__dict__" and values:
+        for key, contents in containers.mapping_slots(vm, values).items():
+            vm.store(instance.attrs, key, contents)
+        vm.store(instance.attrs, REST, instance.attrs.slots.get(REST, ANYTHING))
+    else:
+        vm.store(instance.attrs, name, values)
+
+
+def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
+    if instance.entry:
+        reimport.note_use(vm, instance)
+    if isinstance(instance.cls, Class):
+        hook, arguments = ("__setattr__", [constant(name), values]) if values else ("__delattr__", [constant(name)])
+        if calls.call_special(vm, instance, hook, Arguments(arguments)):
+            return
+    put_directly(vm, instance, name, values)
+
+
+def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Values:
+    cls = owner.cls if isinstance(owner, Instance) else owner
+    if isinstance(value, Library):
+        return library_calls.bind(vm, value, owner, name)
+    if isinstance(value, Function):
+        return (value,) if owner is cls else (Method(value, owner, name),)
+    if isinstance(value, Instance) and isinstance(value.cls, Class) and isinstance(owner, Instance):
+        return calls.call_special(vm, value, "__get__", Arguments([(owner,), (cls,)])) or (value,)
+    if not isinstance(value, Descriptor):
+        return (value,)
+    if value.kind == "staticmethod":
+        return value.getter
+    if value.kind == "classmethod":
+        return tuple(Method(function, cls, name) for function in value.getter)
+    if not isinstance(owner, Instance):
+        return (value,)
+    result = calls.call(vm, value.getter, Arguments([(owner,)]))
+    if value.kind == "cached_property":
+        vm.store(owner.attrs, name, result)
+    return result
+
+
+def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
+    if name in ("__getattribute__", "__setattr__"):
+        return (Method(Library(f"builtins.object.{name}"), instance, name),)
+    if isinstance(instance.cls, Class) and (hooks := of_class(vm, instance, "__getattr__")):
+        key = (instance, name)
+        if key in vm.look_ups:
+            return vm.missing("RecursionError")
+        with vm.looking_up(key):
+            return calls.call(vm, hooks, Arguments([constant(name)]))
+    return ANYTHING if vm.read(instance.attrs, REST) else ()
+
+
+def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
+    if isinstance(owner, Class):
+        found = tuple(bound for value in in_bases(vm, owner.mro, name) for bound in _bind(vm, value, owner, name))
+    else:
+        found = present(vm.read(owner.attrs, name))
+    if not found and name == "__name__":
+        return constant(owner.qualname.rpartition(".")[2])
+    if not found and isinstance(owner, Class) and name in ("__new__", "__setattr__"):
+        return (Library(f"builtins.object.{name}"),)
+    return found
+
+
+def _of_super(vm: Machine, owner: Super, name: str) -> Values:
+    receiver = owner.receiver
+    cls = receiver.cls if isinstance(receiver, Instance) else receiver
+    mro = cls.mro if isinstance(cls, Class) and owner.after in cls.mro else owner.after.mro
+    bases = mro[mro.index(owner.after) + 1 :]
+    found = in_bases(vm, bases, name)
+    if not found and (name != "__getstate__" or classes.is_transparent(vm, owner.after)):
+        found = in_bases(vm, [Library("builtins.object")], name)
+    return found if name == "__new__" else union(*(_bind(vm, value, receiver, name) for value in found))
+
+
+def _missing(vm: Machine, owner: Value) -> Values:
+    is_certain = isinstance(owner, Const) and owner.value is None
+    if vm.strict and isinstance(owner, Instance) and isinstance(owner.cls, Class):
+        is_certain = classes.is_transparent(vm, owner.cls)
+    if is_certain:
+        return vm.missing("AttributeError")
+    return derived_from(owner.arguments.get("varies", ())) if isinstance(owner, Instance) else ANYTHING
+
+
+def _is_none(value: Value) -> bool:
+    return isinstance(value, Const) and value.value is None

@@ -1,0 +1,210 @@
+"""Classes of the project: defining them, making instances, and deciding `isinstance`."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...syntax import dotted, targets_of
+from ..facts import Site
+from ..state.frames import DeadEnd, Frame, Junction
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    UNKNOWN,
+    Class,
+    Const,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Scope,
+    Slots,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    present,
+)
+from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
+from .arguments import Arguments
+
+Base = Class | Library | Unknown
+
+# Bases that add no attribute, state or way of pickling.
+INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
+ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+_CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
+_ABSTRACT_SHAPES = {
+    "Mapping": ("dict",),
+    "MutableMapping": ("dict",),
+    "Dict": ("dict",),
+    "List": ("list",),
+    "Tuple": ("tuple",),
+    "Sequence": ("list", "tuple"),
+    "Iterable": ("dict", "list", "tuple", "set"),
+}
+
+
+def define(vm: Machine, node: ast.ClassDef) -> Class:
+    outer = vm.frame
+    bases = [expressions.evaluate(vm, base) for base in node.bases]
+    site = Site(outer.source, node)
+    frame = Frame(outer.module, site, Scope(vm.heap.table({}), functions.enclosing_scope(outer)), outer)
+    frame.qualname = functions.qualified(outer, node.name)
+    frame.private = node.name
+    frame.is_class_body = True
+    assert frame.scope
+    namespace = frame.scope.table
+    vm.frame = frame
+    try:
+        frame.returns = Junction(vm)
+        with suppress(DeadEnd):
+            statements.execute_block(vm, node.body)
+    finally:
+        vm.frame = outer
+    outer.node = node
+    cls = create(vm, frame.qualname, bases, dict(namespace.slots))
+    cls.closure = frame.scope.parent
+    for item in node.body:
+        cls.attrs.stored_at.update((dotted(target), Site(site.source, item)) for target in targets_of(item))
+    annotations = {dotted(item.target): _annotation(item) for item in node.body if isinstance(item, ast.AnnAssign)}
+    cls.fields = [name for name, annotation in annotations.items() if annotation not in ("ClassVar", "KW_ONLY")]
+    cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
+    frame.owner.append(cls)
+    if outer.module is vm.main:
+        vm.coverage.defined.append(cls)
+    for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
+        if isinstance(hook, Function):
+            keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
+            functions.call(vm, hook, Arguments([(cls,)], keywords=keywords))
+    return cls
+
+
+def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Class:
+    cls = Class(vm.site(), vm.frame.module, qualname, vm.table(slots, qualname))
+    lineages = [base.mro if isinstance(base, Class) else [base] for base in map(_likeliest_base, bases)]
+    # Keeping the last occurrence of each base gives Python's order for all but contrived hierarchies.
+    ancestors = dict.fromkeys(reversed([ancestor for lineage in lineages for ancestor in lineage]))
+    cls.mro = [cls, *(base for base in reversed(ancestors) if not _is_inert(base))]
+    cls.fields = []
+    libraries = [base.name for base in cls.mro if isinstance(base, Library)]
+    entries = list(filter(None, map(vm.catalog.entry, libraries)))
+    cls.entry = next((entry for entry in entries if entry.role != "plain"), entries[0] if entries else None)
+    cls.shape = next(filter(None, map(containers.SHAPES.get, libraries)), "")
+    if ENUMS.intersection(libraries):
+        _make_members(vm, cls)
+    return cls
+
+
+def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
+    if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
+        return ANYTHING
+    instances = new(vm, cls, arguments)
+    for instance in instances:
+        if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
+            if cls.module is vm.main:
+                vm.coverage.made[cls] = instance
+            if not calls.call_special(vm, instance, "__init__", arguments):
+                calls.call_unknown(vm, arguments)
+    return instances
+
+
+def new(vm: Machine, cls: Class, arguments: Arguments) -> Values:
+    creators = tuple(value for value in attributes.in_bases(vm, cls.mro, "__new__") if isinstance(value, Function))
+    return calls.call(vm, creators, arguments.after((cls,))) if creators else (blank(vm, cls),)
+
+
+def blank(vm: Machine, cls: Class) -> Instance:
+    instance = Instance(cls, vm.site(), vm.table({}, "attributes"))
+    instance.entry = cls.entry
+    instance.is_unlikely = vm.frame.follows_the_data and vm.frame.module is not vm.main and instance.role == "dataset"
+    if cls.shape:
+        instance.shape, instance.items = cls.shape, vm.table({}, "items")
+    return instance
+
+
+def is_transparent(vm: Machine, cls: Class) -> bool:
+    """Whether all that the class inherits is known well enough to say that an attribute is missing."""
+    for base in cls.mro:
+        if isinstance(base, Library) and base.name not in containers.SHAPES:
+            entry = vm.catalog.entry(base.name)
+            if not (vm.strict and entry and entry.role not in ("", "opaque")):
+                return False
+    return UNKNOWN not in cls.mro
+
+
+def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
+    outcomes = []
+    for cls in classes:
+        if isinstance(cls, Instance) and cls.shape == "tuple":
+            each = [is_instance(vm, value, option) for option in iteration.iterate(vm, (cls,)).each]
+            outcomes.append(True if True in each else operators.agreed(each))
+        else:
+            outcomes.append(_is_instance_of(value, cls))
+    return operators.agreed(outcomes)
+
+
+def _is_instance_of(value: Value, cls: Value) -> bool | None:
+    if isinstance(value, Library) and cls == Library("builtins.str"):
+        return False  # What is passed around by a library's name is nearly always a function.
+    if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):
+        return None
+    lineage = value.mro if isinstance(value, Instance) else []
+    if isinstance(cls, Class):
+        is_structural = "Protocol" in " ".join(map(ast.unparse, getattr(cls.site.node, "bases", ())))
+        return True if cls in lineage else None if UNKNOWN in lineage or is_structural else False
+    if cls.name in _CALLABLE_TYPES:
+        return isinstance(value, _CALLABLE_TYPES[cls.name])
+    if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
+        return True
+    module, _, name = cls.name.rpartition(".")
+    builtin = getattr(builtins, name, None) if module == "builtins" else None
+    # A view or a generator is kept as a list is, but it is none.
+    shape = value.shape if isinstance(value, Instance) and value.role != "opaque" else ""
+    if isinstance(value, Const):
+        return isinstance(value.value, builtin) if isinstance(builtin, type) else False if value.value is None else None
+    if shape and (builtin or name in _ABSTRACT_SHAPES):
+        return shape == name or shape in _ABSTRACT_SHAPES.get(name, ())
+    if builtin is type:
+        return isinstance(value, Class)
+    if builtin or name in ("Mapping", "Sequence"):
+        return False if all(isinstance(base, Class) for base in lineage) or getattr(value, "entry", None) else None
+    return None
+
+
+def _likeliest_base(values: Values) -> Base:
+    return next((value for value in values if isinstance(value, Class | Library)), UNKNOWN)
+
+
+def _is_inert(base: Base) -> bool:
+    return isinstance(base, Library) and base.name in INERT_BASES
+
+
+def _annotation(statement: ast.AnnAssign) -> str:
+    node = statement.annotation.value if isinstance(statement.annotation, ast.Subscript) else statement.annotation
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def _make_members(vm: Machine, cls: Class) -> None:
+    for name, values in cls.attrs.slots.items():
+        if not str(name).startswith("_") and not any(isinstance(v, Function | Descriptor | Method) for v in values):
+            member = blank(vm, cls)
+            member.attrs.slots.update(name=constant(name), value=present(values))
+            cls.attrs.slots[name] = (member,)
+
+
+def methods_of(cls: Class) -> Iterator[tuple[str, Function]]:
+    """Those that it inherits from the project too."""
+    seen = set()
+    for base in cls.mro:
+        for name, values in base.attrs.slots.items() if isinstance(base, Class) else ():
+            if name not in seen:
+                seen.add(name)
+                for value in present(values):
+                    for function in value.getter if isinstance(value, Descriptor) else (value,):
+                        if isinstance(function, Function):
+                            yield str(name), function

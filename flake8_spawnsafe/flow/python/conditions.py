@@ -1,0 +1,210 @@
+"""Tests: deciding them where the values are known, and learning from them where both ways are taken."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Hashable
+
+from ...syntax import dotted, mangle
+from ..state.frames import DeadEnd, Frame
+from ..state.machine import Machine
+from ..state.values import (
+    MISSING,
+    REST,
+    UNKNOWN,
+    Class,
+    Const,
+    Instance,
+    Library,
+    Module,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    present,
+)
+from . import expressions, names, operators
+from .repeated_tests import counts_workers, given_workers, question_of
+
+Arm = Callable[[], Values | None]
+# Anything else that goes by a library's name is taken for a function, class or module.
+_LIBRARY_FLAG = re.compile(
+    r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
+)
+_PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
+
+
+def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
+    outcome = decide(vm, test)
+    if outcome is None:
+        return take_both(vm, test, if_true, if_false)
+    return (if_true if outcome else if_false)() or ()
+
+
+def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
+    frame = vm.frame
+    question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
+    was_platform_tested = frame.was_platform_tested
+    ends: list[Values | None] = []
+
+    def take(outcome: bool, arm: Arm) -> Values | None:
+        if not assume(vm, test, outcome):
+            raise DeadEnd
+        outer = frame.assumed, frame.follows_the_data
+        frame.follows_the_data = outcome and _is_computed(frame, test)
+        if question:
+            frame.assumed = {**frame.assumed, question: outcome == positive}
+        try:
+            ends.append(arm())
+            return ends[-1]
+        finally:
+            frame.assumed, frame.follows_the_data = outer
+
+    with vm.in_doubt():
+        results = vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
+    if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
+        frame.platform_tested = was_platform_tested
+    return results
+
+
+def _is_computed(frame: Frame, test: ast.expr) -> bool:
+    """A plain call, or a variable that is no parameter."""
+    if isinstance(test, ast.Name) and frame.function:
+        signature = frame.function.node.args
+        return all(parameter.arg != test.id for parameter in (*signature.args, *signature.kwonlyargs))
+    return isinstance(test, ast.Call) and isinstance(test.func, ast.Name) and test.func.id not in _PREDICATES
+
+
+def decide(vm: Machine, test: ast.expr) -> bool | None:
+    """None if the test may go either way."""
+    vm.frame.was_platform_tested = vm.frame.platform_tested
+    values = expressions.evaluate(vm, test)
+    outcome = truth(vm, values)
+    if outcome is None and vm.importing:
+        vm.frame.doubts += values
+    if outcome is None and not vm.frame.is_catalogue:
+        question, positive = question_of(vm.frame.source, test)
+        answer = vm.frame.assumed.get(question, given_workers(question))
+        return None if answer is None else answer == positive
+    return outcome
+
+
+def forget_assumptions(vm: Machine, target: ast.expr) -> None:
+    changed = dotted(target)
+    if changed:
+        assumed = vm.frame.assumed.items()
+        stale = (f"{changed} ", f"{changed}.")
+        vm.frame.assumed = {question: way for question, way in assumed if not f"{question} ".startswith(stale)}
+
+
+def truth(vm: Machine, values: Values) -> bool | None:
+    for value in values:
+        if isinstance(value, Unknown) and value.varies == "platform":
+            vm.frame.platform_tested = True
+        elif isinstance(value, Instance) and value.items and value.items.place:
+            vm.note_read(value.items.place, REST)
+    return truth_of(values[0]) if len(values) == 1 else operators.agreed(map(truth_of, values))
+
+
+def truth_of(value: Value) -> bool | None:
+    if isinstance(value, Const):
+        return bool(value.value)
+    if isinstance(value, Unknown):
+        return value.truth
+    if isinstance(value, Library):
+        return None if _LIBRARY_FLAG.search(value.name) else True
+    if not isinstance(value, Instance):
+        return True
+    if value.items is not None:
+        slots = value.items.slots
+        if any(key is not REST and MISSING not in values for key, values in slots.items()):
+            return True
+        return False if not slots and value.is_complete else None
+    classes = (base for base in value.mro if isinstance(base, Class))
+    if any("__len__" in cls.attrs.slots or "__bool__" in cls.attrs.slots for cls in classes):
+        return True if value.role == "dataset" else None
+    return True if value.entry or isinstance(value.cls, Class) else None
+
+
+def only(values: Values, outcome: bool) -> Values:
+    """The alternatives that can be true, or false."""
+    possible = (value for value in values if truth_of(value) in (outcome, None))
+    return tuple(value._replace(truth=outcome) if isinstance(value, Unknown) else value for value in possible)
+
+
+def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
+    """Drop the alternatives that would have sent the test the other way. False if none is left."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return assume(vm, test.operand, not outcome)
+    if isinstance(test, ast.BoolOp):
+        all_hold = isinstance(test.op, ast.And) == outcome
+        return not all_hold or all(assume(vm, operand, outcome) for operand in test.values)
+    possible = True
+    for table, key in _subjects(vm, test):
+        values = table.slots.get(key, ())
+        if isinstance(test, ast.Call) and any(map(_is_refused, values)):
+            # The test may be the very one that keeps such a value from going on, and its type is not known.
+            undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
+            values = tuple(UNKNOWN if value in undecided else value for value in values)
+            vm.heap.write(table, key, values)
+        is_count = isinstance(key, str) and counts_workers(key)
+        if len(values) > 1 or (values and is_count):
+            fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
+            if is_count and _means_zero(vm, test, table, key, outcome):
+                fitting = [constant(0)[0] if isinstance(value, Unknown) else value for value in fitting]
+            possible = possible and bool(fitting)
+            if fitting and tuple(fitting) != values:
+                vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
+    return possible
+
+
+def _is_refused(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.hazard is not None
+    return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
+
+
+def _means_zero(vm: Machine, test: ast.expr, table: Table, key: Hashable, outcome: bool) -> bool:
+    samples = (_outcome_with(vm, test, table, key, constant(count)[0]) for count in (0, 1, 1000))
+    return list(samples) == [outcome, not outcome, not outcome]
+
+
+def _outcome_with(vm: Machine, test: ast.expr, table: Table, key: Hashable, value: Value) -> bool | None:
+    if value is MISSING:
+        asks_for_presence = isinstance(test, ast.Call) and dotted(test.func) == "hasattr"
+        return False if asks_for_presence else None
+    before, table.slots[key] = table.slots[key], (value,)
+    try:
+        return truth(vm, expressions.evaluate(vm, test))
+    finally:
+        table.slots[key] = before
+
+
+def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
+    """The slots that a test without side effects is about."""
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and _is_plain(test.comparators[0]):
+        test = test.left
+    elif isinstance(test, ast.Call) and dotted(test.func) in _PREDICATES and test.args and _is_plain(test.args[-1]):
+        if dotted(test.func) == "hasattr" and isinstance(name := test.args[-1], ast.Constant):
+            return [*_slots(vm, test.args[0]), *_slots(vm, ast.Attribute(test.args[0], str(name.value)))]
+        test = test.args[0]
+    return _slots(vm, test)
+
+
+def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
+    if isinstance(node, ast.Name):
+        return [(names.table_of(vm, node.id), node.id)]
+    if isinstance(node, ast.Attribute):
+        for table, key in _slots(vm, node.value):
+            owners = present(table.slots.get(key))
+            if len(owners) == 1 and isinstance(owners[0], Instance):
+                return [(owners[0].attrs, mangle(node.attr, vm.frame.private))]
+    return []
+
+
+def _is_plain(node: ast.expr) -> bool:
+    if isinstance(node, ast.Tuple | ast.List | ast.Set):
+        return all(map(_is_plain, node.elts))
+    return isinstance(node, ast.Constant) or bool(dotted(node))

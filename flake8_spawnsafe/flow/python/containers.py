@@ -1,0 +1,282 @@
+"""Dictionaries, lists, tuples and sets: tables with a slot for each constant key, and one for all the others."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+
+from ... import limits
+from ..imports import modules, side_effects
+from ..spawn import boundaries
+from ..state.machine import Machine
+from ..state.values import (
+    ABSENT,
+    ANYTHING,
+    MISSING,
+    NONE,
+    REST,
+    Class,
+    Const,
+    Instance,
+    Library,
+    Module,
+    Slots,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    constants,
+    derived_from,
+    present,
+    strings,
+    union,
+)
+from . import calls, conditions, iteration, operators
+from .arguments import Arguments
+
+SHAPES = {
+    "builtins.dict": "dict",
+    "builtins.list": "list",
+    "builtins.tuple": "tuple",
+    "builtins.set": "set",
+    "builtins.frozenset": "set",
+    "collections.OrderedDict": "dict",
+    "collections.defaultdict": "dict",
+    "collections.Counter": "dict",
+    "collections.deque": "list",
+    "typing.NamedTuple": "tuple",
+}
+UNSEEN_CHANGES = ("changed in ways that were not followed",)
+"""A key in an object's attributes."""
+
+
+def new(vm: Machine, shape: str, class_name: str = "", slots: Slots | None = None) -> Instance:
+    instance = Instance(Library(class_name or f"builtins.{shape}"), vm.site(), vm.heap.table({}))
+    if shape:
+        instance.shape, instance.items = shape, vm.table(slots or {}, "items")
+    if class_name:
+        instance.entry = vm.catalog.entry(class_name)
+    return instance
+
+
+def new_sequence(vm: Machine, shape: str, items: iteration.Items, class_name: str = "") -> Values:
+    if len(items.known) > limits.CONTAINER_ITEMS:
+        items = iteration.Items([], items.any)
+    slots: Slots = dict(enumerate(items.known))
+    if items.rest:
+        slots[REST] = items.rest
+    return (new(vm, shape, class_name, slots),)
+
+
+def namespace_of(vm: Machine, owner: Instance | Module) -> Values:
+    """`__dict__`: a dictionary that shares the owner's table."""
+    view = new(vm, "dict")
+    view.items = owner.attrs
+    if isinstance(owner, Module):
+        view.arguments["module"] = (owner,)
+    return (view,)
+
+
+def slots_of(vm: Machine, container: Instance) -> Slots:
+    """A look at all of the container."""
+    table = container.items
+    if table is None:
+        return {REST: ANYTHING}
+    if table.place:
+        vm.note_read(table.place, REST)
+        if not table.slots:
+            side_effects.fill_registry(vm, table)
+    if "module" in container.arguments:
+        return {REST: ANYTHING}
+    return {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
+
+
+def mapping_slots(vm: Machine, mappings: Values) -> Slots:
+    """The items that `**mappings` gives."""
+    options: list[Slots] = [
+        slots_of(vm, mapping) if isinstance(mapping, Instance) and mapping.shape == "dict" else {REST: ANYTHING}
+        for mapping in mappings
+        if not isinstance(mapping, Const)
+    ]
+    if len(options) == 1:
+        return options[0]
+    keys = dict.fromkeys(key for option in options for key in option)
+    return {key: union(*(option.get(key, ABSENT) for option in options)) for key in keys}
+
+
+def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
+    """What the keys may give, with MISSING where the container may lack one."""
+    table = container.items
+    assert table is not None
+    if isinstance(module := container.arguments.get("module", NONE)[0], Module):
+        return modules.pick(vm, module, keys)
+    known = constants(keys)
+    if table.place and (known is None or any(key not in table.slots for key in known)):
+        side_effects.fill_registry(vm, table)
+    if known is None or (container.shape != "dict" and not _is_exact(table)):
+        chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
+        return union(*chosen, *slots_of(vm, container).values(), ABSENT)
+    if container.shape != "dict":
+        known = [key + len(table.slots) if isinstance(key, int) and key < 0 else key for key in known]
+    return union(*(vm.read(table, key) or _among_the_rest(vm, table, key) for key in known))
+
+
+def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
+    results = []
+    for owner in owners:
+        if isinstance(owner, Instance):
+            boundaries.note_direct_use(vm, owner)
+            results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
+        elif owner == operators.VERSION_INFO and keys == constant(0):
+            results.append(constant(3))
+        elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
+            results.append((owner,))
+        elif not isinstance(owner, Const) or owner.value is not None:
+            if isinstance(owner, Unknown) and owner.place:
+                vm.note_read(owner.place, REST)
+            results.append(derived_from((owner,)))
+    return union(*results) or ANYTHING
+
+
+def get_slice(vm: Machine, owners: Values, bounds: list[Values]) -> Values:
+    results = []
+    known = [options[0] for options in map(constants, bounds) if options and len(options) == 1]
+    is_exact = len(known) == 3 and all(isinstance(bound, int | None) for bound in known) and known[2] != 0
+    for owner in owners:
+        if isinstance(owner, Instance) and owner.shape in ("list", "tuple"):
+            items = iteration.iterate(vm, (owner,))
+            part = iteration.Items(items.known[slice(*known)], ()) if is_exact and not items.rest else None
+            results.append(new_sequence(vm, owner.shape, part or iteration.Items([], items.any)))
+        else:
+            results.append(operators.fold(lambda text, *parts: text[slice(*parts)], (owner,), *bounds))
+    return union(*results)
+
+
+def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -> None:
+    """None deletes."""
+    for owner in owners:
+        if isinstance(owner, Instance):
+            name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
+            calls.call_special(vm, owner, name, Arguments(arguments))
+        elif isinstance(owner, Unknown) and owner.place:
+            vm.note_write(owner.place, REST, values or ())
+
+
+def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:
+    """None deletes."""
+    table = container.items
+    assert table is not None
+    known = constants(keys)
+    if vm.heap.cautious and container.shape == "dict" and not (certain and known and len(known) == 1):
+        values = values and ANYTHING  # Of a state, only what is sure to be in it counts.
+        known = None
+    if known is not None and container.shape != "dict" and not all(key in table.slots for key in known):
+        known = None
+    if known is not None:
+        for key in known:
+            is_sure = certain and len(known) == 1
+            vm.store(table, key, values if is_sure else union(table.slots.get(key, ABSENT), values or ABSENT))
+        if values is None and container.shape != "dict":
+            scramble(vm, container)
+        return
+    if values in (None, NONE) or (vm.heap.cautious and container.shape == "dict"):
+        # One of the items is gone, and it may be the one that matters.
+        for key in list(table.slots):
+            vm.heap.write(table, key, ANYTHING)
+    vm.store(table, REST, union(table.slots.get(REST, ()), values or ANYTHING))
+
+
+def update(vm: Machine, container: Instance, slots: Mapping[Hashable, Values]) -> None:
+    table = container.items
+    assert table is not None
+    for key, values in slots.items():
+        if key is REST and vm.heap.cautious and values == ANYTHING and len(slots) == 1:
+            put(vm, container, ANYTHING, values)
+        elif key is REST:
+            # Keys that were not seen may replace any constant: settings are merged over defaults like this.
+            for old_key, old in list(table.slots.items()):
+                if old_key not in slots and any(isinstance(value, Const) for value in old):
+                    vm.heap.write(table, old_key, union(old, ANYTHING))
+        if key is REST or MISSING in values:
+            values = union(present(values), table.slots.get(key, () if key is REST else ABSENT))
+        vm.store(table, key, values)
+
+
+def append(vm: Machine, container: Instance, values: Values, certain: bool = True) -> None:
+    table = container.items
+    assert table is not None
+    if certain and REST not in table.slots and len(table.slots) < limits.CONTAINER_ITEMS:
+        vm.store(table, len(table.slots), values)
+    else:
+        vm.store(table, REST, union(table.slots.get(REST, ()), values))
+
+
+def extend(vm: Machine, container: Instance, items: iteration.Items) -> None:
+    for values in items.known:
+        append(vm, container, values)
+    if items.rest:
+        append(vm, container, items.rest, certain=False)
+
+
+def scramble(vm: Machine, container: Instance) -> None:
+    """Forget the positions of a list's items."""
+    table = container.items
+    assert table is not None
+    contents = present(union(*table.slots.values()))
+    clear(vm, container)
+    vm.store(table, REST, contents or ANYTHING)
+
+
+def clear(vm: Machine, container: Instance) -> None:
+    assert container.items is not None
+    for key in list(container.items.slots):
+        vm.store(container.items, key, None)
+
+
+def contains(vm: Machine, container: Value, item: Value) -> bool | None:
+    if isinstance(container, Const) and isinstance(item, Const):
+        return (
+            item.value in container.value if isinstance(container.value, str) and isinstance(item.value, str) else None
+        )
+    if not isinstance(container, Instance):
+        return None
+    if container.items is None:
+        answer = calls.call_special(vm, container, "__contains__", Arguments([(item,)]))
+        return conditions.truth(vm, answer or ANYTHING)
+    if container.shape == "dict":
+        if not isinstance(item, Const):
+            slots_of(vm, container)
+            return False if vm.strict and not container.items.slots else None
+        found = lookup(vm, container, (item,))
+        return True if MISSING not in found else False if found == ABSENT and is_complete(vm, container) else None
+    items = iteration.iterate(vm, (container,))
+    outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.each]
+    if True in outcomes[: len(items.known)]:
+        return True
+    is_closed = container.is_complete or bool(outcomes and not items.rest)
+    return False if is_closed and set(outcomes) <= {False} else None
+
+
+def is_complete(vm: Machine, container: Instance) -> bool:
+    """A module-level dictionary may be filled by code that was not followed."""
+    return (
+        vm.strict
+        or vm.heap.cautious
+        or container.is_complete
+        or (container.items is not None and not container.items.place)
+    )
+
+
+def _among_the_rest(vm: Machine, table: Table, key: object) -> Values:
+    # Pickle's probes, such as `__setstate__`, are not among anybody's settings.
+    is_special = isinstance(key, str) and key.startswith("__") and key.endswith("__")
+    return ABSENT if is_special else (*table.slots.get(REST, ()), MISSING)
+
+
+def _is_exact(table: Table) -> bool:
+    return REST not in table.slots and not any(MISSING in values for values in table.slots.values())
+
+
+def _is_generic(owner: Library) -> bool:
+    """`module.*` counts too: any item of a module's `__dict__` is any of its classes."""
+    return owner.name.rpartition(".")[2][:1].isupper() or owner.name.endswith("*") or owner.name in SHAPES

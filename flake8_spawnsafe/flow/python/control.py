@@ -1,0 +1,299 @@
+"""Loops, exceptions, context managers and `match`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
+
+from ...index.questions import assigned_names
+from ...syntax import dotted, statements_in
+from ..state.frames import DeadEnd, Handler, Junction
+from ..state.heap import Changes
+from ..state.machine import Machine
+from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
+from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
+from .arguments import Arguments
+
+
+def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
+    items = iteration.iterate(vm, expressions.evaluate(vm, statement.iter))
+
+    def rounds() -> Iterator[None]:
+        for item, is_one in planned:
+            starts = vm.traffic.process_starts
+            if not is_one:
+                _widen(vm, statement)
+            statements.assign(vm, statement.target, item)
+            yield
+            # The second process to start may find the first one on the object that it takes along.
+            if not is_one and vm.traffic.process_starts > starts and not items.known and not vm.repeating:
+                vm.repeating = True
+                try:
+                    statements.assign(vm, statement.target, item)
+                    yield
+                finally:
+                    vm.repeating = False
+
+    frame, outer = vm.frame, vm.frame.rounds
+    planned = list(iteration.rounds(vm, items))
+    frame.rounds *= len(planned) or 1
+    try:
+        _loop(vm, statement, rounds(), may_be_empty=not items.known)
+    finally:
+        frame.rounds = outer
+
+
+def _while(vm: Machine, statement: ast.While) -> None:
+    _widen(vm, statement)
+    outcome = conditions.decide(vm, statement.test)
+    _loop(vm, statement, [] if outcome is False else [None], may_be_empty=outcome is None)
+
+
+def _widen(vm: Machine, loop: ast.stmt) -> None:
+    for name in assigned_names(vm.frame.source, loop):
+        names.widen(vm, name)
+
+
+def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterable[None], may_be_empty: bool) -> None:
+    """A loop is taken to go round: what its body clears is cleared. It is skipped only if no round comes to an end."""
+    frame = vm.frame
+    outer = frame.loop
+    end = Junction(vm)
+    vm.nesting += 1
+    try:
+        try:
+            for _ in rounds:
+                next_round = Junction(vm)
+                frame.loop = end, next_round
+                with suppress(DeadEnd):
+                    statements.execute_block(vm, loop.body)
+                    next_round.arrive()
+                next_round.meet()
+        except DeadEnd:
+            if not may_be_empty:
+                raise
+            vm.heap.undo(end.mark)
+        frame.loop = outer
+        if end.results and isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant):
+            raise DeadEnd  # `while True` is left only through its breaks.
+        statements.execute_block(vm, loop.orelse)
+    except DeadEnd:
+        vm.nesting -= 1
+    else:
+        vm.nesting -= 1
+        end.arrive()
+    finally:
+        frame.loop = outer
+    end.meet()
+
+
+def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
+    if vm.frame.loop:
+        end, next_round = vm.frame.loop
+        (next_round if isinstance(statement, ast.Continue) else end).jump()
+
+
+def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    frame = vm.frame
+    outer = frame.cleanups
+    if statement.finalbody:
+        frame.cleanups = (*outer, partial(statements.execute_block, vm, statement.finalbody))
+    try:
+        if statement.handlers:
+            _try_except(vm, statement)
+        else:
+            statements.execute_block(vm, statement.body)
+    finally:
+        frame.cleanups = outer
+    statements.execute_block(vm, statement.finalbody)
+
+
+def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    handlers = [
+        Handler(_caught_by(clause), Junction(vm), vm.frame, _ends_in_raise(clause)) for clause in statement.handlers
+    ]
+
+    def attempt() -> None:
+        outer = vm.handlers
+        vm.handlers = [*outer, *reversed(handlers)]
+        try:
+            with vm.in_doubt():
+                statements.execute_block(vm, statement.body)
+        finally:
+            vm.handlers = outer
+        if not vm.strict:
+            # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
+            for handler in handlers:
+                handler.junction.arrive()
+        statements.execute_block(vm, statement.orelse)
+
+    def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
+        if _is_for_a_missing_library(clause):
+            raise DeadEnd
+        if junction.results or vm.strict:
+            junction.meet()
+        if clause.name:
+            names.store(vm, clause.name, ANYTHING)
+        with vm.in_doubt():
+            statements.execute_block(vm, clause.body)
+
+    clauses = zip(statement.handlers, handlers, strict=True)
+    vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
+
+
+def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallback: Values) -> Values:
+    """As `try: return attempt()` with `except class_name: return fallback`."""
+    handler = Handler(frozenset({class_name}), Junction(vm), vm.frame)
+
+    def guarded() -> Values:
+        outer, vm.handlers = vm.handlers, [*vm.handlers, handler]
+        try:
+            return attempt()
+        finally:
+            vm.handlers = outer
+
+    def handle() -> Values:
+        handler.junction.meet()
+        return fallback
+
+    return vm.branch((guarded, handle))
+
+
+def _is_for_a_missing_library(clause: ast.ExceptHandler) -> bool:
+    """Libraries are taken to be installed, but a handler that imports may be what finds the project's module."""
+    imports = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements_in(clause.body))
+    return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not imports
+
+
+def _ends_in_raise(clause: ast.ExceptHandler) -> bool:
+    return any(isinstance(statement, ast.Raise) for statement in clause.body)
+
+
+def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:
+    if clause.type is None:
+        return frozenset({"BaseException"})
+    classes = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
+    return frozenset(dotted(node).rpartition(".")[2] for node in classes)
+
+
+def _raise(vm: Machine, statement: ast.Raise) -> None:
+    exception = statement.exc.func if isinstance(statement.exc, ast.Call) else statement.exc
+    for argument in statement.exc.args if isinstance(statement.exc, ast.Call) else ():
+        if isinstance(argument, ast.Call):  # As in `raise SystemExit(main())`.
+            expressions.evaluate(vm, argument)
+    raised = expressions.evaluate(vm, exception)[0] if exception else None
+    bases = raised.mro if isinstance(raised, Class) else [raised]
+    known = (
+        base.name if isinstance(base, Library) else base.qualname for base in bases if isinstance(base, Library | Class)
+    )
+    vm.throw(*([name.rpartition(".")[2] for name in known][::-1] or ["Exception"]))
+
+
+def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
+    first = statement.items[0].context_expr
+    if isinstance(first, ast.Call) and dotted(first.func).rpartition(".")[2] == "suppress" and not statement.items[1:]:
+        return _try_except(vm, ast.Try(statement.body, [ast.ExceptHandler(ast.Tuple(first.args), None, [])], [], []))
+    frame = vm.frame
+    outer, expecting_errors = frame.cleanups, vm.expecting_errors
+    prefix = "__a" if isinstance(statement, ast.AsyncWith) else "__"
+    exits = []
+    try:
+        for item in statement.items:
+            managers = expressions.evaluate(vm, item.context_expr)
+            mark = vm.heap.mark()
+            entered = union(*(_enter(vm, manager, f"{prefix}enter__") for manager in managers))
+            before = vm.heap.before(mark)
+            exits += [partial(_exit, vm, manager, f"{prefix}exit__", before) for manager in managers]
+            frame.cleanups = (*outer, *exits)
+            vm.expecting_errors += _expects_error(item.context_expr, managers)
+            if item.optional_vars:
+                statements.assign(vm, item.optional_vars, entered)
+        statements.execute_block(vm, statement.body)
+    finally:
+        frame.cleanups, vm.expecting_errors = outer, expecting_errors
+    frame.node = statement
+    for leave in reversed(exits):
+        leave()
+    return None
+
+
+def _expects_error(node: ast.expr, managers: Values) -> bool:
+    if isinstance(node, ast.Call) and dotted(node.func).startswith("self.assertRaises"):
+        return True
+    return any(isinstance(manager, Instance) and manager.role == "expects-error" for manager in managers)
+
+
+def _enter(vm: Machine, manager: Value, method: str) -> Values:
+    if not isinstance(manager, Instance):
+        return ANYTHING
+    if manager.paused:
+        return functions.resume(vm, manager.paused, stops_at_yield=True) or ANYTHING
+    # A library's context manager nearly always gives itself.
+    return calls.call_special(vm, manager, method, Arguments([])) or ((manager,) if manager.entry else ANYTHING)
+
+
+def _exit(vm: Machine, manager: Value, method: str, before: Changes) -> None:
+    if isinstance(manager, Instance) and manager.paused:
+        # A generator cannot be taken up in the middle, so its first half is undone and it is run from the top.
+        vm.heap.join(vm.heap.mark(), [before])
+        functions.resume(vm, manager.paused)
+    elif isinstance(manager, Instance):
+        calls.call_special(vm, manager, method, Arguments([NONE, NONE, NONE]))
+
+
+def _match(vm: Machine, statement: ast.Match) -> None:
+    subject = expressions.evaluate(vm, statement.subject)
+
+    def take(case: ast.match_case) -> None:
+        for node in ast.walk(case.pattern):
+            if name := getattr(node, "name", None) or getattr(node, "rest", None):
+                names.store(vm, name, subject if node is case.pattern else ANYTHING)
+        if case.guard and conditions.decide(vm, case.guard) is False:
+            raise DeadEnd
+        statements.execute_block(vm, case.body)
+
+    arms: list[Callable[[], None]] = []
+    for case in statement.cases:
+        outcome = _matches(vm, case.pattern, subject)
+        if outcome is not False:
+            arms.append(partial(take, case))
+        if outcome and not case.guard:
+            break
+    else:
+        arms.append(lambda: None)
+    with vm.in_doubt() if len(arms) > 1 else nullcontext():
+        vm.branch(arms)
+
+
+def _matches(vm: Machine, pattern: ast.pattern, subject: Values) -> bool | None:
+    if isinstance(pattern, ast.MatchAs):
+        return _matches(vm, pattern.pattern, subject) if pattern.pattern else True
+    if isinstance(pattern, ast.MatchOr):
+        outcomes = [_matches(vm, option, subject) for option in pattern.patterns]
+        return True if True in outcomes else operators.agreed(outcomes)
+    if isinstance(pattern, ast.MatchClass):
+        kinds = expressions.evaluate(vm, pattern.cls)
+        outcome = operators.agreed(classes.is_instance(vm, value, kinds) for value in subject)
+        return None if outcome and (pattern.patterns or pattern.kwd_patterns) else outcome
+    if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
+        literal = pattern.value if isinstance(pattern, ast.MatchValue) else ast.Constant(pattern.value)
+        return conditions.truth(vm, operators.compare(vm, ast.Eq(), subject, expressions.evaluate(vm, literal)))
+    return None
+
+
+EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
+    ast.For: _for,
+    ast.AsyncFor: _for,
+    ast.While: _while,
+    ast.Break: _leave_loop,
+    ast.Continue: _leave_loop,
+    ast.Try: _try,
+    ast.TryStar: _try,
+    ast.Raise: _raise,
+    ast.With: _with,
+    ast.AsyncWith: _with,
+    ast.Match: _match,
+}

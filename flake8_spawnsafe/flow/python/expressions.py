@@ -1,0 +1,243 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from ...syntax import mangle
+from ..facts import Site
+from ..spawn import reimport
+from ..state.machine import Machine
+from ..state.values import ANYTHING, NONE, SOME_RESULT, Const, PlatformChoice, Scope, Unknown, Values, constant, union
+from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
+from .arguments import Arguments
+
+_START_METHODS = frozenset({"fork", "spawn", "forkserver"})
+_Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def evaluate(vm: Machine, node: ast.expr) -> Values:
+    return _EVALUATORS.get(type(node), _unknown)(vm, node)
+
+
+def _unknown(_vm: Machine, _node: Any) -> Values:
+    return ANYTHING
+
+
+def _constant(vm: Machine, node: ast.Constant) -> Values:
+    if node.value is ...:
+        return ANYTHING
+    if vm.frame.platform_tested and node.value in _START_METHODS:
+        return (Const(node.value, PlatformChoice),)
+    return constant(node.value)
+
+
+def _name(vm: Machine, node: ast.Name) -> Values:
+    return names.load(vm, node.id)
+
+
+def _attribute(vm: Machine, node: ast.Attribute) -> Values:
+    return attributes.get(vm, evaluate(vm, node.value), mangle(node.attr, vm.frame.private))
+
+
+def _subscript(vm: Machine, node: ast.Subscript) -> Values:
+    owners = evaluate(vm, node.value)
+    if vm.frame.is_catalogue and getattr(node.slice, "value", None) is ...:
+        return iteration.iterate(vm, owners).any or ANYTHING
+    if isinstance(node.slice, ast.Slice):
+        parts = (node.slice.lower, node.slice.upper, node.slice.step)
+        return containers.get_slice(vm, owners, [evaluate(vm, part) if part else NONE for part in parts])
+    return containers.get_item(vm, owners, evaluate(vm, node.slice))
+
+
+def _call(vm: Machine, node: ast.Call) -> Values:
+    callees = evaluate(vm, node.func)
+    arguments = Arguments(*_unpack(vm, node.args))
+    for keyword in node.keywords:
+        if keyword.arg:
+            arguments.keywords[keyword.arg] = evaluate(vm, keyword.value)
+        else:
+            arguments.add_keywords(containers.mapping_slots(vm, evaluate(vm, keyword.value)))
+    frame = vm.frame
+    if frame.is_catalogue:
+        return calls.call(vm, callees, arguments)
+    outer, frame.node = frame.node, node
+    try:
+        return calls.call(vm, callees, arguments)
+    finally:
+        frame.node = outer
+
+
+def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:
+    """The values of a display or an argument list: those whose position is known, and the rest."""
+    known: list[Values] = []
+    rest: Values = ()
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            items = iteration.iterate(vm, evaluate(vm, node.value))
+        else:
+            items = iteration.Items([evaluate(vm, node)], ())
+        if rest:
+            rest = union(rest, items.any)
+        else:
+            known += items.known
+            rest = items.rest
+    return known, rest
+
+
+def _sequence(vm: Machine, node: ast.List | ast.Tuple | ast.Set) -> Values:
+    return containers.new_sequence(vm, type(node).__name__.lower(), iteration.Items(*_unpack(vm, node.elts)))
+
+
+def _dict(vm: Machine, node: ast.Dict) -> Values:
+    result = containers.new(vm, "dict")
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            containers.update(vm, result, containers.mapping_slots(vm, evaluate(vm, value)))
+        else:
+            containers.put(vm, result, evaluate(vm, key), evaluate(vm, value))
+    return (result,)
+
+
+def _comprehension(vm: Machine, node: _Comprehension) -> Values:
+    frame = vm.frame
+    is_dict = isinstance(node, ast.DictComp)
+    shape = {ast.DictComp: "dict", ast.SetComp: "set"}.get(type(node), "list")
+    result = containers.new(vm, shape, "builtins.generator" if isinstance(node, ast.GeneratorExp) else "")
+    if not frame.is_catalogue:
+        result.site = Site(frame.source, node)
+
+    def add(certain: bool) -> None:
+        if isinstance(node, ast.DictComp):
+            keys, values = evaluate(vm, node.key), evaluate(vm, node.value)
+            containers.put(vm, result, keys, values, certain)
+        else:
+            containers.append(vm, result, evaluate(vm, node.elt), certain)
+
+    def loop(clauses: list[ast.comprehension], certain: bool) -> None:
+        if not clauses:
+            return add(certain)
+        for item, is_one in iteration.rounds(
+            vm, iteration.iterate(vm, evaluate(vm, clauses[0].iter)), bool(clauses[0].ifs) and is_dict
+        ):
+            vm.step()
+            statements.assign(vm, clauses[0].target, item)
+            outcomes = [conditions.decide(vm, test) for test in clauses[0].ifs]
+            if None in outcomes and vm.heap.cautious:
+                continue
+            if False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
+                loop(clauses[1:], certain and is_one and None not in outcomes)
+        return None
+
+    outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
+    try:
+        loop(node.generators, True)
+    finally:
+        frame.scope = outer
+    return (result,)
+
+
+def _lambda(vm: Machine, node: ast.Lambda) -> Values:
+    return (functions.define(vm, node),)
+
+
+def _conditional(vm: Machine, node: ast.IfExp) -> Values:
+    return conditions.choose(vm, node.test, lambda: evaluate(vm, node.body), lambda: evaluate(vm, node.orelse))
+
+
+def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
+    stops_on = isinstance(node.op, ast.Or)
+    results = []
+    for operand in node.values[:-1]:
+        values = evaluate(vm, operand)
+        results.append(conditions.only(values, stops_on))
+        if conditions.truth(vm, values) is stops_on:
+            return union(*results)
+    last = evaluate(vm, node.values[-1])
+    if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
+        return values  # `given or default`
+    return union(*results, last)
+
+
+def _compare(vm: Machine, node: ast.Compare) -> Values:
+    operands = [evaluate(vm, operand) for operand in (node.left, *node.comparators)]
+    return operators.compare(vm, node.ops[0], *operands) if len(node.ops) == 1 else ANYTHING
+
+
+def _binary(vm: Machine, node: ast.BinOp) -> Values:
+    # A long sum leans left; a loop keeps it off the stack.
+    spine = [node]
+    while isinstance(spine[-1].left, ast.BinOp):
+        spine.append(spine[-1].left)
+    values = evaluate(vm, spine[-1].left)
+    for link in reversed(spine):
+        values = operators.binary(vm, link.op, values, evaluate(vm, link.right))
+    return values
+
+
+def _unary(vm: Machine, node: ast.UnaryOp) -> Values:
+    return operators.unary(vm, node.op, evaluate(vm, node.operand))
+
+
+def _formatted(vm: Machine, node: ast.JoinedStr) -> Values:
+    parts = [evaluate(vm, part) for part in node.values]
+    return operators.concatenate(parts)
+
+
+def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
+    values = evaluate(vm, node.value)
+    if node.format_spec and reimport.formats_coarsely(evaluate(vm, node.format_spec)):
+        return ANYTHING
+    return values if node.conversion == -1 and not node.format_spec else operators.derived(values)
+
+
+def _named(vm: Machine, node: ast.NamedExpr) -> Values:
+    values = evaluate(vm, node.value)
+    inner, vm.frame.scope = vm.frame.scope, vm.frame.function_scope
+    statements.assign(vm, node.target, values)
+    vm.frame.scope = inner
+    return values
+
+
+def _await(vm: Machine, node: ast.Await) -> Values:
+    return evaluate(vm, node.value)  # A coroutine is taken to run when it is called.
+
+
+def _yield(vm: Machine, node: ast.Yield | ast.YieldFrom) -> Values:
+    values = evaluate(vm, node.value) if node.value else NONE
+    frame = vm.frame
+    frame.yielded.append(iteration.iterate(vm, values).any if isinstance(node, ast.YieldFrom) else values)
+    if frame.stops_at_yield:
+        frame.returns.abandon()
+    return ANYTHING
+
+
+_EVALUATORS: dict[type, Callable[[Machine, Any], Values]] = {
+    ast.Constant: _constant,
+    ast.Name: _name,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Call: _call,
+    ast.List: _sequence,
+    ast.Tuple: _sequence,
+    ast.Set: _sequence,
+    ast.Dict: _dict,
+    ast.ListComp: _comprehension,
+    ast.SetComp: _comprehension,
+    ast.DictComp: _comprehension,
+    ast.GeneratorExp: _comprehension,
+    ast.Lambda: _lambda,
+    ast.IfExp: _conditional,
+    ast.BoolOp: _boolean,
+    ast.Compare: _compare,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.JoinedStr: _formatted,
+    ast.FormattedValue: _formatted_value,
+    ast.NamedExpr: _named,
+    ast.Await: _await,
+    ast.Yield: _yield,
+    ast.YieldFrom: _yield,
+}

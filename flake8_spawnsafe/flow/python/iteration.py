@@ -1,0 +1,133 @@
+"""Iterating any kind of value."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ... import limits
+from ..spawn import boundaries
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    MISSING,
+    REST,
+    Class,
+    Const,
+    Instance,
+    Value,
+    Values,
+    constant,
+    derived_from,
+    present,
+    union,
+)
+from . import calls, containers, functions
+from .arguments import Arguments
+
+_YIELDED = ("yielded",)
+
+
+class Items(NamedTuple):
+    known: list[Values]
+    """The first items, in order."""
+    rest: Values
+    """What any further items are; empty if there are none."""
+
+    @property
+    def each(self) -> list[Values]:
+        return [*self.known, self.rest] if self.rest else self.known
+
+    @property
+    def any(self) -> Values:
+        return union(*self.known, self.rest)
+
+    def followed_by(self, other: Items) -> Items:
+        return (
+            Items(self.known, union(self.rest, other.any)) if self.rest else Items(self.known + other.known, other.rest)
+        )
+
+
+UNKNOWN_ITEMS = Items([], ANYTHING)
+
+
+def iterate(vm: Machine, values: Values) -> Items:
+    options = [_items_of(vm, value) for value in values if not (isinstance(value, Const) and value.value is None)]
+    if len(options) == 1:
+        return options[0]
+    if len({len(option.known) for option in options}) == 1:
+        columns = zip(*(option.known for option in options), strict=True)
+        return Items([union(*column) for column in columns], union(*(option.rest for option in options)))
+    return Items([], union(*(option.any for option in options)) or ANYTHING)
+
+
+def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tuple[Values, bool]]:
+    """What a loop's variable holds in each round that is run, and whether that round stands for just one."""
+    most = (
+        limits.UNROLLED_STATE_ITEMS
+        if vm.heap.cautious or are_filtered
+        else min(limits.UNROLLED_ITEMS, limits.UNROLLED_ROUNDS // vm.frame.rounds)
+    )
+    known = items.known
+    position = 0
+    if len(known) <= most and len(set(known)) == len(known):
+        while position < len(known) and vm.steps < vm.frame.deadline:
+            yield known[position], True
+            position += 1
+    remaining = union(*known[position:], items.rest)
+    if 1 < len(remaining) <= most and all(isinstance(value, Class) for value in remaining):
+        # A loop over classes is mostly a search for the one that fits, and each must be tested by itself.
+        yield from (((cls,), False) for cls in remaining)
+    elif remaining:
+        yield remaining, False
+
+
+def unpack(vm: Machine, values: Values, targets: list[ast.expr]) -> list[Values]:
+    star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), len(targets))
+    columns: list[list[Values]] = [[] for _ in targets]
+    for value in values:
+        items = iterate(vm, (value,))
+        for index, column in enumerate(columns):
+            if index < star:
+                column.append(items.known[index] if index < len(items.known) else items.rest)
+            elif index == star or items.rest or len(items.known) < len(targets) - 1:
+                column.append(union(*items.known[star : len(items.known) + star + 1 - len(targets)], items.rest))
+            else:
+                column.append(items.known[index - len(targets)])
+    return [union(*column) or ANYTHING for column in columns]
+
+
+def contents(vm: Machine, container: Instance) -> Items:
+    """What iterating a built-in container gives."""
+    slots = containers.slots_of(vm, container)
+    if container.shape == "dict":
+        return Items([constant(key) for key in slots if key is not REST], ANYTHING if REST in slots else ())
+    known: list[Values] = []
+    while (values := slots.get(len(known))) and MISSING not in values:
+        known.append(values)
+    rest = (values for key, values in slots.items() if not isinstance(key, int) or key >= len(known))
+    return Items(known, present(union(*rest)))
+
+
+def _items_of(vm: Machine, value: Value) -> Items:
+    if not isinstance(value, Instance):
+        return Items([], derived_from((value,)))
+    if value.paused:
+        if _YIELDED not in value.attrs.slots:
+            vm.heap.write(value.attrs, _YIELDED, ANYTHING)
+            vm.heap.write(value.attrs, _YIELDED, functions.resume(vm, value.paused) or ANYTHING)
+        return Items([], value.attrs.slots[_YIELDED])
+    boundaries.note_direct_use(vm, value)
+    key = (value, "__iter__")
+    if key in vm.look_ups:
+        return UNKNOWN_ITEMS
+    with vm.looking_up(key):
+        iterators = calls.call_special(vm, value, "__iter__", Arguments([]))
+        if iterators == (value,):
+            return Items([], calls.call_special(vm, value, "__next__", Arguments([])) or ANYTHING)
+        if iterators:
+            return iterate(vm, iterators)
+    if value.items is not None:
+        return contents(vm, value)
+    return Items([], calls.call_special(vm, value, "__getitem__", Arguments([ANYTHING])) or ANYTHING)

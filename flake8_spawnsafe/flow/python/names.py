@@ -1,0 +1,64 @@
+"""Variables: reading and binding a name, through local scopes, the module and the builtins."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+
+from ..imports import modules
+from ..libraries import calls as library_calls
+from ..state.machine import Machine
+from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+
+
+def load(vm: Machine, name: str) -> Values:
+    frame = vm.frame
+    scope = frame.scope
+    while scope is not None:
+        values = scope.table.slots.get(name)
+        if values is not None:
+            return present(values) or ANYTHING
+        if scope.declared.get(name) is ast.Global:
+            break
+        scope = scope.parent
+    if not frame.is_catalogue and (values := modules.load_global(vm, frame.module, name)):
+        return values
+    if hasattr(builtins, name) or name in ("exit", "quit"):
+        return ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
+    return library_calls.named(vm, Library(name, is_module=True)) if frame.is_catalogue else ANYTHING
+
+
+def store(vm: Machine, name: str, values: Values | None) -> None:
+    """None unbinds the name."""
+    frame = vm.frame
+    for value in values or ():
+        if isinstance(value, Instance) and not value.variable and not frame.is_catalogue and name != "self":
+            value.variable = name
+    table = table_of(vm, name)
+    if table is not frame.module.attrs:
+        vm.heap.write(table, name, values)
+        return
+    if values and vm.importing and len(values) == 1 and isinstance(values[0], Unknown) and not values[0].place:
+        values = (values[0]._replace(place=(table.place, name)),)
+    modules.store_global(vm, frame.module, name, values)
+
+
+def table_of(vm: Machine, name: str) -> Table:
+    """Where an assignment to the name goes."""
+    scope = vm.frame.scope
+    if scope is None or (declared := scope.declared.get(name)) is ast.Global:
+        return vm.frame.module.attrs
+    if declared is ast.Nonlocal:
+        while scope.parent is not None and name not in scope.table.slots:
+            scope = scope.parent
+    return scope.table
+
+
+def widen(vm: Machine, name: str) -> None:
+    """Allow for what earlier rounds of a loop may have assigned."""
+    table = table_of(vm, name)
+    values = table.slots.get(name)
+    if values is None and vm.frame.function and table is not vm.frame.module.attrs:
+        vm.heap.write(table, name, ANYTHING)  # Or the name would be looked up among the globals.
+    elif values and UNKNOWN not in values and not any(isinstance(value, Instance) for value in values):
+        vm.heap.write(table, name, (*values, UNKNOWN))

@@ -1,0 +1,200 @@
+"""Arithmetic, comparison and string building, exact on constants and unknown on most else."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Iterable
+from itertools import product
+from math import prod
+from typing import Any
+
+from ... import limits
+from ..state.machine import Machine, Phase
+from ..state.values import (
+    ANYTHING,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Library,
+    Module,
+    PlatformChoice,
+    Unknown,
+    Value,
+    Values,
+    boolean,
+    constant,
+    derived_from,
+    strings,
+    union,
+)
+from . import calls, conditions, containers, iteration
+from .arguments import Arguments
+
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+}
+_ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_SPECIAL_METHODS: dict[type, str] = {ast.Add: "__add__", ast.Div: "__truediv__", ast.BitOr: "__or__"}
+VERSION_INFO = Library("sys.version_info")
+_CHILD_IS_NOT = (constant("__main__"), constant("MainProcess"))
+_LARGEST_NUMBER = 1 << 32
+
+
+def derived(*operands: Values) -> Values:
+    """An unknown result that varies as its operands do. Next to a slash, what varies is a path."""
+    (result,) = derived_from(*(tuple(map(_variation, values)) for values in operands))
+    if isinstance(result, Unknown) and result.origin and any("/" in text for v in operands for text in strings(v)):
+        return (result._replace(varies="path"),)
+    return (result,)
+
+
+def _variation(value: Value) -> Value:
+    return value.arguments.get("varies", ANYTHING)[0] if isinstance(value, Instance) else value
+
+
+def fold(function: Callable[..., object], *operands: Values) -> Values:
+    """Apply a harmless function of Python's own to each combination of constants."""
+    known = [[value.value for value in values if isinstance(value, Const)] for values in operands]
+    if not 0 < prod(map(len, known)) <= limits.CONSTANTS:
+        return derived(*operands)
+    results = [] if list(map(len, known)) == list(map(len, operands)) else [derived(*operands)]
+    for combination in product(*known):
+        try:
+            result = function(*combination)
+        except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
+            result = ...
+        is_plain = isinstance(result, str | bytes) or (
+            isinstance(result, int | float) and abs(result) < _LARGEST_NUMBER
+        )
+        results.append(constant(result) if is_plain else ANYTHING)
+    return union(*results)
+
+
+def concatenate(parts: list[Values]) -> Values:
+    return _with_prefix(fold(lambda *texts: "".join(map(str, texts)), *parts), parts[0] if parts else ())
+
+
+def _with_prefix(results: Values, first: Values) -> Values:
+    """Keep the `package.` of `"package." + name`, which tells where a class that is picked by name is."""
+    prefix = next((text for text in strings(first) if text.endswith(".")), "")
+    return tuple(r._replace(prefix=prefix) if isinstance(r, Unknown) else r for r in results) if prefix else results
+
+
+def unary(vm: Machine, op: ast.unaryop, values: Values) -> Values:
+    if isinstance(op, ast.Not):
+        outcome = conditions.truth(vm, values)
+        return derived(values) if outcome is None else boolean(not outcome)
+    return fold(operator.neg, values) if isinstance(op, ast.USub) else ANYTHING
+
+
+def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Values:
+    if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
+        return constant(0)
+    objects = [left for left in lefts if isinstance(left, Instance)]
+    results = [_on_object(vm, op, left, rights) for left in objects]
+    if plain := tuple(left for left in lefts if not isinstance(left, Instance)):
+        if isinstance(op, ast.Add) and any(isinstance(right, Instance) and right.items for right in rights):
+            shape = next(right.shape for right in rights if isinstance(right, Instance) and right.items)
+            items = iteration.Items([], union(ANYTHING, iteration.iterate(vm, rights).any))
+            results.append(containers.new_sequence(vm, shape, items))
+        else:
+            results.append(_with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain))
+    return union(*results)
+
+
+def _calculate(op: ast.operator, left: object, right: object) -> object:
+    if isinstance(left, str) and isinstance(op, ast.Mod) and left.count("%") == left.count("%s"):
+        return left % right
+    if isinstance(op, ast.Add) or (isinstance(left, int | float) and isinstance(right, int | float)):
+        return _ARITHMETIC[type(op)](left, right)
+    return ...
+
+
+def _on_object(vm: Machine, op: ast.operator, left: Instance, rights: Values) -> Values:
+    if left.shape in ("list", "tuple") and isinstance(op, ast.Add | ast.Mult):
+        ours = iteration.iterate(vm, (left,))
+        if isinstance(op, ast.Mult):
+            return containers.new_sequence(vm, left.shape, iteration.Items([], ours.any))
+        return containers.new_sequence(vm, left.shape, ours.followed_by(iteration.iterate(vm, rights)))
+    if left.shape == "dict" and isinstance(op, ast.BitOr):
+        merged = containers.new(vm, "dict")
+        for mapping in ((left,), rights):
+            containers.update(vm, merged, containers.mapping_slots(vm, mapping))
+        return (merged,)
+    name = _SPECIAL_METHODS.get(type(op))
+    return (name and calls.call_special(vm, left, name, Arguments([rights]))) or ANYTHING
+
+
+def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values:
+    if lefts == (VERSION_INFO,) and type(op) in _ORDERINGS:
+        outcome = _compare_version(vm, op, iteration.iterate(vm, rights).known)
+    elif isinstance(op, ast.In | ast.NotIn):
+        outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
+    else:
+        outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
+    if (
+        outcome is None
+        and (vm.is_repeated_by_workers or vm.phase is Phase.WORKER)
+        and {lefts, rights}.intersection(_CHILD_IS_NOT)
+    ):
+        outcome = False  # However the name of the module or process was come by, this is a main guard.
+    if outcome is None:
+        return derived(lefts, rights)
+    return boolean(outcome != isinstance(op, ast.NotIn | ast.NotEq | ast.IsNot))
+
+
+def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | None:
+    """Decided where all supported versions of Python are past the bound."""
+    numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
+    is_past = len(numbers) == len(bound) and (numbers <= vm.oldest_python)
+    return isinstance(op, ast.Gt | ast.GtE) if is_past else None
+
+
+def agreed(outcomes: Iterable[bool | None]) -> bool | None:
+    """The outcome that all alternatives have, if there is one."""
+    distinct = set(outcomes)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def _relate(op: ast.cmpop, left: Value, right: Value) -> bool | None:
+    if type(op) not in _ORDERINGS:
+        return equal(left, right, by_identity=isinstance(op, ast.Is | ast.IsNot))
+    if isinstance(left, Const) and isinstance(right, Const):
+        numbers = isinstance(left.value, int | float) and isinstance(right.value, int | float)
+        return bool(_ORDERINGS[type(op)](left.value, right.value)) if numbers else None
+    return None
+
+
+def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
+    if isinstance(left, Const) and isinstance(right, Const):
+        # Where the platform picks the start method, the program is taken down its path for spawn.
+        return bool(left.value == right.value) and not (left.type is PlatformChoice and left.value == "fork")
+    for one, other in ((left, right), (right, left)):
+        if isinstance(other, Const) and other.value is None:
+            return False if not isinstance(one, Unknown) or one.truth or one.is_result else None
+        if isinstance(one, Unknown) and isinstance(other, Const):
+            is_misspelt = one.constant_name and other.type is str and other.value.upper() != one.constant_name
+            if is_misspelt or (one.truth and not other.value):
+                return False
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return None
+    if isinstance(left, Library) and isinstance(right, Library):
+        both_builtin = left.name.startswith("builtins.") and right.name.startswith("builtins.")
+        return True if left.name == right.name else False if both_builtin else None
+    if left is right:
+        return True
+    if isinstance(left, Function | Class | Module) or isinstance(right, Function | Class | Module):
+        return False
+    if isinstance(left, Instance) and isinstance(right, Instance):
+        return False if by_identity or left.role == right.role == "opaque" else None
+    return None

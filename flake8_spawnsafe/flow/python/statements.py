@@ -1,0 +1,188 @@
+"""Executing statements."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ... import limits
+from ...project.outline import Imported
+from ...syntax import FunctionNode, mangle, tests_module_name
+from ..driver import demand
+from ..imports import modules, registries
+from ..state.machine import Machine, Phase
+from ..state.values import ANYTHING, NONE, Import, Instance, Values, union
+from . import attributes, classes, conditions, containers, control, expressions, functions, iteration, names, operators
+from .repeated_tests import repeats_until
+
+
+def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int | None = None) -> None:
+    frame = vm.frame
+    position, end = start, len(block) if end is None else end
+    while position < end:
+        statement = frame.node = block[position]
+        if block is frame.top_level:
+            vm.importing = statement
+        vm.step()
+        if isinstance(statement, ast.If):
+            position = _if(vm, statement, block, position, end)
+        elif executor := _EXECUTORS.get(type(statement)) or control.EXECUTORS.get(type(statement)):
+            executor(vm, statement)
+        position += 1
+
+
+def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
+    """None deletes the target."""
+    if vm.frame.assumed:
+        conditions.forget_assumptions(vm, target)
+    if isinstance(target, ast.Name):
+        names.store(vm, target.id, values)
+    elif isinstance(target, ast.Attribute):
+        owners = expressions.evaluate(vm, target.value)
+        attributes.put(vm, owners, mangle(target.attr, vm.frame.private), values)
+    elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+        containers.set_item(vm, expressions.evaluate(vm, target.value), ANYTHING, NONE)  # Any item may be gone.
+    elif isinstance(target, ast.Subscript):
+        containers.set_item(vm, expressions.evaluate(vm, target.value), expressions.evaluate(vm, target.slice), values)
+    elif isinstance(target, ast.Starred):
+        assign(vm, target.value, containers.new_sequence(vm, "list", iteration.Items([], values or ANYTHING)))
+    elif isinstance(target, ast.Tuple | ast.List):
+        parts = iteration.unpack(vm, values, target.elts) if values else [None] * len(target.elts)
+        for element, part in zip(target.elts, parts, strict=True):
+            assign(vm, element, part)
+
+
+def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, end: int) -> int:
+    """Returns the position of the last statement that was run with it."""
+    frame = vm.frame
+    outcome = conditions.decide(vm, statement.test)
+    if outcome is not None:
+        importing = vm.importing
+        if frame.top_level and vm.phase is Phase.SCRIPT:
+            vm.importing = None if tests_module_name(statement.test) else importing
+        try:
+            execute_block(vm, statement.body if outcome else statement.orelse)
+        finally:
+            vm.importing = importing
+        return position
+
+    # Where the test comes again, each arm carries on up to there, so that the two tests agree.
+    may_split = frame.splits < limits.STATE_SPLITS and vm.steps < frame.deadline
+    last = min(repeats_until(frame.source, block, position), end - 1) if may_split else position
+
+    def arm(body: list[ast.stmt]) -> None:
+        execute_block(vm, body)
+        execute_block(vm, block, position + 1, last + 1)
+
+    frame.splits += last > position
+    try:
+        conditions.take_both(vm, statement.test, partial(arm, statement.body), partial(arm, statement.orelse))
+    finally:
+        frame.splits -= last > position
+    return last
+
+
+def _expression(vm: Machine, statement: ast.Expr) -> None:
+    expressions.evaluate(vm, statement.value)
+
+
+def _assign(vm: Machine, statement: ast.Assign) -> None:
+    values = expressions.evaluate(vm, statement.value)
+    for target in statement.targets:
+        if _is_converted_in_place(target, statement.value):
+            assign(vm, target, NONE)
+        assign(vm, target, values)
+
+
+def _is_converted_in_place(target: ast.expr, value: ast.expr) -> bool:
+    """As in `d[key] = dict(d[key])`, which is nearly always done for each key, so that the old items are gone."""
+    if not (isinstance(target, ast.Subscript) and isinstance(value, ast.Call) and value.args):
+        return False
+    return isinstance(value.args[0], ast.Subscript) and ast.unparse(value.args[0]) == ast.unparse(target)
+
+
+def _annotated(vm: Machine, statement: ast.AnnAssign) -> None:
+    if statement.value:
+        assign(vm, statement.target, expressions.evaluate(vm, statement.value))
+
+
+def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
+    operand = expressions.evaluate(vm, statement.value)
+    results = []
+    for value in expressions.evaluate(vm, statement.target):
+        if not isinstance(value, Instance):
+            results.append(operators.derived((value,), operand))  # Not a constant: counters live in loops.
+        elif value.shape == "list" and isinstance(statement.op, ast.Add):
+            containers.extend(vm, value, iteration.iterate(vm, operand))
+            results.append((value,))
+        else:
+            results.append(operators.binary(vm, statement.op, (value,), operand))
+    assign(vm, statement.target, union(*results))
+
+
+def _delete(vm: Machine, statement: ast.Delete) -> None:
+    for target in statement.targets:
+        assign(vm, target, None)
+
+
+def _definition(vm: Machine, statement: FunctionNode | ast.ClassDef) -> None:
+    if isinstance(statement, ast.ClassDef):
+        with vm.following_all(limits.DEFINITION_STEPS):
+            values = functions.decorate(vm, statement, partial(classes.define, vm, statement))
+    elif statement.decorator_list and demand.follows_decorators(vm, statement):
+        with vm.following_all(limits.DEFINITION_STEPS):
+            values = functions.decorate(vm, statement, partial(functions.define, vm, statement))
+    else:
+        function = functions.define(vm, statement)
+        function.disguised = bool(statement.decorator_list)
+        values = (function,)
+    vm.frame.node = statement
+    names.store(vm, mangle(statement.name, vm.frame.private) if vm.frame.is_class_body else statement.name, values)
+
+
+def _import(vm: Machine, statement: ast.Import | ast.ImportFrom) -> None:
+    frame = vm.frame
+    for alias in statement.names:
+        if isinstance(statement, ast.ImportFrom):
+            name = alias.asname or alias.name
+            imported = Import("." * statement.level + (statement.module or ""), alias.name, frame.source)
+        else:
+            name = alias.asname or alias.name.partition(".")[0]
+            imported = Import(alias.name if alias.asname else name, "", frame.source)
+        registries.note(vm, Imported(imported.module if imported.member else alias.name, imported.member))
+        if name != "*":
+            names.store(vm, name, (imported,) if frame.scope is None else modules.resolve(vm, imported, False))
+
+
+def _declare(vm: Machine, statement: ast.Global | ast.Nonlocal) -> None:
+    if vm.frame.scope is not None:
+        vm.frame.scope.declared.update(dict.fromkeys(statement.names, type(statement)))
+
+
+def _return(vm: Machine, statement: ast.Return) -> None:
+    vm.frame.returns.jump(expressions.evaluate(vm, statement.value) if statement.value else NONE)
+
+
+def _assert(vm: Machine, statement: ast.Assert) -> None:
+    if conditions.decide(vm, statement.test) is None:
+        conditions.assume(vm, statement.test, True)
+
+
+_EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Delete: _delete,
+    ast.FunctionDef: _definition,
+    ast.AsyncFunctionDef: _definition,
+    ast.ClassDef: _definition,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Global: _declare,
+    ast.Nonlocal: _declare,
+    ast.Return: _return,
+    ast.Assert: _assert,
+}

@@ -1,0 +1,190 @@
+"""The constructors and methods of dictionaries, lists, tuples and sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ...state.machine import Machine
+from ...state.values import (
+    ANYTHING,
+    MISSING,
+    NONE,
+    REST,
+    Class,
+    Instance,
+    Library,
+    Slots,
+    Values,
+    boolean,
+    constant,
+    present,
+    union,
+)
+from .. import calls, containers, iteration
+from ..arguments import Arguments
+from ..iteration import Items
+from . import Intrinsic
+
+_Method = Callable[[Machine, Instance, Arguments], Values]
+_FACTORY = "default_factory"
+
+
+def _on_each_receiver(method: _Method, vm: Machine, arguments: Arguments) -> Values:
+    others = arguments.with_positional(arguments.positional[1:])
+    receivers = arguments.get(0, default=ANYTHING)
+    results = (method(vm, r, others) if isinstance(r, Instance) and r.items else ANYTHING for r in receivers)
+    return union(*(result or ANYTHING for result in results))
+
+
+def _construct(class_name: str, vm: Machine, arguments: Arguments) -> Values:
+    container = containers.new(vm, containers.SHAPES[class_name])
+    container.cls = Library(class_name)
+    _initialise(vm, container, arguments)
+    return (container,)
+
+
+def _initialise(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    if _is_a(container, "collections.defaultdict") and arguments.positional:
+        vm.store(container.attrs, _FACTORY, arguments.positional[0])
+        arguments = arguments.with_positional(arguments.positional[1:])
+    return (_update if container.shape == "dict" else _extend)(vm, container, arguments)
+
+
+def _get_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    keys = arguments.get(0, default=ANYTHING)
+    found = containers.lookup(vm, container, keys)
+    if MISSING in found and (factory := present(container.attrs.slots.get(_FACTORY))):
+        made = calls.call(vm, factory, Arguments([]))
+        containers.put(vm, container, keys, union(present(found), made))
+        return union(present(found), made)
+    if isinstance(container.cls, Class) and MISSING in found:
+        if fallback := calls.call_special(vm, container, "__missing__", Arguments([keys])):
+            return union(present(found), fallback)
+    return present(found) or vm.missing("KeyError")
+
+
+def _get(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    found = containers.lookup(vm, container, arguments.get(0, default=ANYTHING))
+    if MISSING not in found:
+        return found
+    unseen = () if present(found) or containers.is_complete(vm, container) else ANYTHING
+    return union(present(found), arguments.get(1, "default", NONE), unseen)
+
+
+def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    containers.put(vm, container, arguments.get(0, default=ANYTHING), arguments.get(1, default=ANYTHING))
+    return NONE
+
+
+def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    keys = arguments.get(0, default=constant(-1))
+    found = containers.lookup(vm, container, keys)
+    if present(found):
+        containers.put(vm, container, keys, None)
+    return union(present(found), arguments.get(1) if MISSING in found else ())
+
+
+def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    values = _get(vm, container, arguments)
+    keys = arguments.get(0, default=ANYTHING)
+    if MISSING in containers.lookup(vm, container, keys):
+        containers.put(vm, container, keys, values)
+    return values
+
+
+def _update(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    given = arguments.get(0) or arguments.more
+    if given and all(isinstance(value, Instance) and value.shape != "dict" for value in given):
+        items = iteration.iterate(vm, given)
+        for index, pairs in enumerate(items.each):
+            key, values, *_ = (*iteration.iterate(vm, pairs).known, ANYTHING, ANYTHING)
+            containers.put(vm, container, key, values, certain=index < len(items.known))
+    elif given:
+        containers.update(vm, container, dict(containers.mapping_slots(vm, given)))
+    keywords: Slots = dict(arguments.keywords.items())
+    containers.update(vm, container, keywords | ({REST: arguments.more_keywords} if arguments.more_keywords else {}))
+    return NONE
+
+
+def _copy(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    return (containers.new(vm, container.shape, slots=containers.slots_of(vm, container)),)
+
+
+def _clear(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    containers.clear(vm, container)
+    return NONE
+
+
+def _contains(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    keys = arguments.get(0)
+    return boolean(containers.contains(vm, container, keys[0]) if len(keys) == 1 else None)
+
+
+def _view(kind: str, vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    def item(key: Values, values: Values) -> Values:
+        if kind == "items":
+            return containers.new_sequence(vm, "tuple", Items([key, values], ()))
+        return key if kind == "keys" else values
+
+    slots = containers.slots_of(vm, container)
+    known = [
+        item(constant(key), present(values)) for key, values in slots.items() if key is not REST and present(values)
+    ]
+    rest = item(ANYTHING, slots[REST]) if REST in slots else ()
+    prefix = "odict" if _is_a(container, "collections.OrderedDict") else "dict"
+    return containers.new_sequence(vm, "list", Items(known, rest), f"builtins.{prefix}_{kind}")
+
+
+def _append(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    containers.append(vm, container, arguments.get(0, default=ANYTHING))
+    return NONE
+
+
+def _insert(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    containers.append(vm, container, arguments.positional[-1] if arguments.positional else ANYTHING)
+    return _reorder(vm, container, arguments)
+
+
+def _extend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    if given := arguments.get(0) or arguments.more:
+        containers.extend(vm, container, iteration.iterate(vm, given))
+    return NONE
+
+
+def _remove(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    containers.put(vm, container, ANYTHING, None)
+    return NONE
+
+
+def _reorder(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    containers.scramble(vm, container)
+    return NONE
+
+
+def _is_a(container: Instance, class_name: str) -> bool:
+    return Library(class_name) in container.mro
+
+
+_SHARED: dict[str, _Method] = {"__init__": _initialise, "__getitem__": _get_item, "__contains__": _contains}
+_MUTABLE = _SHARED | {"__setitem__": _set_item, "__delitem__": _pop, "pop": _pop, "copy": _copy, "clear": _clear}
+_METHODS: dict[str, dict[str, _Method]] = {
+    "tuple": _SHARED,
+    "dict": _MUTABLE
+    | {"get": _get, "setdefault": _set_default, "update": _update, "popitem": _remove}
+    | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
+    "list": _MUTABLE
+    | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
+    | {"sort": _reorder, "reverse": _reorder},
+    "set": _MUTABLE | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove},
+}
+
+
+def _intrinsics() -> Iterator[tuple[str, Intrinsic]]:
+    for class_name, shape in containers.SHAPES.items():
+        yield class_name, partial(_construct, class_name)
+        for name, method in _METHODS[shape].items():
+            yield f"{class_name}.{name}", partial(_on_each_receiver, method)
+
+
+INTRINSICS = dict(_intrinsics())

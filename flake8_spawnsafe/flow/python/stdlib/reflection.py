@@ -1,0 +1,250 @@
+"""Looking at objects and modules by name, and the methods of `object`."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from .... import limits
+from ....project.outline import Imported
+from ...imports import modules, registries
+from ...state.machine import Machine
+from ...state.values import (
+    ANYTHING,
+    FALSE,
+    MISSING,
+    NONE,
+    REST,
+    TRUE,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Module,
+    Slots,
+    Super,
+    Table,
+    Unknown,
+    Value,
+    Values,
+    boolean,
+    present,
+    strings,
+    union,
+)
+from .. import attributes, calls, classes, containers, control, names, operators
+from ..arguments import Arguments
+from . import Intrinsic
+
+
+def _getattr(vm: Machine, arguments: Arguments) -> Values:
+    keys, default = arguments.get(1, default=ANYTHING), arguments.get(2)
+    return union(*(_attribute_of(vm, owner, keys, default) for owner in arguments.get(0)))
+
+
+def _attribute_of(vm: Machine, owner: Value, keys: Values, default: Values) -> Values:
+    if isinstance(owner, Module):
+        found = modules.pick(vm, owner, keys)
+        return union(present(found), default if MISSING in found else ()) or ANYTHING
+    results = [] if len(strings(keys)) == len(keys) else [_any_attribute(vm, owner)]
+    for name in strings(keys):
+        get = partial(attributes.get, vm, (owner,), name)
+        if default and vm.strict:
+            results.append(control.recover(vm, get, "AttributeError", default))
+        else:
+            has = attributes.has(vm, owner, name) if default else True
+            results.append(default if has is False else get() if has else union(get(), default))
+    return union(*results)
+
+
+def _any_attribute(vm: Machine, owner: Value) -> Values:
+    if isinstance(owner, Library) and vm.catalog.entry(f"{owner.name}.*"):
+        return (Library(f"{owner.name}.*"),)
+    return ANYTHING
+
+
+def _hasattr(vm: Machine, arguments: Arguments) -> Values:
+    owners, keys = arguments.get(0, default=ANYTHING), arguments.get(1, default=ANYTHING)
+    if len(strings(keys)) != len(keys):
+        return ANYTHING
+    if vm.strict and len(keys) == 1:
+        found = control.recover(vm, partial(attributes.get, vm, owners, strings(keys)[0]), "AttributeError", (MISSING,))
+        if found == (MISSING,):
+            return FALSE
+    return boolean(operators.agreed(attributes.has(vm, owner, name) for owner in owners for name in strings(keys)))
+
+
+def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Values:
+    """Without a value, it deletes."""
+    owners, keys, values = arguments.get(0), arguments.get(1, default=ANYTHING), arguments.get(2) or None
+    for owner in owners:
+        if len(keys) == len(strings(keys)) == 1:
+            if directly and isinstance(owner, Instance):
+                attributes.put_directly(vm, owner, strings(keys)[0], values)
+            else:
+                attributes.put(vm, (owner,), strings(keys)[0], values)
+        elif isinstance(owner, Instance) and values and not directly and _has_own_setattr(vm, owner):
+            calls.call_special(vm, owner, "__setattr__", Arguments([keys, values]))
+        elif isinstance(owner, Module | Class):
+            vm.note_write(owner.attrs.place, REST, values or ())
+        elif isinstance(owner, Unknown) and owner.place:
+            vm.note_write(owner.place, REST, values or ())
+        elif isinstance(owner, Instance) and values and values != NONE:
+            vm.store(owner.attrs, REST, union(owner.attrs.slots.get(REST, ()), values))
+        elif isinstance(owner, Instance):  # Some attribute is cleared, and it may be the one that matters.
+            vm.heap.write(owner.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+    return NONE
+
+
+def _has_own_setattr(vm: Machine, instance: Instance) -> bool:
+    return isinstance(instance.cls, Class) and bool(attributes.in_bases(vm, instance.cls.mro, "__setattr__"))
+
+
+def _getattribute(vm: Machine, arguments: Arguments) -> Values:
+    owners, keys = arguments.get(0), strings(arguments.get(1))
+    if len(owners) == len(keys) == 1 and isinstance(owners[0], Instance):
+        return attributes.of_instance(vm, owners[0], keys[0]) or vm.missing("AttributeError")
+    return ANYTHING
+
+
+def _vars(vm: Machine, arguments: Arguments) -> Values:
+    return attributes.get(vm, arguments.get(0, default=ANYTHING), "__dict__")
+
+
+def _locals(vm: Machine, _arguments: Arguments) -> Values:
+    scope = vm.frame.function_scope
+    return (containers.new(vm, "dict", slots=dict(scope.table.slots)),) if scope else ANYTHING
+
+
+def _getstate(vm: Machine, arguments: Arguments) -> Values:
+    return (containers.new(vm, "dict", slots=containers.mapping_slots(vm, _vars(vm, arguments))),)
+
+
+def _new(vm: Machine, arguments: Arguments) -> Values:
+    return union(*((classes.blank(vm, cls),) if isinstance(cls, Class) else ANYTHING for cls in arguments.get(0)))
+
+
+def _copy(vm: Machine, arguments: Arguments, depth: int = 1) -> Values:
+    return _copies(vm, arguments.get(0, "x"), depth)
+
+
+def _copies(vm: Machine, values: Values, depth: int) -> Values:
+    """Below `depth` even a deep copy shares the parts: what cannot be pickled in the one cannot be in the other."""
+
+    def table(slots: Slots, purpose: str) -> Table:
+        return vm.table({key: _copies(vm, part, depth - 1) for key, part in slots.items()}, purpose)
+
+    copies: list[Value] = []
+    for value in values:
+        if not isinstance(value, Instance) or not depth:
+            copies.append(value)
+        elif any(attributes.of_class(vm, value, hook) for hook in ("__copy__", "__deepcopy__", "__getstate__")):
+            copies += ANYTHING
+        else:
+            copy = Instance(value.cls, value.site, table(value.attrs.slots, "attributes"))
+            copy.entry, copy.shape, copy.arguments, copy.built = value.entry, value.shape, value.arguments, value.built
+            copy.items = value.items and table(containers.slots_of(vm, value), "items")
+            copies.append(copy)
+    return tuple(copies)
+
+
+def _replace(vm: Machine, arguments: Arguments) -> Values:
+    copies = _copy(vm, arguments)
+    for name, values in arguments.keywords.items():
+        attributes.put(vm, copies, name, values)
+    return copies
+
+
+def _dumps(vm: Machine, arguments: Arguments) -> Values:
+    """A program that tries whether a value pickles has a plan for when it does not."""
+    for value in arguments.get(0) if vm.handlers else ():
+        if isinstance(value, Instance):
+            vm.heap.write(value.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+        elif isinstance(value, Function | Class):
+            value.disguised = True
+    return ANYTHING
+
+
+def _isinstance(vm: Machine, arguments: Arguments) -> Values:
+    kinds = arguments.get(1, default=ANYTHING)
+    return boolean(operators.agreed(classes.is_instance(vm, value, kinds) for value in arguments.get(0)))
+
+
+def _callable(vm: Machine, arguments: Arguments) -> Values:
+    values = arguments.get(0, default=ANYTHING)
+    if all(isinstance(value, Const) for value in values):
+        return FALSE
+    objects = (value for value in values if not isinstance(value, Function | Class | Method | Library))
+    return (
+        TRUE if all(isinstance(v, Instance) and attributes.of_class(vm, v, "__call__") for v in objects) else ANYTHING
+    )
+
+
+def _super(vm: Machine, arguments: Arguments) -> Values:
+    frame = vm.frame
+    afters: Values = arguments.get(0) or tuple(frame.owner)
+    receivers = arguments.get(1)
+    if not receivers and frame.function and (parameters := frame.function.node.args.args):
+        receivers = names.load(vm, parameters[0].arg)
+    # A decorator may have put something else under the class's name.
+    after = next((cls for cls in (*afters, *frame.owner) if isinstance(cls, Class)), None)
+    return tuple(Super(after, one) for one in receivers if after and isinstance(one, Instance | Class))
+
+
+def _eval(vm: Machine, arguments: Arguments) -> Values:
+    """Only of a dotted name, which is how configurations often pick a class."""
+    results = [ANYTHING]
+    for value in arguments.get(0):
+        text = value.value if isinstance(value, Const) else getattr(value, "prefix", "")
+        if isinstance(text, str) and re.fullmatch(r"\w+(\.\w+)*\.?", text):
+            first, *others = text.split(".")
+            found = names.load(vm, first)
+            for name in others:
+                keys = (Const(name, str),) if name else ANYTHING
+                found = union(*(_attribute_of(vm, owner, keys, ()) for owner in found))
+            results.append(found)
+    return union(*results)
+
+
+def _import_module(vm: Machine, arguments: Arguments) -> Values:
+    given = arguments.get(0, "name", ANYTHING)
+    for name in strings(given):
+        registries.note(vm, Imported(name, ""))
+    found = [modules.import_module(vm, name, vm.frame.source) for name in strings(given)]
+    return union(*found, () if len(found) == len(given) else ANYTHING)
+
+
+def _register_reducer(vm: Machine, arguments: Arguments) -> Values:
+    vm.traffic.reducers.update(cls.site if isinstance(cls, Class) else cls for cls in arguments.get(0))
+    return NONE
+
+
+INTRINSICS: dict[str, Intrinsic] = {
+    "builtins.getattr": _getattr,
+    "builtins.hasattr": _hasattr,
+    "builtins.setattr": _setattr,
+    "builtins.delattr": _setattr,
+    "builtins.vars": _vars,
+    "builtins.globals": lambda vm, _arguments: containers.namespace_of(vm, vm.frame.module),
+    "builtins.locals": _locals,
+    "builtins.isinstance": _isinstance,
+    "builtins.callable": _callable,
+    "builtins.super": _super,
+    "builtins.eval": _eval,
+    "builtins.object.__new__": _new,
+    "builtins.object.__init__": lambda vm, given: calls.call_unknown(vm, given.with_positional(given.positional[1:])),
+    "builtins.object.__setattr__": partial(_setattr, directly=True),
+    "builtins.object.__delattr__": partial(_setattr, directly=True),
+    "builtins.object.__getattribute__": _getattribute,
+    "builtins.object.__getstate__": _getstate,
+    "dataclasses.replace": _replace,
+    "pickle.dumps": _dumps,
+    "copy.copy": _copy,
+    "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
+    "importlib.import_module": _import_module,
+    "copyreg.pickle": _register_reducer,
+    "multiprocessing.reduction.ForkingPickler.register": _register_reducer,
+    "multiprocessing.reduction.register": _register_reducer,
+}

@@ -1,0 +1,1 @@
+"""What starting a worker does, and what the worker then lacks."""

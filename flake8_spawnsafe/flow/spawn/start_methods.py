@@ -1,0 +1,91 @@
+"""Start methods: asking for one, setting one, and telling whether workers are forked on purpose."""
+
+from __future__ import annotations
+
+from ..driver import demand
+from ..facts import StartMethodClash
+from ..imports import side_effects
+from ..python import conditions
+from ..state.machine import Machine, Phase
+from ..state.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Const,
+    Library,
+    PlatformChoice,
+    Slots,
+    Value,
+    Values,
+    Write,
+    constant,
+    present,
+    union,
+)
+
+CHOSEN = "start method"
+"""A key in the process's state."""
+_FIXED_BY_ASKING = "fixed by asking"
+_ASKED_AT_IMPORT = "asked at import"
+_SPAWN = constant("spawn")
+
+
+def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
+    method = variables.get("method", NONE)
+    if action == "get":
+        return callee.context or _get(vm, conditions.truth(vm, variables.get("allow_none", FALSE)) is False)
+    note_forced(vm, method)
+    if action == "context":
+        return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
+    if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
+        _note_clash(vm, method)
+    vm.heap.write(vm.process, CHOSEN, method)
+    return NONE
+
+
+def is_forked(vm: Machine, context: Values) -> bool:
+    """Whether workers with this context may be forked because the program says so, or nothing is known of it."""
+    methods = union(*(value.context or NONE if isinstance(value, Library) else (value,) for value in context))
+    if NONE[0] in methods:
+        side_effects.run_catalogued_effects(vm)
+        chosen = vm.process.slots.get(CHOSEN, _SPAWN)
+        methods = union(tuple(m for m in methods if m != NONE[0]), present(chosen), _SPAWN if MISSING in chosen else ())
+    known = [method.value for method in methods if isinstance(method, Const)]
+    return any(map(_is_explicit_fork, methods)) or all(method == "fork" for method in known)
+
+
+def prefer_explicit_fork(owners: Values) -> Values:
+    """Of several contexts, one that may be an explicit fork speaks for all."""
+    forked = tuple(o for o in owners if isinstance(o, Library) and any(map(_is_explicit_fork, o.context)))
+    return forked or owners
+
+
+def note_forced(vm: Machine, methods: Values) -> None:
+    if methods and all(map(_is_explicit_fork, methods)) and vm.frame.source is vm.facts.source:
+        vm.facts.forced_forks.append(vm.site())
+
+
+def _get(vm: Machine, fixes_it: bool) -> Values:
+    chosen = present(vm.process.slots.get(CHOSEN))
+    if fixes_it:
+        if not chosen:
+            vm.heap.write(vm.process, _FIXED_BY_ASKING, (Write(vm.site(), ()),))
+        return chosen or _SPAWN
+    if vm.is_repeated_by_workers and vm.phase is not Phase.REIMPORT:  # One run stands for parent and child.
+        vm.heap.write(vm.process, _ASKED_AT_IMPORT, NONE)
+        return chosen or union(NONE, _SPAWN)
+    return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else _SPAWN)
+
+
+def _note_clash(vm: Machine, method: Values) -> None:
+    asked = vm.process.slots.get(_FIXED_BY_ASKING, ())
+    if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
+        vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
+    elif vm.is_repeated_by_workers and _ASKED_AT_IMPORT not in vm.process.slots:
+        if not all(isinstance(value, Const) and value.value == "fork" for value in method):
+            demand.need_for_path(vm)
+            vm.facts.clashes.append(StartMethodClash(vm.stack(), None))
+
+
+def _is_explicit_fork(method: Value) -> bool:
+    return isinstance(method, Const) and method.value == "fork" and method.type is not PlatformChoice

@@ -1,0 +1,1 @@
+"""What the interpreter works on: values, the heap, frames and the budget."""

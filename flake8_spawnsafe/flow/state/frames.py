@@ -1,0 +1,132 @@
+"""Frames, and the junctions at which the paths through one meet again."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+from ..facts import Site
+from .heap import Changes
+from .values import Class, Function, Module, Scope, Values, union
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+
+class DeadEnd(Exception):
+    """This path goes no further here: it returned, raised or left a loop."""
+
+
+class Junction:
+    """A point at which paths meet again: the end of a call or a loop, or the start of a handler."""
+
+    __slots__ = ("cleanups", "current", "mark", "nesting", "paths", "results", "vm")
+
+    def __init__(self, vm: Machine) -> None:
+        self.vm = vm
+        self.mark = vm.heap.mark()
+        self.nesting = vm.nesting
+        self.cleanups = len(vm.frame.cleanups)
+        self.paths: list[Changes] = []
+        self.results: list[Values] = []
+        self.current = False
+        """The heap as it stands is one of the paths, which saves copying it in the common case."""
+
+    def arrive(self, result: Values = ()) -> None:
+        self.results.append(result)
+        if self.vm.nesting == self.nesting:
+            self.current = True
+        else:
+            self.paths.append(self.vm.heap.changes(self.mark))
+
+    def jump(self, result: Values = ()) -> NoReturn:
+        """Leave for here from inside the frame, through its `finally` blocks and context managers."""
+        frame = self.vm.frame
+        pending = frame.cleanups
+        try:
+            while len(frame.cleanups) > self.cleanups:
+                cleanup, frame.cleanups = frame.cleanups[-1], frame.cleanups[:-1]
+                cleanup()
+        finally:
+            frame.cleanups = pending
+        self.abandon(result)
+
+    def abandon(self, result: Values = ()) -> NoReturn:
+        self.arrive(result)
+        raise DeadEnd
+
+    def meet(self) -> Values:
+        """Go on from all the paths that have arrived."""
+        if not self.results:
+            raise DeadEnd
+        if self.paths:
+            heap = self.vm.heap
+            if self.current:
+                self.paths.append(heap.changes(self.mark))
+            heap.undo(self.mark)
+            heap.join(self.mark, self.paths)
+        return union(*self.results)
+
+
+class Handler(NamedTuple):
+    catches: frozenset[str]
+    junction: Junction
+    frame: Frame
+    raises_again: bool = False
+
+
+class Frame:
+    """A running module body, class body or call."""
+
+    returns: Junction
+
+    def __init__(self, module: Module, site: Site, scope: Scope | None, caller: Frame | None) -> None:
+        self.module = module
+        self.source = site.source
+        self.node = site.node
+        """The statement or call that is being run."""
+        self.scope = scope
+        """None at module level."""
+        self.caller = caller
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.deadline: float = caller.deadline if caller else float("inf")
+        """The step after which this frame follows no more calls."""
+        self.platform_tested: bool = caller.platform_tested if caller else False
+        self.was_platform_tested = False
+        """Before the last test."""
+        self.follows_all: bool = caller.follows_all if caller else True
+        """Otherwise calls into other files are followed on demand."""
+        self.is_needed = False
+        """It makes or changes a value that is known to get to a boundary."""
+        self.top_level: list[ast.stmt] | None = None
+        self.function: Function | None = None
+        self.qualname = ""
+        self.owner: list[Class] = []
+        self.private = ""
+        self.is_class_body = False
+        self.is_catalogue = False
+        """It evaluates an expression of the catalogue, on behalf of the caller's current node."""
+        self.is_captured = False
+        self.loop: tuple[Junction, Junction] | None = None
+        """Where `break` and `continue` lead."""
+        self.cleanups: tuple[Callable[[], object], ...] = ()
+        self.assumed: dict[str, bool] = {}
+        """Tests that were undecided, and which way the current path took them."""
+        self.follows_the_data = False
+        """The current path was picked by the result of a call, such as a look at a folder, and not by an option."""
+        self.doubts: Values = ()
+        """What the tests gave that could not be decided during an import."""
+        self.splits = 0
+        self.rounds = 1
+        """How often the loops that are under way run the current statement."""
+        self.yielded: list[Values] = []
+        self.stops_at_yield = False
+
+    @property
+    def function_scope(self) -> Scope | None:
+        """The scope outside any comprehensions that are under way."""
+        scope = self.scope
+        while scope is not None and scope.is_comprehension:
+            scope = scope.parent
+        return scope

@@ -1,0 +1,1 @@
+"""What can be said of a project without running anything: which code is relevant, and what binds each name."""

@@ -1,0 +1,81 @@
+"""Which top-level statements of a module bind or change each name."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..project.sources import Source
+from ..syntax import FunctionNode, head, statements_in, targets_of, tests_module_name
+from .questions import per_node
+
+_CHANGED = re.compile(
+    r"^\s*(\w+)(?:[.\[][^=(\n]*=(?!=)|[\w.]*\.(?:update|append|add|extend|setdefault)\()", re.MULTILINE
+)
+
+
+@per_node
+def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
+    functions = {node.name: node for node in tree.body if isinstance(node, FunctionNode)}
+    index: dict[str, list[int]] = {}
+    for position, statement in enumerate(tree.body):
+        if isinstance(statement, ast.If) and not statement.orelse and tests_module_name(statement.test):
+            continue
+        names: set[str] = set()
+        for inner in statements_in([statement]):
+            names.update(_bound_by(inner))
+            for callee in _called_by(inner):
+                names.update(changed_by(source, functions[callee]) if callee in functions else ())
+        for name in names:
+            index.setdefault(name, []).append(position)
+    return index
+
+
+def _bound_by(statement: ast.stmt) -> Iterator[str]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        yield from (alias.asname or alias.name.partition(".")[0] for alias in statement.names)
+    elif isinstance(statement, FunctionNode | ast.ClassDef):
+        yield statement.name
+    elif isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
+        if isinstance(call.func, ast.Attribute):
+            yield head(call)
+        elif call.args and head(call) != "print":
+            yield head(call.args[0])
+    yield from map(head, targets_of(statement))
+
+
+def _called_by(statement: ast.stmt) -> Iterator[str]:
+    if isinstance(statement, ast.Expr | ast.Assign) and isinstance(statement.value, ast.Call):
+        yield head(statement.value)
+
+
+@per_node
+def changed_by(_source: Source, function: FunctionNode) -> set[str]:
+    """The globals that a call may set, or whose objects it may change."""
+    names = set()
+    for statement in statements_in(function.body):
+        if isinstance(statement, ast.Global):
+            names.update(statement.names)
+        elif isinstance(statement, ast.Expr):
+            names.update(_bound_by(statement))
+        names.update(head(target) for target in targets_of(statement) if not isinstance(target, ast.Name))
+    return names
+
+
+@per_node
+def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
+    """Whether the function's own statements assign to, or fill, something that outlives it and its arguments."""
+    outline = source.outline
+    code = outline.code_of(function.lineno + 1, function.end_lineno)
+    changed = _CHANGED.findall(code)
+    return any(name == "cls" or name in outline.definitions or name in outline.imports for name in changed) or (
+        "global " in code
+    )
+
+
+@per_node
+def returns_a_value(_source: Source, function: ast.stmt | ast.expr) -> bool:
+    if not isinstance(function, FunctionNode):
+        return True
+    return any(isinstance(statement, ast.Return) and statement.value for statement in statements_in(function.body))

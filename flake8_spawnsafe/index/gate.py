@@ -1,0 +1,187 @@
+"""The gate: which code is worth interpreting.
+
+A definition is hot if it, or a definition that it mentions, names something that starts workers or is a dataset.
+A class is not hot for the sake of a method: it carries the method's name, and so does all that mentions the class.
+Code becomes hot when it also asks for an attribute of that name.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import limits
+from ..catalog import Catalog
+from ..project.imports import Project
+from ..project.outline import Statement, dotted_names
+from ..project.sources import Source
+from .references import References
+
+if TYPE_CHECKING:
+    from ..catalog.schema import Entry
+
+# Heat is a set of bits. Each one above these stands for the name of a hot method that is carried.
+COLD = 0
+DATASETS = 1
+WORKERS = 2
+GLOBALS = 4  # A `global` statement.
+_CROWDED = 8  # It would carry too many names to keep apart, and is simply hot.
+_FIRST_NAME = 16
+
+_LIBRARY_CALL = re.compile(r"\w+\.[\w.]+(?=\()")
+_BASES = re.compile(r"class \w+\(([^)]*)")
+
+
+class _Node(NamedTuple):
+    """A top-level statement, a class without its methods, or one method."""
+
+    source: Source
+    statement: Statement
+    method: str = ""
+
+
+class Gate:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._references = References(project)
+        self._heat: dict[_Node, int] = {}
+        self._callees: dict[_Node, list[_Node]] = {}
+        self._library_heat: dict[str, int] = {}
+        self._line_heat: dict[tuple[Source, int, int], int] = {}
+        self._name_bits: dict[str, int] = {}
+
+    def wanted_in(self, source: Source) -> int:
+        """Datasets matter by themselves only where latent findings are made."""
+        return WORKERS if self._project.settings.proven_only or source.is_test else WORKERS | DATASETS
+
+    def of_file(self, source: Source) -> int:
+        outline = source.outline
+        # Heat can only come in through an import, so the file's own definitions need not be told apart yet.
+        return self._of_code(source, outline.code, own=False) if outline.imports or outline.stars else COLD
+
+    def of_lines(self, source: Source, first: int, last: int) -> int:
+        key = source, first, last
+        if key not in self._line_heat:
+            self._line_heat[key] = self._of_code(source, source.outline.code_of(first, last), own=True)
+        return self._line_heat[key]
+
+    def names_a_dataset(self, source: Source, name: str) -> bool:
+        return bool(self._of_code(source, name, own=True) & DATASETS)
+
+    def carried_names(self, heat: int) -> list[str]:
+        return [name for name, bit in self._name_bits.items() if heat & bit] if heat >= _FIRST_NAME else []
+
+    def _of_code(self, source: Source, code: str, own: bool) -> int:
+        heat, callees = self._mentioned(source, dotted_names(code), own)
+        self._settle(callees)
+        for callee in callees:
+            heat |= self._heat[callee]
+        if heat >= _FIRST_NAME and not heat & WORKERS:
+            if self._asks_for(heat, Statement(0, code), callees) or self._inherits_hot_method(source, code, own):
+                heat |= WORKERS
+        return heat
+
+    def _inherits_hot_method(self, source: Source, code: str, own: bool) -> bool:
+        """A framework may call such a method without anybody's naming it."""
+        bases = self._bases(source, code, own)
+        for base in bases:
+            bases += (
+                further for further in self._bases(base.source, base.statement.code, True) if further not in bases
+            )
+        return any(self._heat.get(method, COLD) & WORKERS for base in bases for method in _relatives(base))
+
+    def _bases(self, source: Source, code: str, own: bool) -> list[_Node]:
+        return self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)[1]
+
+    def _settle(self, nodes: Iterable[_Node]) -> None:
+        """Give a heat to the nodes and to all that they mention, however indirectly."""
+        users: dict[_Node, list[_Node]] = {}
+        pending = list(nodes)
+        while pending:
+            node = pending.pop()
+            if node not in self._heat:
+                mentions = _code_of(node).mentions
+                heat, self._callees[node] = self._mentioned(node.source, mentions, own=True)
+                self._heat[node] = heat | (GLOBALS if "global" in mentions else COLD)
+                for other in (*self._callees[node], *_relatives(node)):
+                    users.setdefault(other, []).append(node)
+                    pending.append(other)
+        # In rounds, so that names travel together: one by one, they would each cross the whole graph.
+        warm = dict.fromkeys(node for node in users if self._heat[node])
+        while warm:
+            current, warm = warm, {}
+            for node in current:
+                for user in users.get(node, ()):
+                    heat = _capped(self._heat[user] | self._passed_on(node, user))
+                    if heat != self._heat[user]:
+                        self._heat[user] = heat
+                        warm[user] = None
+            for node in warm:
+                if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
+                    is_asked = self._asks_for(self._heat[node], _code_of(node), self._callees[node])
+                    self._heat[node] |= WORKERS if is_asked else COLD
+
+    def _passed_on(self, node: _Node, user: _Node) -> int:
+        heat = self._heat[node]
+        if node.statement is not user.statement:
+            return heat
+        if node.method and heat & WORKERS and not heat & _CROWDED:
+            heat |= self._name_bits.setdefault(node.method, _FIRST_NAME << len(self._name_bits))
+        return heat & ~WORKERS
+
+    def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
+        """A function that it calls may do the asking, as in `run(Trainer())`, and so may a class that it extends."""
+        bases = (f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
+        askers = ("def ", *bases)
+        others = (callee.statement for callee in callees if callee.statement.code.startswith(askers))
+        bits = self._name_bits
+        asked = (statement.attributes, *(other.attributes for other in others))
+        return any(heat & bits[name] for names in asked for name in names & bits.keys())
+
+    def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
+        libraries, definitions = self._references.resolve(source, names, own)
+        heat = COLD
+        for name in libraries:
+            heat |= self._of_library(name)
+        return heat, [_Node(*definition) for definition in definitions]
+
+    def _of_library(self, name: str) -> int:
+        """What the name does itself, and what is inside it or is used by its entry."""
+        if name not in self._library_heat:
+            heat = COLD
+            names = [name] if self._project.catalog.describes(name.partition(".")[0]) else []
+            for reached in names:
+                entry = _entry_around(self._project.catalog, reached)
+                related = list(self._project.catalog.names_under(reached))
+                for part in (entry, *entry.methods.values()) if entry else ():
+                    heat |= WORKERS if (part.workers and not part.per_process) or part.start_method else COLD
+                    heat |= DATASETS if part.role in ("dataset", "transform") else COLD
+                    related += _LIBRARY_CALL.findall(" ".join((part.returns, *part.does)))
+                described = (other for other in related if self._project.catalog.describes(other.partition(".")[0]))
+                names += (other for other in described if other not in names)
+            self._library_heat[name] = heat
+        return self._library_heat[name]
+
+
+def _entry_around(catalog: Catalog, name: str) -> Entry | None:
+    """The entry of the name, or else of the class whose member it is."""
+    parts = name.split(".")
+    return next(filter(None, (catalog.entry(".".join(parts[:end])) for end in range(len(parts), 1, -1))), None)
+
+
+def _capped(heat: int) -> int:
+    if heat & _CROWDED or (heat // _FIRST_NAME).bit_count() > limits.CARRIED_NAMES:
+        return heat % _FIRST_NAME | _CROWDED | WORKERS
+    return heat
+
+
+def _code_of(node: _Node) -> Statement:
+    shell, methods = node.statement.members
+    return methods[node.method] if node.method else shell
+
+
+def _relatives(node: _Node) -> list[_Node]:
+    """A class and its methods share what they carry."""
+    names = [""] if node.method else node.statement.members[1]
+    return [_Node(node.source, node.statement, name) for name in names]

@@ -1,0 +1,85 @@
+"""Questions about a node whose answers are kept with the file's tree."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar, cast
+
+from ..project.outline import attribute_names
+from ..project.sources import Source
+from ..syntax import SCOPES, FunctionNode, dotted, targets_in
+
+_Node = TypeVar("_Node", bound=ast.AST)
+
+
+_Answer = TypeVar("_Answer")
+
+
+def per_node(question: Callable[[Source, _Node], _Answer]) -> Callable[[Source, _Node], _Answer]:
+    @wraps(question)
+    def remembered(source: Source, node: _Node) -> _Answer:
+        key = (question, node)
+        if key not in source.notes:
+            source.notes[key] = question(source, node)
+        return cast(_Answer, source.notes[key])
+
+    return remembered
+
+
+def text_of(source: Source, node: ast.stmt | ast.expr) -> str:
+    """The whole lines on which the node stands."""
+    return "\n".join(source.lines[node.lineno - 1 : node.end_lineno])
+
+
+@per_node
+def assigned_names(_source: Source, statement: ast.stmt) -> list[str]:
+    return list(dict.fromkeys(target.id for target in targets_in([statement]) if isinstance(target, ast.Name)))
+
+
+@per_node
+def free_names(_source: Source, definition: ast.stmt | ast.expr) -> list[str]:
+    """The names that it reads and binds nowhere."""
+    decorators = getattr(definition, "decorator_list", ())
+    nodes = [node for part in ast.iter_child_nodes(definition) if part not in decorators for node in ast.walk(part)]
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    bound.update(name.id for name in names if not isinstance(name.ctx, ast.Load))
+    return list(dict.fromkeys(name.id for name in names if name.id not in bound))
+
+
+@per_node
+def is_generator(source: Source, function: FunctionNode) -> bool:
+    if "yield" not in text_of(source, function):
+        return False
+    pending: list[ast.AST] = list(function.body)
+    for node in pending:
+        if isinstance(node, ast.Yield | ast.YieldFrom):
+            return True
+        if not isinstance(node, SCOPES):
+            pending += ast.iter_child_nodes(node)
+    return False
+
+
+@per_node
+def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
+    return frozenset(map(dotted, targets_in([statement])))
+
+
+def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> bool:
+    """Whether a decorator skips the test depending on the start method."""
+    decorators = (text_of(source, node) for node in getattr(definition, "decorator_list", ()))
+    return any(re.search(r"skip.*(fork|spawn|start_method)", text, re.IGNORECASE | re.DOTALL) for text in decorators)
+
+
+@per_node
+def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str]:
+    return attribute_names(source.outline.code_of(definition.lineno, definition.end_lineno))
+
+
+@per_node
+def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[str]:
+    body = function.body if isinstance(function, FunctionNode) else []
+    return [target.attr for target in targets_in(body) if isinstance(target, ast.Attribute)]

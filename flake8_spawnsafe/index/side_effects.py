@@ -1,0 +1,82 @@
+"""Top-level statements that do more than bind their own names, found without parsing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from .. import limits
+from ..project.imports import Project
+from ..project.outline import MAIN_GUARD, Statement
+from ..project.sources import Source
+
+_REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
+_CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+
+class SideEffects:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._catalogued: dict[Source, list[Statement]] = {}
+        self._behind: dict[int, list[Source]] = {}
+        self._registrations: dict[Source, dict[str, list[Statement]]] = {}
+
+    def behind(self, script: Source) -> list[Source]:
+        """The files with catalogued statements that run when the script is imported."""
+        closure = self._project.import_closure(script)
+        if id(closure) not in self._behind:
+            self._behind[id(closure)] = [source for source in closure if self.catalogued(source)]
+        return self._behind[id(closure)]
+
+    def catalogued(self, source: Source) -> list[Statement]:
+        """Those that name, or call a function that names, something that the catalogue says matters at import."""
+        if source not in self._catalogued:
+            outline = source.outline
+            packages = {item.module.partition(".")[0] for items in outline.imports.values() for item in items}
+            words = _REDUCER_WORDS.union(*map(self._project.catalog.import_time_words, ("builtins", *packages)))
+            self._catalogued[source] = [
+                statement
+                for statement in _at_import(source)
+                if not statement.is_definition
+                and any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
+            ]
+        return self._catalogued[source]
+
+    def registrations(self, source: Source, owner: Source) -> list[Statement]:
+        """Those that decorate with, call or store into something that `owner` defines."""
+        if source not in self._registrations:
+            by_owner = self._registrations[source] = {}
+            for statement in _at_import(source):
+                heads = statement.decorators if statement.is_definition else _CHANGED_OBJECT.findall(statement.code)
+                for path in {path for name in heads for path in self._homes(source, name, set())}:
+                    by_owner.setdefault(path, []).append(statement)
+        return self._registrations[source].get(owner.path, [])
+
+    def _homes(self, source: Source, name: str, seen: set[tuple[Source, str]]) -> Iterator[str]:
+        """The files that may define what `source` knows as `name`."""
+        if (source, name) in seen or len(seen) >= limits.IMPORT_DEPTH:
+            return
+        seen.add((source, name))
+        project = self._project
+        imports = source.outline.imports.get(name, [])
+        if not imports and name in source.outline.definitions:
+            yield source.path
+        origins = [(project.find(item.module, source), item.member) for item in imports]
+        origins += [(origin, name) for origin in project.star_origins(source, name) if not isinstance(origin, str)]
+        for module, member in origins:
+            whole = module and (project.submodule(module, member) if member else module)
+            if whole and whole.file:
+                yield whole.file
+            if module and member and (exporter := project.source(module.file)):
+                yield from self._homes(exporter, member, seen)
+
+
+def _at_import(source: Source) -> Iterator[Statement]:
+    return (statement for statement in source.outline.statements if not MAIN_GUARD.match(statement.code))
+
+
+def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:
+    yield statement
+    for name in re.findall(r"(?<![\w.])(\w+)\(", statement.code):
+        yield from (callee for callee in source.outline.definitions.get(name, ()) if callee.code.startswith("def "))

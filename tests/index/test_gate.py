@@ -1,0 +1,99 @@
+"""The gate saves time and changes no finding."""
+
+import pytest
+
+from flake8_spawnsafe.flow.driver import exploration
+from flake8_spawnsafe.index.gate import DATASETS, WORKERS, Gate
+from tests.support.analysing import findings, found
+from tests.support.command import write
+from tests.support.fixtures import PROGRAMS
+
+LIBRARY = """\
+import multiprocessing
+
+def plain():
+    return 1
+
+def start(target):
+    multiprocessing.Process(target=target).start()
+
+class Runner:
+    def describe(self):
+        return "runner"
+
+    def launch(self, target):
+        start(target)
+
+    def launch_privately(self, target):
+        self.__launch(target)
+
+    def __launch(self, target):
+        start(target)
+
+class Template:
+    def fit(self, target):
+        self.step(target)
+
+class Filled(Template):
+    def step(self, target):
+        start(target)
+"""
+
+
+def open_wide(monkeypatch):
+    for method in ("of_file", "of_lines"):
+        monkeypatch.setattr(Gate, method, lambda *_: WORKERS | DATASETS)
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=str)
+def test_gate_changes_no_finding(program, monkeypatch):
+    paths = sorted(program.folder.rglob("*.py"))
+    gated = [findings(path) for path in paths]
+    open_wide(monkeypatch)
+    assert [findings(path) for path in paths] == gated
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "from library import start as go\ndef main(): go(lambda: 1)",
+        "from library import (\n    plain,  # or start)\n    start,\n)\ndef main(): start(lambda: 1)",
+        "from library \\\n    import start\ndef main(): start(lambda: 1)",
+        "def main():\n    if True: from library import start; start(lambda: 1)",
+        "import library\ndef main(): getattr(library, 'start')(lambda: 1)",
+        "import library\ndef main(): (library\n    .start(lambda: 1))",
+        "import library\ndef main(): library . start(lambda: 1)",
+        "from library import start\ndef main(): return f'{start(lambda: 1)}'",
+        "from library import start\ndef main(): {'go': start, 'stop': None}['go'](lambda: 1)",
+        "from library import start\ndef main(): {go: start}[go](lambda: 1)\ngo = 1",
+        "from library import start\ndef main(go=start): go(lambda: 1)",
+        "from library import Runner\ndef main(): Runner().launch(lambda: 1)",
+        "from library import Runner\ndef main(): Runner().launch_privately(lambda: 1)",
+        "from library import Filled\ndef main(): Filled().fit(lambda: 1)",
+        "from library import Runner\ndef main(): getattr(Runner(), 'launch')(lambda: 1)",
+        "from library import Runner\nclass Own(Runner):\n    def go(self): self.launch(lambda: 1)",
+        "import importlib\ndef main(): importlib.import_module('library').start(lambda: 1)",
+        "import importlib\ndef main(): importlib.import_module('multiprocessing').Process(target=lambda: 1).start()",
+    ],
+)
+def test_gate_sees_each_way_to_name_a_boundary(use, tmp_path, monkeypatch):
+    write(tmp_path, {"library.py": LIBRARY, "main.py": use})
+    gated = found(tmp_path / "main.py")
+    open_wide(monkeypatch)
+    assert gated == found(tmp_path / "main.py") != []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import json\njson.dumps(lambda: 1)",
+        "import multiprocessing\nprint(multiprocessing.cpu_count())",
+        "import multiprocessing\n# multiprocessing.Pool()\nprint('multiprocessing.Pool()')",
+        "from library import plain\nplain()",
+        "from library import Runner\nRunner().describe()",
+    ],
+)
+def test_cold_file_is_not_interpreted(text, tmp_path, monkeypatch):
+    write(tmp_path, {"library.py": LIBRARY, "main.py": text})
+    monkeypatch.setattr(exploration, "explore", lambda *_: pytest.fail("interpreted"))
+    assert found(tmp_path / "main.py") == []

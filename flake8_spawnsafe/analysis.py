@@ -13,7 +13,7 @@ from .index.survey import Survey
 from .project.imports import Project
 from .project.roots import project_root
 from .project.sources import Source, SourceCache
-from .settings import Settings, overlay, project_settings, required_python
+from .settings import Settings, overlay, project_settings
 
 _CACHE = SourceCache()
 
@@ -84,8 +84,3 @@ def _findings(survey: Survey, source: Source) -> list[Finding]:
     if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
         return []
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
-    from .flow.driver.exploration import explore
-    from .rules.visit import findings_from
-
-    oldest_python = project.settings.target_version or required_python(os.path.dirname(source.path))
-    return findings_from(explore(survey, source, oldest_python), project.root)

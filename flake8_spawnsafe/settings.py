@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 Version = tuple[int, int]
-OLDEST_PYTHON: Version = (3, 9)
 
 
 class SettingsError(ValueError):
@@ -51,24 +50,22 @@ def parse_settings(raw: Mapping[str, object], folder: str, prefix: str) -> Setti
 
 def project_settings(folder: str) -> Settings:
     """The nearest `[tool.spawnsafe]` table at or above `folder`, up to the root of the repository."""
-    path = os.path.join(folder, "pyproject.toml")
-    # Most projects have no table, and this runs for every editor check: look before paying for a TOML parser.
-    if "spawnsafe" in _text_of(path).lower():
-        tools = {name.lower(): table for name, table in read_toml(path).get("tool", {}).items()}
-        if "spawnsafe" in tools:
-            if not isinstance(tools["spawnsafe"], dict):
-                raise SettingsError(f"{path}: tool.spawnsafe must be a table")
-            return parse_settings(tools["spawnsafe"], folder, f"{path}: [tool.spawnsafe] ")
-    return Settings() if _is_top(folder) else project_settings(os.path.dirname(folder))
+    for above in folders_up_to_top(folder):
+        path = os.path.join(above, "pyproject.toml")
+        # Most projects have no table, and this runs for every editor check: look before paying for a TOML parser.
+        if "spawnsafe" in text_of(path).lower() and (table := _table_in(path)) is not None:
+            return parse_settings(table, above, f"{path}: [tool.spawnsafe] ")
+    return Settings()
 
 
-def required_python(folder: str) -> Version:
-    """The lower bound of the nearest `requires-python`, or of Poetry's `python`."""
-    text = _text_of(os.path.join(folder, "pyproject.toml"))
-    if requirement := re.search(r"""^\s*(?:requires-)?python\s*=\s*["'](.*?)["']""", text, re.MULTILINE):
-        bound = re.search(r"(?:>=?|~=?|==|\^)\s*3\.(\d+)", requirement[1])
-        return (3, int(bound[1])) if bound else OLDEST_PYTHON
-    return OLDEST_PYTHON if _is_top(folder) else required_python(os.path.dirname(folder))
+def _table_in(path: str) -> dict[str, object] | None:
+    tools = read_toml(path).get("tool", {})
+    if not isinstance(tools, dict):
+        raise SettingsError(f"{path}: tool must be a table")
+    table = {name.lower(): table for name, table in tools.items()}.get("spawnsafe")
+    if not isinstance(table, dict | None):
+        raise SettingsError(f"{path}: tool.spawnsafe must be a table")
+    return table
 
 
 def read_toml(path: str) -> dict[str, Any]:
@@ -82,11 +79,22 @@ def read_toml(path: str) -> dict[str, Any]:
         raise SettingsError(f"{path}: {error}") from None
 
 
-def _is_top(folder: str) -> bool:
-    return os.path.dirname(folder) == folder or os.path.exists(os.path.join(folder, ".git"))
+def nested(table: object, *keys: str) -> object:
+    """The value under these keys in tables within tables. None if it is missing, or the layout is another."""
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table
 
 
-def _text_of(path: str) -> str:
+def folders_up_to_top(folder: str) -> Iterator[str]:
+    """The folder itself, then each one above it, up to the root of the repository."""
+    yield folder
+    while os.path.dirname(folder) != folder and not os.path.exists(os.path.join(folder, ".git")):
+        yield (folder := os.path.dirname(folder))
+
+
+def text_of(path: str) -> str:
+    """Empty for a file that cannot be read."""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read()

@@ -8,7 +8,6 @@ from flake8_spawnsafe.settings import (
     overlay,
     parse_settings,
     project_settings,
-    required_python,
 )
 from tests.support.command import write
 
@@ -75,36 +74,19 @@ def test_search_ends_at_the_repository(tmp_path):
     write(tmp_path, {"pyproject.toml": '[project]\nrequires-python = ">=3.12"\n[tool.spawnsafe]\nproven-only = true\n'})
     write(tmp_path / "inner", {})
     assert project_settings(str(tmp_path / "inner")) == Settings()
-    assert required_python(str(tmp_path / "inner")) == (3, 9)
 
 
 def test_pyproject_saved_on_windows(tmp_path):
     text = '[project]\r\nrequires-python = ">=3.12"\r\n[tool.spawnsafe]\r\nproven-only = true\r\n'
     write(tmp_path, {"pyproject.toml": text.encode("utf-8-sig")})
     assert project_settings(str(tmp_path)) == Settings(proven_only=True)
-    assert required_python(str(tmp_path)) == (3, 12)
 
 
-@pytest.mark.parametrize("content", [b"[tool.spawnsafe\n", b"[tool]\nspawnsafe = 1\n", b"[tool.spawnsafe]\n# \xff\n"])
+@pytest.mark.parametrize(
+    "content",
+    [b"[tool.spawnsafe\n", b"tool = 3 # spawnsafe", b"[tool]\nspawnsafe = 1\n", b"[tool.spawnsafe]\n# \xff\n"],
+)
 def test_broken_pyproject_is_named(content, tmp_path):
     write(tmp_path, {"pyproject.toml": content})
     with pytest.raises(SettingsError, match=r"\A.*pyproject\.toml: .+\Z"):
         project_settings(str(tmp_path))
-
-
-@pytest.mark.parametrize(
-    ("requirement", "oldest"),
-    [
-        ('">=3.11"', (3, 11)),
-        ("'>= 3.8.1, <4'", (3, 8)),
-        ('"<3.14,>=3.12"', (3, 12)),
-        ('"!=3.10.1,>=3.11"', (3, 11)),
-        ('"~=3.10"', (3, 10)),
-        ('"==3.13.*"', (3, 13)),
-        ('">3.10"', (3, 10)),
-        ('"<=3.13"', (3, 9)),
-    ],
-)
-def test_requires_python(requirement, oldest, tmp_path):
-    write(tmp_path, {"pyproject.toml": f"[project]\nrequires-python = {requirement}\n"})
-    assert required_python(str(tmp_path / "package")) == oldest

@@ -9,7 +9,7 @@ import warnings
 
 from .. import limits
 from ..analysis import Run
-from ..findings import Finding, Location
+from ..findings import Analysis, Finding, Location
 from ..project.roots import project_root
 from ..rules.not_analysed import NOT_ANALYSED
 from .documents import READ_ERRORS, Document, is_notebook
@@ -17,33 +17,39 @@ from .selection import wanted
 
 
 def check_file(run: Run, path: str, content: str | bytes | None = None) -> list[Finding]:
-    """The wanted findings in the file at a real path, or in `content` in its place. Raises SettingsError.
+    return analyse_file(run, path, content).findings
 
-    A file that cannot be read or parsed gets SPN001.
+
+def analyse_file(run: Run, path: str, content: str | bytes | None = None) -> Analysis:
+    """The wanted findings and the gaps in the file at a real path, or in `content` in its place.
+
+    A file that cannot be read or parsed gets SPN001. Raises SettingsError.
     """
     settings = run.settings_for(path)
     try:
         document = Document.load(path, content)
     except READ_ERRORS as error:
-        return wanted([_unreadable(path, error)], "", settings)
-    findings = sorted(_findings(run, document), key=lambda finding: finding.location)
-    return [document.addressed(finding) for finding in wanted(findings, document.text, settings)]
+        return Analysis(wanted([_unreadable(path, error)], "", settings), [])
+    analysis = _analyse(run, document)
+    findings = wanted(sorted(analysis.findings, key=lambda finding: finding.location), document.text, settings)
+    return Analysis(list(map(document.addressed, findings)), list(map(document.addressed_gap, analysis.gaps)))
 
 
-def _findings(run: Run, document: Document) -> list[Finding]:
+def _analyse(run: Run, document: Document) -> Analysis:
     tree = None
     if len(document.text) <= limits.FILE_CHARACTERS:  # The analysis reports a longer one.
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(document.text)
         except SyntaxError as error:
-            return [_invalid(document.path, error)]
+            return Analysis([_invalid(document.path, error)], [])
         except (ValueError, RecursionError, MemoryError) as error:
             problem = f"Python cannot parse the file: {str(error) or 'it is nested too deeply'}"
-            return [_not_analysed(document.path, problem, NOT_ANALYSED.hint)]
+            return Analysis([_not_analysed(document.path, problem, NOT_ANALYSED.hint)], [])
     cells = document.notebook.cells if document.notebook else []
     invalid_cells = [_invalid(document.path, cell.error) for cell in cells if cell.error]
-    return invalid_cells + run.check(document.path, document.text, tree)
+    findings, gaps = run.analyse(document.path, document.text, tree)
+    return Analysis(invalid_cells + findings, gaps)
 
 
 def _invalid(path: str, error: SyntaxError) -> Finding:

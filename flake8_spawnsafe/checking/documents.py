@@ -10,8 +10,9 @@ from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
-from ..findings import Finding, Location, Step
+from ..findings import Finding, Gap, Location, Step
 from ..project.notebooks import Notebook, parse_notebook
+from ..project.roots import project_root
 
 READ_ERRORS = (OSError, SyntaxError, ValueError, LookupError, RecursionError)
 
@@ -76,30 +77,40 @@ class Document:
 
     def addressed(self, finding: Finding) -> Finding:
         """The finding with cells and their lines in place of the lines of a notebook's joined text."""
-        if self.notebook is None or not self.notebook.cells:
+        if self.notebook is None:
             return finding
-        notebook = self.notebook
-
-        def place(location: Location) -> Location:
-            if location.path != self.path:
-                return location
-            cell = notebook.cell_at(location.line)
-            line, end_line = max(location.line - cell.offset, 1), max(location.end_line - cell.offset, 1)
-            return CellLocation(self.path, line, location.column, end_line, location.end_column, cell.number)
-
-        def citation(match: re.Match[str]) -> str:
-            cell = notebook.cell_at(int(match[1]))
-            return f"cell {cell.number}, line {int(match[1]) - cell.offset}"
-
-        cited = re.compile(rf"(?<![\w/]){re.escape(Path(os.path.relpath(self.path, finding.root)).as_posix())}:(\d+)")
+        root = finding.root
         return dataclasses.replace(
             finding,
-            location=place(finding.location),
-            cause=place(finding.cause),
-            problem=cited.sub(citation, finding.problem),
-            hint=cited.sub(citation, finding.hint),
-            route=tuple(Step(place(step.location), cited.sub(citation, step.note)) for step in finding.route),
+            location=self._in_cell(finding.location),
+            cause=self._in_cell(finding.cause),
+            problem=self._citing_cells(finding.problem, root),
+            hint=self._citing_cells(finding.hint, root),
+            route=tuple(Step(self._in_cell(s.location), self._citing_cells(s.note, root)) for s in finding.route),
         )
+
+    def addressed_gap(self, gap: Gap) -> Gap:
+        if self.notebook is None:
+            return gap
+        root = project_root(os.path.dirname(self.path))
+        return dataclasses.replace(
+            gap, location=self._in_cell(gap.location), reason=self._citing_cells(gap.reason, root)
+        )
+
+    def _in_cell(self, location: Location) -> Location:
+        if not (self.notebook and self.notebook.cells) or location.path != self.path:
+            return location
+        cell = self.notebook.cell_at(location.line)
+        line, end_line = max(location.line - cell.offset, 1), max(location.end_line - cell.offset, 1)
+        return CellLocation(self.path, line, location.column, end_line, location.end_column, cell.number)
+
+    def _citing_cells(self, text: str, root: str) -> str:
+        def citation(match: re.Match[str]) -> str:
+            place = self._in_cell(Location(self.path, int(match[1]), 1, int(match[1]), 1))
+            return f"cell {cell_of(place)}, line {place.line}"
+
+        name = Path(os.path.relpath(self.path, root)).as_posix()
+        return re.sub(rf"(?<![\w/]){re.escape(name)}:(\d+)", citation, text)
 
     @cached_property
     def _lines(self) -> list[str]:

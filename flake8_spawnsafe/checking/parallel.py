@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from ..analysis import Run
-from ..findings import Finding
+from ..findings import Analysis, Finding
 from ..settings import Settings
-from .checker import check_file
+from .checker import analyse_file
 
 # With fewer files than this for each, processes take longer to start than they save.
 _FILES_PER_JOB = 50
@@ -22,17 +22,21 @@ _worker_run = Run()
 
 
 def check_files(paths: Sequence[str], settings: Settings, jobs: int | None = None) -> Iterator[list[Finding]]:
-    """The wanted findings of each file, in order. By default the number of processes suits the number of files."""
+    return (analysis.findings for analysis in analyse_files(paths, settings, jobs))
+
+
+def analyse_files(paths: Sequence[str], settings: Settings, jobs: int | None = None) -> Iterator[Analysis]:
+    """One result for each file, in order. By default the number of processes suits the number of files."""
     jobs = min(jobs or min(_cores(), len(paths) // _FILES_PER_JOB), len(paths), _MOST_JOBS)
     if jobs <= 1:
         run = Run(settings)
-        yield from (check_file(run, path) for path in paths)
+        yield from (analyse_file(run, path) for path in paths)
         return
 
     from concurrent.futures import ProcessPoolExecutor
 
     with ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(settings,)) as pool:
-        yield from pool.map(_check, paths, chunksize=_FILES_PER_TASK)
+        yield from pool.map(_analyse, paths, chunksize=_FILES_PER_TASK)
 
 
 def _cores() -> int:
@@ -47,5 +51,5 @@ def _start_worker(settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, without a traceback of its own.
 
 
-def _check(path: str) -> list[Finding]:
-    return check_file(_worker_run, path)
+def _analyse(path: str) -> Analysis:
+    return analyse_file(_worker_run, path)

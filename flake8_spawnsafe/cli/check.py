@@ -11,13 +11,13 @@ import sys
 from collections.abc import Mapping
 
 from ..analysis import Run
-from ..checking.checker import check_file
+from ..checking.checker import analyse_file
 from ..checking.documents import Document
 from ..checking.files import find_files, is_excluded
-from ..checking.parallel import check_files
+from ..checking.parallel import analyse_files
 from ..findings import Finding
 from ..project.roots import project_root
-from ..report import concise, full, github, json, sarif
+from ..report import concise, full, github, json, notes, sarif
 from ..report.report import Report
 from ..report.text import Screen
 from ..rules.not_analysed import NOT_ANALYSED
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output-format", type=str.lower, choices=_FORMATS, default="full", help="(default: full)")
     parser.add_argument("--stdin-filename", metavar="PATH", help="check standard input as if it were saved at PATH")
     parser.add_argument("--exit-zero", action="store_true", help="exit with 0 even if there are findings")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list what the analysis could not see, and why")
     parser.add_argument("-j", "--jobs", type=_jobs, metavar="N", help="processes (default: all cores for many files)")
 
 
@@ -53,20 +54,23 @@ def execute(args: argparse.Namespace) -> int:
             return fail("check", "standard input cannot be checked together with other paths")
         path, content = os.path.realpath(named[0]), sys.stdin.buffer.read()
         files = [] if args.force_exclude and is_excluded(path, settings) else [path]
-        findings = check_file(Run(settings), path, content) if files else []
+        results = [analyse_file(Run(settings), path, content)] if files else []
         unsaved = {path: content}
     else:
         named = args.paths or [os.curdir]
         files = find_files(named, settings, args.force_exclude)
-        results = with_progress(check_files(files, settings, args.jobs), len(files), sys.stderr)
-        findings = [finding for found in results for finding in found]
+        results = list(with_progress(analyse_files(files, settings, args.jobs), len(files), sys.stderr))
         unsaved = {}
     if not files and not args.force_exclude:
         print("spawnsafe check: warning: no Python files or notebooks found", file=sys.stderr)
 
+    findings = [finding for result in results for finding in result.findings]
+    gaps = sorted({gap for result in results for gap in result.gaps})
     fixes = _fixes(findings, unsaved) if findings and args.output_format in _FORMATS_THAT_MARK_FIXES else {}
-    report = Report(findings, len(files), _root_of(named), fixes, unsaved, Screen.of(sys.stdout))
+    report = Report(findings, len(files), _root_of(named), fixes, unsaved, Screen.of(sys.stdout), gaps, args.verbose)
     sys.stdout.write(_FORMATS[args.output_format](report))
+    if args.output_format != "full":
+        sys.stderr.writelines(f"{line}\n" for line in notes.gap_list(report))
     if any(map(_is_internal_error, findings)):
         return ERROR
     return 1 if findings and not args.exit_zero else 0

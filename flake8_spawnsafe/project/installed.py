@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from astroid.interpreter._import.spec import find_spec
+from astroid.modutils import file_info_from_modpath
 
 
 def locate(package: str) -> tuple[str | None, tuple[str, ...]]:
     """The package's own file, if it has one, and the folders of its submodules. Neither, if it is not installed."""
     try:
-        spec = find_spec([package])
+        spec = file_info_from_modpath([package])
     except ImportError:
         return None, ()
     location = os.path.realpath(spec.location) if spec.location else ""
-    if os.path.basename(location) == "__init__.py":
+    if os.path.basename(location).startswith("__init__."):
         location = os.path.dirname(location)
     if location.endswith(".py"):
         return location, ()

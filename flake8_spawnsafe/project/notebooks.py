@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import ast
 import bisect
+import itertools
 import json
+import keyword
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+).*")
 _MAGICS_WITH_PYTHON_BODY = {"capture", "debug", "memit", "prun", "python", "python3", "time", "timeit"}
-_TARGETS = r"[\w.,()\[\] ]+=\s*"
-_TIMED_STATEMENT = re.compile(rf"(\s*)({_TARGETS})?(%(?:time|timeit|prun|memit)(?: +-[nrpsl] *\w+| +-\w+)* +)(?=\S)")
-# IPython also takes the commonest magics without their percent sign.
+_TARGETS = r"[^=%!#\s][^=#]*(?:=[^#]*?[\])][\w. ]*)?=\s*"
+_TIMER = r"%(?:time|timeit|prun|memit)(?: +-[nrpsl] *\w+| +-[DTv] +\S+| +--?[\w-]+)* +"
+_TIMED_STATEMENT = re.compile(rf"(\s*)({_TARGETS})?({_TIMER})(?=\S)((?:for|if|while|with)\b)?")
+# IPython also takes magics without their percent sign: any in a cell of one line, since extensions add their own.
 _BARE_MAGICS = "cat|cd|conda|cp|env|load_ext|ls|matplotlib|mkdir|mv|pip|rm|rmdir|run|time|timeit|uv"
-_MAGIC = re.compile(rf"(\s*)(?:({_TARGETS})[%!]|[%!?]|[\w.*%]+\?\??\s*$|(?:{_BARE_MAGICS})\s+[^\s=(])")
+_LONE_MAGIC = re.compile(rf"\s*(?!(?:{'|'.join(keyword.kwlist)}|print)\b)[^\W\d]\w*[ \t]+[^\s=(].*\s*")
+_MAGIC = re.compile(rf"(\s*)(?:[%!?/,;]|({_TARGETS})[%!]|.*\?\s*$|(?:{_BARE_MAGICS})\s+[^\s=(])")
+_PROMPT = re.compile(r"\s*(?:>>>|In \[\d+\]:|\.{3,}:?)(?: |$)")
 
 
 class Cell(NamedTuple):
@@ -44,11 +50,8 @@ def parse_notebook(content: str | bytes) -> Notebook:
     cells = []
     for number, source in _code_cells(json.loads(content)):
         lines = re.split(r"\r\n?|\n", source)
-        # IPython accepts a cell that is indented as a whole, and removing the indent would move the columns.
-        is_indented = re.match(r"(?:\s*\n)?[ \t]+[^\s#]", source) and not _CELL_MAGIC.match(source)
-        opening = "if True:" if is_indented else ""
         try:
-            python, error = _as_python([opening, *_without_cell_magics(lines)]), None
+            python, error = _as_python(_without_cell_magics(lines)), None
         except SyntaxError as raised:
             python, error = [""] * (len(lines) + 1), raised
             error.lineno = len(joined) + min(max(error.lineno or 0, 2), len(python))
@@ -74,32 +77,62 @@ def _without_cell_magics(lines: list[str]) -> list[str]:
         if magic := _CELL_MAGIC.match(line):
             if magic[1] not in _MAGICS_WITH_PYTHON_BODY:
                 break
-        elif line.strip() and not line.lstrip().startswith("#"):
+        elif _is_code(line):
             return [""] * index + lines[index:]
     return [""] * len(lines)
 
 
 def _as_python(lines: list[str]) -> list[str]:
+    """A line that opens the cell, then one for each of its own. Raises SyntaxError."""
+    try:
+        return _without_magics(lines)
+    except SyntaxError:
+        code = list(filter(_is_code, lines))
+        if prompt := next(filter(None, map(_PROMPT.match, code)), None):
+            return _without_magics([" " * prompt.end() + _after_prompt(line) for line in lines])
+        if len(code) == 1 and _LONE_MAGIC.fullmatch(code[0]):
+            return [""] * (len(lines) + 1)
+        raise
+
+
+def _is_code(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _after_prompt(line: str) -> str:
+    return line[prompt.end() :] if (prompt := _PROMPT.match(line)) else line
+
+
+def _without_magics(cell: list[str]) -> list[str]:
     """Only lines that Python rejects are replaced: one that begins with `%` may be in a string or an expression."""
+    # IPython accepts a cell that is indented as a whole, and removing the indent would move the columns.
+    first = next(filter(_is_code, cell), "")
+    written = ["if True:" if first[:1].isspace() else "", *cell]
+    lines = written.copy()
+    attempts: dict[int, Iterator[list[str]]] = {}
     while True:
         try:
             with warnings.catch_warnings(action="ignore"):
                 ast.parse("\n".join(lines) + "\n")
         except SyntaxError as error:
-            if not error.lineno or error.lineno > len(lines) or not _replace_magic(lines, error.lineno - 1):
+            index = min(error.lineno or 1, len(lines)) - 1
+            replacement = next(attempts.setdefault(index, _replacements(written[index:])), None)
+            if replacement is None:
                 raise
+            lines[index : index + len(replacement)] = replacement
         else:
             return lines
 
 
-def _replace_magic(lines: list[str], index: int) -> bool:
-    line = lines[index]
+def _replacements(lines: list[str]) -> Iterator[list[str]]:
+    """Python that may stand for a magic on the first line, the most faithful first."""
+    line = lines[0]
     if timed := _TIMED_STATEMENT.match(line):
         # The timed statement is often the one that starts the workers. Keep it, in its columns.
-        filler = ("" if timed[2] else "pass;").ljust(len(timed[3]))
-        lines[index] = line[: timed.start(3)] + filler + line[timed.end(3) :]
-    elif magic := _MAGIC.match(line):
-        lines[index] = magic[1] + (f"{magic[2]}get_ipython().magic()" if magic[2] else "pass")
-        while line.endswith("\\") and (index := index + 1) < len(lines):
-            line, lines[index] = lines[index], ""
-    return bool(timed or magic)
+        start = "" if timed[2] else timed[4] or "pass;"
+        yield [line[: timed.start(3)] + start.ljust(timed.end() - timed.start(3)) + line[timed.end() :]]
+    if magic := _MAGIC.match(line):
+        continuations = ["" for _ in itertools.takewhile(lambda line: line.endswith("\\"), lines[:-1])]
+        if magic[2]:
+            yield [f"{magic[1]}{magic[2]}get_ipython().magic()", *continuations]
+        yield [f"{magic[1]}pass", *continuations]

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from ..findings import Finding, Location
 from ..rules import RULES
 from .frames import Label, frames, gutter_width
+from .notes import gap_count, gap_list
 from .places import address
 from .report import Report
-from .text import BLUE, BOLD, CYAN, GREEN, RED, Screen, printable
+from .text import BLUE, BOLD, CYAN, GREEN, RED, Screen, counted, printable
 
 _OTHER_PLACES = 5
 _FIX_COMMANDS = {"safe": "spawnsafe fix", "unsafe": "spawnsafe fix --unsafe-fixes"}
@@ -22,7 +23,9 @@ def render(report: Report) -> str:
         by_cause.setdefault((finding.code, finding.cause), []).append(finding)
     problems = list(by_cause.values())
     lines = [line for findings in problems for line in (*_problem(findings, report), "")]
-    return "".join(f"{line}\n" for line in (*lines, *_summary(problems, report)))
+    if gaps := list(gap_list(report)):
+        lines += [report.screen.paint(BOLD, "What the analysis could not see:"), *gaps, ""]
+    return "".join(f"{line}\n" for line in (*lines, *_summary(problems, report), *gap_count(report)))
 
 
 def _problem(findings: Sequence[Finding], report: Report) -> Iterator[str]:
@@ -81,18 +84,14 @@ def _paragraph(lead: str, heading: str, style: str, text: str, text_style: str, 
 
 
 def _summary(problems: Sequence[Sequence[Finding]], report: Report) -> Iterator[str]:
-    checked = _count(report.files_checked, "file")
+    checked = counted(report.files_checked, "file")
     if not problems:
         yield report.screen.paint(GREEN, f"No problems found in {checked}.")
         return
-    yield report.screen.paint(BOLD, f"Found {_count(len(problems), 'problem')} ({checked} checked).")
+    yield report.screen.paint(BOLD, f"Found {counted(len(problems), 'problem')} ({checked} checked).")
     fixes = [_fix_of(findings, report) for findings in problems]
     for safety, command in _FIX_COMMANDS.items():
         if safety in fixes:
             more = " more" if safety == "unsafe" and "safe" in fixes else ""
             yield f"`{command}` can repair {fixes.count(safety)}{more}."
     yield f"For more about a rule, try `spawnsafe rule {problems[0][0].code}`."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,5 +17,9 @@ def shown_path(path: str, folder: str | None = None) -> str:
 
 def address(location: Location, folder: str | None = None) -> str:
     """`train.py:12:5`, or as ruff has it for a notebook, `train.ipynb:cell 3:2:5`."""
+    return f"{line_address(location, folder)}:{location.column}"
+
+
+def line_address(location: Location, folder: str | None = None) -> str:
     cell = f":cell {number}" if (number := cell_of(location)) else ""
-    return f"{shown_path(location.path, folder)}{cell}:{location.line}:{location.column}"
+    return f"{shown_path(location.path, folder)}{cell}:{location.line}"

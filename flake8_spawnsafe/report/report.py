@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..checking.documents import READ_ERRORS, Document
-from ..findings import Finding, Location
+from ..findings import Finding, Gap, Location
 from .text import Screen
 
 
@@ -21,6 +21,9 @@ class Report:
     unsaved: Mapping[str, bytes] = field(default_factory=dict)
     """What was checked in place of a file, by its path."""
     screen: Screen = field(default_factory=Screen)
+    gaps: Sequence[Gap] = ()
+    verbose: bool = False
+    """Whether the gaps are listed, and not only counted."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
 
     def lines_around(self, location: Location) -> list[str]:

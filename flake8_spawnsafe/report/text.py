@@ -15,6 +15,10 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def cells(text: str) -> int:
     """The columns that printable text takes on a screen."""
     visible = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))

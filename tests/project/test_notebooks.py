@@ -32,6 +32,13 @@ def python_of(cell):
         ("%%bash\nx = 1", "\n"),
         ("%%writefile worker.py\ndef work(): ...", "\n"),
         ("%%time", ""),
+        ("%time for x in xs: f(x)", "for       x in xs: f(x)"),
+        ("%time with a: f()", "with       a: f()"),
+        ("%time !sleep 1", "pass"),
+        ("%prun -D out.prof f()", "pass;             f()"),
+        ('d["k"] = !ls', 'd["k"] = get_ipython().magic()'),
+        ("who int", ""),
+        ("d[0].items?\n/print 1\n,print a b", "pass\npass\npass"),
         ("x = 1\r\n%pwd\r\n", "x = 1\npass\n"),
     ],
 )
@@ -44,10 +51,16 @@ def test_python_is_left_alone(cell):
     assert python_of(cell) == cell
 
 
-def test_an_indented_cell_keeps_its_columns():
-    parsed = parse_notebook(notebook("x = 1", "\n  y = 2"))
+@pytest.mark.parametrize("cell", ["x = 1 +", "def f(:", "print 'x'", "x = 1\ny z", "x = a % ", "if x == !y: pass"])
+def test_what_ipython_rejects_is_an_error(cell):
+    assert parse_notebook(notebook(cell)).cells[0].error
+
+
+@pytest.mark.parametrize("cell", ["\n    y = 2", "# why\n    y = 2", ">>> x\n>>> y = 2\n>>> if y:\n...     !ls"])
+def test_an_indented_or_pasted_cell_keeps_its_columns(cell):
+    parsed = parse_notebook(notebook("x = 1", cell))
     [_, statement] = (node for node in ast.walk(ast.parse(parsed.text)) if isinstance(node, ast.Assign))
-    assert (statement.lineno - parsed.cell_at(statement.lineno).offset, statement.col_offset) == (2, 2)
+    assert (statement.lineno - parsed.cell_at(statement.lineno).offset, statement.col_offset) == (2, 4)
 
 
 def test_lines_lead_back_to_cells_counted_with_markdown():

@@ -84,3 +84,9 @@ def _findings(survey: Survey, source: Source) -> list[Finding]:
     if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
         return []
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
+    from .flow.driver.exploration import explore
+    from .project.versions import supported_versions
+    from .rules.visit import findings_from
+
+    oldest_python = supported_versions(source.path, source.text, project.settings)[0]
+    return findings_from(explore(survey, source, oldest_python), project.root)

@@ -1,7 +1,7 @@
 - id: spawnsafe
   name: spawnsafe
   description: Report code that works under fork and breaks under spawn or forkserver.
-  entry: spawnsafe check --force-exclude
+  entry: spawnsafe check --force-exclude --with-importers
   language: python
   types_or: [python, jupyter]
   # One process sees all the files, so that a cause which several scripts reach is shown once.

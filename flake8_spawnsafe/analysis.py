@@ -10,9 +10,11 @@ from collections.abc import Mapping
 from . import limits
 from .findings import Analysis, Finding
 from .index.survey import Survey
+from .noqa import noqa_disabled
 from .project.imports import Project
 from .project.roots import project_root
 from .project.sources import Source, SourceCache
+from .project.workspaces import workspace_roots
 from .settings import Settings, overlay, project_settings
 
 _CACHE = SourceCache()
@@ -31,7 +33,11 @@ class Run:
 
     def settings_for(self, path: str) -> Settings:
         """This run's settings over those of the file's `pyproject.toml`. Raises SettingsError."""
-        return self._survey(os.path.realpath(path)).project.settings
+        return self.project_of(path).settings
+
+    def project_of(self, path: str) -> Project:
+        """Raises SettingsError."""
+        return self._survey(os.path.realpath(path)).project
 
     def check(self, path: str, text: str, tree: ast.Module | None = None) -> list[Finding]:
         return self.analyse(path, text, tree).findings
@@ -47,7 +53,8 @@ class Run:
         collects = gc.isenabled()
         gc.disable()
         try:
-            return Analysis(_findings(survey, source), [])
+            with noqa_disabled(bool(survey.project.settings.disable_noqa)):
+                return Analysis(_findings(survey, source), [])
         except Exception as error:
             if os.environ.get("SPAWNSAFE_RAISE"):
                 raise
@@ -68,6 +75,8 @@ class Run:
         folder = os.path.dirname(path)
         if folder not in self._folders:
             settings = overlay(self._settings, project_settings(folder))
+            if members := workspace_roots(folder):
+                settings = settings._replace(source_roots=(*(settings.source_roots or ()), *members))
             key = project_root(folder), settings
             if key not in self._surveys:
                 self._surveys[key] = Survey.of(Project(*key, _CACHE, self._unsaved))

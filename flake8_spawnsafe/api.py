@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 
 from .analysis import Run
-from .checking.checker import check_file
+from .checking.baseline import Baselines
+from .checking.checker import analyse_file
 from .checking.documents import CellLocation
 from .checking.files import find_files
+from .checking.parallel import check_files
 from .findings import Finding, Location, Step
 from .settings import Settings, SettingsError, parse_settings
 
@@ -18,12 +20,11 @@ def check_paths(*paths: str | os.PathLike[str], **settings: object) -> list[Find
     """The findings that `spawnsafe check` gives for these files and folders, in order of path and position.
 
     Settings are those of `[tool.spawnsafe]`, such as `select=["SPN3"]` or `proven_only=True`, and take their place.
-    Raises SettingsError for a wrong one, and OSError for a path that is missing or cannot be listed.
+    Raises SettingsError for a wrong one, and OSError for a path that is missing.
     """
     parsed = _parse(settings)
-    run = Run(parsed)
     files = find_files([os.fspath(path) for path in paths], parsed)
-    return [finding for path in files for finding in check_file(run, path)]
+    return [finding for findings in check_files(files, parsed, jobs=1) for finding in findings]
 
 
 def check_source(source: str | bytes, path: str | os.PathLike[str] = "stdin", **settings: object) -> list[Finding]:
@@ -31,7 +32,8 @@ def check_source(source: str | bytes, path: str | os.PathLike[str] = "stdin", **
 
     For a path that ends in `.ipynb`, the source is the notebook's JSON. Raises SettingsError.
     """
-    return check_file(Run(_parse(settings)), os.path.realpath(path), source)
+    run, path = Run(_parse(settings)), os.path.realpath(path)
+    return Baselines({path: source}).new(analyse_file(run, path, source).findings, run.settings_for(path).baseline)
 
 
 def _parse(settings: dict[str, object]) -> Settings:

@@ -15,6 +15,7 @@ from .settings import Settings, SettingsError, overlay, parse_settings
 
 if TYPE_CHECKING:
     from .analysis import Run
+    from .findings import Finding
 
 _PREFIX = "--spawnsafe-"
 _OPT_IN = "SPN9"
@@ -24,6 +25,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "source-roots": ("more folders from which imports are looked up", {"metavar": "FOLDERS"}),
     "follow": ("installed packages whose source is read too", {"metavar": "PACKAGES"}),
     "catalog": ("catalogue files for your own loaders and handles", {"metavar": "FILES"}),
+    "baseline": ("leave out the findings that `spawnsafe check --write-baseline` recorded", {"metavar": "FILE"}),
 }
 
 
@@ -50,7 +52,11 @@ class Plugin:
     @classmethod
     def parse_options(cls, options: Namespace) -> None:
         try:
-            cls._settings = _settings_from(options)
+            cls._settings = _settings_from(options)._replace(disable_noqa=options.disable_noqa)
+            if cls._settings.baseline:
+                from .checking.baseline import Baseline
+
+                Baseline.read(cls._settings.baseline)
         except SettingsError as error:
             raise SystemExit(f"flake8-spawnsafe: {error}") from None
         selectors = [*(options.select or ()), *(options.extend_select or ())]
@@ -62,15 +68,27 @@ class Plugin:
     def run(self) -> Iterator[tuple[int, int, str, type]]:
         if not self._is_selected:
             return
+        findings = []
         try:
-            findings = self._current_run().check(self._filename, "".join(self._lines), self._tree)
+            run, text = self._current_run(), "".join(self._lines)
+            findings = run.check(self._filename, text, self._tree)
+            if (settings := run.settings_for(self._filename)).baseline:
+                findings = self._new(findings, text, settings)
         except SettingsError as error:
             yield 1, 0, f"SPN001 not analysed: {error}; fix: correct that setting", type(self)
-            return
         for finding in findings:
             if not finding.code.startswith(_OPT_IN) or finding.code.startswith(self._opt_in_selectors):
                 place = finding.location
                 yield place.line, place.column - 1, f"{finding.code} {finding.message}", type(self)
+
+    def _new(self, findings: list[Finding], text: str, settings: Settings) -> list[Finding]:
+        from .checking.baseline import Baselines
+        from .checking.selection import unsilenced
+
+        # A finding that flake8 is going to drop must not use up the entry of another.
+        live = findings if settings.disable_noqa else unsilenced(findings, text)
+        new = Baselines({os.path.realpath(self._filename): text}).new(live, settings.baseline)
+        return [finding for finding in findings if finding in new or finding not in live]
 
     def _current_run(self) -> Run:
         from .analysis import Run
@@ -86,7 +104,7 @@ class Plugin:
 def _settings_from(options: Namespace) -> Settings:
     """A path on the command line is relative to the working directory, and one in a config file to that file."""
     raw = {name: getattr(options, f"spawnsafe_{name.replace('-', '_')}") for name in _OPTIONS}
-    if not (raw["source-roots"] or raw["catalog"]):
+    if not (raw["source-roots"] or raw["catalog"] or raw["baseline"]):
         return parse_settings(raw, os.curdir, _PREFIX)
     config, folder = load_config(options.config, options.append_config, isolated=options.isolated)
     written = {value for _, value in config.items("flake8")} if config.has_section("flake8") else set()

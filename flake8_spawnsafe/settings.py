@@ -14,6 +14,15 @@ class SettingsError(ValueError):
     """A setting or a catalogue file is wrong. The message is one line and names it."""
 
 
+class FileIgnores(NamedTuple):
+    """One line of `per-file-ignores`."""
+
+    folder: str
+    """To which the pattern is relative."""
+    pattern: str
+    codes: tuple[str, ...]
+
+
 class Settings(NamedTuple):
     """A field left at None is taken from the checked file's `pyproject.toml`, or else has its default."""
 
@@ -25,6 +34,10 @@ class Settings(NamedTuple):
     select: tuple[str, ...] | None = None
     ignore: tuple[str, ...] | None = None
     exclude: tuple[str, ...] | None = None
+    per_file_ignores: tuple[FileIgnores, ...] | None = None
+    baseline: str | None = None
+    """Empty for none."""
+    disable_noqa: bool | None = None
 
 
 def overlay(given: Settings, fallback: Settings) -> Settings:
@@ -54,8 +67,26 @@ def project_settings(folder: str) -> Settings:
         path = os.path.join(above, "pyproject.toml")
         # Most projects have no table, and this runs for every editor check: look before paying for a TOML parser.
         if "spawnsafe" in text_of(path).lower() and (table := _table_in(path)) is not None:
-            return parse_settings(table, above, f"{path}: [tool.spawnsafe] ")
+            return _settings_of(table, (path,))
     return Settings()
+
+
+def _settings_of(table: dict[str, object], files: tuple[str, ...]) -> Settings:
+    """Over those of the table that it extends. It stands in the last of `files`, each of which extends the next."""
+    folder, prefix = os.path.dirname(files[-1]), f"{files[-1]}: [tool.spawnsafe] "
+    extended = table.pop("extend", None)
+    settings = parse_settings(table, folder, prefix)
+    if extended is None:
+        return settings
+    if not isinstance(extended, str) or "\0" in extended:
+        raise SettingsError(f'{prefix}extend: expected a path such as "../../pyproject.toml", not {extended!r}')
+    path = os.path.realpath(os.path.join(folder, extended))
+    path = os.path.join(path, "pyproject.toml") if os.path.isdir(path) else path
+    if path in files:
+        raise SettingsError(f"{prefix}extend: the tables extend one another in a circle")
+    if not os.path.isfile(path) or (base := _table_in(path)) is None:
+        raise SettingsError(f"{prefix}extend: there is no [tool.spawnsafe] in {path!r}")
+    return overlay(settings, _settings_of(base, (*files, path)))
 
 
 def _table_in(path: str) -> dict[str, object] | None:
@@ -65,7 +96,7 @@ def _table_in(path: str) -> dict[str, object] | None:
     table = {name.lower(): table for name, table in tools.items()}.get("spawnsafe")
     if not isinstance(table, dict | None):
         raise SettingsError(f"{path}: tool.spawnsafe must be a table")
-    return table
+    return table and {name.lower(): value for name, value in table.items()}
 
 
 def read_toml(path: str) -> dict[str, Any]:
@@ -75,7 +106,7 @@ def read_toml(path: str) -> dict[str, Any]:
     try:
         with open(path, encoding="utf-8-sig") as file:
             return tomllib.loads(file.read())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise SettingsError(f"{path}: {error}") from None
 
 
@@ -126,11 +157,31 @@ def _words(value: object, _folder: str) -> tuple[str, ...]:
 
 
 def _codes(value: object, folder: str) -> tuple[str, ...]:
-    codes = tuple(word.upper() for word in _words(value, folder))
+    """Codes in capitals, and names of rules in small letters. Whether there is such a rule is not known here."""
+    words = (word.upper() if word.upper().startswith("SPN") else word.lower() for word in _words(value, folder))
+    codes = tuple(word.replace("_", "-") for word in words)
     for code in codes:
-        if not re.fullmatch(r"SPN\d{0,3}", code):
-            raise ValueError(f"expected codes or their prefixes, such as SPN301 or SPN2, not {code!r}")
+        if not re.fullmatch(r"SPN\d{0,3}|[a-z-]{2,}", code):
+            raise ValueError(f"expected codes, prefixes or names, such as SPN301, SPN2 or lmdb, not {code!r}")
     return codes
+
+
+def _file_ignores(value: object, folder: str) -> tuple[FileIgnores, ...]:
+    table = value if isinstance(value, dict) else _codes_by_pattern(_words(value, folder))
+    return tuple(FileIgnores(os.path.realpath(folder), key, _codes(codes, folder)) for key, codes in table.items())
+
+
+def _codes_by_pattern(words: tuple[str, ...]) -> dict[str, list[str]]:
+    """From flake8's way to write it: `tests/*:SPN2,SPN3`."""
+    table: dict[str, list[str]] = {}
+    for word in words:
+        pattern, colon, code = word.rpartition(":")
+        if colon:
+            codes = table.setdefault(pattern.strip(), [])
+        elif not table:
+            raise ValueError(f"expected a pattern and its codes, such as tests/*:SPN2, not {word!r}")
+        codes.append(code)
+    return table
 
 
 def _packages(value: object, folder: str) -> tuple[str, ...]:
@@ -141,24 +192,46 @@ def _packages(value: object, folder: str) -> tuple[str, ...]:
     return names
 
 
-def _paths(exists: Callable[[str], bool], noun: str) -> Callable[[object, str], tuple[str, ...]]:
-    def parse(value: object, folder: str) -> tuple[str, ...]:
-        paths = tuple(os.path.realpath(os.path.join(folder, word)) for word in _words(value, folder))
-        for path in paths:
-            if not exists(path):
-                raise ValueError(f"no such {noun}: {path!r}")
-        return paths
+def _path(value: object, folder: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"expected a path, not {value!r}")
+    return os.path.realpath(os.path.join(folder, value)) if value else ""
 
-    return parse
+
+def _files(value: object, folder: str) -> tuple[str, ...]:
+    paths = tuple(_path(word, folder) for word in _words(value, folder))
+    for path in paths:
+        if not os.path.isfile(path):
+            raise ValueError(f"no such file: {path!r}")
+    return paths
+
+
+def _folders(value: object, folder: str) -> tuple[str, ...]:
+    """A glob that matches nothing is kept as it is, so that the command can warn of it."""
+    paths = []
+    for word in _words(value, folder):
+        if os.path.isdir(path := _path(word, folder)):
+            paths.append(path)
+        elif re.search(r"[*?[]", word):
+            import glob
+
+            matches = (_path(match, folder) for match in glob.glob(word, root_dir=folder, recursive=True))
+            paths += sorted(filter(os.path.isdir, matches)) or [path]
+        else:
+            raise ValueError(f"no such folder: {path!r}")
+    return tuple(paths)
 
 
 _PARSERS: dict[str, Callable[[object, str], Any]] = {
     "proven_only": _flag,
     "target_version": _version,
-    "source_roots": _paths(os.path.isdir, "folder"),
+    "source_roots": _folders,
     "follow": _packages,
-    "catalog": _paths(os.path.isfile, "file"),
+    "catalog": _files,
     "select": _codes,
     "ignore": _codes,
     "exclude": _words,
+    "per_file_ignores": _file_ignores,
+    "baseline": _path,
+    "disable_noqa": _flag,
 }

@@ -16,10 +16,6 @@ from .documents import READ_ERRORS, Document, is_notebook
 from .selection import wanted
 
 
-def check_file(run: Run, path: str, content: str | bytes | None = None) -> list[Finding]:
-    return analyse_file(run, path, content).findings
-
-
 def analyse_file(run: Run, path: str, content: str | bytes | None = None) -> Analysis:
     """The wanted findings and the gaps in the file at a real path, or in `content` in its place.
 
@@ -65,6 +61,8 @@ def _invalid(path: str, error: SyntaxError) -> Finding:
 
 
 def _unreadable(path: str, error: Exception) -> Finding:
+    if os.path.isdir(path):
+        return _not_analysed(path, "the folder cannot be read", "make it readable, or exclude it")
     if isinstance(error, OSError):
         return _not_analysed(path, f"the file cannot be read: {error.strerror}", "make it readable, or exclude it")
     if is_notebook(path):

@@ -97,6 +97,14 @@ class Document:
             gap, location=self._in_cell(gap.location), reason=self._citing_cells(gap.reason, root)
         )
 
+    def in_text(self, location: Location) -> Location:
+        """The way back from a place in a cell to its lines in `text`."""
+        cells = self.notebook.cells if self.notebook else []
+        offset = next((cell.offset for cell in cells if cell.number == cell_of(location)), 0)
+        return Location(
+            self.path, location.line + offset, location.column, location.end_line + offset, location.end_column
+        )
+
     def _in_cell(self, location: Location) -> Location:
         if not (self.notebook and self.notebook.cells) or location.path != self.path:
             return location

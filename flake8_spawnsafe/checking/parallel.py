@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from ..analysis import Run
 from ..findings import Analysis, Finding
 from ..settings import Settings
+from .baseline import Baselines
 from .checker import analyse_file
 
 # With fewer files than this for each, processes take longer to start than they save.
@@ -22,7 +23,10 @@ _worker_run = Run()
 
 
 def check_files(paths: Sequence[str], settings: Settings, jobs: int | None = None) -> Iterator[list[Finding]]:
-    return (analysis.findings for analysis in analyse_files(paths, settings, jobs))
+    """The wanted findings of each file, in order, less those in its baseline."""
+    run, baselines = Run(settings), Baselines()
+    for path, analysis in zip(paths, analyse_files(paths, settings, jobs), strict=True):
+        yield baselines.new(analysis.findings, run.settings_for(path).baseline)
 
 
 def analyse_files(paths: Sequence[str], settings: Settings, jobs: int | None = None) -> Iterator[Analysis]:

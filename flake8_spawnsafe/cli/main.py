@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -34,6 +35,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    # A stream that was closed at the start is None. The exit status still tells the result.
+    sys.stdout, sys.stderr = (stream or io.TextIOWrapper(io.BytesIO()) for stream in (sys.stdout, sys.stderr))
     name = _top_parser().parse_args(arguments[:1]).command
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -42,12 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # As in `spawnsafe check | head`. Python would try to flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _OUTPUT_CLOSED
     except SettingsError as error:
         return fail(name, str(error))
     except OSError as error:
+        if _is_closed_pipe(error):  # As in `spawnsafe check | head`. Python would try to flush again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _OUTPUT_CLOSED
         return fail(name, f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         if os.environ.get("SPAWNSAFE_RAISE"):
@@ -60,6 +63,15 @@ def fail(command: str, message: str) -> int:
     """Say in one line what went wrong, and return the status to exit with."""
     print(f"spawnsafe {command}: error: {printable(message)}", file=sys.stderr)
     return ERROR
+
+
+def warn(command: str, message: str) -> None:
+    print(f"spawnsafe {command}: warning: {printable(message)}", file=sys.stderr)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one an invalid argument."""
+    return error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL and not error.filename)
 
 
 def _top_parser() -> argparse.ArgumentParser:

@@ -9,10 +9,11 @@ from ..checking.selection import selected_codes
 from ..settings import Settings, parse_settings
 
 _LISTS = {
-    "select": ("CODES", "codes or prefixes to report (default: all but SPN9)"),
-    "ignore": ("CODES", "codes or prefixes not to report"),
+    "select": ("CODES", "codes, prefixes or names to report (default: all but SPN9)"),
+    "ignore": ("CODES", "codes, prefixes or names not to report"),
+    "per-file-ignores": ("PATTERN:CODES", "the same, in the files that match a pattern"),
     "exclude": ("PATTERNS", "files and folders to leave out, written as in .gitignore"),
-    "source-roots": ("FOLDERS", "more folders from which imports are looked up"),
+    "source-roots": ("FOLDERS", "more folders from which imports are looked up; may be globs"),
     "follow": ("PACKAGES", "installed packages whose source is read too"),
     "catalog": ("FILES", "catalogue files for your own loaders and handles"),
 }
@@ -27,6 +28,9 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     )
     for name, (metavar, description) in _LISTS.items():
         settings.add_argument(f"--{name}", action="extend", type=_split, metavar=metavar, help=description)
+    settings.add_argument("--baseline", metavar="FILE", help="leave out the findings that FILE records")
+    settings.add_argument("--no-baseline", dest="baseline", action="store_const", const="", help="use no baseline")
+    settings.add_argument("--disable-noqa", action="store_true", default=None, help="take no notice of `# noqa`")
     settings.add_argument(
         "--proven-only", action=argparse.BooleanOptionalAction, help="report only values seen to reach a worker"
     )

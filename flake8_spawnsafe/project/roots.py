@@ -30,6 +30,10 @@ def ancestors(folder: str) -> Iterator[str]:
         yield (folder := parent)
 
 
+def is_repository(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in _REPOSITORY_MARKS)
+
+
 def is_package(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "__init__.py"))
 

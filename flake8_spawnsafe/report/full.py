@@ -5,10 +5,10 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from ..findings import Finding, Location
+from ..findings import Finding
 from ..rules import RULES
 from .frames import Label, frames, gutter_width
-from .notes import gap_count, gap_list
+from .notes import baseline_counts, gap_count, gap_list
 from .places import address
 from .report import Report
 from .text import BLUE, BOLD, CYAN, GREEN, RED, Screen, counted, printable
@@ -18,20 +18,17 @@ _FIX_COMMANDS = {"safe": "spawnsafe fix", "unsafe": "spawnsafe fix --unsafe-fixe
 
 
 def render(report: Report) -> str:
-    by_cause: dict[tuple[str, Location], list[Finding]] = {}
-    for finding in report.findings:
-        by_cause.setdefault((finding.code, finding.cause), []).append(finding)
-    problems = list(by_cause.values())
+    problems = report.problems()
     lines = [line for findings in problems for line in (*_problem(findings, report), "")]
     if gaps := list(gap_list(report)):
         lines += [report.screen.paint(BOLD, "What the analysis could not see:"), *gaps, ""]
-    return "".join(f"{line}\n" for line in (*lines, *_summary(problems, report), *gap_count(report)))
+    lines += [*_summary(problems, report), *baseline_counts(report), *gap_count(report)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _problem(findings: Sequence[Finding], report: Report) -> Iterator[str]:
     # The finding at the cause has the plainest words, but it may be one that saw no hand-over.
-    nearest_first = sorted(findings, key=lambda finding: finding.location.path != finding.cause.path)
-    titled, traced = nearest_first[0], min(nearest_first, key=lambda finding: finding.latent)
+    titled, traced = findings[0], min(findings, key=lambda finding: finding.latent)
     screen, labels = report.screen, _labels(traced)
     margin = " " * gutter_width(labels)
 
@@ -84,11 +81,11 @@ def _paragraph(lead: str, heading: str, style: str, text: str, text_style: str, 
 
 
 def _summary(problems: Sequence[Sequence[Finding]], report: Report) -> Iterator[str]:
-    checked = counted(report.files_checked, "file")
+    checked, new = counted(report.files_checked, "file"), "new " if report.in_baseline else ""
     if not problems:
-        yield report.screen.paint(GREEN, f"No problems found in {checked}.")
+        yield report.screen.paint(GREEN, f"No {new}problems found in {checked}.")
         return
-    yield report.screen.paint(BOLD, f"Found {counted(len(problems), 'problem')} ({checked} checked).")
+    yield report.screen.paint(BOLD, f"Found {counted(len(problems), f'{new}problem')} ({checked} checked).")
     fixes = [_fix_of(findings, report) for findings in problems]
     for safety, command in _FIX_COMMANDS.items():
         if safety in fixes:

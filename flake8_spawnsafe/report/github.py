@@ -14,10 +14,13 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render(report: Report) -> str:
-    return "".join(f"{_annotation(finding, report.root)}\n" for finding in report.findings)
+    """One for each cause, since GitHub shows only ten."""
+    return "".join(f"{_annotation(findings, report.root)}\n" for findings in report.problems())
 
 
-def _annotation(finding: Finding, root: str) -> str:
+def _annotation(findings: list[Finding], root: str) -> str:
+    finding, *others = findings
+    route = min(findings, key=lambda finding: finding.latent).route
     place = finding.location
     properties: dict[str, object] = {"file": shown_path(place.path, root)}
     if cell_of(place):
@@ -31,6 +34,8 @@ def _annotation(finding: Finding, root: str) -> str:
 
     # The job's log shows only the message, so that repeats the location.
     lines = [f"{address(place, root)}: {finding.code} {finding.message}"]
-    if len(finding.route) > 1:
-        lines += (f"  {n}. {step.note} ({address(step.location, root)})" for n, step in enumerate(finding.route, 1))
+    if len(route) > 1:
+        lines += (f"  {n}. {step.note} ({address(step.location, root)})" for n, step in enumerate(route, 1))
+    if others:
+        lines.append(f"  also from {', '.join(address(other.location, root) for other in others)}")
     return f"::error {written}::" + "\n".join(map(printable, lines)).translate(_IN_MESSAGE)

@@ -24,7 +24,17 @@ class Report:
     gaps: Sequence[Gap] = ()
     verbose: bool = False
     """Whether the gaps are listed, and not only counted."""
+    in_baseline: int = 0
+    """The number of findings that a baseline hides."""
+    outdated_entries: int = 0
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
+
+    def problems(self) -> list[list[Finding]]:
+        """The findings of each code and cause, with that in the cause's own file first."""
+        by_cause: dict[tuple[str, Location], list[Finding]] = {}
+        for finding in self.findings:
+            by_cause.setdefault((finding.code, finding.cause), []).append(finding)
+        return [sorted(found, key=lambda one: one.location.path != one.cause.path) for found in by_cause.values()]
 
     def lines_around(self, location: Location) -> list[str]:
         """The source lines that the location's numbers refer to; none if the file cannot be read."""

@@ -94,7 +94,9 @@ def test_a_subproject_adds_its_own_exclude():
     assert found(".") == ["gen/a.py"]
 
 
-@pytest.mark.parametrize("pattern", ["gen", "gen/", "./gen", "gen/*.py", "{cwd}/gen"])
+@pytest.mark.parametrize(
+    "pattern", ["gen", "gen/", "./gen", "gen/*.py", "{cwd}/gen", os.path.join("{cwd}", "gen", "*.py")]
+)
 def test_given_exclude_replaces_the_configured_one(pattern, tmp_path):
     write(".", {"pyproject.toml": "[tool.spawnsafe]\nexclude = ['b.py']\n", "gen/a.py": "", "b.py": ""})
     assert found(".", exclude=(pattern.format(cwd=tmp_path.resolve()),)) == ["b.py"]

@@ -24,3 +24,10 @@ def noqa_disabled(is_disabled: bool) -> Iterator[None]:
 def silences(line: str, code: str) -> bool:
     noqa = None if _is_disabled.get() else _NOQA.search(line)
     return noqa is not None and (not noqa["codes"] or code.startswith(tuple(re.findall(r"\w+", noqa["codes"]))))
+
+
+def with_noqa(line: str, code: str) -> str:
+    """Only a line's first `# noqa` counts, so the code joins the list of one that is there."""
+    if (noqa := _NOQA.search(line)) and noqa["codes"]:
+        return f"{line[: noqa.start('codes')]}{code}, {line[noqa.start('codes') :]}"
+    return f"{line.rstrip()}  # noqa: {code}"

@@ -16,6 +16,7 @@ LAYERS = [
     "plugin",
     "cli",
     "api",
+    "server",
     "report",
     "fixes",
     "runtime",
@@ -74,7 +75,7 @@ def test_rules_see_only_the_interpreters_facts():
     assert imported_from("flake8_spawnsafe.flow", "rules") == {"facts"}
 
 
-@pytest.mark.parametrize(("library", "user"), [("astroid", "project"), ("libcst", "fixes")])
+@pytest.mark.parametrize(("library", "user"), [("astroid", "project"), ("libcst", "fixes"), ("pygls", "server")])
 def test_library_has_one_user(library, user):
     assert [part for part in PARTS if library in {name.partition(".")[0] for name in imports_of(part)}] == [user]
 

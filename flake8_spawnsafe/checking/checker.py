@@ -41,7 +41,7 @@ def _analyse(run: Run, document: Document) -> Analysis:
             return Analysis([_invalid(document.path, error)], [])
         except (ValueError, RecursionError, MemoryError) as error:
             problem = f"Python cannot parse the file: {str(error) or 'it is nested too deeply'}"
-            return Analysis([_not_analysed(document.path, problem, NOT_ANALYSED.hint)], [])
+            return Analysis([not_analysed(document.path, problem, NOT_ANALYSED.hint)], [])
     cells = document.notebook.cells if document.notebook else []
     invalid_cells = [_invalid(document.path, cell.error) for cell in cells if cell.error]
     findings, gaps = run.analyse(document.path, document.text, tree)
@@ -51,7 +51,7 @@ def _analyse(run: Run, document: Document) -> Analysis:
 def _invalid(path: str, error: SyntaxError) -> Finding:
     python = "{}.{}".format(*sys.version_info)
     hint = f"correct it, or run spawnsafe with a Python that knows this syntax (this is {python})"
-    return _not_analysed(
+    return not_analysed(
         path,
         f"this cannot be checked, because of a syntax error: {error.msg}",
         hint,
@@ -62,17 +62,17 @@ def _invalid(path: str, error: SyntaxError) -> Finding:
 
 def _unreadable(path: str, error: Exception) -> Finding:
     if os.path.isdir(path):
-        return _not_analysed(path, "the folder cannot be read", "make it readable, or exclude it")
+        return not_analysed(path, "the folder cannot be read", "make it readable, or exclude it")
     if isinstance(error, OSError):
-        return _not_analysed(path, f"the file cannot be read: {error.strerror}", "make it readable, or exclude it")
+        return not_analysed(path, f"the file cannot be read: {error.strerror}", "make it readable, or exclude it")
     if is_notebook(path):
-        return _not_analysed(
+        return not_analysed(
             path, f"the file is not a valid notebook: {error}", "save it again from Jupyter, or exclude it"
         )
-    return _not_analysed(path, f"the file cannot be decoded: {error}", "save it as UTF-8, or correct its coding line")
+    return not_analysed(path, f"the file cannot be decoded: {error}", "save it as UTF-8, or correct its coding line")
 
 
-def _not_analysed(path: str, problem: str, hint: str, line: int = 1, column: int = 1) -> Finding:
+def not_analysed(path: str, problem: str, hint: str, line: int = 1, column: int = 1) -> Finding:
     place = Location(path, line, column, line, column + 1)
     root = project_root(os.path.dirname(path))
     return Finding(NOT_ANALYSED.code, place, problem, hint, place, root)

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis import Run
-from ..project.roots import ancestors, project_root
+from ..project.roots import ancestors
 from ..project.sources import Source
-from ..project.workspaces import workspace_folders
+from ..project.workspaces import outermost_root
 from ..settings import Settings
 from .documents import READ_ERRORS, Document
 from .files import find_files
@@ -33,8 +33,7 @@ class _Mention(NamedTuple):
 
 def importers_of(paths: Collection[str], settings: Settings) -> list[str]:
     """Among the files that a check of the whole project would take. Raises SettingsError."""
-    folders = {os.path.dirname(path) for path in paths}
-    roots = {min([project_root(folder), *workspace_folders(folder)[:1]], key=len) for folder in folders}
+    roots = set(map(outermost_root, {os.path.dirname(path) for path in paths}))
     others = [path for path in find_files(roots, settings) if path not in paths]
     index = _Index(Run(settings), others)
     found, pending = set(paths), list(paths)

@@ -21,6 +21,7 @@ _COMMANDS = {
     "fix": "rewrite that code, where the repair is clear",
     "run": "execute a program under spawn, and explain why its workers fail",
     "rule": "explain a rule, or list them all",
+    "server": "serve findings and quick fixes to an editor",
 }
 ERROR = 2
 _INTERRUPTED = 130

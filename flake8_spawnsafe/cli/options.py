@@ -1,4 +1,4 @@
-"""The options that `check` and `fix` share."""
+"""The options that `check`, `fix` and `server` share."""
 
 from __future__ import annotations
 
@@ -23,6 +23,10 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds `paths`, `force_exclude`, and an option for each setting."""
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders (default: .)")
     parser.add_argument("--force-exclude", action="store_true", help="apply `exclude` to named paths too")
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
     settings = parser.add_argument_group(
         "settings", "Each replaces its namesake under [tool.spawnsafe] in pyproject.toml. Commas separate lists."
     )

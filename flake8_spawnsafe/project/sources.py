@@ -76,9 +76,8 @@ class SourceCache:
     def read(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable or too large."""
         try:
-            status = os.stat(path)
-            stamp = (status.st_size, status.st_mtime_ns)
-            if status.st_size > limits.FILE_CHARACTERS:
+            stamp = size, _ = _stamp(path)
+            if size > limits.FILE_CHARACTERS:
                 return None
             if path not in self._sources or self._sources[path][0] != stamp:
                 with tokenize.open(path) as file:
@@ -86,6 +85,18 @@ class SourceCache:
         except (OSError, SyntaxError, ValueError, LookupError):
             return None
         return self._sources[path][1]
+
+    def paths(self) -> list[str]:
+        return list(self._sources)
+
+    def forget_changed(self) -> bool:
+        """Drop the files that have changed on disk since they were read. True if there were any."""
+        changed = [
+            path for path, (stamp, _) in self._sources.items() if not os.path.exists(path) or _stamp(path) != stamp
+        ]
+        for path in changed:
+            del self._sources[path]
+        return bool(changed)
 
     def note_parsed(self, source: Source) -> None:
         if source not in self._parsed:
@@ -100,3 +111,8 @@ class SourceCache:
             del self._parsed[oldest]
             self._parsed_characters -= len(oldest.text)
             oldest.forget_tree()
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..settings import folders_up_to_top, nested, text_of
-from .roots import is_within
+from .roots import is_within, project_root
 
 
 def workspace_folders(folder: str) -> list[str]:
@@ -15,6 +15,11 @@ def workspace_folders(folder: str) -> list[str]:
             members = _matching(above, workspace.get("members")) - _matching(above, workspace.get("exclude"))
             return [above, *sorted(members - {above})]
     return []
+
+
+def outermost_root(folder: str) -> str:
+    """The project's root or its workspace's, which differ only outside a repository or below its top."""
+    return min([project_root(folder), *workspace_folders(folder)[:1]], key=len)
 
 
 def workspace_roots(folder: str) -> tuple[str, ...]:

@@ -101,7 +101,11 @@ def test_users_modules_are_not_imported_and_any_encoding_will_do():
     ("arguments", "needed", "unneeded"),
     [
         (["run", "a.py"], "flake8_spawnsafe.runtime.supervisor", {"flake8_spawnsafe.analysis", "pathspec", "libcst"}),
-        (["check", "a.py"], "flake8_spawnsafe.analysis", {"flake8_spawnsafe.flow.state.machine", "astroid", "libcst"}),
+        (
+            ["check", "a.py"],
+            "flake8_spawnsafe.analysis",
+            {"flake8_spawnsafe.flow.state.machine", "astroid", "libcst", "pathspec", "pygls"},
+        ),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, needed, unneeded):

@@ -9,8 +9,10 @@ import argparse
 import difflib
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..checking.files import find_files
@@ -59,21 +61,27 @@ def execute(args: argparse.Namespace) -> int:
 
     status = 1 if repair.left else 0
     written = set()
-    for path, text in repair.texts.items():
-        try:
-            repair.originals[path].replace(text)
-        except OSError as error:
-            status = fail("fix", f"{shown_path(path)} was not written: {error.strerror}")
-        else:
-            written.add(path)
+    try:
+        for path, text in repair.texts.items():
+            try:
+                repair.originals[path].replace(text)
+            except OSError as error:
+                status = fail("fix", f"{shown_path(path)} was not written: {error.strerror}")
+            else:
+                written.add(path)
+    except KeyboardInterrupt:
+        # It may have come between the writing and the noting of a file, so ask the disk.
+        changed = [path for path in repair.texts if Path(path).read_bytes() != repair.originals[path].content]
+        fail("fix", f"interrupted; written so far: {', '.join(map(shown_path, changed)) or 'no file'}")
+        raise
     print(*_report(repair, written, "fixed"), sep="\n")
     return status
 
 
 def _report(repair: Repair, written: set[str], outcome: str) -> Iterator[str]:
-    fixed = [one for one in repair.fixed if one.cause.path in written]
+    fixed = [one for one in repair.fixed if one.path in written]
     for one in fixed:
-        yield printable(f"{shown_path(one.cause.path)}: {one.code} {outcome}: {one.summary}")
+        yield printable(f"{shown_path(one.path)}: {one.code} {outcome}: {one.summary}")
     for finding, reason in (left := repair.left):
         yield concise.line(finding)
         yield printable(f"  not fixed: {reason}")
@@ -85,9 +93,17 @@ def _print_diff(repair: Repair) -> None:
     for path, text in sorted(repair.texts.items()):
         original, name = repair.originals[path], os.fsencode(shown_path(path))
         old, new = (list(io.BytesIO(content)) for content in (original.content, text.encode(original.encoding)))
-        for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
+        for line in difflib.diff_bytes(
+            difflib.unified_diff, old, new, _in_patch(b"a/" + name), _in_patch(b"b/" + name)
+        ):
             if sys.stdout.isatty():
                 print(printable(line.decode(original.encoding, "replace").rstrip("\r\n").expandtabs()))
             else:  # The file's own bytes, or the patch would not apply.
                 sys.stdout.buffer.write(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n")
     sys.stdout.flush()
+
+
+def _in_patch(name: bytes) -> bytes:
+    """A file's name as git writes it."""
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % byte[0][0], name)
+    return b'"%s"' % escaped if escaped != name else name + b"\t" * (b" " in name)

@@ -45,7 +45,7 @@ class Remove:
 
 @dataclass(frozen=True)
 class Redefine:
-    """Give a function another name and more parameters."""
+    """Give a function another name and more parameters, each of which may have an annotation."""
 
     node: ast.FunctionDef | ast.AsyncFunctionDef
     name: str
@@ -66,11 +66,15 @@ Edit = Replace | Insert | Remove | Redefine | Decorate
 
 @dataclass(frozen=True)
 class Plan:
-    """Edits to the file that holds a finding's cause."""
+    """Edits to one file."""
 
     summary: str
     edits: list[Edit]
     safety: Safety = Safety.UNSAFE
+    path: str = ""
+    """Empty for the file that holds the finding's cause."""
+    newly_sent: tuple[str, ...] = ()
+    """The variables whose values will be pickled, and were not before."""
 
 
 def kept(node: ast.expr | ast.stmt) -> str:

@@ -5,26 +5,27 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ..analysis import Run
-from ..checking.documents import READ_ERRORS, is_notebook
+from ..checking.documents import READ_ERRORS, Document, is_notebook
 from ..checking.selection import wanted
 from ..findings import Finding, Location
 from ..settings import Settings
 from .editing.editor import apply
-from .planner import Planner
-from .plans import Declined, Safety
+from .planner import Planner, silent_beside
+from .plans import Declined, Plan, Safety
 from .saving import Original
 
 # A lambda may capture a lambda, which the analysis sees only once the first has become a partial.
-_FOLLOW_UPS = 3
+_FOLLOW_UPS = 8
 
 
 @dataclass(frozen=True)
 class Fixed:
     code: str
-    cause: Location
+    path: str
+    """Of the file that was rewritten."""
     summary: str
 
 
@@ -35,6 +36,8 @@ class _State:
     findings: Mapping[str, list[Finding]]
     """By checked file, whether wanted or not."""
     fixed: tuple[Fixed, ...] = ()
+    unjudged: Mapping[str, int] = field(default_factory=dict)
+    """By checked file, how many values go to workers unseen."""
 
 
 class Repair:
@@ -60,15 +63,17 @@ class Repair:
     @property
     def left(self) -> list[tuple[Finding, str]]:
         """The findings that remain, each with the reason."""
-        left = [(finding, self._reasons[finding]) for finding in self._wanted(self._state)]
-        for finding in self._skipped:
-            is_cell = is_notebook(finding.location.path)
-            left.append((finding, "notebooks are not rewritten" if is_cell else "the file could not be analysed"))
+        left = [(self._addressed(finding), self._reasons[finding]) for finding in self._wanted(self._state)]
+        left += [(finding, "the file could not be analysed") for finding in self._skipped]
         return sorted(left, key=lambda pair: pair[0].location)
+
+    def _addressed(self, finding: Finding) -> Finding:
+        path = finding.location.path
+        return Document.load(path, self._original(path).content).addressed(finding) if is_notebook(path) else finding
 
     def run(self, findings: Sequence[Finding]) -> None:
         """Fix what can be fixed in the files that have these findings."""
-        skipped = {one.location.path for one in findings if one.code == "SPN001" or is_notebook(one.location.path)}
+        skipped = {one.location.path for one in findings if one.code == "SPN001"}
         self._skipped = [finding for finding in findings if finding.location.path in skipped]
         self._state = self._analysed(self._state, {finding.location.path for finding in findings} - skipped)
         # One rewrite may clear the way for another, which a second run must not be left to find.
@@ -119,10 +124,13 @@ class Repair:
         raise Declined(first_objection)
 
     def _rewritten(self, state: _State, finding: Finding) -> _State:
-        path = finding.cause.path
         self._unsaved.clear()
         self._unsaved.update({changed: self._text(state, changed) for changed in state.texts})
-        plan = self._planner.plan(finding)
+        others = self._wanted(state)
+        plan = self._planner.plan(finding, others)
+        path = plan.path
+        for silent in silent_beside(finding, others):
+            raise Declined(f"the program would then run, and give wrong results in silence; mend {silent.code} first")
         if not self._may_write(path):
             raise Declined("the cause is in a file outside the given paths")
         if plan.safety is Safety.UNSAFE and not self._allow_unsafe:
@@ -132,21 +140,38 @@ class Repair:
         text = apply(state.texts.get(path) or self._original(path).text, plan.edits)
         # A rewrite changes a value on its way to the workers, so only files that saw the value can see the change.
         watchers = {checked for checked, found in state.findings.items() if any(_cites(one, path) for one in found)}
-        fixed = (*state.fixed, Fixed(finding.code, finding.cause, plan.summary))
-        return self._analysed(_State({**state.texts, path: text}, state.findings, fixed), {path, *watchers})
+        after = self._analysed(replace(state, texts={**state.texts, path: text}), {path, *watchers})
+        return replace(after, fixed=(*state.fixed, *self._mended(state, after, finding, plan)))
+
+    def _mended(self, before: _State, after: _State, finding: Finding, plan: Plan) -> list[Fixed]:
+        """One rewrite may mend several causes, as when a class holds two handles."""
+        summary = plan.summary
+        is_unjudged = any(after.unjudged[path] > count for path, count in before.unjudged.items())
+        if plan.newly_sent and (is_unjudged or finding.latent):
+            names = ", ".join(f"`{name}`" for name in plan.newly_sent)
+            summary += f"; {names} must now pickle, which could not be checked: try `spawnsafe run`"
+        old, new = _by_cause(self._wanted(before)), _by_cause(self._wanted(after))
+        gone = Counter((code, cause.path) for code, cause in old) - Counter((code, cause.path) for code, cause in new)
+        gone[finding.code, finding.cause.path] -= 1
+        return [
+            Fixed(finding.code, plan.path, summary),
+            *(Fixed(code, plan.path, "by the same rewrite") for code, _ in gone.elements()),
+        ]
 
     def _analysed(self, state: _State, paths: Iterable[str]) -> _State:
         run = Run(self._settings, {path: self._text(state, path) for path in state.texts})
-        found = {path: run.check(path, self._text(state, path)) for path in sorted(paths)}
-        return _State(state.texts, {**state.findings, **found}, state.fixed)
+        analyses = {path: run.analyse(path, self._text(state, path)) for path in sorted(paths)}
+        found = {path: analysis.findings for path, analysis in analyses.items()}
+        unjudged = {path: sum(gap.kind == "hand-over" for gap in one.gaps) for path, one in analyses.items()}
+        return replace(state, findings={**state.findings, **found}, unjudged={**state.unjudged, **unjudged})
 
     def _surplus(self, before: _State, after: _State, mended: Finding) -> Finding | None:
         """A finding that should not be there after the rewrite."""
         unseen = after.findings.keys() - before.findings.keys()
-        old = _by_cause(self._analysed(before, unseen) if unseen else before)
+        old = _by_cause(_all(self._analysed(before, unseen) if unseen else before))
         del old[mended.code, mended.cause]
         allowed = Counter((code, cause.path) for code, cause in old)
-        new = list(_by_cause(after).values())
+        new = list(_by_cause(_all(after)).values())
         present = Counter((finding.code, finding.cause.path) for finding in new)
         suspects = [finding for finding in new if (finding.code, finding.cause.path) in present - allowed]
         known = {self._identity(before, finding) for finding in old.values()}
@@ -160,6 +185,8 @@ class Repair:
 
     def _text(self, state: _State, path: str) -> str:
         """As the analysis takes it."""
+        if is_notebook(path):
+            return Document.load(path, state.texts.get(path) or self._original(path).content).text
         return re.sub(r"\r\n?", "\n", state.texts.get(path) or self._original(path).text)
 
     def _original(self, path: str) -> Original:
@@ -171,8 +198,12 @@ class Repair:
         return self.originals[path]
 
 
-def _by_cause(state: _State) -> dict[tuple[str, Location], Finding]:
-    return {(finding.code, finding.cause): finding for found in state.findings.values() for finding in found}
+def _all(state: _State) -> list[Finding]:
+    return [finding for found in state.findings.values() for finding in found]
+
+
+def _by_cause(findings: Iterable[Finding]) -> dict[tuple[str, Location], Finding]:
+    return {(finding.code, finding.cause): finding for finding in findings}
 
 
 def _cites(finding: Finding, path: str) -> bool:

@@ -31,9 +31,10 @@ class QuickRepair(Repair):
 
     def plan(self) -> Plan:
         """Quick, as nothing is analysed."""
-        if not self._may_write(self._finding.cause.path):
+        plan = Planner({path: as_analysed(text) for path, text in self._open_texts.items()}).plan(self._finding)
+        if not self._may_write(plan.path):
             raise Declined("the cause is in a file that is excluded, or not the project's")
-        return Planner({path: as_analysed(text) for path, text in self._open_texts.items()}).plan(self._finding)
+        return plan
 
     def rewritten(self) -> dict[str, str]:
         """The new text of each file that changes, once a second analysis has confirmed it."""

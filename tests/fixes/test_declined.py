@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 HEAD = "import os, random, sys\nfrom multiprocessing import Pool, Process\n\n"
-START = "    Process(target=print, args=(value,)).start()\n"
+START = "    Process(target=callable, args=(value,)).start()\n"
 
 
 def in_main(body):
@@ -27,7 +27,7 @@ def script(body):
 
 DECLINED = {
     "assigned again after": in_main("size = 1\nvalue = lambda: size\nsize = 2"),
-    "`value`, which is assigned again": in_main("value = 1\nvalue = lambda: value"),
+    "`value + 1`": in_main("value = 1\nvalue = lambda: value + 1"),
     "which a loop changes": in_main("value = []\nfor size in range(3):\n    value.append(lambda: size)"),
     "the loop variable `size`": in_main("value = [lambda: size for size in range(3)]"),
     "may not be set yet": in_main("if flag:\n    size = 1\nvalue = lambda: size if flag else 0"),
@@ -37,12 +37,12 @@ DECLINED = {
     "assigns to `size`": in_main("size = 1\ndef value():\n    nonlocal size\n    size += 1"),
     "callers may override it": in_main("value = lambda number, step=flag + 1: number + step"),
     "default of `seen`": in_main("def value(item, seen=[]):\n    seen.append(item)"),
-    "names or signatures": in_main("value = lambda: flag\nprint(value.__name__)"),
+    "has no name or signature": in_main("value = lambda: flag\nprint(value.__name__)"),
     "used as a method": in_main("value = lambda self: flag"),
     "depends on where it stands": in_main("value = lambda: eval('flag')"),
     "refers to itself": in_main("def value(depth):\n    return depth and flag + value(depth - 1)"),
-    "its attributes are used": in_main("def value():\n    return flag\nvalue.cost = 2"),
-    "uses `flag`, which does not exist": in_main("class value:\n    def size(self):\n        return flag"),
+    "its name would change": in_main("def value():\n    return flag\nvalue.cost = 2"),
+    "uses `flag`, which does not exist": in_main("class value(dict):\n    def size(self):\n        return flag"),
     "has state": in_main("class value:\n    seen = []"),
     "runs code": in_main("class value:\n    print('made')"),
     "also stands for something else": in_main("class Pool:\n    pass\nvalue = Pool()"),
@@ -50,31 +50,27 @@ DECLINED = {
     "would lead to SPN302": in_main("file = open('log', 'w')\nvalue = lambda: file.write('x')"),
     "comment would be lost": in_main("value = [\n    lambda:  # the answer\n    42\n]"),
     "needs the module `functools`": in_main("functools = 1\nvalue = lambda: flag"),
-    "used as a set": in_main("value = {'a': 1}.keys()\nprint(value & {'a'})"),
-    "may change afterwards": in_main("sizes = {'a': 1}\nvalue = sizes.keys()\nsizes['b'] = 2"),
+    "use it as a set": in_main("value = {'a': 1}.keys()\nprint(value & {'a'})"),
+    "may change its source afterwards": in_main("sizes = {'a': 1}\nvalue = sizes.keys()\nsizes['b'] = 2"),
     "no one clear rewrite": in_main("value = (print(number) for number in range(3))"),
-    "a copy would not follow": in_main("value = os.environ\nos.environ['MODE'] = 'fast'"),
     "works only inside its class": holding(
         "def __init__(self):\n    self.__size = 1\n    self.get = lambda: self.__size"
     ),
     "open for writing": holding("def __init__(self):\n    self.file = open('log', 'a')"),
     "open for writing, and opening": holding("def __init__(self):\n    self.env = lmdb.open('db')"),
-    "could lose data": holding(
+    "CREATE TEMP": holding(
         "def __init__(self):\n    self.db = sqlite3.connect('db')\n    self.db.execute('CREATE TEMP TABLE t (a)')"
     ),
-    "where it last stood": holding(
+    "where the handle last stood": holding(
         "def __init__(self):\n    self.f = open('a')\n    self.f.readline()\ndef get(self):\n    return next(self.f)"
     ),
-    "changed after it is opened": holding(
+    "may change the handle": holding(
         "def __init__(self):\n    self.db = sqlite3.connect('db')\n    self.db.row_factory = sqlite3.Row"
     ),
     "its own `__getstate__`": holding(
         "def __init__(self):\n    self.lock = threading.Lock()\ndef __getstate__(self):\n    return self.__dict__"
     ),
-    "nothing would open it again": holding(
-        "def __init__(self):\n    self.load()\ndef load(self):\n    self.file = open('a')"
-    ),
-    "`random.random` would give each": script(
+    "would give each of them another value": script(
         """
         SALT = random.random()
         def salted(number):
@@ -153,5 +149,5 @@ def test_a_decorator_never_returns_a_partial(write, fix):
         """
     )
     path = write(original)
-    assert "is used as a decorator" in fix("--unsafe-fixes").out
+    assert "may do more than call it" in fix("--unsafe-fixes").out
     assert path.read_text() == original

@@ -28,13 +28,14 @@ def test_before_becomes_after_and_stays_so(program, write, fix):
 
 
 @each_program
-def test_findings_are_marked_and_only_plain_lambdas_as_safe(program, write):
+def test_findings_are_marked_and_the_safe_ones_are_fixed_by_default(program, write, fix):
     text = source(program, "before")
     findings = Run().check(str(write(text.encode())), text)
     marks = fixable(findings)
     assert findings
     assert set(marks) == set(findings)
-    assert {finding.code for finding, safety in marks.items() if safety is Safety.SAFE} <= {"SPN201"}
+    safe = {finding.cause for finding, safety in marks.items() if safety is Safety.SAFE}
+    assert fix().out.splitlines()[-1].startswith(f"{len(safe)} fixed, ")
 
 
 @pytest.mark.running

@@ -143,14 +143,14 @@ def test_a_quick_fix_mends_only_its_own_finding(editor):
 
 
 @pytest.mark.parametrize("is_open", [False, True])
-def test_a_cause_in_another_file_is_fixed_there_and_marked_unsafe(editor, is_open):
+def test_a_cause_in_another_file_is_fixed_there(editor, is_open):
     write(editor.root, {"dataset.py": EXAMPLE})
     if is_open:
         editor.type("dataset.py", f"# unsaved\n{EXAMPLE}")
     [found] = editor.type("train.py")
     fix, _ = editor.actions("train.py", found)
-    assert fix["title"].startswith("Fix SPN301 in dataset.py (unsafe): ")
-    assert not fix["isPreferred"]
+    assert fix["title"].startswith("Fix SPN301 in dataset.py: ")
+    assert fix["isPreferred"]
     fixed = editor.edited("dataset.py", fix["edit"]["changes"][editor.uri("dataset.py")])
     assert fixed.startswith("# unsaved") == is_open
     assert editor.type("dataset.py", fixed) == editor.type("train.py") == []

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import difflib
 import io
+import re
 import tokenize
 import warnings
 from collections import Counter, defaultdict
@@ -27,7 +29,7 @@ def apply(text: str, edits: Sequence[Edit]) -> str:
     """`text` has its own line ends, and keeps them. Raises Declined."""
     try:
         tree = cst.parse_module(text)
-        if tree.code != text:
+        if tree.code.splitlines() != text.splitlines():
             raise Declined("the file's layout cannot be kept as it is")
         result = _Editor(layout.with_header_split(tree), edits).result()
         with warnings.catch_warnings(action="ignore"):
@@ -36,7 +38,22 @@ def apply(text: str, edits: Sequence[Edit]) -> str:
         raise Declined(NOT_EDITABLE) from None
     if _comments(text) - _comments(result):
         raise Declined("a comment would be lost")
-    return result
+    return _with_old_line_ends(text, result)
+
+
+def _with_old_line_ends(old: str, new: str) -> str:
+    """libcst writes some line ends in the file's usual form, which shows where the file mixes two."""
+    if len(set(re.findall(r"\r\n?|\n", old))) < 2:
+        return new
+    before, after = (io.StringIO(text, newline="").readlines() for text in (old, new))
+    bare_before, bare_after = ([line.rstrip("\r\n") for line in lines] for lines in (before, after))
+    for first, second, size in difflib.SequenceMatcher(
+        None, bare_before, bare_after, autojunk=False
+    ).get_matching_blocks():
+        for offset in range(size):
+            if before[first + offset].endswith(("\r", "\n")):
+                after[second + offset] = before[first + offset]
+    return "".join(after)
 
 
 def _comments(text: str) -> Counter[str]:

@@ -21,20 +21,26 @@ def redefined(function: cst.FunctionDef, edit: Redefine) -> cst.FunctionDef:
     gap = function.whitespace_before_params
     # Where each parameter has its own line, so do the new ones.
     comma = cst.Comma(whitespace_after=cst.SimpleWhitespace(" ") if gap.empty else _without_comments(gap))
-    first = [cst.Param(cst.Name(name), comma=comma) for name in edit.first]
+    first = [_parameter(name, comma) for name in edit.first]
     if parameters.posonly_params or (first and parameters.star_kwarg):
         parameters = parameters.with_changes(posonly_params=[*first, *parameters.posonly_params])
     else:
         parameters = parameters.with_changes(params=[*first, *parameters.params])
     if first and not function.params.children:
-        parameters = parameters.with_changes(params=[cst.Param(cst.Name(name)) for name in edit.first])
+        parameters = parameters.with_changes(params=[_parameter(name) for name in edit.first])
     parameters = parameters.with_changes(
         params=_appended(parameters.params, edit.last, comma),
         kwonly_params=_appended(parameters.kwonly_params, edit.keyword_only, comma),
     )
-    if edit.keyword_only and parameters.params and not function.params.kwonly_params:
+    is_last = not (function.params.kwonly_params or function.params.star_kwarg)
+    if edit.keyword_only and parameters.params and is_last and not isinstance(parameters.star_arg, cst.Param):
         parameters = _with_ending_moved(parameters, comma)
     return function.with_changes(name=cst.Name(edit.name), params=parameters)
+
+
+def _parameter(declaration: str, comma: cst.Comma | cst.MaybeSentinel = cst.MaybeSentinel.DEFAULT) -> cst.Param:
+    name, _, text = declaration.partition(": ")
+    return cst.Param(cst.Name(name), cst.Annotation(cst.parse_expression(text)) if text else None, comma=comma)
 
 
 def _without_defaults(parameters: Sequence[cst.Param], names: Sequence[str]) -> list[cst.Param]:
@@ -51,7 +57,7 @@ def _without_comments(gap: cst.BaseParenthesizableWhitespace) -> cst.BaseParenth
 
 
 def _appended(parameters: Sequence[cst.Param], names: Sequence[str], comma: cst.Comma) -> Sequence[cst.Param]:
-    added = [cst.Param(cst.Name(name), comma=comma) for name in names]
+    added = [_parameter(name, comma) for name in names]
     if not added:
         return parameters
     if not parameters:

@@ -13,25 +13,30 @@ import sys
 from itertools import groupby
 
 from ...project.roots import is_package
+from ...syntax import is_main_guard
 from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
 from ..tree.imports import is_star_import, joining_the_others, leading_imports, package_of
-from ..tree.syntax import Definition, Import, is_main_guard
+from ..tree.syntax import Definition, Import
 from ..tree.workspace import Cause
+from .importers import require_never_imported
 from .ordering import rising
-from .partition import partition
+from .partition import Partition
 from .script import Script, TopStatement
 
 _EARLY_EXIT = re.compile(r"if __name__ != '__main__':\s+(sys\.exit\(0?\)|exit\(0?\)|raise SystemExit(\(0?\))?)")
-_IMPORTED_BY_TOOLS = re.compile(r"(test_.*|.*_test|conftest)\.py")
 _FALSE_GUARD = re.compile(r"(\w+\.)*(parent_process\(\) is None|current_process\(\)\.name == 'MainProcess')")
+_MOST_NAMED = 6
 
 
-def plan(site: Cause) -> Plan:
-    module = site.module
-    script = Script(module)
-    culprits = _culprits(site, script)
-    _require_script(site, script, culprits[0])
-    work, optional = partition(site, script, culprits)
+def plan(cause: Cause) -> Plan:
+    module = cause.module
+    require_never_imported(cause)
+    script = Script(cause.workspace, module)
+    culprits = _culprits(cause, script)
+    _require_script(script, culprits[0])
+    partition = Partition(cause, script, culprits)
+    work = partition.work
+    repeats = _repeats(script, partition.staying)
     test = f"__name__ == {module.quoted('__main__')}"
     steps = script.steps[min(step.index for step in work) : max(step.index for step in work) + 1]
     after = script.steps[steps[-1].index + 1 :]
@@ -41,10 +46,10 @@ def plan(site: Cause) -> Plan:
 
     match steps:
         case [TopStatement(statements=[ast.If(orelse=[]) as only])] if _FALSE_GUARD.fullmatch(ast.unparse(only.test)):
-            return Plan("replaced the test with a main guard", [Replace(only.test, test)])
+            return Plan(f"replaced the test with a main guard{repeats}", [Replace(only.test, test)])
 
-    risen, rest = rising(site, script, steps, work)
-    work |= optional.intersection(rest)
+    risen, rest = rising(script, steps, work)
+    work |= partition.optional.intersection(rest)
     edits: list[Edit] = [Remove(step.first) for step in steps]
     rest = [step for step in rest if not _EARLY_EXIT.fullmatch(ast.unparse(step.first))]
     runs = [(is_work, list(run)) for is_work, run in groupby(rest, work.__contains__)]
@@ -59,38 +64,45 @@ def plan(site: Cause) -> Plan:
         code += f"\nif {test}:\n{_lines(run, '    ')}\n" if is_work else _lines(run)
     if code:
         edits.append(Insert(steps[0].first, code))
-    return Plan("put the script's work under a main guard", edits)
+    return Plan(f"put the script's work under a main guard{repeats}", edits)
 
 
 def _lines(steps: list[TopStatement], indent: str = "") -> str:
     return "".join(f"{indent}{kept(step.first)}\n" for step in steps)
 
 
-def _culprits(site: Cause, script: Script) -> list[TopStatement]:
-    """The unguarded steps that run the cause."""
-    step = script.step_of(site.node)
-    steps = [step]
-    if isinstance(step.first, Definition) and site.node not in step.nodes():
-        steps = [other for other in script.steps if step.first.name in other.reads and not other.is_inert]
-    if culprits := [one for one in steps if not is_main_guard(one.first)]:
+def _repeats(script: Script, staying: set[TopStatement]) -> str:
+    """The statements outside the guard that do more than declare, by what they set or call."""
+    labels = []
+    for step in script.steps:
+        calls = [node for node in step.own_nodes if isinstance(node, ast.Call)]
+        is_constant = step.is_inert and (not calls or isinstance(step.first, Definition))
+        if step in staying and not is_constant and not step.only_imports:
+            names = sorted(variable.name for variable in step.binds if variable.scope is script.module.tree)
+            subject = calls[0].func if calls and not names else getattr(step.first, "targets", [step.first])[0]
+            labels.append(
+                f"{names[0]} = ..." if names else ast.unparse(subject).partition("\n")[0] + "(...)" * bool(calls)
+            )
+    named = [f"`{label}`" for label in dict.fromkeys(labels)]
+    rest = [f"{len(named) - _MOST_NAMED} more"] if len(named) > _MOST_NAMED else []
+    return f"; each worker repeats {', '.join(named[:_MOST_NAMED] + rest)}" if named else ""
+
+
+def _culprits(cause: Cause, script: Script) -> list[TopStatement]:
+    """The unguarded statements that run the cause."""
+    if culprits := [step for step in script.steps if cause.node in step.nodes and not is_main_guard(step.first)]:
         return culprits
     raise Declined("the call does not run as the module is imported, so a guard would change nothing")
 
 
-def _require_script(site: Cause, script: Script, culprit: TopStatement) -> None:
-    module = site.module
-    if os.path.basename(module.path) == "__init__.py" or site.finding.location.path != module.path:
-        raise Declined("this module is imported, and a guard would keep its code from running")
-    if _IMPORTED_BY_TOOLS.fullmatch(os.path.basename(module.path)) or site.workspace.is_entry_point(module):
-        raise Declined("this module is imported by a test runner or a console script, and a guard would hide its code")
-    for importer, _ in site.workspace.importers(module):
-        name = os.path.relpath(importer.path, site.workspace.root)
-        raise Declined(f"{name} imports this module, and a guard would keep its code from running then")
-    is_used_here = any(step.reads & culprit.binds for step in script.steps[culprit.index + 1 :] if not step.is_inert)
-    is_an_offer = isinstance(culprit.first, ast.Assign | ast.AnnAssign) and not is_used_here
-    if is_an_offer and is_package(os.path.dirname(module.path)):
+def _require_script(script: Script, culprit: TopStatement) -> None:
+    later = (step for step in script.steps[culprit.index + 1 :] if not step.is_inert)
+    is_an_offer = isinstance(culprit.first, ast.Assign | ast.AnnAssign) and not any(
+        step.reads & culprit.binds for step in later
+    )
+    if is_an_offer and is_package(os.path.dirname(script.module.path)):
         raise Declined("this module is part of a package, and its importers may need what the statement sets")
-    if any("__name__" in step.binds for step in script.steps):
+    if any(variable.name == "__name__" for step in script.steps for variable in step.binds):
         raise Declined("the module assigns to __name__")
 
 

@@ -1,154 +1,176 @@
-"""Dividing a script into what a spawned worker has to run too, and the work that it must not repeat."""
+"""Dividing a script into what a spawned worker has to run too, and the work that it must not repeat.
+
+Each statement that may set what workers read stays outside the guard, and has to be repeatable.
+"""
 
 from __future__ import annotations
 
 import ast
+import contextlib
+import sys
 from collections.abc import Iterator
 
+from ...catalog.rewrites import is_known, is_known_method
+from ...syntax import is_main_guard
 from ..plans import Declined
-from ..tree.syntax import Definition, is_main_guard
+from ..tree.calls import call_given, call_of
+from ..tree.effects import is_store, library_names
+from ..tree.imports import is_star_import, package_of
+from ..tree.scopes import Variable
+from ..tree.syntax import Definition, Import, called_method, closure
 from ..tree.workspace import Cause
-from .script import Script, TopStatement
-from .steps import callees, configures_a_library, only_imports, sets_a_seed, unrepeatable_call
-from .worker_reads import read_by_workers
+from .repeating import objection
+from .script import Script, TopStatement, globals_in
+from .workers import read_by_workers, run_by_workers, starters
+
+_PASS_IT = "pass it to them as an argument or with initializer=, then add the guard"
+_SET_IT_UP = "repeat that in initializer= or worker_init_fn=, then add the guard"
 
 
-def partition(site: Cause, script: Script, culprits: list[TopStatement]) -> tuple[set[TopStatement], set[TopStatement]]:
-    """The steps to guard, and those that may stand on either side. A worker must not run `culprits`.
-
-    Raises Declined.
-    """
-    return _Partition(site, script, culprits).divide()
-
-
-class _Partition:
-    def __init__(self, site: Cause, script: Script, culprits: list[TopStatement]) -> None:
-        self._site = site
+class Partition:
+    def __init__(self, cause: Cause, script: Script, culprits: list[TopStatement]) -> None:
+        """A worker must not run `culprits`. Raises Declined."""
         self._script = script
-        self._steps = [step for step in script.steps if not is_main_guard(step.first)]
-        self._culprit = culprits[0]
-        self._culprit_starts_workers = site.finding.code in ("SPN101", "SPN102")
-        self._forbidden = _with_dependants(script, culprits)
-        self._libraries = _library_names(site)
-        self._staying: set[TopStatement] = set()
+        self._workspace = script.workspace
+        self._forbidden = {*culprits, *(step for step in script.steps if is_main_guard(step.first))}
+        self._is_loader = cause.finding.code == "SPN101"
+        self._worker_nodes = run_by_workers(script)
+        starting = culprits if cause.finding.code in ("SPN101", "SPN102") else []
+        self._starters = starters(script, starting, self._worker_nodes) or script.steps[-1:]
+        self._early = script.steps[: self._starters[-1].index + 1]
+        """What comes later can make no difference to a worker."""
+        self._first_start = (starting or self._starters)[0]
+        self.staying: set[TopStatement] = set()
 
-    def divide(self) -> tuple[set[TopStatement], set[TopStatement]]:
-        for name in sorted(read_by_workers(self._script)):
-            self._keep_for_workers(name)
-        for step in self._steps:
-            if (
-                self._is_early(step)
-                and step not in self._forbidden
-                and configures_a_library(self._site, self._script, step)
-            ):
-                self._keep(step)
-        for step in self._steps:
-            if step in self._staying and not step.is_inert and step.binds | step.changes and not only_imports(step):
-                self._keep_repeatable(step)
-        optional = self._declarations() - self._staying
-        return set(self._steps) - self._staying - optional, optional
+        for variable in read_by_workers(script, self._worker_nodes):
+            self._keep_for_workers(variable)
+        self._keep_libraries_as_they_are()
+        self.optional = self._declarations() - self.staying
+        """They may stand on either side."""
+        self.work = {step for step in script.steps if not is_main_guard(step.first)} - self.staying - self.optional
 
-    def _is_early(self, step: TopStatement) -> bool:
-        return step.index < self._culprit.index or not self._culprit_starts_workers
+    def _keep_for_workers(self, variable: Variable) -> None:
+        setters = [step for step in self._script.setters(variable) if step in self._early]
+        # A worker misses these aloud, and the second analysis says so.
+        is_definition = all(isinstance(one, Definition | ast.alias) for one in variable.bindings)
+        if all(step in self._forbidden and (is_definition or is_main_guard(step.first)) for step in setters):
+            if any(variable in step.binds for step in setters) and self._is_bound_only_by(variable, setters):
+                return
+        if len(setters) > 1 and setters[-1].index > self._first_start.index and not setters[-1].only_imports:
+            raise Declined(f"workers may read `{variable.name}`, which is changed again after they start; {_PASS_IT}")
+        for step in setters:
+            self._keep(step, f"workers may read `{variable.name}`", _PASS_IT)
+
+    def _is_bound_only_by(self, variable: Variable, steps: list[TopStatement]) -> bool:
+        return all(any(binding in step.nodes for step in steps) for binding in variable.bindings)
+
+    def _keep(self, wanted: TopStatement, why: str, advice: str) -> None:
+        """The statement stays outside, with all that it depends on, or else nothing changes."""
+        needed = [] if wanted in self.staying else closure([wanted], self._sources)
+        for step in sorted(set(needed) - self.staying, key=lambda step: step.index):
+            if step in self._forbidden:
+                place = self._workspace.cite(step.first)
+                raise Declined(f"{why}, which is set by code that they must not run: {place}; {advice}")
+            later = [other for other in self._early[step.index + 1 :] if other not in needed]
+            if reason := objection(self._script, step, later) or self._unseeded(step):
+                raise Declined(f"{why}, and {reason}; {advice}")
+        self.staying.update(needed)
 
     def _sources(self, step: TopStatement) -> Iterator[TopStatement]:
-        """The earlier steps on whose results it depends."""
-        for earlier in self._steps:
-            if earlier.index < step.index and (earlier.binds | (earlier.may_change - self._libraries)) & step.reads:
-                yield earlier
+        if step in self._forbidden:
+            return
+        for variable in step.reads:
+            yield from (one for one in self._script.setters(variable) if one.index < step.index)
+        # What it keeps a hold of may change later.
+        held = (node for node in step.own_nodes if isinstance(node, ast.Name) and self._may_be_held(node))
+        for variable in step.reads.intersection(globals_in(self._workspace, held)) if step.binds else ():
+            yield from (one for one in self._script.changers(variable) if one in self._early)
+        for _, name in step.uses("drawing"):
+            yield from self._since_the_seed(name, step)
 
-    def _keep(self, step: TopStatement) -> None:
-        pending = [step]
-        while pending:
-            if (step := pending.pop()) not in self._staying:
-                self._staying.add(step)
-                for source in self._sources(step):
-                    if source not in self._forbidden:
-                        pending.append(source)
-                    elif names := ((source.binds | source.changes) & step.reads) - self._libraries:
-                        raise Declined(f"workers may need `{min(names)}`, which is set by code that they must not run")
+    def _may_be_held(self, read: ast.Name) -> bool:
+        workspace = self._workspace
+        parent, call = workspace.parent(read), call_given(workspace, read)
+        is_copied = call and workspace.library_name(call.func) in ("builtins.len", "builtins.list", "builtins.sorted")
+        is_asked = isinstance(parent, ast.Attribute) and call_of(workspace, parent)
+        return not (is_copied or is_asked or isinstance(parent, ast.BinOp | ast.comprehension | ast.Compare))
 
-    def _keep_for_workers(self, name: str) -> None:
-        if name in self._libraries:
-            needed = [step for step in self._steps if name in step.binds]
-        else:
-            setters = [step for step in self._steps if name in step.binds | step.changes]
-            self._require_one_value(name, setters)
-            needed = [
-                step for step in self._steps if step in setters or (name in step.may_change and self._is_early(step))
-            ]
-        for step in needed:
-            if step not in self._forbidden:
-                self._keep(step)
+    def _since_the_seed(self, name: str, step: TopStatement) -> list[TopStatement]:
+        """The last seed of this name's package, and the statements after it that may draw numbers."""
+        steps = self._script.steps[: step.index + 1]
+        seeds = [one for one in steps if any(_package(seed) == _package(name) for _, seed in one.uses("seeding"))]
+        if not seeds or is_known(name, "generator"):
+            return []
+        others = (one for one in steps[seeds[-1].index :] if not one.does_only("pure", "reading", "showing"))
+        return [seeds[-1], *(one for one in others if one is not step)]
 
-    def _require_one_value(self, name: str, setters: list[TopStatement]) -> None:
-        """A worker runs all that stays, and so has the last value, whenever it was started."""
-        for step in self._forbidden.intersection(setters):
-            # A def inside the training loop is rarely sent, and if it is, the second analysis says so.
-            if isinstance(step.first, Definition) or not self._script.definitions(name):
-                raise Declined(f"workers may read `{name}`, which is set by code that they must not run")
-        if name in self._culprit.may_change and not self._culprit_starts_workers:
-            raise Declined(f"workers may use `{name}`, which this statement sets up")
-        if len(setters) > 1 and not self._is_early(setters[-1]) and not all(map(only_imports, setters)):
-            raise Declined(f"workers may read `{name}`, which is changed again after they start")
+    def _unseeded(self, step: TopStatement) -> str:
+        for node, name in step.uses("drawing", "seeding"):
+            call = call_of(self._workspace, node)
+            has_seed = call and (call.args or call.keywords) and getattr([*call.args, call][0], "value", 0) is not None
+            if not (has_seed if is_known(name, "generator", "seeding") else self._since_the_seed(name, step)):
+                return f"{self._workspace.cite(node)} would give each of them another value"
+        return ""
 
-    def _keep_repeatable(self, step: TopStatement) -> None:
-        """What a worker works out again has to come out the same."""
-        script = self._script
-        earlier = self._steps[: self._steps.index(step)]
-        seeds = [one for one in earlier if sets_a_seed(one) and one not in self._forbidden]
-        for seed in seeds:
-            self._keep(seed)
-        since_seed = earlier[earlier.index(seeds[-1]) :] if seeds else []
-        is_seeded = bool(seeds) and all(
-            one in self._staying or one.is_inert or callees(script, one) == ["print"] for one in since_seed
-        )
-        # As for a run folder that is numbered by those that are there.
-        files_change = not self._culprit_starts_workers and bool(step.binds & self._culprit.reads)
-        if callee := unrepeatable_call(script, step, is_seeded, files_change):
-            name = min(step.binds | step.changes)
-            raise Declined(f"workers may read `{name}`, and `{callee}` would give each of them another value")
+    def _keep_libraries_as_they_are(self) -> None:
+        workspace = self._workspace
+        names = [name for _, name in library_names(workspace, self._worker_nodes)]
+        packages = set(map(_package, [*names, *(name for step in self.staying for _, name in step.library_names)]))
+        for step in self._early:
+            for node, name in step.library_names:
+                if _package(name) in packages and self._may_set_up(node, name):
+                    self._keep(step, f"workers may rely on what {workspace.cite(node)} sets up", _SET_IT_UP)
+            if any(_package(name) in packages for _, name in step.uses("sharing")):
+                for variable in step.binds:
+                    self._keep_for_workers(variable)
+            is_before_an_import = any(later.only_imports for later in self._early[step.index :])
+            if step.uses("setting", "tuning") or (step.uses("inherited") and is_before_an_import):
+                with contextlib.suppress(Declined):
+                    self._keep(step, "", "")
+            if step.only_imports and any(map(self._may_be_needed, step.own_nodes)):
+                self._keep(step, "workers may need what it imports", _SET_IT_UP)
+        # A loader seeds its workers, and `random` seeds itself after a fork.
+        for name in (name for name in names if is_known(name, "drawing") and _package(name) != "random"):
+            for step in () if self._is_loader else self._since_the_seed(name, self._starters[-1]):
+                self._keep(step, f"workers draw from the seeded `{name}`", "seed it in each worker, then add the guard")
+
+    def _may_set_up(self, node: ast.expr, name: str) -> bool:
+        """Outside the standard library, a call whose result is used is taken to set up nothing."""
+        workspace = self._workspace
+        if is_known(name, "setting", "inherited", "tuning"):
+            return is_known(name, "setting")
+        call = call_of(workspace, node)
+        whole: ast.AST = call or node
+        while isinstance(parent := workspace.parent(whole), ast.Attribute | ast.Subscript) and parent.value is whole:
+            whole = call_of(workspace, parent) or parent
+        if is_store(whole) or (whole is not call and is_known_method(called_method(whole), "changing")):
+            return _package(name) != "builtins" and not is_known(name, "reading")
+        is_doubtful = isinstance(parent, ast.Expr) or (call is not None and _package(name) in sys.stdlib_module_names)
+        return is_doubtful and not is_known(name, "pure", "reading", "passing")
+
+    def _may_be_needed(self, node: ast.AST) -> bool:
+        """An import of the project's own may fill a registry."""
+        is_own = isinstance(node, Import) and self._workspace.is_own(package_of(node) or ".", self._script.module)
+        return is_own or is_star_import(node)
 
     def _declarations(self) -> set[TopStatement]:
-        """What nobody would look for under a guard. Where there is one, its author has said what is work."""
-        has_guard = len(self._steps) < len(self._script.steps)
+        """What nobody would look for under a guard. Where there is one, constants stay above it."""
+        steps = self._script.steps
+        has_guard = any(is_main_guard(step.first) for step in steps)
         has_work_begun = False
-        above = set(self._staying)
-        for step in self._steps:
-            is_constant = bool(step.binds) and all(name.isupper() or name.startswith("__") for name in step.binds)
-            is_declaration = isinstance(step.first, Definition) or only_imports(step)
-            if step.is_inert:
-                belongs_above = is_declaration or is_constant or has_guard or not has_work_begun
-            else:
-                is_work = step.binds & self._culprit.reads or "print" in callees(self._script, step)
-                belongs_above = is_declaration or (has_guard and not is_work)
-            if belongs_above and step not in self._forbidden and above.issuperset(self._sources(step)):
-                above.add(step)
-                if not step.is_inert:  # What it does may be for the workers too.
-                    self._keep(step)
+        above = set(self.staying)
+        for step in steps:
+            names = [variable.name for variable in step.binds]
+            is_constant = bool(names) and all(name.isupper() or name.startswith("__") for name in names)
+            is_declaration = isinstance(step.first, Definition) or step.only_imports
+            is_harmless = step.is_inert or ((is_declaration or has_guard) and not objection(self._script, step, []))
+            earlier = (one for read in step.reads for one in self._script.setters(read) if one.index < step.index)
+            if (is_declaration or is_constant or has_guard or not has_work_begun) and is_harmless:
+                if step not in self._forbidden and above.issuperset(earlier):
+                    above.add(step)
             has_work_begun = has_work_begun or step not in above
         return above
 
 
-def _with_dependants(script: Script, culprits: list[TopStatement]) -> set[TopStatement]:
-    found = set(culprits)
-    results: set[str] = set()
-    for step in script.steps:
-        if step in found or step.reads & results or is_main_guard(step.first):
-            found.add(step)
-            results |= step.binds
-    return found
-
-
-def _library_names(site: Cause) -> set[str]:
-    """Most of what a script does to a library, such as tuning a GPU, is nothing to a worker."""
-    module = site.module
-    return {
-        variable.name
-        for variable in module.scopes.variables.values()
-        if variable.is_global
-        and all(
-            isinstance(binding, ast.alias) and not site.workspace.is_own(module.imported_name(binding), module)
-            for binding in variable.bindings
-        )
-    }
+def _package(name: str) -> str:
+    return name.partition(".")[0]

@@ -1,143 +1,114 @@
-"""A module's top level as a row of steps, and the globals that each depends on."""
+"""A module's top level as a row of statements, and the globals, of any file, that each depends on."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TypeVar
 
-from ..tree.effects import changed_names, changes_a_parameter, is_inert
+from ...catalog.rewrites import is_known
+from ..tree.calls import run_by
+from ..tree.effects import is_immutable, is_inert, library_names, unknown_in
 from ..tree.module import ParsedFile
-from ..tree.scopes import Variable
-from ..tree.syntax import Definition, Function, evaluated, find, last_name, root_name, start
+from ..tree.scopes import Variable, bound_name
+from ..tree.syntax import Definition, Import, evaluated, find, last_name, sole_target
+from ..tree.uses import changes, reads_of
+from ..tree.workspace import Workspace
 
-_Item = TypeVar("_Item")
-
-# What these do is seen from outside, and leaves their object as it was.
-_OUTPUT_METHODS = {
-    *("close", "critical", "debug", "error", "exception", "flush", "info", "join", "log", "mkdir", "print", "save"),
-    *("show", "start", "warn", "warning", "write", "write_bytes", "write_text", "writerow", "writerows"),
-}
+_THE_CLASS = ("cls", "type", "__class__")
 
 
-@dataclass(eq=False)
 class TopStatement:
     """A top-level statement, or several that share a line."""
 
-    index: int
-    statements: list[ast.stmt]
-    binds: set[str]
-    changes: set[str]
-    """What it surely changes in place."""
-    may_change: set[str]
-    """Also what it calls a method of for the effect, and what the functions that it calls bind or change."""
-    reads: set[str]
-    """Also what the functions that it names read."""
-    is_inert: bool
+    def __init__(self, workspace: Workspace, index: int, statements: list[ast.stmt]) -> None:
+        self.index = index
+        self.statements = statements
+        self.first = statements[0]
+        self.own_nodes = [node for statement in statements for node in evaluated(statement)]
+        self.nodes = run_by(workspace, statements)
+        """Also those of the project's functions that it calls."""
+        self.binds = set(globals_in(workspace, filter(_is_binding, self.nodes)))
+        self.reads = set(globals_in(workspace, filter(is_read, self.nodes)))
+        self.reads |= set(globals_in(workspace, (one.target for one in self.nodes if isinstance(one, ast.AugAssign))))
+        self.is_inert = all(is_inert(workspace, statement) for statement in statements)
+        self.library_names = list(library_names(workspace, self.nodes))
+        self._workspace = workspace
 
-    @property
-    def first(self) -> ast.stmt:
-        return self.statements[0]
+    def uses(self, *kinds: str) -> list[tuple[ast.expr, str]]:
+        return [(node, name) for node, name in self.library_names if is_known(name, *kinds)]
 
-    def nodes(self) -> Iterator[ast.AST]:
-        return (node for statement in self.statements for node in evaluated(statement))
+    def does_only(self, *kinds: str) -> bool:
+        return not unknown_in(self._workspace, self.nodes, *kinds)
+
+    @cached_property
+    def only_imports(self) -> bool:
+        """Imports, perhaps with a fallback."""
+        statements = [node for node in self.own_nodes if isinstance(node, ast.stmt)]
+        rest = (node for node in statements if not isinstance(node, Import | ast.If | ast.Try | ast.Pass | Definition))
+        has_import = any(isinstance(node, Import) for node in statements) and not isinstance(self.first, Definition)
+        return has_import and all(isinstance(one, ast.Assign) and isinstance(one.value, ast.Constant) for one in rest)
 
 
 class Script:
-    def __init__(self, module: ParsedFile) -> None:
+    def __init__(self, workspace: Workspace, module: ParsedFile) -> None:
+        self.workspace = workspace
         self.module = module
-
-    @cached_property
-    def steps(self) -> list[TopStatement]:
         rows: list[list[ast.stmt]] = []
-        for statement in self.module.tree.body:
+        for statement in module.tree.body:
             if rows and rows[-1][-1].end_lineno == statement.lineno:
                 rows[-1].append(statement)
             else:
                 rows.append([statement])
-        return [self._step(index, row) for index, row in enumerate(rows)]
+        self.steps = [TopStatement(workspace, index, row) for index, row in enumerate(rows)]
+        self.nodes = list(dict.fromkeys(node for step in self.steps for node in step.nodes))
+        self._reads: dict[Variable, list[ast.expr]] = {}
+        for node in filter(is_read, self.nodes):
+            for variable in globals_in(workspace, [node]):
+                assert isinstance(node, ast.expr)
+                self._reads.setdefault(variable, []).append(node)
+        self._changers: dict[Variable, list[TopStatement]] = {}
 
-    def step_of(self, node: ast.AST) -> TopStatement:
-        top = self.module.top_statement(node)
-        return next(step for step in self.steps if top in step.statements)
+    def changers(self, variable: Variable) -> list[TopStatement]:
+        """The statements that may change the variable's value in place."""
+        if variable not in self._changers:
+            workspace, found = self.workspace, set()
+            is_import = all(isinstance(one, ast.alias) for one in variable.bindings)
+            if not is_import and not is_immutable(workspace, variable):
+                # To call a function or a class leaves it as it is. Another file's own doings are for the analysis.
+                is_definition = all(isinstance(one, Definition) for one in variable.bindings)
+                for is_here in True, False:
+                    reads = self._reads.get(variable, ())
+                    chosen = (one for one in reads if (workspace.module_of(one) is self.module) == is_here)
+                    found.update(changes(workspace, chosen, only_sure=is_definition or not is_here))
+            for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
+                found.update(self._changes_through_instances(owner))
+            self._changers[variable] = [step for step in self.steps if found and not found.isdisjoint(step.nodes)]
+        return self._changers[variable]
 
-    def definitions(self, name: str) -> list[Definition]:
-        variable = self.module.global_variable(name)
-        return [binding for binding in (variable.bindings if variable else ()) if isinstance(binding, Definition)]
+    def _changes_through_instances(self, owner: ast.ClassDef) -> Iterator[ast.expr]:
+        workspace = self.workspace
+        stores = [node for node in find(owner, ast.Attribute) if not isinstance(node.ctx, ast.Load)]
+        yield from (one for one in stores if last_name(getattr(one.value, "func", one.value)) in _THE_CLASS)
+        for target in filter(None, map(sole_target, owner.body)):
+            if isinstance(target, ast.Name) and target.id not in map(last_name, stores):
+                yield from changes(workspace, reads_of(workspace, target), only_sure=True)
 
-    def globals_in(self, nodes: Iterable[ast.AST]) -> set[str]:
-        variables = (self.module.variable(node) for node in nodes if isinstance(node, ast.Name) and self._is_read(node))
-        return {variable.name for variable in variables if variable.is_global}
-
-    def reach(self, names: set[str]) -> set[str]:
-        """These globals, and all that the functions and classes among them read."""
-        return _closure(
-            names, lambda name: (read for one in self.definitions(name) for read in self.globals_in(ast.walk(one)))
-        )
-
-    def is_set_before_use_of(self, variable: Variable, definition: Definition) -> bool:
-        """Whether the global is set just once, by a statement of the main guard, before the definition can run."""
-        module = self.module
-        binding, *others = variable.bindings
-        statement, guard = module.statement(binding), module.top_statement(binding)
-        if others or module.parent[statement] is not guard or not isinstance(statement, ast.Assign):
-            return False
-        earlier = (
-            node for top in module.tree.body for node in evaluated(top) if start(node)[0] <= (statement.end_lineno or 0)
-        )
-        return not definition.decorator_list and definition.name not in self.reach(self.globals_in(earlier))
-
-    def _is_read(self, name: ast.Name) -> bool:
-        return not isinstance(name.ctx, ast.Store) or isinstance(self.module.parent[name], ast.AugAssign)
-
-    def _step(self, index: int, statements: list[ast.stmt]) -> TopStatement:
-        module = self.module
-        nodes = [node for statement in statements for node in evaluated(statement)]
-        inert = all(is_inert(module, statement) for statement in statements)
-        lambdas = (part for node in nodes if isinstance(node, ast.Lambda) for part in ast.walk(node))
-        reads = self.globals_in(nodes) if inert else self.reach(self.globals_in([*nodes, *lambdas]))
-        binds, changes = self._bound(nodes), self._changed(statements)
-        may_change = binds | changes | self._handed_to_changers(nodes)
-        for function in self._called(nodes):
-            may_change |= self._bound(ast.walk(function)) - {function.name} | self._changed(function.body)
-        return TopStatement(index, statements, binds, changes, may_change, reads, inert)
-
-    def _bound(self, nodes: Iterable[ast.AST]) -> set[str]:
-        variables = ((node, self.module.scopes.variable_of.get(node)) for node in nodes)
-        return {one.name for node, one in variables if one and one.is_global and node in one.bindings}
-
-    def _changed(self, statements: Iterable[ast.stmt]) -> set[str]:
-        return self.globals_in(name for statement in statements for name in changed_names(self.module, statement))
-
-    def _handed_to_changers(self, nodes: list[ast.AST]) -> set[str]:
-        objects: list[ast.AST] = []
-        for call in (node for node in nodes if isinstance(node, ast.Call)):
-            is_for_effect = (
-                isinstance(self.module.parent[call], ast.Expr) and last_name(call.func) not in _OUTPUT_METHODS
-            )
-            if is_for_effect and isinstance(call.func, ast.Attribute) and not self.module.qualified(call.func):
-                objects.append(call.func)
-            if any(changes_a_parameter(self.module, function) for function in self._callees(call)):
-                objects += [*call.args, *(keyword.value for keyword in call.keywords)]
-        return self.globals_in(filter(None, map(root_name, objects)))
-
-    def _called(self, nodes: list[ast.AST]) -> set[Function]:
-        def callees(calls: Iterable[ast.AST]) -> Iterator[Function]:
-            return (function for call in calls if isinstance(call, ast.Call) for function in self._callees(call))
-
-        return _closure(set(callees(nodes)), lambda function: callees(find(function, ast.Call)))
-
-    def _callees(self, call: ast.Call) -> list[Function]:
-        names = self.globals_in([call.func])
-        return [one for name in names for one in self.definitions(name) if isinstance(one, Function)]
+    def setters(self, variable: Variable) -> list[TopStatement]:
+        return [step for step in self.steps if variable in step.binds or step in self.changers(variable)]
 
 
-def _closure(found: set[_Item], neighbours: Callable[[_Item], Iterable[_Item]]) -> set[_Item]:
-    found, pending = set(found), list(found)
-    while pending:
-        new = set(neighbours(pending.pop())) - found
-        found |= new
-        pending += new
-    return found
+def globals_in(workspace: Workspace, nodes: Iterable[ast.AST]) -> Iterator[Variable]:
+    """An imported name counts twice: as the importer's variable, and as that of the file that it comes from."""
+    for node in nodes:
+        own = workspace.module_of(node).scopes.variable_of.get(node)
+        origin = None if isinstance(node, ast.alias) else workspace.resolve(node)
+        yield from (one for one in (own, origin) if isinstance(one, Variable) and one.is_global and one.bindings)
+
+
+def is_read(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+
+
+def _is_binding(node: ast.AST) -> bool:
+    return bool(bound_name(node)) or (isinstance(node, ast.Attribute) and not is_read(node))

@@ -124,7 +124,7 @@ def _surely_binds(module: ParsedFile, variable: Variable, block: Sequence[ast.st
         if isinstance(statement, Definition):
             return statement in variable.bindings
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-            return module.qualified(statement.value.func) in ("exit", "sys.exit")
+            return module.qualified(statement.value.func) in ("builtins.exit", "sys.exit")
         is_declaration = isinstance(statement, ast.AnnAssign) and not statement.value
         is_binder = isinstance(statement, _SIMPLE_BINDERS) and not is_declaration
         unconditional = (one for one in variable.bindings if not isinstance(module.parent[one], ast.NamedExpr))

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import ast
 
-from ..guard.ordering import is_steady
+from ...syntax import FunctionNode
 from ..plans import Declined
-from ..tree.effects import CACHES, changed_by, decorator_names, is_immutable
+from ..tree.effects import is_immutable
 from ..tree.imports import is_star_import, leading_imports, package_of
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
-from ..tree.syntax import Definition, Function, defaults, end, evaluated, find, root_name, start
+from ..tree.syntax import Definition, defaults, end, evaluated, find, is_literal, last_name, root_name, start
 from ..tree.workspace import Cause
 
-_SEE_THEIR_SCOPE = {"eval", "exec", "locals"}
+_SEE_THEIR_SCOPE = {"builtins.eval", "builtins.exec", "builtins.locals"}
 
 
-def is_free_at_module_level(site: Cause, variable: Variable) -> bool:
-    module = site.module
+def is_free_at_module_level(cause: Cause, variable: Variable) -> bool:
+    module = cause.module
     around = set(module.ancestors(variable.scope))
     if any((scope, variable.name) in module.scopes.variables for scope in around):
         return False
@@ -25,13 +25,13 @@ def is_free_at_module_level(site: Cause, variable: Variable) -> bool:
         return not variable.name.startswith("__")
     if variable.is_global:
         return True
-    imports = [*find(module.tree, ast.ImportFrom), *(statement for _, statement in site.workspace.importers(module))]
+    imports = [*find(module.tree, ast.ImportFrom), *cause.workspace.importers(module)]
     return not any(map(is_star_import, imports))
 
 
-def require_header_available(site: Cause, node: Definition | ast.Lambda, moving: list[ast.AST]) -> None:
+def require_header_available(cause: Cause, node: Definition | ast.Lambda, moving: list[ast.AST]) -> None:
     """Bases, annotations and the like are evaluated at once, so their names must be set above the new place."""
-    module = site.module
+    module = cause.module
     ignored: set[ast.AST] = set()
     if any(
         package_of(statement) == "__future__" and "annotations" in ast.unparse(statement)
@@ -46,15 +46,35 @@ def require_header_available(site: Cause, node: Definition | ast.Lambda, moving:
             variable = module.variable(name)
             is_own = module.contains(node, variable.scope)
             is_moving = any(module.statement(binding) in moving for binding in variable.bindings)
-            if not (is_own or is_moving or (is_set_above(module, variable, node) and is_steady(site, name))):
+            if not (is_own or is_moving or (is_set_above(module, variable, node) and _is_steady(cause, name))):
                 raise Declined(f"its definition needs `{name.id}`, which may be unset or different higher up")
 
 
-def passed_defaults(module: ParsedFile, function: Function | ast.Lambda) -> dict[str, ast.expr]:
+def _is_steady(cause: Cause, read: ast.Name) -> bool:
+    """Whether what is taken from a global here is there at import, and the same at any later time."""
+    module, workspace = cause.module, cause.workspace
+    whole: ast.expr = read
+    while isinstance(parent := module.parent[whole], ast.Attribute):
+        whole = parent
+    bindings = module.variable(read).bindings
+    if any(module.statement(one) is not module.top_statement(one) for one in bindings):  # It may be optional.
+        return False
+    if name := workspace.library_name(whole):
+        return not name.startswith(("os.environ", "sys."))
+    meaning = workspace.resolve(whole)
+    if not isinstance(meaning, Variable):
+        return False
+    is_circular = whole is not read and module.path in workspace.imported_by(workspace.module_of(meaning.scope))
+    is_only_named = isinstance(parent, Definition | ast.arg | ast.arguments | ast.Assign | ast.AnnAssign)
+    is_fixed = is_only_named or workspace.definitions(whole) or is_immutable(workspace, meaning)
+    return not is_circular and len(meaning.bindings) == 1 and bool(is_fixed)
+
+
+def passed_defaults(module: ParsedFile, function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:
     """The default values that are worked out anew each time that the function is made."""
 
     def is_fixed(value: ast.expr) -> bool:
-        return is_immutable(value) or (
+        return is_literal(value) or (
             isinstance(value, ast.Name) and is_set_above(module, module.variable(value), function)
         )
 
@@ -86,22 +106,34 @@ def require_portable(module: ParsedFile, node: Definition | ast.Lambda) -> None:
                 raise Declined(f"it assigns to `{name}` in the function around it")
 
 
-def has_state(module: ParsedFile, node: Definition, is_made_once: bool) -> bool:
+def has_state(cause: Cause, node: Definition, is_made_once: bool) -> bool:
     """Whether anything is stored on the definition itself."""
-    if isinstance(node, Function) and passed_defaults(module, node):
+    module = cause.module
+    if isinstance(node, FunctionNode) and passed_defaults(module, node):
         return True
-    stores = (part.value for part in find(module.tree, ast.Attribute) if changed_by(part))
-    owners = [owner for owner in stores if module.contains(module.top_statement(node), owner)]
+    stores = (part for part in find(module.top_statement(node), ast.Attribute) if not isinstance(part.ctx, ast.Load))
+    owners = [store.value for store in stores]
     if any(root_name(owner) in module.variable(node).reads for owner in owners):
         return True
     if is_made_once:
         return False
-    if isinstance(node, Function):
-        return bool(CACHES.intersection(decorator_names(node)))
-    if any(ast.unparse(owner).startswith(("cls", "type(")) or "__class__" in ast.unparse(owner) for owner in owners):
+    if any(isinstance(one, FunctionNode) and _has_a_memory(one) for one in (node, *node.body)):
+        return True
+    if isinstance(node, FunctionNode):
+        return False
+    if any(last_name(root_name(owner)) in ("cls", "type") or last_name(owner) == "__class__" for owner in owners):
         return True
     values = (one.value for one in node.body if isinstance(one, ast.Assign | ast.AnnAssign) and one.value)
-    is_table = any(
-        ast.unparse(base).endswith(("Enum", "Flag")) for base in node.bases
-    ) or "dataclass" in decorator_names(node)
-    return not is_table and not all(is_immutable(value) or isinstance(value, ast.Name) for value in values)
+    is_enum = any(cause.workspace.library_name(base).startswith("enum.") for base in node.bases)
+    return not is_enum and not all(map(_is_stateless, values))
+
+
+def _has_a_memory(function: FunctionNode) -> bool:
+    """A cache, or a default value that calls may change."""
+    names = (last_name(one.func if isinstance(one, ast.Call) else one) for one in function.decorator_list)
+    return not {"cache", "lru_cache"}.isdisjoint(names) or not all(map(_is_stateless, defaults(function).values()))
+
+
+def _is_stateless(value: ast.expr) -> bool:
+    is_a_field = isinstance(value, ast.Call) and last_name(value.func) in ("field", "property", "staticmethod")
+    return is_literal(value) or isinstance(value, ast.Name | ast.Attribute) or is_a_field

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
+from ...syntax import FunctionNode
 from ..tree.module import ParsedFile
-from ..tree.syntax import Function, defaults, last_name, positional_parameters, sole_target
+from ..tree.syntax import defaults, last_name, positional_parameters, sole_target
 
 _VAGUE = {"callable", "f", "fn", "func", "function", "key", "lambd", "target"}
 _VERBS = {
@@ -38,7 +39,7 @@ def _role(module: ParsedFile, node: ast.expr) -> str:
         return _role(module, parent)
     if isinstance(parent, ast.keyword):
         role = parent.arg or ""
-    elif isinstance(parent, ast.arguments) and isinstance(owner := module.parent[parent], Function):
+    elif isinstance(parent, ast.arguments) and isinstance(owner := module.parent[parent], FunctionNode):
         role = next(f"default_{name}" for name, value in defaults(owner).items() if value is node)
     elif isinstance(parent, ast.Dict) and node in parent.values:
         key = parent.keys[parent.values.index(node)]

@@ -1,20 +1,23 @@
-"""A decorator's wrapper gets `functools.wraps`, and with it the name under which it is stored."""
+"""A decorator's wrapper gets the name under which it is stored."""
 
 from __future__ import annotations
 
 import ast
-import re
 
-from ..plans import Decorate, Plan
+from ...syntax import FunctionNode
+from ..plans import Decorate, Insert, Plan
+from ..tree.calls import callers
 from ..tree.imports import AddedImports
-from ..tree.syntax import Function, positional_parameters
+from ..tree.syntax import last_name, positional_parameters, sole_target
+from ..tree.uses import decorated_by
 from ..tree.workspace import Cause
+from .observers import observers
 
 
-def plan(site: Cause) -> Plan | None:
-    module, wrapper = site.module, site.node
+def plan(cause: Cause) -> Plan | None:
+    module, wrapper = cause.module, cause.node
     decorator = module.scopes.scope_of[wrapper]
-    if not isinstance(wrapper, Function) or not isinstance(decorator, Function) or wrapper.decorator_list:
+    if not isinstance(wrapper, FunctionNode) or not isinstance(decorator, FunctionNode) or wrapper.decorator_list:
         return None
     wrapped = next((name for name in positional_parameters(decorator) if name not in ("self", "cls")), None)
     if wrapped is None:
@@ -23,15 +26,21 @@ def plan(site: Cause) -> Plan | None:
     is_returned = any(isinstance(module.parent[read], ast.Return) for read in module.variable(wrapper).reads)
     uses = (module.parent[read] for read in variable.reads if module.contains(wrapper, read))
     is_wrapped = len(variable.bindings) == 1 and any(isinstance(use, ast.Call | ast.keyword) for use in uses)
-    if not (is_returned and is_wrapped and _takes_over_a_name(site, decorator)):
+    if not (is_returned and is_wrapped and _takes_over_a_name(cause, decorator)):
         return None
+    if observers(cause.workspace, module.variable(wrapper).reads):
+        # These two are all that pickle goes by. `wraps` would change the name and signature too.
+        code = "\n".join(f"{wrapper.name}.{name} = {wrapped}.{name}" for name in ("__module__", "__qualname__"))
+        return Plan(f"gave {wrapper.name}() the name that pickle needs", [Insert(wrapper, code, after=True)])
     imports = AddedImports(module)
     decoration = Decorate(wrapper, f"{imports.spell('functools.wraps')}({wrapped})")
     return Plan(f"added functools.wraps to {wrapper.name}()", [*imports.edits(), decoration])
 
 
-def _takes_over_a_name(site: Cause, decorator: Function) -> bool:
-    """As `@retry`, `@retry(3)` and `work = retry(work)` do."""
-    factories = (above for above in site.module.ancestors(decorator) if isinstance(above, Function))
-    name = "|".join(re.escape(function.name) for function in (decorator, *factories))
-    return any(site.workspace.search(rf"^\s*@[\w.]*\b({name})\b|^(\w+) *= *[\w.]*\b({name})\((.*\()?\2\b"))
+def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
+    """As `@retry`, `@retry(3)` and `work = retry(work)` do. What else it is given may have no name to take."""
+    workspace = cause.workspace
+    calls = callers(workspace, decorator)
+    is_named = all(call.args and workspace.definitions(call.args[0]) for call in calls)
+    targets = (last_name(sole_target(workspace.parent(call))) == last_name(call.args[0]) for call in calls)
+    return is_named and (bool(decorated_by(workspace, decorator)) or any(targets))

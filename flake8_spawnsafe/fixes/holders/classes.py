@@ -3,96 +3,94 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from ..plans import Declined, Insert
-from ..tree.module import ParsedFile
-from ..tree.syntax import Function, find, last_name, positional_parameters, sole_target
+from ...syntax import FunctionNode
+from ..plans import Declined, Edit
+from ..tree.effects import unknown_base
+from ..tree.imports import AddedImports
+from ..tree.module import first_free
+from ..tree.syntax import find, last_name, positional_parameters, sole_target, start
+from ..tree.uses import same_attributes
 from ..tree.workspace import Cause
 
-_HOOKS = (
-    *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__slots__"),
+_HOOKS = {
+    *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__slots__", "__copy__"),
     *("__getattr__", "__getattribute__", "__setattr__"),
-)
-_PLAIN_BASE = re.compile(r"object|ABC|Generic|Protocol|Process|\w*Dataset|Sampler")
+}
 
 
-@dataclass(frozen=True)
+class Store(NamedTuple):
+    """`self.name = value`."""
+
+    target: ast.Attribute
+    value: ast.expr
+    statement: ast.stmt
+
+
+class Remade(NamedTuple):
+    """Attributes that are left out of a pickle, and the code that makes them again."""
+
+    attributes: list[str]
+    lines: list[str]
+    edits: list[Edit]
+    drop_if: str = ""
+    """A test of `state`, where they are not always there."""
+    make_if: str = ""
+
+
 class Holder:
-    site: Cause
-    node: ast.ClassDef
+    def __init__(self, cause: Cause, node: ast.ClassDef) -> None:
+        self.cause = cause
+        self.node = node
+        self.module = cause.module
+        self.workspace = cause.workspace
+        self.imports = AddedImports(cause.module)
 
     @classmethod
-    def around(cls, site: Cause, node: ast.AST) -> Holder | None:
+    def around(cls, cause: Cause, node: ast.AST) -> Holder | None:
         """The class in one of whose methods the node stands."""
-        method = site.module.scopes.scope_of[node]
-        if isinstance(method, ast.FunctionDef) and isinstance(owner := site.module.parent[method], ast.ClassDef):
-            return cls(site, owner) if positional_parameters(method)[:1] == ["self"] else None
+        method = cause.module.scopes.scope_of[node]
+        if isinstance(method, ast.FunctionDef) and isinstance(owner := cause.module.parent[method], ast.ClassDef):
+            return cls(cause, owner) if positional_parameters(method)[:1] == ["self"] else None
         return None
 
-    @property
-    def module(self) -> ParsedFile:
-        return self.site.module
-
-    @property
+    @cached_property
     def constructor(self) -> ast.FunctionDef | None:
         methods = (one for one in self.node.body if isinstance(one, ast.FunctionDef))
         return next((one for one in methods if one.name in ("__init__", "__post_init__")), None)
 
-    def method_of(self, node: ast.AST) -> ast.stmt:
-        return next(one for one in self.node.body if self.module.contains(one, node))
+    @cached_property
+    def stores(self) -> list[Store]:
+        found = []
+        for statement in sorted(find(self.node, ast.stmt), key=start):
+            target, value = sole_target(statement), getattr(statement, "value", None)
+            is_in_a_method = self.module.scopes.scope_of[statement] in self.node.body
+            if isinstance(target, ast.Attribute) and own_attribute(target) and value and is_in_a_method:
+                found.append(Store(target, value, statement))
+        return found
 
-    def uses(self, attribute: str) -> list[ast.Attribute]:
-        return [node for node in find(self.node, ast.Attribute) if own_attribute(node) == attribute]
+    def other_stores(self, store: Store) -> Iterator[ast.Attribute]:
+        """Wherever else in the project the attribute may be set or deleted."""
+        namesakes = same_attributes(self.workspace, store.target)
+        return (one for one in namesakes if not isinstance(one.ctx, ast.Load) and one is not store.target)
 
-    def assignments(self) -> Iterator[tuple[str, ast.Assign | ast.AnnAssign]]:
-        for node in ast.walk(self.node):
-            if isinstance(node, ast.Assign | ast.AnnAssign) and (attribute := own_attribute(sole_target(node))):
-                yield attribute, node
-
-    def relatives(self) -> list[ast.ClassDef]:
-        """The project's classes that may be its bases or subclasses, going by their names."""
-        bases, subclasses = [self.node], [self.node]
-        for known in bases:
-            for name in map(last_name, known.bases):
-                bases += [one for one in self._classes(rf"class {name}\b") if one.name == name and one not in bases]
-        for known in subclasses:
-            candidates = self._classes(rf"class \w+\([^)]*\b{re.escape(known.name)}\b")
-            subclasses += [
-                one for one in candidates if known.name in map(last_name, one.bases) and one not in subclasses
-            ]
-        return [*bases[1:], *subclasses[1:]]
-
-    def _classes(self, pattern: str) -> Iterator[ast.ClassDef]:
-        return (node for module in self.site.workspace.search(pattern) for node in find(module.tree, ast.ClassDef))
+    def unused_attribute(self, wanted: str) -> str:
+        family = self.workspace.family(self.node)
+        return first_free((wanted,), {node.attr for one in family for node in find(one, ast.Attribute)})
 
     def require_plain_pickling(self) -> None:
-        for node in (self.node, *self.relatives()):
-            if hooks := members(node).intersection(_HOOKS):
-                raise Declined(f"`{node.name}` has its own `{min(hooks)}`, which the rewrite would have to agree with")
-            if re.search(r"\b(slots|frozen)=True", " ".join(map(ast.unparse, node.decorator_list))):
-                raise Declined(f"the attributes of `{node.name}` cannot be set freely")
-        if self.site.mentions(r"\bcopy\.copy\(|from copy import .*\bcopy\b"):
-            raise Declined("the program makes shallow copies, which would no longer share the value")
-
-    def has_foreign_state(self) -> bool:
-        """Whether a base class that is not the project's may restore its own state, as a torch module does."""
-        family = (self.node, *self.relatives())
-        bases = {
-            last_name(base.value if isinstance(base, ast.Subscript) else base) for one in family for base in one.bases
-        }
-        return not all(_PLAIN_BASE.fullmatch(name) for name in bases - {one.name for one in family})
-
-    def adding(self, code: str) -> Insert:
-        """Methods go after the constructor."""
-        anchor = self.constructor or self.node.body[-1]
-        return Insert(anchor, code, after=True)
-
-    def dropping(self, attributes: list[str]) -> str:
-        pops = "".join(f"    state.pop({self.module.quoted(name)}, None)\n" for name in attributes)
-        return f"def __getstate__(self):\n    state = self.__dict__.copy()\n{pops}    return state\n"
+        advice = "drop the value in `__getstate__` and make it again in `__setstate__` yourself"
+        for node in self.workspace.family(self.node):
+            if hooks := _members(node) & _HOOKS:
+                raise Declined(f"`{node.name}` has its own `{min(hooks)}`; {advice}")
+            options = (one for decorator in node.decorator_list for one in find(decorator, ast.keyword))
+            if any(option.arg in ("slots", "frozen") for option in options):
+                raise Declined(f"the attributes of `{node.name}` cannot be set freely; {advice}")
+            if base := unknown_base(self.workspace, node):
+                raise Declined(f"the base {self.workspace.cite(base)} may have its own way with pickle; {advice}")
 
 
 def own_attribute(node: ast.AST | None) -> str:
@@ -103,7 +101,5 @@ def own_attribute(node: ast.AST | None) -> str:
     return ""
 
 
-def members(node: ast.ClassDef) -> set[str]:
-    names = {one.name for one in node.body if isinstance(one, Function)}
-    targets = (one.target if isinstance(one, ast.AnnAssign) else sole_target(one) for one in node.body)
-    return names | set(map(last_name, targets))
+def _members(node: ast.ClassDef) -> set[str]:
+    return {one.name if isinstance(one, FunctionNode) else last_name(sole_target(one)) for one in node.body}

@@ -1,108 +1,92 @@
-"""A dictionary view, a plain generator or `os.environ` is replaced by a copy of what it holds."""
+"""A dictionary view, or a generator over a container, is replaced by a copy of what it holds."""
 
 from __future__ import annotations
 
 import ast
 
-from ..hoist.aliases import later_reads
+from ...catalog.rewrites import is_known
 from ..plans import Declined, Plan, Replace, kept
-from ..tree.effects import changed_by, is_inert
-from ..tree.module import ParsedFile
-from ..tree.syntax import Loop, end, last_name, start
-from ..tree.workspace import Cause
+from ..tree.calls import call_given, hands_over
+from ..tree.effects import is_immutable, is_inert, origins, sole_value
+from ..tree.scopes import Variable
+from ..tree.syntax import Loop, called_method, find, last_name, start
+from ..tree.uses import changes, is_tested, reads_of, uses
+from ..tree.workspace import Cause, Workspace
 
 _VIEWS = ("keys", "values", "items")
-_LISTINGS = ("glob", "iglob", "iterdir", "rglob")
-_SETS_THE_ENVIRONMENT = r"environ\[.*\] *=[^=]|environ\.(update|setdefault|pop)|del .*environ|putenv|load_dotenv"
+_CONTAINERS = ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.DictComp | ast.Constant
+_LONGEST_RANGE = 100_000
 
 
-def plan(site: Cause) -> Plan | None:
-    node = site.node
-    if not isinstance(node, ast.expr):
-        return None
-    match node:
+def plan(cause: Cause) -> Plan | None:
+    match node := cause.node:
         case ast.Call(func=ast.Attribute(value=dictionary, attr=method), args=[]) if method in _VIEWS:
-            _require_used_as_a_list(site)
-            _require_unchanged(site, dictionary)
+            for use in uses(cause.workspace, [node]):
+                if not use.keys and not _suits_a_list(cause.workspace, use.node):
+                    place = cause.workspace.cite(cause.workspace.parent(use.node))
+                    raise Declined(
+                        f"{place} may print the view or use it as a set, and a list would behave differently"
+                    )
+            _require_unchanged(cause, dictionary)
             return Plan(f"put list() around {method}()", [Replace(node, f"list({kept(node)})")])
-        case ast.Call(func=callee) if last_name(callee) in _LISTINGS:
-            return _exhausted(node)
-        case ast.GeneratorExp() if is_inert(site.module, node.elt) and all(
-            _is_plain(site, one) for one in node.generators
-        ):
-            return _exhausted(node)
-    if site.module.qualified(node) == "os.environ":
-        is_written = any(
-            changed_by(module.parent[read]) or _is_updated(module, read) for module, read in later_reads(site)
-        )
-        if is_written or site.mentions(_SETS_THE_ENVIRONMENT):
-            raise Declined("the environment is changed as the program runs, and a copy would not follow")
-        return Plan("stored a copy of os.environ", [Replace(node, f"{kept(node)}.copy()")])
+        case ast.GeneratorExp(generators=[loop]) if _is_short(cause.workspace, loop.iter) and _cannot_fail(cause, node):
+            _require_unchanged(cause, loop.iter)
+            # Still an iterator: `next()` works on it, and a second pass finds it empty, as before.
+            return Plan("read the generator into a list", [Replace(node, f"iter(list({kept(node)}))")])
     return None
 
 
-def _exhausted(node: ast.expr) -> Plan:
-    # Still an iterator: `next()` works on it, and a second pass finds it empty, as before.
-    return Plan("read the generator into a list", [Replace(node, f"iter(list({kept(node)}))")])
+def _suits_a_list(workspace: Workspace, node: ast.expr) -> bool:
+    match parent := workspace.parent(node):
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]) | ast.For() | ast.comprehension() | ast.Starred():
+            return True
+    if call := call_given(workspace, node):
+        is_iterated = is_known(workspace.library_name(call.func), "iterating") or called_method(call) == "join"
+        return is_iterated or hands_over(workspace, call)
+    return is_tested(workspace, node) or isinstance(parent, ast.Assign)
 
 
-def _is_updated(module: ParsedFile, read: ast.expr) -> bool:
-    method = module.parent[read]
-    return isinstance(method, ast.Attribute) and changed_by(module.parent[method]) is read
+def _is_short(workspace: Workspace, node: ast.expr) -> bool:
+    match value := sole_value(workspace, node) or node:
+        case ast.Call(func=callee, args=[*_, ast.Constant(value=int(stop))]) if len(value.args) < 3:
+            return workspace.library_name(callee) == "builtins.range" and stop <= _LONGEST_RANGE
+    return isinstance(value, _CONTAINERS)
 
 
-def _is_plain(site: Cause, loop: ast.comprehension) -> bool:
-    """Whether it ends, and does nothing on the way."""
-    return not loop.is_async and _is_finite(site, loop.iter) and all(is_inert(site.module, test) for test in loop.ifs)
+def _cannot_fail(cause: Cause, node: ast.GeneratorExp) -> bool:
+    """Items that nobody asked for are now worked out too, and all of them earlier."""
+    workspace = cause.workspace
+    parts = [node.elt, *node.generators[0].ifs]
+    risks = ast.Call | ast.Subscript | ast.Attribute | ast.Div | ast.FloorDiv | ast.Mod
+    variables = {workspace.variable(name) for part in parts for name in find(part, ast.Name)}
+    is_settled = all(
+        one.scope is node or (len(one.bindings) == 1 and is_immutable(workspace, one)) for one in variables
+    )
+    is_plain = not any(isinstance(one, risks) for part in parts for one in ast.walk(part))
+    return is_settled and is_plain and is_inert(workspace, node)
 
 
-def _is_finite(site: Cause, node: ast.expr) -> bool:
-    module = site.module
-    if isinstance(node, ast.Name):
-        _require_unchanged(site, node)
-        statements = [module.parent[binding] for binding in module.variable(node).bindings]
-        values = [one.value for one in statements if isinstance(one, ast.Assign) and end(one) < start(node)]
-        return len(values) == len(statements) == 1 and _is_finite(site, values[0])
-    if isinstance(node, ast.Call):
-        return last_name(node.func) in ("range", "list", "sorted", "split", "splitlines", "listdir", *_VIEWS)
-    return isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.ListComp | ast.DictComp | ast.Constant)
-
-
-def _require_used_as_a_list(site: Cause) -> None:
-    for module, read in later_reads(site):
-        parent = module.parent[read]
-        is_compared = isinstance(parent, ast.Compare) and not isinstance(
-            parent.ops[0], ast.In | ast.NotIn | ast.Is | ast.IsNot
-        )
-        is_shown = isinstance(parent, ast.Call) and last_name(parent.func) in (
-            "print",
-            "repr",
-            "str",
-            "format",
-            "isinstance",
-        )
-        if (
-            is_compared
-            or is_shown
-            or isinstance(parent, ast.BinOp | ast.AugAssign | ast.FormattedValue | ast.Attribute)
-        ):
-            raise Declined("the view is printed or used as a set, and a list would behave differently")
-
-
-def _require_unchanged(site: Cause, container: ast.expr) -> None:
+def _require_unchanged(cause: Cause, container: ast.expr) -> None:
     """A view follows its dictionary, and a copy does not."""
-    module = site.module
-    scope, name = module.scopes.scope_of[site.node], last_name(container)
-    names = {name} | {
-        last_name(side)
-        for node in ast.walk(scope)
-        if isinstance(node, ast.Assign) and name in map(last_name, (*node.targets, node.value))
-        for side in (*node.targets, node.value)
-    }
-    for other in site.involved:
-        for node in ast.walk(other.tree):
-            if last_name(changed_by(node)) in names - {""}:
-                loops = (above for above in other.ancestors(node) if isinstance(above, Loop))
-                is_repeated = any(other.contains(loop, site.node) for loop in loops) if other is module else False
-                if other.scopes.scope_of[node] is not scope or start(node) > start(site.node) or is_repeated:
-                    raise Declined(f"`{name}` may change afterwards, and a copy would not follow")
+    module, workspace = cause.module, cause.workspace
+    names = [name for value in origins(workspace, container) for name in _holders(value)]
+    starts = (read for name in names if _is_a_place(workspace, name) for read in reads_of(workspace, name))
+    for node in changes(workspace, starts):
+        is_here = (
+            workspace.module_of(node) is module and module.scopes.scope_of[node] is module.scopes.scope_of[container]
+        )
+        loops = (one for one in module.ancestors(container) if isinstance(one, Loop))
+        if not is_here or start(node) > start(container) or any(module.contains(loop, node) for loop in loops):
+            place = workspace.cite(workspace.parent(node))
+            raise Declined(f"{place} may change its source afterwards, and a copy would not follow; copy it later")
+
+
+def _holders(value: ast.expr) -> list[ast.expr]:
+    """The variable or attribute that the value is, or is an item of."""
+    while isinstance(value, ast.Subscript):
+        value = value.value
+    return [value] if last_name(value) else []
+
+
+def _is_a_place(workspace: Workspace, node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) or isinstance(workspace.resolve(node), Variable)

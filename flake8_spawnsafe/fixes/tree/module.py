@@ -10,9 +10,10 @@ from functools import cached_property
 from itertools import chain, count
 
 from ...findings import Location
+from ...syntax import is_main_guard
 from ..plans import Declined
 from .scopes import Scopes, Variable
-from .syntax import Import, end, find, is_main_guard, start
+from .syntax import Definition, Import, end, find, last_name, start
 
 
 class ParsedFile:
@@ -34,6 +35,15 @@ class ParsedFile:
     @cached_property
     def scopes(self) -> Scopes:
         return Scopes(self.tree)
+
+    @cached_property
+    def named(self) -> dict[str, list[ast.AST]]:
+        """The attributes, variables, definitions and imports, by their names."""
+        nodes: dict[str, list[ast.AST]] = {}
+        for node in ast.walk(self.tree):
+            if name := node.name if isinstance(node, Definition | ast.alias) else last_name(node):
+                nodes.setdefault(name, []).append(node)
+        return nodes
 
     def variable(self, node: ast.AST) -> Variable:
         return self.scopes.variable_of[node]
@@ -83,7 +93,7 @@ class ParsedFile:
             return ""
         bindings = self.variable(node).bindings
         if not bindings:
-            return node.id if hasattr(builtins, node.id) else ""
+            return f"builtins.{node.id}" if hasattr(builtins, node.id) and not node.id.startswith("__") else ""
         names = {self.imported_name(binding) if isinstance(binding, ast.alias) else "" for binding in bindings}
         return names.pop() if len(names) == 1 else ""
 
@@ -105,10 +115,7 @@ class ParsedFile:
 
     def unused_name(self, *wanted: str) -> str:
         """The first of these that no variable has, or else the first with a number."""
-        return _first_free(wanted, {name for _, name in self.scopes.variables})
-
-    def unused_attribute(self, wanted: str) -> str:
-        return _first_free((wanted,), {node.attr for node in find(self.tree, ast.Attribute)})
+        return first_free(wanted, {name for _, name in self.scopes.variables})
 
     def quoted(self, word: str) -> str:
         """A string literal in the quotes that the file prefers."""
@@ -122,5 +129,5 @@ class ParsedFile:
         return "'" if marks.count(b"'") > marks.count(b'"') else '"'
 
 
-def _first_free(wanted: tuple[str, ...], taken: set[str]) -> str:
+def first_free(wanted: tuple[str, ...], taken: set[str]) -> str:
     return next(name for name in chain(wanted, (f"{wanted[0]}_{number}" for number in count(2))) if name not in taken)

@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .syntax import Comprehension, Function, end, start
+from ...syntax import FunctionNode
+from .syntax import Comprehension, end, start
 
 
 @dataclass(eq=False)
@@ -63,7 +64,7 @@ class Scopes:
         if isinstance(node, Comprehension):
             yield from ((child, node) for child in ast.iter_child_nodes(node))
             yield node.generators[0].iter, scope
-        elif isinstance(node, Function | ast.Lambda | ast.ClassDef):
+        elif isinstance(node, FunctionNode | ast.Lambda | ast.ClassDef):
             body = node.body if isinstance(node.body, list) else [node.body]
             yield from ((child, node) for child in (*body, *getattr(node, "type_params", ())))
             for parameter in () if isinstance(node, ast.ClassDef) else ast.iter_child_nodes(node.args):

@@ -1,18 +1,20 @@
-"""Small questions about nodes."""
+"""Small questions about nodes that only the rewrites ask."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Function | ast.ClassDef
+from ...syntax import FunctionNode
+
+Definition = FunctionNode | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Import = ast.Import | ast.ImportFrom
 Loop = ast.For | ast.AsyncFor | ast.While
 
 _Node = TypeVar("_Node", bound=ast.AST)
+_Item = TypeVar("_Item")
 
 
 def start(node: ast.AST) -> tuple[int, int]:
@@ -32,7 +34,7 @@ def evaluated(node: ast.AST) -> Iterator[ast.AST]:
     pending = [node]
     while pending:
         yield (node := pending.pop())
-        deferred = node.body if isinstance(node, Function) else [node.body] if isinstance(node, ast.Lambda) else []
+        deferred = node.body if isinstance(node, FunctionNode) else [node.body] if isinstance(node, ast.Lambda) else []
         pending += [child for child in ast.iter_child_nodes(node) if child not in deferred]
 
 
@@ -54,11 +56,11 @@ def argument(call: ast.Call, position: int | None, *keywords: str) -> ast.expr |
     return next((keyword.value for keyword in call.keywords if keyword.arg in keywords), None)
 
 
-def positional_parameters(function: Function | ast.Lambda) -> list[str]:
+def positional_parameters(function: FunctionNode | ast.Lambda) -> list[str]:
     return [parameter.arg for parameter in (*function.args.posonlyargs, *function.args.args)]
 
 
-def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
+def defaults(function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:
     positional = zip(positional_parameters(function)[::-1], function.args.defaults[::-1], strict=False)
     keyword_only = zip(function.args.kwonlyargs, function.args.kw_defaults, strict=True)
     return dict(list(positional)[::-1]) | {parameter.arg: value for parameter, value in keyword_only if value}
@@ -75,8 +77,24 @@ def sole_target(statement: ast.AST) -> ast.expr | None:
     return statement.target if isinstance(statement, ast.AnnAssign) and statement.value else None
 
 
-def is_main_guard(node: ast.AST) -> bool:
-    match node:
-        case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
-            return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
-    return False
+def called_method(node: ast.AST | None) -> str:
+    """`b` for `a.b()`."""
+    return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else ""
+
+
+def is_literal(node: ast.AST) -> bool:
+    """One that nothing can change."""
+    parts = ast.Constant | ast.Tuple | ast.UnaryOp | ast.BinOp | ast.operator | ast.unaryop | ast.Load
+    return all(isinstance(part, parts) for part in ast.walk(node))
+
+
+def closure(found: Iterable[_Item], neighbours: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:
+    """These, and all that they lead to, in the order of discovery."""
+    seen = dict.fromkeys(found)
+    pending = list(seen)
+    for item in pending:
+        for neighbour in neighbours(item):
+            if neighbour not in seen:
+                seen[neighbour] = None
+                pending.append(neighbour)
+    return pending

@@ -1,4 +1,4 @@
-"""The project around a finding, with the rewrites made so far."""
+"""The project around a finding, with the rewrites made so far, and what its names mean across files."""
 
 from __future__ import annotations
 
@@ -6,21 +6,25 @@ import ast
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ...catalog.schema import Entry
 from ...checking.documents import READ_ERRORS, Document
 from ...checking.files import find_files
 from ...findings import Finding
 from ...project.imports import Project
 from ...project.sources import Source, SourceCache
 from ...settings import Settings
+from ...syntax import FunctionNode
 from ..plans import Declined
 from .module import ParsedFile
-from .syntax import Import, find
+from .scopes import Variable
+from .syntax import Definition, Import, closure, find
 
-_LOADS_BY_NAME = re.compile(r"import_module|__import__|runpy|spec_from_file_location")
+_Meaning = Variable | ParsedFile | None
+_IMPORT_HOPS = 8  # Ends a circle of imports.
 
 
 class Workspace:
@@ -32,6 +36,8 @@ class Workspace:
         self._unsaved = unsaved
         self._saved: dict[str, str] = {}
         self._modules: dict[str, ParsedFile] = {}
+        self._owners: dict[ast.AST, ParsedFile] = {}
+        self._matches: dict[str, set[str]] = {}
         self._project = Project(root, Settings(), SourceCache(), {})
 
     def text(self, path: str) -> str:
@@ -48,14 +54,32 @@ class Workspace:
     def module(self, path: str) -> ParsedFile:
         """Raises Declined."""
         if path not in self._modules or self._modules[path].text != self.text(path):
-            self._modules[path] = ParsedFile(path, self.text(path))
+            module = self._modules[path] = ParsedFile(path, self.text(path))
+            self._owners.update(dict.fromkeys(ast.walk(module.tree), module))
         return self._modules[path]
 
-    def search(self, pattern: str) -> Iterator[ParsedFile]:
-        """The files whose text matches."""
-        compiled = re.compile(pattern, re.MULTILINE)
-        for path in self._paths:
-            if compiled.search(self.text(path)):
+    def module_of(self, node: ast.AST) -> ParsedFile:
+        return self._owners[node]
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self._owners[node].parent[node]
+
+    def variable(self, node: ast.AST) -> Variable:
+        return self._owners[node].variable(node)
+
+    def cite(self, node: ast.AST) -> str:
+        """The code and its place, for a message."""
+        code = ast.unparse(node.func if isinstance(node, ast.Call) else node).partition("\n")[0]
+        path = os.path.relpath(self._owners[node].path, self.root).replace(os.sep, "/")
+        return f"`{code if len(code) <= 50 else code[:47] + '...'}` ({path}:{getattr(node, 'lineno', 1)})"
+
+    def containing(self, word: str) -> Iterator[ParsedFile]:
+        """The files that are worth parsing in a search for this name."""
+        pattern = re.compile(rf"{re.escape(word)}\b")
+        if word not in self._matches:
+            self._matches[word] = {path for path in self._paths if pattern.search(self.text(path))}
+        for path in sorted(self._matches[word] | self._modules.keys() | self._unsaved.keys()):
+            if pattern.search(self.text(path)):
                 with contextlib.suppress(Declined):
                     yield self.module(path)
 
@@ -63,36 +87,126 @@ class Workspace:
     def _paths(self) -> list[str]:
         return find_files([self.root], Settings(exclude=()))
 
+    def named(self, name: str) -> list[ast.AST]:
+        """Every attribute, variable, definition and import in the project that has this name."""
+        return [node for module in self.containing(name) for node in module.named.get(name, ())]
+
+    def attributes(self, name: str) -> list[ast.Attribute]:
+        return [node for node in self.named(name) if isinstance(node, ast.Attribute)]
+
+    def methods(self, name: str) -> list[FunctionNode]:
+        functions = (node for node in self.named(name) if isinstance(node, FunctionNode))
+        return [function for function in functions if isinstance(self.parent(function), ast.ClassDef)]
+
+    def library_name(self, node: ast.AST) -> str:
+        """The catalogue's name for something of a library, such as `builtins.open`; empty for anything else."""
+        module = self._owners[node]
+        name = module.qualified(node)
+        return "" if not name or self.is_own(name, module) else self._project.catalog.canonical(name)
+
+    def entry(self, node: ast.AST) -> Entry | None:
+        name = self.library_name(node)
+        return self._project.catalog.entry(name) if name else None
+
     def is_own(self, name: str, importer: ParsedFile) -> bool:
         """Whether the dotted name, which may be relative, comes from the project and not from a library."""
-        source = Source(importer.path, importer.text)
-        return name.startswith(".") or bool(self._project.find_all(name.partition(".")[0], source))
+        return name.startswith(".") or bool(self._project.find_all(name.partition(".")[0], self._source(importer)))
 
-    def importers(self, module: ParsedFile) -> Iterator[tuple[ParsedFile, Import | None]]:
-        """Each import of the module by another; None in place of one that goes by a string."""
+    def resolve(self, node: ast.AST) -> _Meaning:
+        """The project's variable or module that a name, an import or `module.name` stands for."""
+        if isinstance(node, ast.Attribute):
+            owner = self.resolve(node.value)
+            if isinstance(owner, ParsedFile):
+                return self._member(owner, node.attr, _IMPORT_HOPS)
+            name = self._owners[node].qualified(node)  # It may lead through a package with no file.
+            return self._imported(name, self._owners[node], _IMPORT_HOPS) if name else None
+        return self._origin(self.variable(node), _IMPORT_HOPS) if isinstance(node, ast.Name | ast.alias) else None
+
+    def _origin(self, variable: Variable, hops: int) -> _Meaning:
+        module = self._owners[variable.scope]
+        if not variable.bindings:
+            return self._starred(module, variable.name, hops)
+        aliases = [binding for binding in variable.bindings if isinstance(binding, ast.alias)]
+        if len(aliases) < len(variable.bindings):
+            return variable
+        return self._imported(module.imported_name(aliases[0]), module, hops)
+
+    def _imported(self, name: str, importer: ParsedFile, hops: int) -> _Meaning:
+        package, dot, last = name.rpartition(".")
+        owner = self._file(package if package.strip(".") else package + dot, importer) if dot and last else None
+        variable = owner.global_variable(last) if owner else None
+        if variable and not all(isinstance(binding, ast.alias) for binding in variable.bindings):
+            return variable
+        return self._file(name, importer) or (self._member(owner, last, hops - 1) if owner and hops else None)
+
+    def _member(self, module: ParsedFile, name: str, hops: int) -> _Meaning:
+        variable = module.global_variable(name)
+        found = self._origin(variable, hops) if variable else self._starred(module, name, hops)
+        return found or (self._file(f".{name}", module) if module.path.endswith("__init__.py") else None)
+
+    def _starred(self, module: ParsedFile, name: str, hops: int) -> _Meaning:
+        stars = (module.imported_name(star) for star in module.named.get("*", ()) if isinstance(star, ast.alias))
+        return next(filter(None, (self._imported(star[:-1] + name, module, hops // 2) for star in stars if hops)), None)
+
+    def _file(self, name: str, importer: ParsedFile) -> ParsedFile | None:
+        for found in self._project.find_all(name, self._source(importer)):
+            with contextlib.suppress(Declined):
+                return self.module(found.file) if found.file else None
+        return None
+
+    def _source(self, module: ParsedFile) -> Source:
+        return self._project.source(module.path) or Source(module.path, module.text)
+
+    def definitions(self, node: ast.AST) -> list[Definition]:
+        """The project's functions and classes that a name stands for."""
+        meaning = self.resolve(node)
+        return [one for one in meaning.bindings if isinstance(one, Definition)] if isinstance(meaning, Variable) else []
+
+    def references(self, variable: Variable) -> list[ast.expr]:
+        """Each read of the variable, also in the files that import it."""
+        reads: list[ast.expr] = list(variable.reads)
+        for node in self.named(variable.name) if variable.is_global else ():
+            if isinstance(node, ast.Name | ast.Attribute | ast.alias) and self.resolve(node) is variable:
+                reads += self.variable(node).reads if isinstance(node, ast.alias) else [node]
+        return [read for read in dict.fromkeys(reads) if isinstance(getattr(read, "ctx", None), ast.Load)]
+
+    def ancestry(self, node: ast.ClassDef) -> list[ast.ClassDef]:
+        """The class, and its bases in the project."""
+
+        def bases(known: ast.ClassDef) -> Iterator[ast.ClassDef]:
+            names = (base.value if isinstance(base, ast.Subscript) else base for base in known.bases)
+            return (one for name in names for one in self.definitions(name) if isinstance(one, ast.ClassDef))
+
+        return closure([node], bases)
+
+    def family(self, node: ast.ClassDef) -> list[ast.ClassDef]:
+        """The classes whose code may run on an instance of this one."""
+
+        def subclasses(known: ast.ClassDef) -> Iterator[ast.ClassDef]:
+            users = map(self.parent, self.references(self.variable(known)))
+            return (user for user in users if isinstance(user, ast.ClassDef) and known in self.ancestry(user))
+
+        return closure(closure([node], subclasses), self.ancestry)
+
+    def importers(self, module: ParsedFile) -> Iterator[Import]:
+        """Each statement in another file that may import the module."""
         folder, file = os.path.split(module.path)
         name = os.path.basename(folder) if file == "__init__.py" else os.path.splitext(file)[0]
-        word = re.escape(name)
-        for other in self.search(rf"^[^#\n]*\b{word}\b"):
-            if other.path == module.path:
-                continue
-            if _LOADS_BY_NAME.search(other.text) and re.search(rf"[\"'./]{word}(\.py)?[\"']", other.text):
-                yield other, None
+        for other in self.containing(name):
             statements: list[Import] = [*find(other.tree, ast.Import), *find(other.tree, ast.ImportFrom)]
-            for statement in statements:
+            for statement in statements if other is not module else ():
                 imported = (target for target in _targets(statement) if target.rpartition(".")[2] == name)
                 if any(self._may_mean(target, other, module) for target in imported):
-                    yield other, statement
+                    yield statement
 
-    def is_entry_point(self, module: ParsedFile) -> bool:
-        """Whether the project's packaging names a function in it, as in `tool = "package.module:main"`."""
-        name = re.escape(os.path.splitext(os.path.basename(module.path))[0])
-        files = (os.path.join(self.root, file) for file in ("pyproject.toml", "setup.cfg", "setup.py"))
-        return any(re.search(rf"=\s*[\"']?([\w.]+\.)?{name}:\w", self.text(file)) for file in files)
+    def imported_by(self, module: ParsedFile) -> set[str]:
+        """The paths of the files that run when the module is imported."""
+        return {source.path for source in self._project.import_closure(self._source(module))}
 
     def _may_mean(self, name: str, importer: ParsedFile, module: ParsedFile) -> bool:
-        found = self._project.find_all(name, Source(importer.path, importer.text))
-        return any(one.file == module.path for one in found) or (not found and "sys.path" in importer.text)
+        found = self._project.find_all(name, self._source(importer))
+        sets_the_path = any(importer.qualified(node) == "sys.path" for node in importer.named.get("path", ()))
+        return any(one.file == module.path for one in found) or (not found and sets_the_path)
 
 
 def _targets(statement: Import) -> Iterator[str]:
@@ -112,12 +226,5 @@ class Cause:
     node: ast.expr | ast.stmt
     module: ParsedFile
     workspace: Workspace
-
-    @cached_property
-    def involved(self) -> list[ParsedFile]:
-        """The files through which the value is known to travel."""
-        places = (self.finding.cause, self.finding.location, *(step.location for step in self.finding.route))
-        return [self.workspace.module(path) for path in dict.fromkeys(place.path for place in places)]
-
-    def mentions(self, pattern: str) -> bool:
-        return any(re.search(pattern, module.text) for module in self.involved)
+    others: Sequence[Finding] = ()
+    """The run's findings, of which a rewrite may mend several at once."""

@@ -1,9 +1,10 @@
 import functools
-import math
 from multiprocessing import Pool
 
 
 def area(radius):
+    import math
+
     return math.pi * radius**2
 
 
@@ -12,6 +13,8 @@ def _rounded_area(radius, digits):
 
 
 if __name__ == "__main__":
+    import math
+
     digits = 1
 
     rounded_area = functools.partial(_rounded_area, digits=digits)

@@ -5,18 +5,17 @@ class Options(dict):
     __delattr__ = dict.__delitem__
 
     def __getattr__(self, name):
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
+        if name in ("__getstate__", "__setstate__"):
+            raise AttributeError(name)
+        return dict.__getitem__(self, name)
 
 
 class Lenient(dict):
     # A missing option is None.
     def __getattr__(self, name):
-        if name.startswith("__"):
+        if name in ("__getstate__", "__setstate__"):
             raise AttributeError(name)
-        return self.get(name)
+        return dict.get(self, name)
 
 
 class Settings:
@@ -24,7 +23,7 @@ class Settings:
         self.values = values
 
     def __getattr__(self, key):
-        if key.startswith("__"):
+        if key in ("__getstate__", "__setstate__"):
             raise AttributeError(key)
         return self.values[key]
 

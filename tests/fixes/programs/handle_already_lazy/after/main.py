@@ -1,3 +1,4 @@
+import os
 from multiprocessing import Process
 
 import h5py
@@ -10,13 +11,21 @@ class Frames:
 
     def __getstate__(self):
         state = self.__dict__.copy()
-        state["file"] = None
-        state["frames"] = None
+        if state.get("file") is not None:
+            state.pop("file", None)
+            state.pop("frames", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        if "_file_path" in state and "file" not in state:
+            self.file = h5py.File(os.path.join(*self._file_path), "r")
+            self.frames = self.file["frames"]
 
     def get(self, index):
         if self.file is None:
             self.file = h5py.File(self.path, "r")
+            self._file_path = os.getcwd(), self.path
             self.frames = self.file["frames"]
         return int(self.frames[index])
 

@@ -1,4 +1,4 @@
-import functools
+import os
 import sqlite3
 import zipfile
 from multiprocessing import Process
@@ -6,23 +6,21 @@ from multiprocessing import Process
 
 class Library:
     def __init__(self, archive):
-        self._archive_path = archive
-        self.archive = zipfile.ZipFile(self._archive_path)
+        self.archive = zipfile.ZipFile(archive)
+        self._archive_path = os.getcwd(), archive
         self.index = sqlite3.connect("index.db")
-
-    @functools.cached_property
-    def archive(self):
-        return zipfile.ZipFile(self._archive_path)
-
-    @functools.cached_property
-    def index(self):
-        return sqlite3.connect("index.db")
+        self._index_path = os.getcwd(), "index.db"
 
     def __getstate__(self):
         state = self.__dict__.copy()
         state.pop("archive", None)
         state.pop("index", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        self.archive = zipfile.ZipFile(os.path.join(*self._archive_path))
+        self.index = sqlite3.connect(os.path.join(*self._index_path))
 
     def show(self):
         print(self.archive.read("a.txt"), self.index.execute("select 1 + 1").fetchone())

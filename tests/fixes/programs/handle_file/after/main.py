@@ -1,4 +1,3 @@
-import functools
 import os
 from multiprocessing import Process
 
@@ -6,17 +5,17 @@ from multiprocessing import Process
 class Records:
     def __init__(self, folder, width):
         self.width = width
-        # fixed width
-        self._file_path = os.path.join(folder, "records.bin")
-
-    @functools.cached_property
-    def file(self):
-        return open(self._file_path, "rb")
+        self.file = open(os.path.join(folder, "records.bin"), "rb")  # fixed width
+        self._file_path = os.getcwd(), os.path.join(folder, "records.bin")
 
     def __getstate__(self):
         state = self.__dict__.copy()
         state.pop("file", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        self.file = open(os.path.join(*self._file_path), "rb")
 
     def get(self, index):
         self.file.seek(index * self.width)

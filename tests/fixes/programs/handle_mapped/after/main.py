@@ -1,22 +1,24 @@
-import functools
 import mmap
+import os
 from multiprocessing import Process
 from pathlib import Path
 
 
 class Tokens:
     def __init__(self, path):
-        self._buffer_path = path
-
-    @functools.cached_property
-    def _buffer(self):
-        with self._buffer_path.open("rb") as stream:
-            return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        with path.open("rb") as stream:
+            self._buffer_path = os.getcwd(), path
+            self._buffer = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
     def __getstate__(self):
         state = self.__dict__.copy()
         state.pop("_buffer", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        with open(os.path.join(*self._buffer_path), "rb") as stream:
+            self._buffer = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
 
     def show(self):
         print(self._buffer[1:3])

@@ -1,4 +1,3 @@
-import math
 from functools import partial
 from multiprocessing import Process
 
@@ -16,10 +15,13 @@ def _tag(offset, /, *values, **labels):
 
 
 def _root(value):
+    import math
     return math.sqrt(value)
 
 
 def main(offset):
+    import math
+
     if offset > 0:
         factor = 2
     else:

@@ -22,6 +22,10 @@ def _select(text):
     return text[::-1]
 
 
+def _select_for_main(text):
+    return text[::-1]
+
+
 def _compute(text):
     return (
         text
@@ -36,7 +40,7 @@ def _default_count():
 def main():
     steps = ['é' and _identity_for_main, shout]
     steps.append(_select)
-    steps.append(_select)
+    steps.append(_select_for_main)
     steps.append(
         _compute  # a question
     )

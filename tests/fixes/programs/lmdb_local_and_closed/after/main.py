@@ -1,4 +1,3 @@
-import functools
 import os
 import weakref
 from multiprocessing import Process
@@ -27,32 +26,33 @@ _LMDB_ENVS = weakref.WeakValueDictionary()
 
 def _open_lmdb(path, **options):
     # One process must not open one LMDB path twice.
-    key = os.path.realpath(path)
-    env = _LMDB_ENVS.get(key)
+    env = _LMDB_ENVS.get(path)
     if env is None:
-        env = _LMDB_ENVS[key] = lmdb.open(path, **options)
+        env = _LMDB_ENVS[path] = lmdb.open(path, **options)
     return env
 
 
 class Reader:
     def __init__(self, path):
-        env = _open_lmdb(path, readonly=True,
+        env = lmdb.open(path, readonly=True,
                         lock=False)
+        self._txn_path = os.path.realpath(path)
+        _LMDB_ENVS[self._txn_path] = env
         self.entries = env.stat()["entries"]
-        self._txn_path = path
-
-    @functools.cached_property
-    def txn(self):
-        return _open_lmdb(
-            self._txn_path,
-            readonly=True,
-            lock=False,
-        ).begin(buffers=False)
+        self.txn = env.begin(buffers=False)
 
     def __getstate__(self):
         state = self.__dict__.copy()
         state.pop("txn", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        self.txn = _open_lmdb(
+            self._txn_path,
+            readonly=True,
+            lock=False,
+        ).begin(buffers=False)
 
 
 def show(count, reader):

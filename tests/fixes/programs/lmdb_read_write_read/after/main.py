@@ -1,4 +1,3 @@
-import functools
 import os
 import weakref
 from multiprocessing import Process
@@ -10,31 +9,31 @@ _LMDB_ENVS = weakref.WeakValueDictionary()
 
 def _open_lmdb(path, **options):
     # One process must not open one LMDB path twice.
-    key = os.path.realpath(path)
-    env = _LMDB_ENVS.get(key)
+    env = _LMDB_ENVS.get(path)
     if env is None:
-        env = _LMDB_ENVS[key] = lmdb.open(path, **options)
+        env = _LMDB_ENVS[path] = lmdb.open(path, **options)
     return env
 
 
 class Captions:
     def __init__(self, path):
         self.path = path
+        self.env = lmdb.open(self.path, readonly=True, lock=False)
+        self._env_path = os.path.realpath(self.path)
+        _LMDB_ENVS[self._env_path] = self.env
+        self.txn = self.env.begin()
         self.count = self.env.stat()["entries"]
-
-    @functools.cached_property
-    def env(self):
-        return _open_lmdb(self.path, readonly=True, lock=False)
-
-    @functools.cached_property
-    def txn(self):
-        return self.env.begin()
 
     def __getstate__(self):
         state = self.__dict__.copy()
         state.pop("env", None)
         state.pop("txn", None)
         return state
+
+    def __setstate__(self, state):
+        self.__dict__.update(state)
+        self.env = _open_lmdb(self._env_path, readonly=True, lock=False)
+        self.txn = self.env.begin()
 
     def get(self, key):
         return self.txn.get(key)

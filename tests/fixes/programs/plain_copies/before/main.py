@@ -1,9 +1,8 @@
-import os
 from multiprocessing import Process
 
 
-def show(names, squares, environment):
-    print("a" in names, len(names), next(squares), list(squares), environment.get("NOT_SET"))
+def show(names, squares):
+    print("a" in names, len(names), next(squares), list(squares))
 
 
 if __name__ == "__main__":
@@ -11,7 +10,6 @@ if __name__ == "__main__":
     sizes["b"] = 2
     names = sizes.keys()
     squares = (number * number for number in range(3))
-    environment = os.environ
-    worker = Process(target=show, args=(names, squares, environment))
+    worker = Process(target=show, args=(names, squares))
     worker.start()
     worker.join()

@@ -19,9 +19,8 @@ class Counter:
         return state
 
     def __setstate__(self, state):
-        import math
-
         self.__dict__.update(state)
+        import math
         self.math = math
         self.lock = threading.Lock()
         self.root = functools.lru_cache(maxsize=8)(self._root)

@@ -1,0 +1,108 @@
+"""Whether a statement that each worker runs again is known to give what it gave the parent, and to do no more."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from ...catalog.rewrites import is_known, is_known_method
+from ..tree.calls import call_given, callees
+from ..tree.effects import given_to, is_store, unknown_in
+from ..tree.syntax import called_method, last_name
+from ..tree.uses import is_tested, uses
+from .script import Script, TopStatement
+
+_REPEATABLE = ("pure", "reading", "setting", "tuning", "inherited", "seeding", "drawing")
+_FOLDER = "the working folder"
+_SETS = ("builtins.set", "builtins.frozenset")
+_IGNORE_ORDER = {*_SETS, *(f"builtins.{name}" for name in ("all", "any", "bool", "len", "max", "min", "sorted"))}
+
+
+def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> str:
+    """Empty if there is none. `later` are the statements that the parent runs before its last worker starts."""
+    workspace = script.workspace
+    if step.only_imports:
+        return ""
+    if unknown := unknown_in(workspace, step.nodes, *_REPEATABLE):
+        return f"{workspace.cite(unknown)} is not known to give the same again, and do no more"
+    for node in step.nodes:
+        if _is_set(script, node) and (use := _ordered_use(script, node)):
+            return f"the order of the set in {workspace.cite(use)} differs from one process to the next"
+    inputs = set(_inputs(script, step))
+    for node in (node for other in later if inputs for node in other.nodes):
+        if _may_alter(script, node, inputs):
+            return f"what it reads may have been changed since, by {workspace.cite(node)}"
+    return ""
+
+
+def _is_set(script: Script, node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return any(called_method(side) in ("keys", "items") for side in (node.left, node.right))
+    is_made = isinstance(node, ast.Call) and script.workspace.library_name(node.func) in _SETS
+    return is_made or isinstance(node, ast.Set | ast.SetComp)
+
+
+def _ordered_use(script: Script, node: ast.AST) -> ast.AST | None:
+    """Workers count too, as they would see another order than the parent."""
+    workspace = script.workspace
+    assert isinstance(node, ast.expr)
+    for use in uses(workspace, [node]):
+        parent, call = workspace.parent(use.node), call_given(workspace, use.node)
+        if isinstance(parent, ast.BinOp):
+            if found := _ordered_use(script, parent) if not use.keys and parent.lineno >= node.lineno else parent:
+                return found
+        elif not (
+            isinstance(parent, ast.Compare)
+            or is_tested(workspace, use.node)
+            or last_name(parent) in ("add", "discard", "isdisjoint", "issubset", "update")
+            or (call and not call.keywords and workspace.library_name(call.func) in _IGNORE_ORDER)
+        ):
+            return workspace.module_of(parent).statement(parent)
+    return None
+
+
+def _inputs(script: Script, step: TopStatement) -> Iterator[str]:
+    """What stands for the settings and files that it reads."""
+    workspace = script.workspace
+    for node in step.nodes:
+        name = workspace.library_name(node)
+        if name in ("os.environ", "os.getenv", "sys.argv") or last_name(node) in ("parse_args", "parse_known_args"):
+            yield "os.environ" if name.startswith("os.") else "sys.argv"
+        elif isinstance(node, ast.Call) and (path := _path_read_by(script, node)):
+            yield _FOLDER
+            yield from _spellings(script, path)
+
+
+def _path_read_by(script: Script, call: ast.Call) -> ast.expr | None:
+    name = script.workspace.library_name(call.func)
+    if isinstance(call.func, ast.Attribute) and is_known_method(call.func.attr, "reading"):
+        return call.func.value
+    return (call.args or [call])[0] if is_known(name, "reading") and "env" not in name else None
+
+
+def _spellings(script: Script, path: ast.expr, seen: tuple[ast.expr, ...] = ()) -> Iterator[str]:
+    """The strings and options from which a path is put together."""
+    workspace = script.workspace
+    if isinstance(path, ast.Constant | ast.Attribute):
+        yield ast.unparse(path)
+    elif isinstance(path, ast.Name):
+        for value in given_to(workspace, path):
+            yield from () if value in seen else _spellings(script, value, (*seen, value))
+    elif not isinstance(path, ast.Call) or is_known(workspace.library_name(path.func), "immutable"):
+        for part in path.args if isinstance(path, ast.Call) else ast.iter_child_nodes(path):
+            yield from _spellings(script, part, seen) if isinstance(part, ast.expr) else ()
+
+
+def _may_alter(script: Script, node: ast.AST, inputs: set[str]) -> bool:
+    """Whether it sets what was read, moves to another folder, or does more than read with the same path."""
+    workspace = script.workspace
+    if is_store(node):
+        return not inputs.isdisjoint(map(workspace.library_name, ast.walk(node)))
+    if not isinstance(node, ast.Call) or callees(workspace, node):
+        return False
+    name = workspace.library_name(node.func)
+    if name == "builtins.print" or not unknown_in(workspace, [node, node.func], "pure", "reading"):
+        return False
+    receiver = [node.func.value] if isinstance(node.func, ast.Attribute) and not name else []
+    spellings = (spelling for path in (*receiver, *node.args) for spelling in _spellings(script, path))
+    return not inputs.isdisjoint([_FOLDER if name.endswith(".chdir") else name.rpartition(".")[0], *spellings])

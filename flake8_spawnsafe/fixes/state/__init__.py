@@ -1,0 +1,1 @@
+"""Giving workers a global that only the parent has set."""

@@ -1,0 +1,92 @@
+"""Each worker is given the parent's value, and sets it first. In a fork that sets what was there already."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+
+from ...findings import Finding
+from ..plans import Declined, Edit, Insert, Plan, Replace, kept
+from ..tree.calls import entry_of, gives_tasks
+from ..tree.effects import sole_value
+from ..tree.imports import AddedImports
+from ..tree.syntax import argument, find
+from ..tree.workspace import Cause, Workspace
+from .shared_values import SharedValue, shared_value
+
+_BY_HAND = "pass the value to the workers yourself"
+
+
+def plan(cause: Cause) -> Plan:
+    """A pool has one initializer, so this deals with all that its workers miss."""
+    workspace = cause.workspace
+    start = _start_of(workspace, cause.finding)
+    if start is None:
+        raise Declined(f"it is not clear where the workers are made; {_BY_HAND}")
+    module = workspace.module_of(start)
+    alike = (one for one in cause.others if one.code == cause.finding.code and _start_of(workspace, one) is start)
+    found = (shared_value(workspace, finding, start) for finding in (cause.finding, *alike))
+    values = list({value.code: value for value in found}.values())
+    name = module.unused_name(
+        f"_set_{values[0].code.rpartition('.')[2].lower().strip('_')}" if len(values) == 1 else "_set_up_worker"
+    )
+    imports = AddedImports(module)
+    edits = _giving(workspace, start, name, values, imports)
+    summary = f"gave each worker the parent's {', '.join(value.code for value in values)}, through {name}()"
+    return Plan(summary, [*imports.edits(), *edits], path=module.path, newly_sent=tuple(one.code for one in values))
+
+
+def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:
+    """The call that makes the pool, loader or process to which the work is handed."""
+    for step in finding.route:
+        node = workspace.module(step.location.path).node_at(step.location)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not entry_of(workspace, node):
+            pool = node.args[0] if node.func.attr == "run_in_executor" and node.args else node.func.value
+            node = sole_value(workspace, pool) or pool
+        if isinstance(node, ast.Call) and (entry := entry_of(workspace, node)) and entry.workers:
+            return node
+    return None
+
+
+def _giving(
+    workspace: Workspace, start: ast.Call, name: str, values: list[SharedValue], imports: AddedImports
+) -> list[Edit]:
+    module, entry = workspace.module_of(start), entry_of(workspace, start)
+    assert entry is not None
+    signature = ast.parse(f"lambda {entry.parameters}: 0", mode="eval")
+    parameters = [one.arg for one in find(signature, ast.arg)]
+    slot = next((one for one in ("initializer", "worker_init_fn", "target", "fn") if one in parameters), None)
+    is_spelled_out = not any(isinstance(one, ast.Starred) for one in start.args) and all(
+        one.arg for one in start.keywords
+    )
+    if slot is None or not is_spelled_out or (gives_tasks(workspace, start) and any(one.is_changed for one in values)):
+        raise Declined(f"{workspace.cite(start)} has no known place for it; {_BY_HAND}")
+    old = argument(start, parameters.index(slot), slot)
+    given = [value.code for value in values]
+    own, body = [value.parameter for value in values], [line for value in values for line in value.lines]
+    if old is not None:
+        if not workspace.definitions(old):
+            raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {_BY_HAND}")
+        own, body = (
+            [*own, "function", "/", "*arguments", "**keywords"],
+            [*body, "return function(*arguments, **keywords)"],
+        )
+        edit = Replace(old, f"{imports.spell('functools.partial')}({', '.join([name, *given, kept(old)])})")
+    elif slot == "initializer":
+        edit = _with_keywords(start, f"initializer={name}", f"initargs=({', '.join(given)}{',' * (len(given) == 1)})")
+    elif slot == "worker_init_fn":
+        own.append("worker_id")
+        edit = _with_keywords(start, f"{slot}={imports.spell('functools.partial')}({', '.join([name, *given])})")
+    else:
+        raise Declined(f"{workspace.cite(start)} has no known place for it; {_BY_HAND}")
+    code = f"def {name}({', '.join(own)}):\n" + textwrap.indent("\n".join(body), "    ")
+    if len(set(own)) < len(own):
+        raise Declined(f"two of the values have one name; {_BY_HAND}")
+    return [Insert(module.top_statement(start), code), edit]
+
+
+def _with_keywords(call: ast.Call, *keywords: str) -> Replace:
+    given = [*map(kept, call.args), *(f"{one.arg}={kept(one.value)}" for one in call.keywords), *keywords]
+    if call.lineno == call.end_lineno and (call.end_col_offset or 0) + len(", ".join(keywords)) < 100:
+        return Replace(call, f"{kept(call.func)}({', '.join(given)})")
+    return Replace(call, "\n".join([f"{kept(call.func)}(", *(f"    {one}," for one in given), ")"]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
-from . import cost, growth, limits
+from . import committing, cost, editing, growth, limits
 from .measuring import Figure
 
 
@@ -21,6 +21,12 @@ def main() -> int:
     commands.add_parser("memory", help="peak memory of flake8 with the plugin on a million generated lines")
     extremes = commands.add_parser("limits", help=limits.__doc__, description=limits.__doc__)
     extremes.add_argument("words", nargs="*", metavar="WORD", help="only the cases with one of these in their name")
+    server = commands.add_parser("server", help=editing.__doc__, description=editing.__doc__)
+    server.add_argument("file", metavar="FILE")
+    server.add_argument("--edits", type=int, default=1000, help="(default: %(default)s)")
+    commit = commands.add_parser("commit", help=committing.__doc__, description=committing.__doc__)
+    commit.add_argument("tree", metavar="TREE")
+    commit.add_argument("files", nargs="+", metavar="FILE", help="relative to TREE")
 
     within_bounds = True
     for figure in _figures(parser.parse_args()):
@@ -36,6 +42,10 @@ def _figures(options: argparse.Namespace) -> Iterator[Figure]:
         yield from growth.measure_time(options.rounds)
     elif options.command == "memory":
         yield growth.measure_memory()
+    elif options.command == "server":
+        yield from editing.measure(options.file, options.edits)
+    elif options.command == "commit":
+        yield from committing.measure(options.tree, options.files)
     else:
         yield from limits.measure(options.words)
 

@@ -34,7 +34,7 @@ def serve(settings: Settings) -> None:
     # pygls would misplace a partial change after a form feed.
     server = LanguageServer("spawnsafe", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
     handlers = _Handlers(server, Session(settings))
-    quick_fixes = types.CodeActionOptions([types.CodeActionKind.QuickFix])
+    quick_fixes = types.CodeActionOptions([types.CodeActionKind.QuickFix], resolve_provider=True)
     for method, handler, options in (
         (types.INITIALIZED, handlers.initialized, None),
         (types.TEXT_DOCUMENT_DID_OPEN, handlers.opened, None),

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.command import DATASET, LAMBDA, SCRIPT, notebook, write
+from tests.support.command import DATASET, LAMBDA, SCRIPT, notebook, spawnsafe, write
 
 pytestmark = pytest.mark.running
 
@@ -34,6 +34,38 @@ def test_the_hooks(repository, commit, tmp_path):
     assert "files were modified by this hook" in fixed
     assert [name for name, text in files.items() if (project / name).read_text("utf-8") != text] == ["job.py"]
     assert (project / "vendor/job.py").read_text("utf-8") == LAMBDA
+
+
+def test_real_commits_are_stopped_for_new_findings_only(repository, commit, tmp_path, monkeypatch):
+    def git(*arguments, folder="."):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+        done = subprocess.run(
+            ["git", *identity, *arguments], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        return done.returncode, done.stdout.decode(errors="replace")
+
+    def commit_change(files):
+        write(".", files)
+        git("add", ".")
+        outcome = git("commit", "--message=change")
+        git("reset", "--hard")
+        return outcome
+
+    hooks = {"repo": str(repository), "rev": git("rev-parse", "HEAD", folder=repository)[1].strip()}
+    config = json.dumps({"repos": [{**hooks, "hooks": [{"id": "spawnsafe-fix"}, {"id": "spawnsafe"}]}]})
+    settings = "[tool.spawnsafe]\nproven-only = true\nbaseline = 'known.json'\n"
+    files = {"dataset.py": DATASET.replace("lmdb.open(path)", "path"), "train.py": SCRIPT, "job.py": LAMBDA}
+    write(tmp_path / "project", {**files, "pyproject.toml": settings, ".pre-commit-config.yaml": config})
+    monkeypatch.chdir(tmp_path / "project")
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "environments"))
+    assert spawnsafe("check", "--write-baseline=known.json").status == 0
+    commit(".")
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+
+    status, output = commit_change({"job.py": f"# A comment.\n{LAMBDA}"})
+    assert (status, output.count("Passed")) == (0, 2), output
+    status, output = commit_change({"dataset.py": DATASET})
+    assert (status, "train.py:7:" in output) == (1, True), output
 
 
 def test_the_plugin_in_a_flake8_hook_from_a_git_url(repository, commit, tmp_path):

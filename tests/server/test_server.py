@@ -183,6 +183,7 @@ def test_add_noqa(editor, end, expected):
 def test_an_editor_that_resolves_edits_and_counts_bytes(tmp_path):
     write(tmp_path, {"job.py": LAMBDA, "dataset.py": DATASET})
     with Editor([*SERVER, "--stdio", "--proven-only"], tmp_path, RESOLVING) as editor:
+        assert editor.messages[0]["result"]["capabilities"]["codeActionProvider"]["resolveProvider"]
         assert editor.type("dataset.py") == []
         [found] = editor.type("job.py")
         assert start(found) == (4, 39)

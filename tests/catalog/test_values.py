@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -11,18 +12,43 @@ import pytest
 from tests.support.running import run
 
 ROWS = tomllib.loads(Path(__file__).with_name("values.toml").read_text(encoding="utf-8"))
-ALSO_NEEDS = {"torch.utils.tensorboard.SummaryWriter": "tensorboard", "torchvision.datasets.PCAM": "h5py"}
+ALSO_NEEDS = {
+    "decord.VideoReader": "cv2",
+    "google.cloud.storage.Client": "google.cloud.storage",
+    "openslide.OpenSlide": "tifffile",
+    "openslide.open_slide": "tifffile",
+    "pandas.HDFStore": "tables",
+    "tkinter.Misc": "_tkinter",
+    "tkinter.Variable": "_tkinter",
+    "torch.utils.tensorboard.SummaryWriter": "tensorboard",
+    "torchvision.datasets.PCAM": "h5py",
+}
+# Other versions word their errors differently, and dill carries less on some.
+WORDED_FOR = (3, 11)
 # A number, which pickle takes, and which means nothing in the child.
 PICKLED_BUT_USELESS = {"os.pipe.end"}
 
 
 def is_installed(name):
-    return all(importlib.util.find_spec(package) for package in (name.partition(".")[0], ALSO_NEEDS.get(name, "os")))
+    if "epoll" in name.lower():
+        return sys.platform == "linux"
+    try:
+        return all(map(importlib.util.find_spec, (name.partition(".")[0], ALSO_NEEDS.get(name, "os"))))
+    except ModuleNotFoundError:  # A part of a dotted name.
+        return False
 
 
 def is_refused_by_this_python(hazard):
     minor = sys.version_info.minor
     return int((hazard.since or "3.0")[2:]) <= minor <= int((hazard.until or "3.99")[2:])
+
+
+def is_worded(errors, hazard):
+    """Three dots in an entry's error stand for any text."""
+    if "AuthenticationString" in errors["pickle"]:
+        return True  # A starting process lets that pass, and meets the entry's error next.
+    pattern = ".*".join(map(re.escape, hazard.error.removeprefix("_pickle.").split("...")))
+    return not hazard.error or re.fullmatch(pattern, errors["pickle"], re.DOTALL)
 
 
 def test_every_unpicklable_entry_has_a_row(bundled_entries):
@@ -42,5 +68,9 @@ def test_picklers_refuse_each_value(bundled_entries, tmp_path):
     assert outcome.succeeded, outcome.stderr
     errors = json.loads(outcome.stdout)
     assert list(errors) == names
-    carried = [(name, pickler) for name in names for pickler, error in errors[name].items() if not error]
-    assert [(name, pickler) for name, pickler in carried if pickler not in hazards[name].carried_by] == []
+    carried = {(name, pickler) for name in names for pickler, error in errors[name].items() if not error}
+    listed = {(name, pickler) for name in names for pickler in hazards[name].carried_by}
+    assert carried - listed == set()
+    if sys.version_info[:2] == WORDED_FOR:
+        assert listed - carried == set()
+        assert {name: errors[name]["pickle"] for name in names if not is_worded(errors[name], hazards[name])} == {}

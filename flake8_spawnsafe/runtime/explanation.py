@@ -6,32 +6,39 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ..rules import RULES
-from .records import Failure
+from .observer.records import Failure, Problem
 
 
-def explain(failures: Iterable[Failure]) -> str:
+def explain(failures: Iterable[Failure], already_told: Iterable[Failure] = ()) -> str:
+    told = {_cause(problem) for failure in already_told for problem in failure.problems}
     # Every worker of a pool meets the same problem. The first to report it knows best where it was started.
-    distinct: dict[str, Failure] = {}
-    for failure in sorted(failures, key=lambda failure: (-failure.severity, not failure.places)):
-        causes = repr([(problem.code, problem.places or problem.text) for problem in failure.problems])
-        earlier = distinct.setdefault(causes, failure)
-        if failure.places and failure.places[0] not in earlier.places:
-            distinct[causes] = earlier._replace(places=earlier.places + failure.places)
-    return "".join(f"{_printable(line)}\n" for failure in distinct.values() for line in _lines(failure))
+    groups: dict[frozenset[str], list[Failure]] = {}
+    for failure in sorted(failures, key=lambda failure: (-failure.severity, not failure.origin.places)):
+        groups.setdefault(frozenset(map(_cause, failure.problems)), []).append(failure)
+    lines = (line for causes, group in groups.items() if not causes <= told for line in _lines(group))
+    return "".join(f"{_printable(line)}\n" for line in lines)
 
 
-def _lines(failure: Failure) -> Iterator[str]:
+def _cause(problem: Problem) -> str:
+    """A value that only the parent set is one mistake, however many lines read it."""
+    places = [place for place in problem.places if not place.startswith(("read at", "logged at", "called from"))]
+    return repr((problem.code, places or problem.text))
+
+
+def _lines(group: list[Failure]) -> Iterator[str]:
     yield ""
-    yield f"spawnsafe: {failure.headline}"
-    yield from _places("  ", failure.places)
-    for problem in failure.problems:
+    yield f"spawnsafe: {group[0].headline}"
+    yield from (f"  in test {test}" for test in sorted({failure.origin.test for failure in group}) if test)
+    starts = {places[0]: places for failure in reversed(group) if (places := failure.origin.places)}
+    for places in sorted(starts.values()):
+        yield from _places("  ", places)
+    for problem in group[0].problems:
         yield ""
         yield f"  {problem.text}"
         yield from _places("    ", problem.places)
-        if rule := RULES.get(problem.code):
-            yield f"    {rule.code} {rule.name}; fix: {rule.hint}"
-        else:
-            yield f"    fix: {problem.hint}"
+        rule = RULES.get(problem.code)
+        title = f"{rule.code} {rule.name}" if rule else problem.code
+        yield f"    {title}{'; ' if title else ''}fix: {problem.hint or RULES[problem.code].hint}"
 
 
 def _places(indent: str, places: list[str]) -> Iterator[str]:

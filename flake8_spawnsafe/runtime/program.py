@@ -1,6 +1,6 @@
 """The user's program as a child process. It stays in our process group, so the terminal treats it as it would Python.
 
-Only Linux tells who sent a signal and lets us adopt orphans. Elsewhere just the program's first process is stopped.
+Only Linux tells who sent a signal and lets us adopt orphans. Elsewhere we remember the processes that we have seen.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
+
+import psutil
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_END = 2
@@ -23,7 +24,8 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 class Program:
     def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
-        self._strangers = set(_descendants(os.getpid(), set()))  # A shell's `> >(tee log)` may be our child.
+        self._strangers = set(psutil.Process().children())  # A shell's `> >(tee log)` may be our child.
+        self._family: set[psutil.Process] = set()
         self._process = subprocess.Popen(command, env=environment, close_fds=False, preexec_fn=_take_charge())
 
     @property
@@ -43,32 +45,50 @@ class Program:
             elif not is_keyboard and received.si_pid != self._process.pid:
                 self._process.send_signal(received.si_signo)
 
-    def interrupt_unless_it_ends(self) -> bool:
-        """Tells whether it had to. An interrupt lets the program clean up, and a test runner print its summary."""
-        if self._wait_until(lambda: self.status is not None):
-            return False
-        self._process.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
-        self._wait_until(lambda: self.status is not None)
-        return True
+    def note_family(self) -> set[psutil.Process]:
+        """Finds the program's processes, and remembers them for when their parents have ended."""
+        self._process.poll()
+        self._reap_orphans()
+        self._family |= set(psutil.Process().children()) - self._strangers
+        for member in self._family.copy():
+            with contextlib.suppress(psutil.Error):
+                self._family.update(member.children(recursive=True))
+        self._family = {member for member in self._family if is_alive(member)}
+        return self._family
+
+    def interrupt(self) -> None:
+        """Lets the program clean up. Windows can interrupt only a whole console, so there it gets no such chance."""
+        if sys.platform != "win32":
+            self.note_family()
+            self._process.send_signal(signal.SIGINT)
+            self._wait_until(lambda: self.status is not None)
 
     def end_all(self) -> None:
         # The resource tracker ignores SIGTERM, and so gets the time to remove what the others leave.
-        if sys.platform == "linux":
-            self._wait_until(lambda: not self._signal_all(signal.SIGTERM))
-            self._wait_until(lambda: not self._signal_all(signal.SIGKILL))
-        self._process.kill()
+        self._wait_until(lambda: not self._end_each(psutil.Process.terminate))
+        self._wait_until(lambda: not self._end_each(psutil.Process.kill))
         self._process.wait()
 
-    def _signal_all(self, number: int) -> list[int]:
-        self._process.poll()
-        self._reap_orphans()
-        alive = _descendants(os.getpid(), self._strangers)
-        for pid in alive:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.kill(pid, number)
-        return alive
+    def _end_each(self, end: Callable[[psutil.Process], None]) -> bool:
+        """Tells whether there was any."""
+        if sys.platform != "linux":
+            self._freeze_family()
+        family = self.note_family()
+        for member in family:
+            with contextlib.suppress(psutil.Error):
+                end(member)
+                member.resume()
+        return bool(family)
+
+    def _freeze_family(self) -> None:
+        """Else a pool might start one more worker between our look and its end, and leave an orphan."""
+        for member in self.note_family():
+            with contextlib.suppress(psutil.Error):
+                member.suspend()
 
     def _reap_orphans(self) -> None:
+        if sys.platform != "linux":
+            return
         with contextlib.suppress(ChildProcessError):
             while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 if ended.si_pid == self._process.pid and self._process.returncode is None:
@@ -94,16 +114,11 @@ def end_by_signal(number: int) -> None:
     signal.raise_signal(number)
 
 
-def _descendants(root: int, strangers: set[int]) -> list[int]:
-    children: dict[int, list[int]] = {}
-    for stat in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            parent = int((stat / "stat").read_bytes().rpartition(b")")[2].split()[1])
-            children.setdefault(parent, []).append(int(stat.name))
-    found = [root]
-    for pid in found:
-        found += [child for child in children.pop(pid, []) if child not in strangers]
-    return found[1:]
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
 
 
 if sys.platform == "linux":

@@ -1,12 +1,13 @@
 import contextlib
+import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pytest
 
 COMMAND = [sys.executable, "-m", "flake8_spawnsafe", "run"]
@@ -28,12 +29,11 @@ class Project:
 
     def __init__(self, folder):
         self.folder = folder
-        self.sessions = []
 
     def write(self, source, name="main.py"):
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
-        path.write_text(textwrap.dedent(source))
+        path.write_text(textwrap.dedent(source), encoding="utf-8")
 
     def line(self, marker, name="main.py"):
         """`path:line` of the one line that holds `marker`, with the end of the line after it."""
@@ -43,7 +43,7 @@ class Project:
 
     def start(self, *arguments, command=COMMAND, env=None, **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen(
+        return subprocess.Popen(
             [*command, *arguments],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
@@ -51,42 +51,40 @@ class Project:
             start_new_session=True,
             **streams | options,
         )
-        self.sessions.append(process.pid)
-        return process
 
     def run(self, *arguments, stdin="", **options):
         process = self.start(*arguments, **options)
         stdout, stderr = process.communicate(stdin, timeout=TIME_LIMIT)
         return Outcome(process.returncode, stdout, stderr)
 
-    def run_main(self, source, method="spawn"):
+    def run_main(self, source, method="spawn", options=()):
         self.write(source)
-        return self.run("--start-method", method, "main.py")
+        return self.run("--start-method", method, *options, "main.py")
 
     def python(self, *arguments, **options):
         return self.run(*arguments, command=[sys.executable], **options)
 
     def survivors(self):
-        """Processes that still work in the folder, whatever their session."""
-        found = []
-        for process in Path("/proc").glob("[0-9]*"):
-            with contextlib.suppress(OSError):
-                if (process / "cwd").readlink() == self.folder:
-                    found.append(int(process.name))
-        return found
+        """Processes that still work in the folder, whatever their parent."""
+        return [
+            process
+            for process in psutil.process_iter(["cwd"])
+            if process.info["cwd"] and Path(process.info["cwd"]) == self.folder
+        ]
 
 
 @pytest.fixture
 def project(tmp_path):
-    if sys.platform != "linux":
-        pytest.skip("looks at processes through /proc")
     project = Project(tmp_path.resolve())
     yield project
-    for session in project.sessions:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(session, signal.SIGKILL)
+    while survivors := project.survivors():
+        for process in survivors:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 @pytest.fixture(params=["spawn", "forkserver"])
 def method(request):
+    if request.param not in multiprocessing.get_all_start_methods():
+        pytest.skip("Windows has no forkserver")
     return request.param

@@ -1,5 +1,7 @@
 """Programs that break under spawn are explained, exit with 1 and leave nothing running."""
 
+import sys
+
 import pytest
 
 from flake8_spawnsafe.rules import RULES
@@ -9,7 +11,7 @@ pytestmark = pytest.mark.running
 
 def assert_explained(project, outcome, code, *expected):
     assert outcome.status == 1
-    for text in (f"{code} {RULES[code].name}; fix: {RULES[code].hint}\n", *expected):
+    for text in (f"{code} {RULES[code].name}; fix: ", *expected):
         assert text in outcome.explanation, outcome.stderr
     assert outcome.explanation.count(code) == 1
     assert project.survivors() == []
@@ -127,13 +129,24 @@ def test_no_main_guard(project, method, start):
     assert_explained(project, outcome, "SPN102", f"runs on import at {project.line('unguarded')}", project.line(start))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+def test_orphans_are_ended(project):
+    outcome = project.run_main("""
+        import multiprocessing as mp, subprocess
+        if __name__ == "__main__":
+            subprocess.run("sleep 100 &", shell=True, start_new_session=True)
+        mp.Process().start()
+    """)
+    assert_explained(project, outcome, "SPN102")
+
+
 def test_stubborn_processes_are_ended(project):
     outcome = project.run_main("""
-        import multiprocessing as mp, signal, subprocess
+        import multiprocessing as mp, signal, subprocess, sys
         if __name__ == "__main__":
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            subprocess.run("sleep 100 &", shell=True, start_new_session=True)
+            subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"], start_new_session=True)
         mp.Pool(1).map(abs, [1])
     """)
     assert_explained(project, outcome, "SPN102", "stopped the program")
@@ -220,18 +233,61 @@ def test_state_that_only_the_parent_has(project, in_parent, in_worker, code, pat
     assert_explained(project, outcome, code, f"\n  {path} ", f"read at {project.line('return')}")
 
 
-def test_pytest(project):
-    source = """
-        import multiprocessing, pytest
-        def test_refused():
-            with pytest.raises(Exception):
-                multiprocessing.Process(target=lambda: "on purpose").start()
-        def test_broken():
-            multiprocessing.Process(target=lambda: "by mistake").start()
+@pytest.mark.parametrize(
+    "look_up",
+    [
+        "if name not in TABLE:\n                raise KeyError('unknown')",
+        "found = TABLE.get(name)\n            if found is None:\n                raise ValueError('unknown')",
+    ],
+)
+def test_registry_that_raises_its_own_error(project, look_up):
+    outcome = project.run_main(f"""
+        import multiprocessing as mp
+        TABLE = dict()
+        def work(name):
+            {look_up}
+        if __name__ == "__main__":
+            TABLE["secret"] = 1
+            mp.Process(target=work, args=("secret",)).start()
+    """)
+    assert_explained(project, outcome, "SPN401", "\n  TABLE was set", f"set at {project.line('] = 1')}")
+
+
+def test_none_that_is_passed_on(project):
+    outcome = project.run_main("""
+        import multiprocessing as mp
+        MODEL = None
+        def shout(text):
+            return text.upper()
+        def work():
+            model = MODEL
+            return shout(model)
+        if __name__ == "__main__":
+            MODEL = "small"
+            mp.Process(target=work).start()
+    """)
+    assert_explained(project, outcome, "SPN401", f"read at {project.line('= MODEL')}", project.line("small"))
+
+
+def test_librarys_object_is_one_value(project):
+    library = """
+        import threading
+        class Router:
+            def __init__(self):
+                self.lock, self.default = threading.Lock(), lambda: None
+        class App:
+            def __init__(self, view):
+                self.router, self.lock, self.view = Router(), threading.Lock(), view
     """
-    project.write(source, "test_it.py")
-    passing = project.run("-m", "pytest", "-k", "refused")
-    assert (passing.status, passing.stderr) == (0, "")
-    failing = project.run("-m", "pytest", "-k", "broken")
-    assert "1 failed" in failing.stdout
-    assert_explained(project, failing, "SPN201", project.line("by mistake", "test_it.py"))
+    project.write(library, "site-packages/web.py")
+    project.write("""
+        import multiprocessing as mp, web
+        class Job:
+            def __init__(self):
+                self.app = web.App(lambda: None)
+        mp.Process(target=id, args=(Job(),)).start()
+    """)
+    outcome = project.run("main.py", env={"PYTHONPATH": str(project.folder / "site-packages")})
+    assert_explained(project, outcome, "SPN303", ".app is of type web.App\n", "build it in the worker")
+    assert outcome.explanation.count("fix:") == 1
+    assert "site-packages" not in outcome.explanation

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from flake8_spawnsafe.runtime import offenders
+from flake8_spawnsafe.runtime.observer import offenders
 
 Pair = collections.namedtuple("Pair", "left right")
 Misnamed = collections.namedtuple("Other", "field")

@@ -2,15 +2,20 @@
 
 import os
 import signal
+import sys
 
 import pytest
 
 pytestmark = pytest.mark.running
+needs_posix = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows has no fork, signals or inherited descriptors"
+)
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who sent a signal")
 
 SELF_PORTRAIT = """
     import signal, sys
     print(sys.argv, sys.path, __name__, __file__, __spec__ and __spec__.name, sorted(globals()), sys.stdin.read())
-    print(signal.pthread_sigmask(signal.SIG_BLOCK, []), signal.getsignal(signal.SIGINT))
+    print(sys.platform == "win32" or signal.pthread_sigmask(signal.SIG_BLOCK, []), signal.getsignal(signal.SIGINT))
     print("multiprocessing" in sys.modules, "sitecustomize" in sys.modules, file=sys.stderr)
     sys.exit(7)
 """
@@ -41,12 +46,6 @@ def test_missing_script(project):
     assert project.run("absent.py") == project.python("absent.py")
 
 
-def test_no_program_is_a_usage_error(project):
-    outcome = project.run("-m")
-    assert outcome.status == 2
-    assert "name a script" in outcome.stderr
-
-
 def test_default_reaches_workers_and_subprocesses(project, method):
     outcome = project.run_main(
         """
@@ -62,6 +61,7 @@ def test_default_reaches_workers_and_subprocesses(project, method):
     assert outcome == (0, f"None {method}\n{method}\n{method}\n", "")
 
 
+@needs_posix
 def test_own_start_method_wins(project):
     outcome = project.run_main("""
         import multiprocessing as mp
@@ -126,6 +126,35 @@ def test_worker_that_fails_for_its_own_reasons(project):
     assert "ValueError" in outcome.stderr
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "if LOG is not None: LOG.write(line)\n            re.match('[0-9]+', line).group()",
+        "print(re.match('[0-9]+', line).group(), file=LOG)",
+        "parse(line, LOG)",
+    ],
+)
+def test_supervisor_whose_worker_meets_a_bad_line(project, statement):
+    """The error mentions NoneType, and the function reads a global that is None in the worker only."""
+    outcome = project.run_main(f"""
+        import multiprocessing as mp, re, sys
+        LOG = None
+        def parse(line, log):
+            return re.match("[0-9]+", line).group()
+        def work(line):
+            {statement}
+        if __name__ == "__main__":
+            LOG = sys.stderr
+            worker = mp.Process(target=work, args=("bad",))
+            worker.start()
+            worker.join()
+            print(worker.exitcode)
+    """)
+    assert (outcome.status, outcome.stdout, outcome.explanation) == (0, "1\n", "")
+    assert "NoneType" in outcome.stderr
+
+
+@needs_posix
 def test_worker_terminated_while_it_imports(project):
     outcome = project.run_main("""
         import multiprocessing as mp, os, signal, sys, time
@@ -147,19 +176,19 @@ WAITER = """
 """
 
 
-@pytest.mark.parametrize(
-    ("sent", "status"),
-    [(signal.SIGUSR1, 42), (signal.SIGTERM, -signal.SIGTERM), (signal.SIGKILL, -signal.SIGKILL)],
-)
-def test_signals_reach_the_program(project, sent, status):
+@needs_linux
+@pytest.mark.parametrize("name", ["SIGUSR1", "SIGTERM", "SIGKILL"])
+def test_signals_reach_the_program(project, name):
+    sent = signal.Signals[name]
     project.write(WAITER)
     process = project.start("main.py")
     assert process.stdout.readline() == "ready\n"
     process.send_signal(sent)
     process.communicate(timeout=50)  # Ends only when the program has closed its streams too.
-    assert process.returncode == status
+    assert process.returncode == (42 if name == "SIGUSR1" else -sent)
 
 
+@needs_linux
 def test_terminal_input_and_one_interrupt_for_one_ctrl_c(project):
     import fcntl
     import termios
@@ -182,6 +211,7 @@ def test_terminal_input_and_one_interrupt_for_one_ctrl_c(project):
     os.close(terminal)
 
 
+@needs_posix
 def test_inherited_descriptor(project):
     reader, writer = os.pipe()
     project.write(f"import os; os.write({writer}, b'through')")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FOLDER = os.path.dirname(__file__)
-_PACKAGE = "_spawnsafe_runtime"
+_PACKAGE = "_spawnsafe_observer"
 
 
 class _ImportWatcher:
@@ -45,20 +45,29 @@ class _ImportWatcher:
         return spec
 
 
-def _install(context: Any) -> None:
-    package = sys.modules[_PACKAGE] = type(sys)(_PACKAGE)
-    package.__path__ = [os.path.dirname(_FOLDER)]
-    __import__(f"{_PACKAGE}.hooks").hooks.install(context, _watcher.after_import, *_settings.split(":", 1))
+def _observer(module_name: str) -> Any:
+    if _PACKAGE not in sys.modules:
+        package = sys.modules[_PACKAGE] = type(sys)(_PACKAGE)
+        package.__path__ = [os.path.join(os.path.dirname(_FOLDER), "observer")]
+    return __import__(f"{_PACKAGE}.{module_name}", fromlist=["install"])
+
+
+def _watch_imports(start_method: str, mode: str, folder: str) -> None:
+    def install(context: Any) -> None:
+        _observer("hooks").install(context, watcher.after_import, start_method, mode == "compare", folder)
+
+    watcher = _ImportWatcher()
+    sys.meta_path.insert(0, watcher)
+    # This one may be what imports multiprocessing, so it must be watched before the hooks can ask for it.
+    watcher.after_import("concurrent.futures.process", lambda _: None)
+    watcher.after_import("multiprocessing.context", install)
+    if mode == "compare":  # Logging is often set up before anything imports multiprocessing.
+        watcher.after_import("logging", lambda logging: _observer("state.log_setup").install(logging))
 
 
 sys.path[:] = [entry for entry in sys.path if entry != _FOLDER]
-_settings = os.environ.get("SPAWNSAFE_RUN", "")
-if _settings and sys.version_info >= (3, 11):
-    _watcher = _ImportWatcher()
-    sys.meta_path.insert(0, _watcher)
-    # This one may be what imports multiprocessing, so it must be watched before the hooks can ask for it.
-    _watcher.after_import("concurrent.futures.process", lambda _: None)
-    _watcher.after_import("multiprocessing.context", _install)
+if os.environ.get("SPAWNSAFE_RUN") and sys.version_info >= (3, 9):
+    _watch_imports(*os.environ["SPAWNSAFE_RUN"].split(":", 2))
 
 # Make way for the user's own. If there is none, `site` expects the ImportError.
 del sys.modules[__name__]

@@ -8,7 +8,6 @@ import signal
 import sys
 
 from . import places
-from .lost_state import Snapshot
 from .records import Problem
 
 _UNPICKLERS = {"multiprocessing.spawn._main", "multiprocessing.queues.get", "multiprocessing.connection.recv"}
@@ -64,37 +63,39 @@ def _cite_import(stack: places.Stack, verb: str) -> list[str]:
     return statement if is_same else statement + innermost
 
 
-def unpickling_failure(error: BaseException, in_parent: Snapshot) -> list[Problem]:
+def unpickling_failure(error: BaseException, files: dict[str, str]) -> list[Problem]:
+    """`files` are those of the parent's modules."""
     stack = places.stack_of(error)
     if not any(places.name_of(frame) in _UNPICKLERS for frame, _ in stack):
         return []
     if trapped := [entry for entry in stack if entry[0].f_code.co_name == "__getattr__"]:
-        name = trapped[-1][0].f_code.co_qualname
+        code = trapped[-1][0].f_code
+        name = getattr(code, "co_qualname", code.co_name)  # From Python 3.11.
         return [_trap(name, error, places.cite_stack("raised", trapped[-1:]))]
     if places.name_of(stack[0][0]) not in _UNPICKLERS:
         return []
     if isinstance(error, ModuleNotFoundError) and error.name:
-        file = next((file for name, (file, _) in in_parent.items() if f"{name}.".startswith(f"{error.name}.")), "")
+        file = next((file for name, file in files.items() if f"{name}.".startswith(f"{error.name}.")), "")
         text = f"the worker cannot import {error.name}, the name under which the parent loaded a module"
         return [Problem("SPN205", text, [f"loaded from {file}:1"] if file else [])]
     if isinstance(error, AttributeError):
-        return _missing_name(error, in_parent)
+        return _missing_name(error, files)
     return [
         _trap(f"{kind.__qualname__}.__getattr__", error, places.cite_member("defined", kind, "__getattr__"))
         for kind in _classes_that_fail_with(error)
     ]
 
 
-def _missing_name(error: AttributeError, in_parent: Snapshot) -> list[Problem]:
+def _missing_name(error: AttributeError, files: dict[str, str]) -> list[Problem]:
     for pattern in _MISSING_FROM_MODULE:
         if found := re.match(pattern, str(error)):
-            name, module = found["name"], found["module"].replace("__mp_main__", "__main__")
-            file = in_parent[module][0] if module in in_parent else ""
+            name, module = found["name"], places.as_in_parent(found["module"])
+            file = files.get(module, "")
             text = f"the worker cannot find {name} in {module}, because only the parent ran its definition"
             if file.endswith("__main__.py"):
                 text += ": workers never run a package's __main__.py"
             return [Problem("SPN204", text, places.cite_binding("defined", file, name))]
-    if not error.name:
+    if sys.version_info < (3, 10) or not error.name:
         return []
     kind = error.obj if isinstance(error.obj, type) else type(error.obj)
     text = f"a method is sent by its own name, {error.name}, which {kind.__qualname__} does not store it under"

@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import os
 import sys
-from collections.abc import Iterable, Iterator
 from types import FrameType, FunctionType
 from typing import Any
 
 Stack = list[tuple[FrameType, int]]
 """Frames and their lines, innermost first."""
 
-_NOT_THE_PROGRAM = ("<", os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
+_STANDARD = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.base_prefix, "DLLs", ""))
+_CONSOLE_SCRIPTS = tuple(os.path.join(sys.prefix, name, "") for name in ("bin", "Scripts"))
+_NOT_THE_PROGRAM = ("<", os.path.dirname(os.path.dirname(__file__)) + os.sep, *_STANDARD, *_CONSOLE_SCRIPTS)
 _CALLERS_SHOWN = 3
 
 
@@ -21,6 +22,7 @@ def is_installed(file: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
 
 
+@functools.cache
 def is_users(file: str) -> bool:
     return bool(file) and not file.startswith(_NOT_THE_PROGRAM) and not is_installed(file)
 
@@ -37,14 +39,29 @@ def file_of(module_name: str) -> str:
     return str(attributes(sys.modules.get(module_name)).get("__file__") or "")
 
 
+def is_users_class(kind: type) -> bool:
+    return is_users(file_of(kind.__module__))
+
+
+def as_in_parent(module_name: str) -> str:
+    return module_name.replace("__mp_main__", "__main__")
+
+
+def current_test() -> str:
+    return os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
+
+
 def name_of(frame: FrameType) -> str:
     return f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
 
 
 def current_stack() -> Stack:
     """Without the caller, whose variables would else form a cycle that keeps the program's frames alive."""
+    return stack_from(sys._getframe(2))
+
+
+def stack_from(frame: FrameType | None) -> Stack:
     stack = []
-    frame: FrameType | None = sys._getframe(2)
     while frame:
         stack.append((frame, frame.f_lineno))
         frame = frame.f_back
@@ -86,35 +103,6 @@ def cite_member(verb: str, owner: type, name: str) -> list[str]:
 
 def cite_binding(verb: str, file: str, qualified_name: str) -> list[str]:
     """The first line of a file that gives the name something other than None."""
-    return [f"{verb} at {file}:{line}" for name, line in _bindings(file) if name == qualified_name][:1]
+    from . import syntax  # Not at the top: a program that works should not get `ast`.
 
-
-@functools.cache
-def _bindings(file: str) -> list[tuple[str, int]]:
-    import ast
-
-    def visit(nodes: Iterable[ast.AST], scope: str, owner: str, shared: list[str]) -> Iterator[tuple[str, int]]:
-        for node in nodes:
-            match node:
-                case ast.ClassDef(name=name):
-                    yield scope + name, node.lineno
-                    yield from visit(node.body, f"{scope}{name}.", f"{scope}{name}.", [])
-                case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                    yield ("" if name in shared else scope) + name, node.lineno
-                    yield from visit(node.body, f"{scope}{name}.<locals>.", owner, [])
-                case ast.Global(names=names):
-                    shared += names
-                case ast.Assign(value=ast.Constant(value=None)) | ast.AnnAssign(value=None | ast.Constant(value=None)):
-                    pass
-                case ast.Name(id=name, ctx=ast.Store()) | ast.alias(asname=str(name)) | ast.alias(name=name):
-                    yield ("" if name in shared else scope) + name, node.lineno
-                case ast.Attribute(value=ast.Name(id=base), attr=name, ctx=ast.Store()):
-                    yield (owner if base in ("self", "cls") else f"{base}.") + name, node.lineno
-                case _:
-                    yield from visit(ast.iter_child_nodes(node), scope, owner, shared)
-
-    try:
-        with open(file, "rb") as source:
-            return list(visit(ast.parse(source.read()).body, "", "", []))
-    except (OSError, SyntaxError, ValueError):  # An extension module, or no file at all.
-        return []
+    return [f"{verb} at {file}:{line}" for name, line in syntax.bindings(file) if name == qualified_name][:1]

@@ -18,8 +18,12 @@ from .records import Problem
 _ATOMS = frozenset({type(None), bool, int, float, str, bytes, bytearray})
 # These pickle well, but each time by lending out a descriptor or shared memory that nobody would collect.
 _LENT = frozenset({"Connection", "PipeConnection", "socket", "TypedStorage", "UntypedStorage"})
-# Standard types that hold what the user puts in them. The insides of any other are not the user's to mend.
-_HOLDERS = re.compile(r"(builtins|collections|functools|itertools|operator|types)\.|argparse\.Namespace")
+# Types that hold what the user puts in them. The insides of any other library's are not the user's to mend.
+_HOLDERS = re.compile(
+    r"(builtins|collections|functools|itertools|operator|types|torch\.utils\.data)\.|argparse\.Namespace"
+    r"|.*\.(Compose|Sequential|ModuleList|ModuleDict|AttributeDict|EasyDict|Munch)$"
+)
+_LIBRARY_HINT = "build it in the worker, on first use or with initializer=, and send only what is needed to build it"
 _HANDLE_PACKAGES = frozenset(
     {"_csv", "_dbm", "_gdbm", "h5py", "mmap", "netCDF4", "psycopg2", "pysam", "rasterio", "sqlite3", "tables"}
 )
@@ -42,14 +46,16 @@ def find(root: object, pickler: pickle.Pickler, names: Mapping[str, str]) -> lis
     """`names` says how to spell the start of a path: the longest key that fits gives way to its value."""
     problems: dict[int, Problem] = {}
     alike: collections.Counter[tuple[str, ...]] = collections.Counter()
-    for part, error in _failing_parts(root, pickler):
-        shown = _as_the_user_knows_it(part)
-        if id(shown.value) in problems:
+    failing = [(part, _as_the_user_knows_it(part), error) for part, error in _failing_parts(root, pickler)]
+    wholes = {id(shown.value) for part, shown, _ in failing if shown is not part}
+    for part, shown, error in failing:
+        if id(shown.value) in problems or any(id(holder.value) in wholes for holder in shown.lineage()[:-1]):
             continue
         path = "".join(ancestor.step for ancestor in shown.lineage())
         start = max(filter(path.startswith, names), key=len)
         code, what = _classify(shown, part.value, error)
-        problem = Problem(code, f"{names[start]}{path[len(start) :]} is {what}", _cite(shown))
+        hint = _LIBRARY_HINT if code == "SPN303" and _is_installed(type(shown.value)) else ""
+        problem = Problem(code, f"{names[start]}{path[len(start) :]} is {what}", _cite(shown), hint)
         kind = (re.sub(r"\[.*?\]", "[...]", problem.text), *problem.places)
         alike[kind] += 1
         if alike[kind] <= _ALIKE_SHOWN:
@@ -83,7 +89,7 @@ def _contents(value: Any, pickler: pickle.Pickler) -> Iterator[tuple[str, object
     elif kind in pickler.dispatch_table:
         if kind.__name__ not in _LENT:
             yield from _reduced_contents(value, pickler.dispatch_table[kind](value))
-    elif issubclass(kind, FunctionType | type):
+    elif issubclass(kind, (FunctionType, type)):
         pickle.dumps(value)
     else:
         yield from _reduced_contents(value, value.__reduce_ex__(pickle.DEFAULT_PROTOCOL))
@@ -126,15 +132,22 @@ def _steps_by_identity(value: Any) -> dict[int, str]:
 
 
 def _as_the_user_knows_it(part: _Part) -> _Part:
-    """`os.environ` rather than a function inside it, an `Event` rather than its lock."""
-    if issubclass(type(part.value), FunctionType | type) and places.is_users(places.file_of(part.value.__module__)):
+    """`os.environ` rather than a function inside it, a Flask application rather than its locks."""
+    if issubclass(type(part.value), (FunctionType, type)) and places.is_users(places.file_of(part.value.__module__)):
         return part
-    for ancestor in part.lineage()[1:]:
+    shown = part
+    for ancestor in reversed(part.lineage()):
         kind = type(ancestor.value)
-        is_standard = _package(kind) in sys.stdlib_module_names and not places.is_users(places.file_of(kind.__module__))
-        if is_standard and not _HOLDERS.match(f"{kind.__module__}.{kind.__name__}"):
-            return ancestor
-    return part
+        is_envelope = not ancestor.parent and (not _is_installed(kind) or hasattr(kind, "_bootstrap"))
+        if is_envelope or places.is_users_class(kind):
+            break
+        if not _HOLDERS.match(f"{kind.__module__}.{kind.__name__}"):
+            shown = ancestor
+    return shown
+
+
+def _is_installed(kind: type) -> bool:
+    return places.is_installed(places.file_of(kind.__module__))
 
 
 def _package(kind: type) -> str:
@@ -144,7 +157,7 @@ def _package(kind: type) -> str:
 def _classify(part: _Part, failing: object, error: Exception) -> tuple[str, str]:
     """The code and some words for a part that is, or holds, the `failing` value."""
     value, kind = part.value, type(part.value)
-    if issubclass(kind, FunctionType | type):
+    if issubclass(kind, (FunctionType, type)):
         instance = "an instance of " if part.parent and type(part.parent.value) is value else ""
         if value.__name__ == "<lambda>":
             return "SPN201", "a lambda"
@@ -160,6 +173,8 @@ def _classify(part: _Part, failing: object, error: Exception) -> tuple[str, str]
     lmdb_types = [getattr(sys.modules.get("lmdb"), member, None) for member in ("Environment", "Transaction", "Cursor")]
     if kind in lmdb_types:
         return "SPN301", f"an LMDB {kind.__name__.lower()}"
+    if type(failing) in lmdb_types:
+        return "SPN301", f"of type {name}, which holds an LMDB {type(failing).__name__.lower()}"
     if issubclass(type(failing), io.IOBase) or _package(type(failing)) in _HANDLE_PACKAGES:
         return "SPN302", f"a handle of type {name}"
     if value is not failing or re.match(r"cannot pickle '.*' \w+$", str(error)):
@@ -170,7 +185,7 @@ def _classify(part: _Part, failing: object, error: Exception) -> tuple[str, str]
 
 def _cite(part: _Part) -> list[str]:
     value = part.value
-    if issubclass(type(value), FunctionType | type):
+    if issubclass(type(value), (FunctionType, type)):
         cited = places.cite_definition(value)
     elif type(value).__name__ == "generator":
         cited = [f"defined at {value.gi_code.co_filename}:{value.gi_code.co_firstlineno}"]

@@ -28,6 +28,7 @@ class Opener(NamedTuple):
     takes_queries: bool = False
 
 
+@cache
 def is_known(name: str, *kinds: str) -> bool:
     """Whether a library's dotted name is of one of these kinds."""
     return any(_pattern(kind).match(name) for kind in kinds)

@@ -51,6 +51,7 @@ class Planner:
         if is_notebook(finding.cause.path):
             raise Declined("notebooks are not rewritten")
         workspace = self.workspace(finding)
+        workspace.refresh()
         module = workspace.module(finding.cause.path)
         if node := module.node_at(finding.cause):
             # A value that no call makes, such as a module, is reported where it is stored.

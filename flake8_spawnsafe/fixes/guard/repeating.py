@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...catalog.rewrites import is_known, is_known_method
 from ..tree.calls import call_given, callees
 from ..tree.effects import given_to, is_store, unknown_in
-from ..tree.syntax import called_method, last_name
+from ..tree.syntax import called_method, closure, last_name, walk
 from ..tree.uses import is_tested, uses
+from ..tree.workspace import Workspace, remembered
 from .script import Script, TopStatement
 
 _REPEATABLE = ("pure", "reading", "setting", "tuning", "inherited", "seeding", "drawing")
@@ -29,7 +30,7 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
         if _is_set(script, node) and (use := _ordered_use(script, node)):
             return f"the order of the set in {workspace.cite(use)} differs from one process to the next"
     inputs = set(_inputs(script, step))
-    for node in (node for other in later if inputs for node in other.nodes):
+    for node in dict.fromkeys(node for other in later if inputs for node in other.nodes):
         if _may_alter(script, node, inputs):
             return f"what it reads may have been changed since, by {workspace.cite(node)}"
     return ""
@@ -70,7 +71,7 @@ def _inputs(script: Script, step: TopStatement) -> Iterator[str]:
             yield "os.environ" if name.startswith("os.") else "sys.argv"
         elif isinstance(node, ast.Call) and (path := _path_read_by(script, node)):
             yield _FOLDER
-            yield from _spellings(script, path)
+            yield from _spellings(workspace, path)
 
 
 def _path_read_by(script: Script, call: ast.Call) -> ast.expr | None:
@@ -80,29 +81,31 @@ def _path_read_by(script: Script, call: ast.Call) -> ast.expr | None:
     return (call.args or [call])[0] if is_known(name, "reading") and "env" not in name else None
 
 
-def _spellings(script: Script, path: ast.expr, seen: tuple[ast.expr, ...] = ()) -> Iterator[str]:
+@remembered
+def _spellings(workspace: Workspace, path: ast.expr) -> set[str]:
     """The strings and options from which a path is put together."""
-    workspace = script.workspace
-    if isinstance(path, ast.Constant | ast.Attribute):
-        yield ast.unparse(path)
-    elif isinstance(path, ast.Name):
-        for value in given_to(workspace, path):
-            yield from () if value in seen else _spellings(script, value, (*seen, value))
-    elif not isinstance(path, ast.Call) or is_known(workspace.library_name(path.func), "immutable"):
-        for part in path.args if isinstance(path, ast.Call) else ast.iter_child_nodes(path):
-            yield from _spellings(script, part, seen) if isinstance(part, ast.expr) else ()
+
+    def parts(node: ast.expr) -> Iterable[ast.expr]:
+        if isinstance(node, ast.Name):
+            return given_to(workspace, node)
+        if isinstance(node, ast.Call):
+            return node.args if is_known(workspace.library_name(node.func), "immutable") else ()
+        is_joined = isinstance(node, ast.BinOp | ast.JoinedStr | ast.FormattedValue | ast.IfExp)
+        return (one for one in ast.iter_child_nodes(node) if is_joined and isinstance(one, ast.expr))
+
+    return {ast.unparse(one) for one in closure([path], parts) if isinstance(one, ast.Constant | ast.Attribute)}
 
 
 def _may_alter(script: Script, node: ast.AST, inputs: set[str]) -> bool:
     """Whether it sets what was read, moves to another folder, or does more than read with the same path."""
     workspace = script.workspace
     if is_store(node):
-        return not inputs.isdisjoint(map(workspace.library_name, ast.walk(node)))
+        return not inputs.isdisjoint(map(workspace.library_name, walk(node)))
     if not isinstance(node, ast.Call) or callees(workspace, node):
         return False
     name = workspace.library_name(node.func)
     if name == "builtins.print" or not unknown_in(workspace, [node, node.func], "pure", "reading"):
         return False
     receiver = [node.func.value] if isinstance(node.func, ast.Attribute) and not name else []
-    spellings = (spelling for path in (*receiver, *node.args) for spelling in _spellings(script, path))
+    spellings = (spelling for path in (*receiver, *node.args) for spelling in _spellings(workspace, path))
     return not inputs.isdisjoint([_FOLDER if name.endswith(".chdir") else name.rpartition(".")[0], *spellings])

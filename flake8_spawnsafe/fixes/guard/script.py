@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TypeGuard
 
 from ...catalog.rewrites import is_known
 from ..tree.calls import run_by
+from ..tree.changes import changes, is_changed_here
 from ..tree.effects import is_immutable, is_inert, library_names, unknown_in
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable, bound_name
 from ..tree.syntax import Definition, Import, evaluated, find, last_name, sole_target
-from ..tree.uses import changes, reads_of
 from ..tree.workspace import Workspace
 
 _THE_CLASS = ("cls", "type", "__class__")
@@ -61,30 +62,34 @@ class Script:
             else:
                 rows.append([statement])
         self.steps = [TopStatement(workspace, index, row) for index, row in enumerate(rows)]
-        self.nodes = list(dict.fromkeys(node for step in self.steps for node in step.nodes))
+        self.nodes = dict.fromkeys(node for step in self.steps for node in step.nodes)
+        self._attributes: dict[str, list[ast.expr]] = {}
         self._reads: dict[Variable, list[ast.expr]] = {}
         for node in filter(is_read, self.nodes):
+            if isinstance(node, ast.Attribute):
+                self._attributes.setdefault(node.attr, []).append(node)
             for variable in globals_in(workspace, [node]):
-                assert isinstance(node, ast.expr)
                 self._reads.setdefault(variable, []).append(node)
         self._changers: dict[Variable, list[TopStatement]] = {}
 
     def changers(self, variable: Variable) -> list[TopStatement]:
         """The statements that may change the variable's value in place."""
         if variable not in self._changers:
-            workspace, found = self.workspace, set()
-            is_import = all(isinstance(one, ast.alias) for one in variable.bindings)
-            if not is_import and not is_immutable(workspace, variable):
-                # To call a function or a class leaves it as it is. Another file's own doings are for the analysis.
-                is_definition = all(isinstance(one, Definition) for one in variable.bindings)
-                for is_here in True, False:
-                    reads = self._reads.get(variable, ())
-                    chosen = (one for one in reads if (workspace.module_of(one) is self.module) == is_here)
-                    found.update(changes(workspace, chosen, only_sure=is_definition or not is_here))
-            for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
-                found.update(self._changes_through_instances(owner))
+            found = set(self._changes(variable))
             self._changers[variable] = [step for step in self.steps if found and not found.isdisjoint(step.nodes)]
         return self._changers[variable]
+
+    def _changes(self, variable: Variable) -> Iterator[ast.expr]:
+        """To call a function or class leaves it as it is. In other files, only sure changes count."""
+        workspace = self.workspace
+        if all(isinstance(one, ast.alias) for one in variable.bindings) or is_immutable(workspace, variable):
+            return
+        reads = self._reads.get(variable, [])
+        yield from (read for read in reads if is_changed_here(workspace, read))
+        if not all(isinstance(one, Definition) for one in variable.bindings):
+            yield from changes(workspace, (one for one in reads if workspace.module_of(one) is self.module), self.nodes)
+        for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
+            yield from self._changes_through_instances(owner)
 
     def _changes_through_instances(self, owner: ast.ClassDef) -> Iterator[ast.expr]:
         workspace = self.workspace
@@ -92,7 +97,7 @@ class Script:
         yield from (one for one in stores if last_name(getattr(one.value, "func", one.value)) in _THE_CLASS)
         for target in filter(None, map(sole_target, owner.body)):
             if isinstance(target, ast.Name) and target.id not in map(last_name, stores):
-                yield from changes(workspace, reads_of(workspace, target), only_sure=True)
+                yield from (one for one in self._attributes.get(target.id, ()) if is_changed_here(workspace, one))
 
     def setters(self, variable: Variable) -> list[TopStatement]:
         return [step for step in self.steps if variable in step.binds or step in self.changers(variable)]
@@ -106,7 +111,7 @@ def globals_in(workspace: Workspace, nodes: Iterable[ast.AST]) -> Iterator[Varia
         yield from (one for one in (own, origin) if isinstance(one, Variable) and one.is_global and one.bindings)
 
 
-def is_read(node: ast.AST) -> bool:
+def is_read(node: ast.AST) -> TypeGuard[ast.Name | ast.Attribute]:
     return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...syntax import FunctionNode
 from ..tree.calls import CONSTRUCTORS, call_of, entry_of, run_by
 from ..tree.scopes import Variable
-from ..tree.syntax import Definition, called_method, closure, find, last_name, root_name
+from ..tree.syntax import Definition, called_method, closure, find, last_name, root_name, walk
 from .script import Script, TopStatement, globals_in, is_read
 
 _CALLED_IN_THE_PARENT = ("callback", "error_callback", "key")
@@ -22,12 +22,12 @@ def run_by_workers(script: Script) -> list[ast.AST]:
     def named(code: ast.AST) -> Iterator[Definition]:
         return (one for node in ast.walk(code) if is_read(node) for one in workspace.definitions(node))
 
-    return [node for code in closure(_handed_on(script), named) for node in ast.walk(code)]
+    return [node for code in closure(_handed_on(script), named) for node in walk(code)]
 
 
 def _handed_on(script: Script) -> Iterator[ast.AST]:
     workspace, module = script.workspace, script.module
-    looks_up_names = any(module.qualified(node) in _LOOK_UP_NAMES for node in ast.walk(module.tree))
+    looks_up_names = any(module.qualified(node) in _LOOK_UP_NAMES for node in module.nodes)
     for node in script.nodes:
         is_here = workspace.module_of(node) is module
         is_at_home = getattr(workspace.parent(node), "arg", "") in _CALLED_IN_THE_PARENT if is_here else False

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ...syntax import FunctionNode
 from ..plans import Declined, Edit, Replace, kept
 from ..tree.calls import CONSTRUCTORS, call_given, call_of, callers, class_around, entry_of, gives_tasks
+from ..tree.changes import changes
 from ..tree.effects import given_to, is_immutable, unknown_origin
 from ..tree.imports import AddedImports
 from ..tree.module import ParsedFile
@@ -27,7 +28,7 @@ from ..tree.syntax import (
     positional_parameters,
     start,
 )
-from ..tree.uses import changes, identity_test, same_attributes, uses
+from ..tree.uses import identity_test, same_attributes, uses
 from ..tree.workspace import Cause, Workspace
 from .late_binding import require_settled
 from .movable import is_set_above, passed_defaults

@@ -7,10 +7,11 @@ import ast
 from ...catalog.rewrites import is_known
 from ..plans import Declined, Plan, Replace, kept
 from ..tree.calls import call_given, hands_over
+from ..tree.changes import changes
 from ..tree.effects import is_immutable, is_inert, origins, sole_value
 from ..tree.scopes import Variable
 from ..tree.syntax import Loop, called_method, find, last_name, start
-from ..tree.uses import changes, is_tested, reads_of, uses
+from ..tree.uses import is_tested, reads_of, uses
 from ..tree.workspace import Cause, Workspace
 
 _VIEWS = ("keys", "values", "items")

@@ -10,11 +10,12 @@ from ...findings import Finding
 from ...syntax import FunctionNode
 from ..plans import Declined
 from ..tree.calls import callers, class_around, entry_of
+from ..tree.changes import changes
 from ..tree.effects import sole_value, unknown_origin
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
 from ..tree.syntax import last_name
-from ..tree.uses import changes, identity_test
+from ..tree.uses import identity_test
 from ..tree.workspace import Workspace
 
 _BY_HAND = "pass it to the workers yourself"
@@ -59,7 +60,7 @@ def shared_value(workspace: Workspace, finding: Finding, start: ast.Call) -> Sha
     reads = workspace.references(variable)
     if test := identity_test(workspace, reads):
         raise Declined(f"a worker would get a copy of `{code}`, and {workspace.cite(test)} could tell; {_BY_HAND}")
-    changed = changes(workspace, reads, only_sure=True)
+    changed = [] if isinstance(variable.bindings[0], ast.ClassDef) else changes(workspace, reads)
     parameter = f"parent_{variable.name.lower().strip('_')}"
     writes: list[ast.AST] = [*variable.bindings, *changed]
     if is_whole:

@@ -12,7 +12,7 @@ from ...catalog.schema import Entry
 from ...syntax import FunctionNode
 from .scopes import Variable
 from .syntax import argument, called_method, closure, defaults, evaluated, last_name, positional_parameters
-from .workspace import Workspace
+from .workspace import Workspace, remembered
 
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _POOLS = ("multiprocessing.Pool", "concurrent.futures.ProcessPoolExecutor")
@@ -20,16 +20,21 @@ _PROCESS = "multiprocessing.Process"
 
 
 def callees(workspace: Workspace, call: ast.Call) -> list[FunctionNode]:
+    return _functions_named(workspace, call.func)
+
+
+@remembered
+def _functions_named(workspace: Workspace, callee: ast.expr) -> list[FunctionNode]:
     """A method goes by its name alone, unless it is called on `self`, `super()` or a class."""
     functions: list[FunctionNode] = []
-    for definition in workspace.definitions(call.func):
+    for definition in workspace.definitions(callee):
         if isinstance(definition, ast.ClassDef):
             functions += _found_in(workspace.ancestry(definition), "__init__")[:1]
         else:
             functions.append(definition)
-    if functions or not isinstance(call.func, ast.Attribute) or workspace.library_name(call.func):
+    if functions or not isinstance(callee, ast.Attribute) or workspace.library_name(callee):
         return functions
-    receiver, name = call.func.value, call.func.attr
+    receiver, name = callee.value, callee.attr
     owner = class_around(workspace, receiver)
     if owner and last_name(receiver) in ("self", "cls"):
         return _found_in(workspace.family(owner), name)
@@ -40,10 +45,11 @@ def callees(workspace: Workspace, call: ast.Call) -> list[FunctionNode]:
     return workspace.methods(name)
 
 
+@remembered
 def callers(workspace: Workspace, function: FunctionNode) -> list[ast.Call]:
     owner = workspace.parent(function)
     if not isinstance(owner, ast.ClassDef):
-        names = workspace.references(workspace.variable(function))
+        names = list(workspace.references(workspace.variable(function)))
     else:
         names = list(workspace.attributes(function.name))
         for relative in workspace.family(owner) if function.name == "__init__" else ():
@@ -68,6 +74,7 @@ def bound_to(workspace: Workspace, binding: ast.AST) -> Iterator[ast.expr]:
         yield from filter(None, (getattr(holder, field, None) for field in ("value", "iter", "context_expr")))
 
 
+@remembered
 def functions_behind(workspace: Workspace, node: ast.expr) -> list[FunctionNode]:
     """Those that the expression may give, also by way of variables, parameters and containers."""
 
@@ -77,8 +84,7 @@ def functions_behind(workspace: Workspace, node: ast.expr) -> list[FunctionNode]
         elif isinstance(value, ast.Subscript | ast.Dict | ast.List | ast.Tuple | ast.IfExp | ast.BoolOp):
             yield from (part for part in ast.iter_child_nodes(value) if isinstance(part, ast.expr))
 
-    calls = (ast.Call(value, [], []) for value in closure([node], sources) if last_name(value))
-    return [function for call in calls for function in callees(workspace, call)]
+    return [function for value in closure([node], sources) for function in _functions_named(workspace, value)]
 
 
 def call_of(workspace: Workspace, callee: ast.AST) -> ast.Call | None:
@@ -101,6 +107,7 @@ def open_parameters(workspace: Workspace, function: FunctionNode, call: ast.Call
     return positional_parameters(function)[is_bound:]
 
 
+@remembered
 def class_around(workspace: Workspace, node: ast.AST) -> ast.ClassDef | None:
     return next((one for one in workspace.module_of(node).ancestors(node) if isinstance(one, ast.ClassDef)), None)
 
@@ -109,6 +116,7 @@ def _found_in(classes: Iterable[ast.ClassDef], name: str) -> list[FunctionNode]:
     return [one for owner in classes for one in owner.body if isinstance(one, FunctionNode) and one.name == name]
 
 
+@remembered
 def entry_of(workspace: Workspace, call: ast.Call) -> Entry | None:
     """Also for `context.Pool()`, and for a constructor that the project's class inherits."""
     if entry := workspace.entry(call.func):
@@ -148,23 +156,38 @@ def _task_methods() -> frozenset[str]:
 
 def run_by(workspace: Workspace, roots: Iterable[ast.AST]) -> list[ast.AST]:
     """The nodes that may run in this process when these do, in any of the project's files."""
+    return list(
+        dict.fromkeys(
+            node
+            for root in closure(roots, lambda root: _bodies_run(workspace, root))
+            for node in _evaluated(workspace, root)
+        )
+    )
 
-    def neighbours(root: ast.AST) -> Iterator[ast.AST]:
-        for node in evaluated(root):
-            functions: list[FunctionNode | ast.Lambda] = []
-            if isinstance(node, ast.Call) and not is_known_method(called_method(node), "pure", "changing", "showing"):
-                functions += [] if gives_tasks(workspace, node) else _called_by(workspace, node)
-            if isinstance(node, ast.Name | ast.Attribute | ast.Lambda) and _may_be_called_here(workspace, node):
-                for one in [node] if isinstance(node, ast.Lambda) else workspace.definitions(node):
-                    functions += _methods_run(workspace, one) if isinstance(one, ast.ClassDef) else [one]
-            for function in functions:
-                yield from function.body if isinstance(function.body, list) else [function.body]
 
-    return list(dict.fromkeys(node for root in closure(roots, neighbours) for node in evaluated(root)))
+@remembered
+def _evaluated(_workspace: Workspace, root: ast.AST) -> list[ast.AST]:
+    return list(evaluated(root))
+
+
+@remembered
+def _bodies_run(workspace: Workspace, root: ast.AST) -> list[ast.AST]:
+    functions: list[FunctionNode | ast.Lambda] = []
+    for node in _evaluated(workspace, root):
+        if isinstance(node, ast.Call) and not is_known_method(called_method(node), "pure", "changing", "showing"):
+            functions += [] if gives_tasks(workspace, node) else _called_by(workspace, node)
+        if isinstance(node, ast.Name | ast.Attribute | ast.Lambda):
+            named = [node] if isinstance(node, ast.Lambda) else workspace.definitions(node)
+            for one in named if named and _may_be_called_here(workspace, node) else ():
+                functions += _methods_run(workspace, one) if isinstance(one, ast.ClassDef) else [one]
+    return [part for one in functions for part in (one.body if isinstance(one.body, list) else [one.body])]
 
 
 def _called_by(workspace: Workspace, call: ast.Call) -> list[FunctionNode]:
-    return callees(workspace, call) if called_method(call) else functions_behind(workspace, call.func)
+    """A function that was passed as an argument has been counted there."""
+    variable = workspace.resolve(call.func)
+    is_passed = isinstance(variable, Variable) and isinstance(variable.bindings[0], ast.arg)
+    return callees(workspace, call) if called_method(call) or is_passed else functions_behind(workspace, call.func)
 
 
 def _may_be_called_here(workspace: Workspace, node: ast.expr) -> bool:

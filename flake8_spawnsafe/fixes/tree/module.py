@@ -27,23 +27,20 @@ class ParsedFile:
                 self.tree = ast.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise Declined("the file cannot be parsed") from None
-
-    @cached_property
-    def parent(self) -> dict[ast.AST, ast.AST]:
-        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+        self.parent: dict[ast.AST, ast.AST] = {}
+        self.named: dict[str, list[ast.AST]] = {}
+        """The attributes, variables, definitions and imports, by their names."""
+        self.nodes: list[ast.AST] = [self.tree]
+        for node in self.nodes:
+            children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr_context)]
+            self.parent.update(dict.fromkeys(children, node))
+            self.nodes += children
+            if name := node.name if isinstance(node, Definition | ast.alias) else last_name(node):
+                self.named.setdefault(name, []).append(node)
 
     @cached_property
     def scopes(self) -> Scopes:
         return Scopes(self.tree)
-
-    @cached_property
-    def named(self) -> dict[str, list[ast.AST]]:
-        """The attributes, variables, definitions and imports, by their names."""
-        nodes: dict[str, list[ast.AST]] = {}
-        for node in ast.walk(self.tree):
-            if name := node.name if isinstance(node, Definition | ast.alias) else last_name(node):
-                nodes.setdefault(name, []).append(node)
-        return nodes
 
     def variable(self, node: ast.AST) -> Variable:
         return self.scopes.variable_of[node]
@@ -54,7 +51,7 @@ class ParsedFile:
     def node_at(self, place: Location) -> ast.expr | ast.stmt | None:
         """The innermost node with exactly this span."""
         span = self._position(place.line, place.column), self._position(place.end_line, place.end_column)
-        nodes = (node for node in ast.walk(self.tree) if isinstance(node, ast.expr | ast.stmt))
+        nodes = (node for node in self.nodes if isinstance(node, ast.expr | ast.stmt))
         return next(reversed([node for node in nodes if (start(node), end(node)) == span]), None)
 
     def _position(self, line: int, column: int) -> tuple[int, int]:

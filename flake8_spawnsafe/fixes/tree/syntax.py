@@ -25,6 +25,11 @@ def end(node: ast.AST) -> tuple[int, int]:
     return getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)
 
 
+def walk(node: ast.AST) -> Iterator[ast.AST]:
+    """Without the `Load` and `Store` marks, which all trees share."""
+    return (part for part in ast.walk(node) if not isinstance(part, ast.expr_context))
+
+
 def find(node: ast.AST, kind: type[_Node]) -> Iterator[_Node]:
     return (inner for inner in ast.walk(node) if isinstance(inner, kind))
 
@@ -35,7 +40,11 @@ def evaluated(node: ast.AST) -> Iterator[ast.AST]:
     while pending:
         yield (node := pending.pop())
         deferred = node.body if isinstance(node, FunctionNode) else [node.body] if isinstance(node, ast.Lambda) else []
-        pending += [child for child in ast.iter_child_nodes(node) if child not in deferred]
+        pending += [
+            child
+            for child in ast.iter_child_nodes(node)
+            if not isinstance(child, ast.expr_context) and child not in deferred
+        ]
 
 
 def last_name(node: ast.AST | None) -> str:

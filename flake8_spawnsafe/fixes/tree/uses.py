@@ -7,16 +7,18 @@ too many places. A rewrite then has to know each of them as harmless.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 
-from ...catalog.rewrites import is_known, is_known_method
 from ...syntax import FunctionNode
+from ..plans import Declined
 from .calls import call_given, call_of, callees, callers, class_around, functions_behind, hands_over, open_parameters
 from .scopes import Variable
 from .syntax import Definition, called_method, closure, defaults, last_name, positional_parameters
-from .workspace import Workspace
+from .workspace import Workspace, remembered
 
+_MOST_PLACES = 5_000
 _DEEPEST = 4
 _ADDS = ("append", "appendleft", "insert", "setdefault")
 _MERGES = ("extend", "update")
@@ -34,21 +36,27 @@ class Use(NamedTuple):
     """The node is an item or attribute of the value."""
 
 
-def uses(workspace: Workspace, starts: Iterable[ast.expr], with_parts: bool = False) -> list[Use]:
-    """Where the values of these expressions end up."""
+def uses(
+    workspace: Workspace, starts: Iterable[ast.expr], with_parts: bool = False, within: Container[ast.AST] | None = None
+) -> list[Use]:
+    """Where the values of these expressions end up, `within` some nodes or anywhere. Raises Declined."""
     ends = []
+    counter = count()
 
     def onward(use: Use) -> Iterator[Use]:
+        if next(counter) > _MOST_PLACES:
+            raise Declined(f"the value may reach more than {_MOST_PLACES:,} places, which is too many to judge")
         for step in _Trace(workspace, use, with_parts).steps():
             if step is use or len(step.keys) > _DEEPEST:
                 ends.append(use)
-            else:
+            elif within is None or step.node in within:
                 yield step
 
     closure(map(Use, starts), onward)
     return list(dict.fromkeys(ends))
 
 
+@remembered
 def reads_of(workspace: Workspace, target: ast.AST) -> list[ast.expr]:
     """The expressions that may give what is stored in this variable or attribute."""
     if isinstance(target, ast.Attribute):
@@ -59,6 +67,7 @@ def reads_of(workspace: Workspace, target: ast.AST) -> list[ast.expr]:
     return [*workspace.references(variable), *(one for one in through_instances if isinstance(one.ctx, ast.Load))]
 
 
+@remembered
 def same_attributes(workspace: Workspace, node: ast.Attribute) -> list[ast.Attribute]:
     """Those of the same name, but for the `self.name` of classes that are no kin, and the members of libraries."""
     owner = class_around(workspace, node) if last_name(node.value) == "self" else None
@@ -269,7 +278,7 @@ class _Trace:
 def decorated_by(workspace: Workspace, function: FunctionNode) -> list[Definition]:
     """The definitions that it decorates, by itself or as the result of the function around it."""
     outer = workspace.module_of(function).scopes.scope_of[function]
-    names = workspace.references(workspace.variable(function))
+    names = list(workspace.references(workspace.variable(function)))
     names += callers(workspace, outer) if isinstance(outer, FunctionNode) else []
     parents = ((name, workspace.parent(name)) for name in names)
     return [one for name, one in parents if isinstance(one, Definition) and name in one.decorator_list]
@@ -289,31 +298,3 @@ def _key(node: ast.expr | None = None) -> object:
 
 def _may_match(one: object, other: object) -> bool:
     return one is None or other is None or one == other
-
-
-def changes(workspace: Workspace, starts: Iterable[ast.expr], only_sure: bool = False) -> list[ast.expr]:
-    """The places that may change these values in place: all but those known to read, or `only_sure` ones."""
-    found = uses(workspace, starts, with_parts=True)
-    return [use.node for use in found if not use.keys and _may_change(workspace, use.node, only_sure or use.is_part)]
-
-
-def _may_change(workspace: Workspace, node: ast.expr, only_sure: bool) -> bool:
-    parent = workspace.parent(node)
-    if isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node:
-        if not (call := call_of(workspace, parent)):
-            return not isinstance(parent.ctx, ast.Load)
-        method = called_method(call)
-        if is_known_method(method, "changing") or any(one.arg in ("inplace", "out") for one in call.keywords):
-            return True
-        is_followed = is_known_method(method, "pure", "reading", "showing") or bool(callees(workspace, call))
-        return not is_followed and (not only_sure or isinstance(workspace.parent(call), ast.Expr))
-    if call := call_given(workspace, node):
-        name = workspace.library_name(call.func)
-        gives_a_result = not isinstance(workspace.parent(call), ast.Expr | ast.Lambda) and not name.startswith(
-            "builtins."
-        )
-        is_read = is_known(name, "pure", "reading", "showing") or (gives_a_result and is_known(name, "passing"))
-        is_read = is_read or hands_over(workspace, call) or is_known_method(called_method(call), "pure", "showing")
-        is_sure = name in ("builtins.setattr", "builtins.delattr") and call.args[0] is node
-        return is_sure or getattr(parent, "arg", None) == "out" or not (is_read or only_sure)
-    return not only_sure and bool(call_of(workspace, node) or isinstance(parent, ast.withitem | ast.Yield | ast.Lambda))

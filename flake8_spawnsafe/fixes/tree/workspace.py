@@ -6,9 +6,10 @@ import ast
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import ParamSpec, TypeVar, cast
 
 from ...catalog.schema import Entry
 from ...checking.documents import READ_ERRORS, Document
@@ -21,24 +22,44 @@ from ...syntax import FunctionNode
 from ..plans import Declined
 from .module import ParsedFile
 from .scopes import Variable
-from .syntax import Definition, Import, closure, find
+from .syntax import Definition, Import, closure
 
 _Meaning = Variable | ParsedFile | None
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
 _IMPORT_HOPS = 8  # Ends a circle of imports.
+
+
+def remembered(question: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """For a function whose first argument is a workspace. Its callers must not change the answer."""
+
+    @wraps(question)
+    def ask(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
+        answers = cast("Workspace", arguments[0]).answers
+        if (key := (question, arguments, *keywords.items())) not in answers:
+            answers[key] = question(*arguments, **keywords)
+        return cast(_Answer, answers[key])
+
+    return ask
 
 
 class Workspace:
     """All files under one root count, checked or not: any of them may depend on what is rewritten."""
 
     def __init__(self, root: str, unsaved: Mapping[str, str]) -> None:
-        """`unsaved` may change between calls."""
+        """Call `refresh` when `unsaved` may have changed."""
         self.root = root
+        self.answers: dict[object, object] = {}
+        self._answered_for = dict(unsaved)
         self._unsaved = unsaved
         self._saved: dict[str, str] = {}
         self._modules: dict[str, ParsedFile] = {}
         self._owners: dict[ast.AST, ParsedFile] = {}
-        self._matches: dict[str, set[str]] = {}
         self._project = Project(root, Settings(), SourceCache(), {})
+
+    def refresh(self) -> None:
+        if self._answered_for != self._unsaved:
+            self.answers, self._answered_for = {}, dict(self._unsaved)
 
     def text(self, path: str) -> str:
         """Empty for a file that cannot be read."""
@@ -55,7 +76,7 @@ class Workspace:
         """Raises Declined."""
         if path not in self._modules or self._modules[path].text != self.text(path):
             module = self._modules[path] = ParsedFile(path, self.text(path))
-            self._owners.update(dict.fromkeys(ast.walk(module.tree), module))
+            self._owners.update(dict.fromkeys(module.nodes, module))
         return self._modules[path]
 
     def module_of(self, node: ast.AST) -> ParsedFile:
@@ -73,13 +94,11 @@ class Workspace:
         path = os.path.relpath(self._owners[node].path, self.root).replace(os.sep, "/")
         return f"`{code if len(code) <= 50 else code[:47] + '...'}` ({path}:{getattr(node, 'lineno', 1)})"
 
-    def containing(self, word: str) -> Iterator[ParsedFile]:
+    def containing(self, word: str, before: str = "") -> Iterator[ParsedFile]:
         """The files that are worth parsing in a search for this name."""
-        pattern = re.compile(rf"{re.escape(word)}\b")
-        if word not in self._matches:
-            self._matches[word] = {path for path in self._paths if pattern.search(self.text(path))}
-        for path in sorted(self._matches[word] | self._modules.keys() | self._unsaved.keys()):
-            if pattern.search(self.text(path)):
+        pattern = re.compile(rf"{before}{re.escape(word)}\b(?<!\w{re.escape(word)})")
+        for path in dict.fromkeys((*self._paths, *self._unsaved, *self._modules)):
+            if word in (text := self.text(path)) and pattern.search(text):
                 with contextlib.suppress(Declined):
                     yield self.module(path)
 
@@ -87,17 +106,23 @@ class Workspace:
     def _paths(self) -> list[str]:
         return find_files([self.root], Settings(exclude=()))
 
+    @remembered
     def named(self, name: str) -> list[ast.AST]:
         """Every attribute, variable, definition and import in the project that has this name."""
         return [node for module in self.containing(name) for node in module.named.get(name, ())]
 
+    @remembered
     def attributes(self, name: str) -> list[ast.Attribute]:
-        return [node for node in self.named(name) if isinstance(node, ast.Attribute)]
+        modules = self.containing(name, r"\.\s*")
+        return [node for module in modules for node in module.named.get(name, ()) if isinstance(node, ast.Attribute)]
 
+    @remembered
     def methods(self, name: str) -> list[FunctionNode]:
-        functions = (node for node in self.named(name) if isinstance(node, FunctionNode))
+        modules = self.containing(name, r"def\s+")
+        functions = (one for module in modules for one in module.named.get(name, ()) if isinstance(one, FunctionNode))
         return [function for function in functions if isinstance(self.parent(function), ast.ClassDef)]
 
+    @remembered
     def library_name(self, node: ast.AST) -> str:
         """The catalogue's name for something of a library, such as `builtins.open`; empty for anything else."""
         module = self._owners[node]
@@ -108,10 +133,12 @@ class Workspace:
         name = self.library_name(node)
         return self._project.catalog.entry(name) if name else None
 
+    @remembered
     def is_own(self, name: str, importer: ParsedFile) -> bool:
         """Whether the dotted name, which may be relative, comes from the project and not from a library."""
         return name.startswith(".") or bool(self._project.find_all(name.partition(".")[0], self._source(importer)))
 
+    @remembered
     def resolve(self, node: ast.AST) -> _Meaning:
         """The project's variable or module that a name, an import or `module.name` stands for."""
         if isinstance(node, ast.Attribute):
@@ -148,6 +175,7 @@ class Workspace:
         stars = (module.imported_name(star) for star in module.named.get("*", ()) if isinstance(star, ast.alias))
         return next(filter(None, (self._imported(star[:-1] + name, module, hops // 2) for star in stars if hops)), None)
 
+    @remembered
     def _file(self, name: str, importer: ParsedFile) -> ParsedFile | None:
         for found in self._project.find_all(name, self._source(importer)):
             with contextlib.suppress(Declined):
@@ -157,11 +185,13 @@ class Workspace:
     def _source(self, module: ParsedFile) -> Source:
         return self._project.source(module.path) or Source(module.path, module.text)
 
+    @remembered
     def definitions(self, node: ast.AST) -> list[Definition]:
         """The project's functions and classes that a name stands for."""
         meaning = self.resolve(node)
         return [one for one in meaning.bindings if isinstance(one, Definition)] if isinstance(meaning, Variable) else []
 
+    @remembered
     def references(self, variable: Variable) -> list[ast.expr]:
         """Each read of the variable, also in the files that import it."""
         reads: list[ast.expr] = list(variable.reads)
@@ -170,6 +200,7 @@ class Workspace:
                 reads += self.variable(node).reads if isinstance(node, ast.alias) else [node]
         return [read for read in dict.fromkeys(reads) if isinstance(getattr(read, "ctx", None), ast.Load)]
 
+    @remembered
     def ancestry(self, node: ast.ClassDef) -> list[ast.ClassDef]:
         """The class, and its bases in the project."""
 
@@ -179,12 +210,14 @@ class Workspace:
 
         return closure([node], bases)
 
+    @remembered
     def family(self, node: ast.ClassDef) -> list[ast.ClassDef]:
         """The classes whose code may run on an instance of this one."""
 
         def subclasses(known: ast.ClassDef) -> Iterator[ast.ClassDef]:
-            users = map(self.parent, self.references(self.variable(known)))
-            return (user for user in users if isinstance(user, ast.ClassDef) and known in self.ancestry(user))
+            modules = self.containing(known.name, r"class\s[^:]*")
+            users = (node for module in modules for node in module.nodes if isinstance(node, ast.ClassDef))
+            return (user for user in users if known in self.ancestry(user))
 
         return closure(closure([node], subclasses), self.ancestry)
 
@@ -193,12 +226,13 @@ class Workspace:
         folder, file = os.path.split(module.path)
         name = os.path.basename(folder) if file == "__init__.py" else os.path.splitext(file)[0]
         for other in self.containing(name):
-            statements: list[Import] = [*find(other.tree, ast.Import), *find(other.tree, ast.ImportFrom)]
+            statements = [node for node in other.nodes if isinstance(node, Import)]
             for statement in statements if other is not module else ():
                 imported = (target for target in _targets(statement) if target.rpartition(".")[2] == name)
                 if any(self._may_mean(target, other, module) for target in imported):
                     yield statement
 
+    @remembered
     def imported_by(self, module: ParsedFile) -> set[str]:
         """The paths of the files that run when the module is imported."""
         return {source.path for source in self._project.import_closure(self._source(module))}

@@ -36,7 +36,7 @@ class Actions:
         with contextlib.suppress(Declined):
             plan = QuickRepair(finding, self._session.settings, self._session.texts()).plan()
             is_safe = plan.safety is Safety.SAFE
-            where = "" if finding.cause.path == buffer.path else f" in {os.path.basename(finding.cause.path)}"
+            where = "" if plan.path == buffer.path else f" in {os.path.basename(plan.path)}"
             title = f"Fix {finding.code}{where}{'' if is_safe else ' (unsafe)'}: {plan.summary}"
             edit = None if self._resolves_later else self.rewrite(finding)
             yield types.CodeAction(title, kind, diagnostics, is_preferred=is_safe, edit=edit, data=key)

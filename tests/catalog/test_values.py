@@ -25,8 +25,19 @@ ALSO_NEEDS = {
 }
 # Other versions word their errors differently, and dill carries less on some.
 WORDED_FOR = (3, 11)
-# A number, which pickle takes, and which means nothing in the child.
-PICKLED_BUT_USELESS = {"os.pipe.end"}
+# Each is or holds a number, which pickle takes, and which means nothing in the child.
+PICKLED_BUT_USELESS = {"os.pipe.end", "serial.Serial"}
+# cloudpickle or dill writes these, and then cannot read them back.
+NEVER_ARRIVE = {
+    "ctypes.CDLL",
+    "ctypes.cdll.LoadLibrary",
+    "ctypes.create_string_buffer",
+    "django.core.management.base.BaseCommand",
+    "fastapi.FastAPI",
+    "jinja2.Template",
+    "pymongo.database.Database",
+    "tqdm.tqdm",
+}
 
 
 def is_installed(name):
@@ -45,7 +56,7 @@ def is_refused_by_this_python(hazard):
 
 def is_worded(errors, hazard):
     """Three dots in an entry's error stand for any text."""
-    if "AuthenticationString" in errors["pickle"]:
+    if re.search("AuthenticationString|through inheritance", errors["pickle"]) and not hazard.only_as_task:
         return True  # A starting process lets that pass, and meets the entry's error next.
     pattern = ".*".join(map(re.escape, hazard.error.removeprefix("_pickle.").split("...")))
     return not hazard.error or re.fullmatch(pattern, errors["pickle"], re.DOTALL)
@@ -70,7 +81,7 @@ def test_picklers_refuse_each_value(bundled_entries, tmp_path):
     assert list(errors) == names
     carried = {(name, pickler) for name in names for pickler, error in errors[name].items() if not error}
     listed = {(name, pickler) for name in names for pickler in hazards[name].carried_by}
-    assert carried - listed == set()
+    assert {name for name, _ in carried - listed} <= NEVER_ARRIVE
     if sys.version_info[:2] == WORDED_FOR:
         assert listed - carried == set()
         assert {name: errors[name]["pickle"] for name in names if not is_worded(errors[name], hazards[name])} == {}

@@ -23,6 +23,8 @@ ALSO_NEEDS = {
     "torch.utils.tensorboard.SummaryWriter": "tensorboard",
     "torchvision.datasets.PCAM": "h5py",
 }
+# Today's releases no longer have these.
+REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
 # Other versions word their errors differently, and dill carries less on some.
 WORDED_FOR = (3, 11)
 # Each is or holds a number, which pickle takes, and which means nothing in the child.
@@ -43,6 +45,8 @@ NEVER_ARRIVE = {
 def is_installed(name):
     if "epoll" in name.lower():
         return sys.platform == "linux"
+    if name.startswith(REMOVED_SINCE):
+        return False
     try:
         return all(map(importlib.util.find_spec, (name.partition(".")[0], ALSO_NEEDS.get(name, "os"))))
     except ModuleNotFoundError:  # A part of a dotted name.

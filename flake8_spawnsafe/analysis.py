@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from . import limits
 from .findings import Analysis, Finding
@@ -40,21 +40,24 @@ class Run:
         return self._survey(os.path.realpath(path)).project
 
     def check(self, path: str, text: str, tree: ast.Module | None = None) -> list[Finding]:
-        return self.analyse(path, text, tree).findings
-
-    def analyse(self, path: str, text: str, tree: ast.Module | None = None) -> Analysis:
-        """All findings and gaps in `text`, which stands at `path`, in order of position. Raises only SettingsError.
+        """All findings in `text`, which stands at `path`, in order of position. Raises only SettingsError.
 
         Selecting codes and a `# noqa` on the reported line are left to the caller.
         """
-        source = Source(os.path.realpath(path), text, tree)
+        return self._apply(_interpret, Source(os.path.realpath(path), text, tree)).findings
+
+    def analyse(self, path: str, text: str, tree: ast.Module | None = None) -> Analysis:
+        """As `check`, and also what the analysis could not see."""
+        return self._apply(_interpret_with_imports, Source(os.path.realpath(path), text, tree))
+
+    def _apply(self, analyse: Callable[[Survey, Source], Analysis], source: Source) -> Analysis:
         survey = self._survey(source.path)
         # The analysis makes many objects and keeps many trees, so collecting is put off until the check ends.
         collects = gc.isenabled()
         gc.disable()
         try:
             with noqa_disabled(bool(survey.project.settings.disable_noqa)):
-                return Analysis(_findings(survey, source), [])
+                return analyse(survey, source)
         except Exception as error:
             if os.environ.get("SPAWNSAFE_RAISE"):
                 raise
@@ -63,7 +66,7 @@ class Run:
             return Analysis([internal_error(source, survey.project.root, error)], [])
         finally:
             source.forget_tree()
-            self._checked_characters += len(text)
+            self._checked_characters += len(source.text)
             if self._checked_characters > limits.SURVEYED_CHARACTERS:
                 # What was worked out about the checked files themselves is of no more use, and can be redone.
                 self._folders, self._surveys, self._checked_characters = {}, {}, 0
@@ -84,18 +87,26 @@ class Run:
         return self._folders[folder]
 
 
-def _findings(survey: Survey, source: Source) -> list[Finding]:
+def _interpret_with_imports(survey: Survey, source: Source) -> Analysis:
+    from .index.missing_imports import missing_imports
+
+    findings, gaps = _interpret(survey, source)
+    is_too_large = len(source.text) > limits.FILE_CHARACTERS
+    return Analysis(findings, gaps if is_too_large else sorted([*gaps, *missing_imports(survey.project, source)]))
+
+
+def _interpret(survey: Survey, source: Source) -> Analysis:
     project = survey.project
     if len(source.text) > limits.FILE_CHARACTERS:
         from .rules.not_analysed import past_limit
 
-        return [past_limit(source, project.root, f"the limit of {limits.FILE_CHARACTERS:,} characters")]
+        return Analysis([past_limit(source, project.root, f"the limit of {limits.FILE_CHARACTERS:,} characters")], [])
     if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
-        return []
+        return Analysis([], [])
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.
     from .flow.driver.exploration import explore
     from .project.versions import supported_versions
-    from .rules.visit import findings_from
+    from .rules.visit import analysis_from
 
     oldest_python = supported_versions(source.path, source.text, project.settings)[0]
-    return findings_from(explore(survey, source, oldest_python), project.root)
+    return analysis_from(explore(survey, source, oldest_python), project.root)

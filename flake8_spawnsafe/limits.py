@@ -3,26 +3,17 @@
 # Past these, the checked file gets SPN001.
 FILE_CHARACTERS = 2_000_000  # An imported file of this size is unknown. The largest in torch has 1.3 million.
 STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels of nested syntax.
-STEPS = 60_000  # Statements and calls in the checked file, plus STEPS_PER_LINE for each of its lines.
-STEPS_PER_LINE = 30
 
-# Past these, a value silently becomes unknown.
+# Past these, a value becomes unknown, and `--verbose` says so.
+STEPS = 20_000  # Statements and calls for one entry. The checked file gets SPN001 if its own code has used them up.
+DETOURS = 12  # One call into another file that is not known to start workers gets this fraction of them.
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
-DEFINITION_STEPS = 2_000  # For a class body or the decorators of a definition.
-ROUNDS = 3  # Runs of one entry or file, each following the calls that the one before turned out to need.
-CALL_STEPS = 800  # For one call into another file. Each call inside it may use half of what is left.
-WORKER_STEPS = 2_500  # For the work of one worker.
-SPENT_CALL_STEPS = 30  # For a call into another file, once IMPORTED_STEPS have gone into other files.
-IMPORTED_STEPS = 5_000
-IMPORTED_TEST_STEPS = 600  # The same in the functions of a test file.
-SPENT_ENTRY_STEPS = 200  # For an entry, once a third of STEPS has gone.
-FRUITLESS_OWN_CALLS = 60  # Calls of one function of the checked file that are followed without coming to workers.
-FRUITLESS_CALLS = 3  # The same for an imported function, unless it is needed.
-SKIPPED_CALLS = 8  # That one value remembers.
+ROUNDS = 5  # Runs of one entry or file, each following the calls that the one before turned out to need.
 SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
 IMPORT_WRITES = 6  # That are remembered for one global.
+PICKED_NAMES = 1_000  # Of a module from which one is picked by a name that is not known.
 ALTERNATIVES = 24  # Values that one variable may hold.
 CONSTANTS = 6  # Constants among those.
 CONTAINER_ITEMS = 64  # Positions that a list keeps apart.
@@ -36,6 +27,9 @@ COPY_DEPTH = 3
 PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
 
+# These only trade one cost for another.
+REPEATED_STEPS = 8  # A shorter call is run again sooner than its arguments are compared.
+SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very same object.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
 
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from typing import TypeGuard
+from typing import TypeGuard, TypeVar
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 def statements_in(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -23,6 +24,14 @@ def statements_in(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
             for clause in getattr(statement, "handlers", None) or getattr(statement, "cases", ()):
                 pending += clause.body[::-1]
             pending += getattr(statement, "body", [])[::-1]
+
+
+def all_statements(scope: ast.Module | FunctionNode | ast.ClassDef) -> Iterator[ast.stmt]:
+    """Those of nested functions and classes too. Much quicker than a walk, which visits each expression."""
+    for statement in statements_in(scope.body):
+        yield statement
+        if isinstance(statement, FunctionNode | ast.ClassDef):
+            yield from all_statements(statement)
 
 
 def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
@@ -41,6 +50,15 @@ def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
 
 def targets_in(block: Iterable[ast.stmt]) -> Iterator[ast.expr]:
     return (target for statement in statements_in(block) for target in targets_of(statement))
+
+
+def find(node: ast.AST, kind: type[_Node]) -> Iterator[_Node]:
+    return (inner for inner in ast.walk(node) if isinstance(inner, kind))
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `a.b.c`, and nothing for what is not a name."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def dotted(node: ast.expr) -> str:
@@ -67,8 +85,9 @@ def unmangle(name: str) -> str:
     return re.sub(r"^_[A-Z]\w*?(?=__)", "", name)
 
 
-def tests_module_name(test: ast.expr) -> bool:
-    return any(isinstance(node, ast.Name) and node.id == "__name__" for node in ast.walk(test))
+def tests_module_name(statement: ast.AST | None) -> TypeGuard[ast.If]:
+    """Whether it is an `if` that depends on `__name__` in any way, as a main guard does."""
+    return isinstance(statement, ast.If) and any(name.id == "__name__" for name in find(statement.test, ast.Name))
 
 
 def is_main_guard(statement: ast.AST) -> TypeGuard[ast.If]:
@@ -77,3 +96,10 @@ def is_main_guard(statement: ast.AST) -> TypeGuard[ast.If]:
         case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right])):
             return {ast.unparse(left), ast.unparse(right)} == {"__name__", "'__main__'"}
     return False
+
+
+def defaults(function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:
+    signature = function.args
+    positional = zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False)
+    pairs = (*reversed(list(positional)), *zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
+    return {parameter.arg: default for parameter, default in pairs if default}

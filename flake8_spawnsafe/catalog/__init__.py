@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "libraries")
 _STANDARD_LIBRARY = "stdlib"
+_CALL = re.compile(r"(?<![\w.])\w[\w.]*(?=\()")
 _ALIAS_HOPS = 8  # Ends a cycle of aliases in a user's file.
 
 
@@ -29,6 +31,7 @@ class Catalog:
         self._user_files = [_read(path) for path in user_paths]
         self._entries: dict[str, Entry | None] = {}
         self._canonical: dict[str, str] = {}
+        self._hazardous_methods: dict[str, frozenset[str]] = {}
         self._import_time_words: dict[str, set[str]] = {}
         for file in self._user_files:
             file.validate(self.entry)
@@ -68,6 +71,34 @@ class Catalog:
         prefix = self.canonical(name) + "."
         for file in self._files_for(prefix):
             yield from (listed for listed in (*file.tables, *file.aliases) if listed.startswith(prefix))
+
+    def may_give_a_hazard(self, entry: Entry, is_whole: bool = True) -> bool:
+        """Whether the entry's result may be refused by pickle; or, if not `is_whole`, something taken from it."""
+        parts = [entry] if is_whole else []
+        parts += (method for name, method in entry.methods.items() if name.endswith("__") or method.form == "value")
+        for part in parts:
+            called = filter(None, map(self.entry, calls_in(part)))
+            parts += (other for other in called if not any(other is known for known in parts))
+        return any(part.unpicklable for part in parts) or (
+            not is_whole and bool(entry.keeps or entry.returns) and self.may_give_a_hazard(entry)
+        )
+
+    def hazardous_methods(self, package: str) -> frozenset[str]:
+        """The names of the package's methods whose results may be refused by pickle."""
+        if package not in self._hazardous_methods:
+            returning = (pair for file in self._files_for(package) for pair in file.returning_methods)
+            self._hazardous_methods[package] = frozenset(
+                name
+                for owner, name in returning
+                if (entry := self.entry(owner))
+                and name in entry.methods
+                and self.may_give_a_hazard(entry.methods[name])
+            )
+        return self._hazardous_methods[package]
+
+    def listed(self, kind: str) -> tuple[str, ...]:
+        """One of the lists of names that hold for all libraries."""
+        return tuple(name for file in self._files_for("builtins") for name in file.lists.get(kind, ()))
 
     def import_time_words(self, package: str) -> frozenset[str]:
         """The last names of the package's entries and methods that matter when module-level code calls them."""
@@ -115,6 +146,12 @@ class Catalog:
                 if candidate in file.tables:
                     return file.build(candidate, self.entry)._replace(name=name)
         return None
+
+
+def calls_in(entry: Entry) -> list[str]:
+    """The dotted names that the entry's expressions call."""
+    names = _CALL.findall(" ".join((entry.returns, *entry.does)))
+    return [name if "." in name else f"builtins.{name}" for name in names]
 
 
 @cache

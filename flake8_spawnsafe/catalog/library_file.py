@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from ..settings import SettingsError, read_toml
-from .schema import FORMAT, Entry, SchemaError, build_entry, check_syntax, names_of, tables_of
+from .schema import FORMAT, Entry, SchemaError, build_entry, check_lists, check_syntax, names_of, tables_of
 
 Lookup = Callable[[str], Entry | None]
 _IMPORT_TIME_KEYS = frozenset({"effect", "effect_on_new_path", "start_method", "per_process"})
-_PER_IMPORT = ("value", "path")
+_PER_IMPORT = ("process", "value", "path")
 
 
 class LibraryFile:
@@ -21,12 +21,14 @@ class LibraryFile:
         with self._naming_the_file():
             if document.get("format") != FORMAT:
                 raise SchemaError("format", f"expected `format = {FORMAT}`, the version that this release reads")
-            if unknown := document.keys() - {"format", "checked", "aliases", "entry"}:
+            if unknown := document.keys() - {"format", "checked", "aliases", "lists", "entry"}:
                 raise SchemaError(min(unknown), "no such key")
             self._checked = str(document.get("checked", ""))
             self.aliases: dict[str, str] = document.get("aliases", {})
             if not isinstance(self.aliases, dict) or not all(type(name) is str for name in self.aliases.values()):
                 raise SchemaError("aliases", 'expected a table of "dotted.name" = "dotted.name"')
+            self.lists: dict[str, list[str]] = document.get("lists", {})
+            check_lists(self.lists)
             self.tables = {name: table for table in tables_of(document, "entry") for name in names_of(table, "entry")}
 
     @cached_property
@@ -34,6 +36,14 @@ class LibraryFile:
         tables = [inner for table in self.tables.values() for inner in (table, *table.get("method", ()))]
         chosen = (table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT)
         return frozenset(name.rpartition(".")[2] for table in chosen for name in table["names"])
+
+    @cached_property
+    def returning_methods(self) -> list[tuple[str, str]]:
+        """Each method that says what it makes, after the name of its entry."""
+        methods = ((owner, method) for owner, table in self.tables.items() for method in table.get("method", ()))
+        return [
+            (owner, name) for owner, method in methods if "(" in method.get("returns", "") for name in method["names"]
+        ]
 
     def build(self, name: str, lookup: Lookup) -> Entry:
         table, key = self.tables[name], f"entry[{name}]"

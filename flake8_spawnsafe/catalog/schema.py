@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 FORMAT = 1
+Role = Literal["dataset", "transform", "process", "plain", "opaque", "expects-error"]
 
 
 class Workers(NamedTuple):
@@ -27,13 +28,14 @@ class Unpicklable(NamedTuple):
     """Why a value cannot be sent, and what to do about it."""
 
     what: str = "value"
-    kind: str = "value"
+    kind: Literal["lmdb", "handle", "value"] = "value"
     problem: str = ""
     fix: str = ""
     error: str = ""
     when: str = "True"
     unless: str = "False"
     carried_by: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
     since: str = ""
     until: str = ""
     unless_imported: str = ""
@@ -50,7 +52,7 @@ class Entry(NamedTuple):
     like: str = ""
     parameters: str = ""
     keeps: tuple[str, ...] = ()
-    role: str = ""
+    role: Role | Literal[""] = ""
     form: str = "call"
     does: tuple[str, ...] = ()
     returns: str = ""
@@ -80,13 +82,14 @@ _CHOICES = {
     "pickler": ("pickle", "cloudpickle", "dill"),
     "carried_by": ("cloudpickle", "dill"),
     "kind": ("lmdb", "handle", "value"),
-    "role": ("dataset", "transform", "process", "plain", "opaque", "expects-error"),
+    "role": get_args(Role),
     "form": ("call", "value", "module", "classmethod"),
-    "varies": ("platform", "value", "path"),
+    "varies": ("platform", "process", "value", "path"),
     "derives": ("value", "path"),
     "start_method": ("get", "set", "context"),
 }
 _EXPRESSIONS = ("enabled", "context", "sends", "setup", "does", "returns", "hooks", "when", "unless", "tasks", "runs")
+_LISTS = ("mutators", "picklers", "plain_attributes")
 _TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}
 
 
@@ -123,6 +126,16 @@ def names_of(table: Mapping[str, Any], key: str) -> list[str]:
     if not isinstance(names, list) or not names or not all(isinstance(name, str) for name in names):
         raise SchemaError(f"{key}.names", "expected a list of at least one name")
     return names
+
+
+def check_lists(lists: object) -> None:
+    if not isinstance(lists, dict):
+        raise SchemaError("lists", "expected a table")
+    for name, items in lists.items():
+        if name not in _LISTS:
+            raise SchemaError(f"lists.{name}", "no such key")
+        if not isinstance(items, list) or not all(type(item) is str for item in items):
+            raise SchemaError(f"lists.{name}", "expected a list of strings")
 
 
 def check_syntax(record: Entry | Workers | Unpicklable, key: str) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import os
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ..project.outline import MAIN_GUARD
 from ..project.sources import Source
+from ..syntax import tests_module_name
 
 
 class Site(NamedTuple):
@@ -50,10 +50,16 @@ class Link(NamedTuple):
     """The holder's class is the project's, so users can change it."""
 
 
+Kind = Literal[
+    "lambda", "local-function", "wrapper", "local-class", "guarded", "renamed", "replaced", "unbound", "loose-method",
+    "private-method", "lmdb", "handle", "value", "module", "getattr-trap",
+]  # fmt: skip
+
+
 class Failure(NamedTuple):
     """A part of a sent value that will not arrive."""
 
-    kind: str
+    kind: Kind
     what: str
     cause: Site
     root: str = ""
@@ -72,6 +78,15 @@ class Failure(NamedTuple):
 class Crossing(NamedTuple):
     boundary: Boundary
     failure: Failure
+
+
+class Unjudged(NamedTuple):
+    """A part of a sent value of which too little is known to say whether it arrives."""
+
+    boundary: Boundary
+    root: str
+    path: tuple[Link, ...]
+    reason: str
 
 
 class Effect(NamedTuple):
@@ -114,13 +129,13 @@ class Facts:
         self.source = source
         self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
         """A spawned worker begins by running the file."""
-        self.is_script = MAIN_GUARD.search(source.outline.code) is not None
+        self.is_script = any(map(tests_module_name, source.tree.body if source.tree else ()))
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.crossings: list[Crossing] = []
         self.channelled: list[Crossing] = []
         """Through queues and pipes."""
-        self.offered: list[Failure] = []
+        self.latent: list[Failure] = []
         """In datasets, transforms and processes that the file offers to others."""
         self.used_without_workers: set[Site] = set()
         """The causes inside values that the file is content to use in one process."""
@@ -131,10 +146,15 @@ class Facts:
         self.stale_reads: list[StaleRead] = []
         self.duplicates: list[Duplicate] = []
         self.forced_forks: list[Site] = []
+        self.unjudged: list[Unjudged] = []
+        self.unreadable: dict[str, Stack] = {}
+        """The imported files that might have mattered but cannot be read or parsed, and where they were needed."""
+        self.limits: dict[tuple[str, Site], Stack] = {}
+        """Each limit that was hit, and where."""
         self.cut_short = ""
         """The limit that ended the analysis early."""
-        self.imports: dict[Source, Site] = {}
-        """For each file with an effect, a clash or a start, the checked file's import statement that runs it."""
+        self.imports: dict[str, Site] = {}
+        """By the path of each file that is cited, the checked file's import statement that runs it."""
 
     def forget_own_import(self) -> None:
         """Before the checked file is run anew. Imported modules are not run again, so their facts stay."""

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, head, statements_in, targets_of, tests_module_name
+from ..syntax import FunctionNode, head, last_name, statements_in, targets_of, tests_module_name
 from .questions import per_node
 
-_CHANGED = re.compile(
-    r"^\s*(\w+)(?:[.\[][^=(\n]*=(?!=)|[\w.]*\.(?:update|append|add|extend|setdefault)\()", re.MULTILINE
-)
+_FILLING_METHODS = frozenset({"update", "append", "add", "extend", "setdefault"})
 
 
 @per_node
@@ -20,7 +17,7 @@ def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
     functions = {node.name: node for node in tree.body if isinstance(node, FunctionNode)}
     index: dict[str, list[int]] = {}
     for position, statement in enumerate(tree.body):
-        if isinstance(statement, ast.If) and not statement.orelse and tests_module_name(statement.test):
+        if tests_module_name(statement) and not statement.orelse:
             continue
         names: set[str] = set()
         for inner in statements_in([statement]):
@@ -66,12 +63,29 @@ def changed_by(_source: Source, function: FunctionNode) -> set[str]:
 @per_node
 def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
     """Whether the function's own statements assign to, or fill, something that outlives it and its arguments."""
+    if not isinstance(function, FunctionNode):
+        return False
     outline = source.outline
-    code = outline.code_of(function.lineno + 1, function.end_lineno)
-    changed = _CHANGED.findall(code)
-    return any(name == "cls" or name in outline.definitions or name in outline.imports for name in changed) or (
-        "global " in code
-    )
+    local = {parameter.arg for parameter in (*function.args.args, *function.args.kwonlyargs)}
+    for statement in statements_in(function.body):
+        local.update(target.id for target in targets_of(statement) if isinstance(target, ast.Name))
+        if isinstance(statement, ast.Global):
+            return True
+        for name in _filled_by(statement):
+            if name == "cls" or (name not in local and (name in outline.definitions or name in outline.imports)):
+                return True
+    return False
+
+
+def _filled_by(statement: ast.stmt) -> Iterator[str]:
+    """The variables whose objects it stores into."""
+    if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
+        if last_name(call.func) in _FILLING_METHODS:
+            yield head(call)
+        elif last_name(call.func) == "setattr" and call.args:
+            yield head(call.args[0])
+    elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
+        yield from (head(target) for target in targets_of(statement) if not isinstance(target, ast.Name))
 
 
 @per_node

@@ -7,15 +7,17 @@ Code becomes hot when it also asks for an attribute of that name.
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import limits
-from ..catalog import Catalog
+from ..catalog import Catalog, calls_in
 from ..project.imports import Project
 from ..project.outline import Statement, dotted_names
 from ..project.sources import Source
+from ..syntax import SCOPES
 from .references import References
 
 if TYPE_CHECKING:
@@ -29,7 +31,6 @@ GLOBALS = 4  # A `global` statement.
 _CROWDED = 8  # It would carry too many names to keep apart, and is simply hot.
 _FIRST_NAME = 16
 
-_LIBRARY_CALL = re.compile(r"\w+\.[\w.]+(?=\()")
 _BASES = re.compile(r"class \w+\(([^)]*)")
 
 
@@ -42,13 +43,15 @@ class _Node(NamedTuple):
 
 
 class Gate:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, references: References) -> None:
         self._project = project
-        self._references = References(project)
+        self._references = references
         self._heat: dict[_Node, int] = {}
         self._callees: dict[_Node, list[_Node]] = {}
         self._library_heat: dict[str, int] = {}
+        self._mention_heat: dict[str, int] = {}
         self._line_heat: dict[tuple[Source, int, int], int] = {}
+        self._hazards: dict[tuple[Source, int], bool] = {}
         self._name_bits: dict[str, int] = {}
 
     def wanted_in(self, source: Source) -> int:
@@ -60,14 +63,28 @@ class Gate:
         # Heat can only come in through an import, so the file's own definitions need not be told apart yet.
         return self._of_code(source, outline.code, own=False) if outline.imports or outline.stars else COLD
 
-    def of_lines(self, source: Source, first: int, last: int) -> int:
-        key = source, first, last
+    def of_node(self, source: Source, node: ast.stmt | ast.expr) -> int:
+        key = source, node.lineno, node.end_lineno or node.lineno
         if key not in self._line_heat:
-            self._line_heat[key] = self._of_code(source, source.outline.code_of(first, last), own=True)
+            self._line_heat[key] = self._of_code(source, source.outline.code_of(*key[1:]), own=True)
         return self._line_heat[key]
 
-    def names_a_dataset(self, source: Source, name: str) -> bool:
-        return bool(self._of_code(source, name, own=True) & DATASETS)
+    def is_named_again(self, source: Source, name: str) -> bool:
+        """Whether the file has the name anywhere but in its definition."""
+        return source.outline.word_counts[name] > 1
+
+    def of_name(self, source: Source, name: str) -> int:
+        return self._of_code(source, name, own=True)
+
+    def names_a_hazard(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        """Whether the class itself has a lambda, a nested definition or a library's value that pickle refuses."""
+        key = source, node.lineno
+        if key not in self._hazards:
+            names = dotted_names(source.outline.code_of(node.lineno, node.end_lineno))
+            libraries = (*self._references.resolve(source, names, own=False)[0], *(f"builtins.{n}" for n in names))
+            entries = filter(None, map(self._project.catalog.entry, libraries))
+            self._hazards[key] = _defines_locally(node) or any(entry.unpicklable for entry in entries)
+        return self._hazards[key]
 
     def carried_names(self, heat: int) -> list[str]:
         return [name for name, bit in self._name_bits.items() if heat & bit] if heat >= _FIRST_NAME else []
@@ -97,7 +114,8 @@ class Gate:
     def _settle(self, nodes: Iterable[_Node]) -> None:
         """Give a heat to the nodes and to all that they mention, however indirectly."""
         users: dict[_Node, list[_Node]] = {}
-        pending = list(nodes)
+        new = [node for node in nodes if node not in self._heat]
+        pending = list(new)
         while pending:
             node = pending.pop()
             if node not in self._heat:
@@ -108,8 +126,12 @@ class Gate:
                     users.setdefault(other, []).append(node)
                     pending.append(other)
         # In rounds, so that names travel together: one by one, they would each cross the whole graph.
-        warm = dict.fromkeys(node for node in users if self._heat[node])
+        warm = dict.fromkeys(node for node in (*users, *new) if self._heat[node])
         while warm:
+            for node in warm:
+                if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
+                    is_asked = self._asks_for(self._heat[node], _code_of(node), self._callees[node])
+                    self._heat[node] |= WORKERS if is_asked else COLD
             current, warm = warm, {}
             for node in current:
                 for user in users.get(node, ()):
@@ -117,24 +139,22 @@ class Gate:
                     if heat != self._heat[user]:
                         self._heat[user] = heat
                         warm[user] = None
-            for node in warm:
-                if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
-                    is_asked = self._asks_for(self._heat[node], _code_of(node), self._callees[node])
-                    self._heat[node] |= WORKERS if is_asked else COLD
 
     def _passed_on(self, node: _Node, user: _Node) -> int:
         heat = self._heat[node]
         if node.statement is not user.statement:
             return heat
         if node.method and heat & WORKERS and not heat & _CROWDED:
-            heat |= self._name_bits.setdefault(node.method, _FIRST_NAME << len(self._name_bits))
+            heat |= self._bit_of(node.method)
         return heat & ~WORKERS
 
     def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
-        """A function that it calls may do the asking, as in `run(Trainer())`, and so may a class that it extends."""
+        """What it calls may do the asking, as in `run(Trainer())`, and so may a class that it extends."""
         bases = (f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
         askers = ("def ", *bases)
-        others = (callee.statement for callee in callees if callee.statement.code.startswith(askers))
+        others = (
+            callee.statement if callee.statement.code.startswith(askers) else _code_of(callee) for callee in callees
+        )
         bits = self._name_bits
         asked = (statement.attributes, *(other.attributes for other in others))
         return any(heat & bits[name] for names in asked for name in names & bits.keys())
@@ -143,10 +163,30 @@ class Gate:
         libraries, definitions = self._references.resolve(source, names, own)
         heat = COLD
         for name in libraries:
-            heat |= self._of_library(name)
+            heat |= self._of_mention(name)
         return heat, [_Node(*definition) for definition in definitions]
 
-    def _of_library(self, name: str) -> int:
+    def _of_mention(self, name: str) -> int:
+        """A library's module is not hot for the sake of what is in it. As a class does, it carries the names."""
+        if name not in self._mention_heat:
+            heat, catalog = self.of_library(name), self._project.catalog
+            if heat & WORKERS and not _entry_around(catalog, name):
+                heat &= ~WORKERS
+                for inner in self._names_inside(name):
+                    if self.of_library(inner) & WORKERS:
+                        heat |= self._bit_of(inner.rpartition(".")[2])
+            self._mention_heat[name] = _capped(heat)
+        return self._mention_heat[name]
+
+    def _names_inside(self, module: str) -> list[str]:
+        catalog = self._project.catalog
+        names = list(catalog.names_under(module))
+        return [*names, *(inner for name in names if not catalog.entry(name) for inner in catalog.names_under(name))]
+
+    def _bit_of(self, name: str) -> int:
+        return self._name_bits.setdefault(name, _FIRST_NAME << len(self._name_bits))
+
+    def of_library(self, name: str) -> int:
         """What the name does itself, and what is inside it or is used by its entry."""
         if name not in self._library_heat:
             heat = COLD
@@ -157,7 +197,7 @@ class Gate:
                 for part in (entry, *entry.methods.values()) if entry else ():
                     heat |= WORKERS if (part.workers and not part.per_process) or part.start_method else COLD
                     heat |= DATASETS if part.role in ("dataset", "transform") else COLD
-                    related += _LIBRARY_CALL.findall(" ".join((part.returns, *part.does)))
+                    related += calls_in(part)
                 described = (other for other in related if self._project.catalog.describes(other.partition(".")[0]))
                 names += (other for other in described if other not in names)
             self._library_heat[name] = heat
@@ -185,3 +225,10 @@ def _relatives(node: _Node) -> list[_Node]:
     """A class and its methods share what they carry."""
     names = [""] if node.method else node.statement.members[1]
     return [_Node(node.source, node.statement, name) for name in names]
+
+
+def _defines_locally(cls: ast.stmt | ast.expr) -> bool:
+    members = (
+        node for member in ast.iter_child_nodes(cls) for part in ast.iter_child_nodes(member) for node in ast.walk(part)
+    )
+    return any(isinstance(node, (*SCOPES, ast.GeneratorExp)) for node in members)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar, cast
 
-from ..project.outline import attribute_names
+from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
-from ..syntax import SCOPES, FunctionNode, dotted, targets_in
+from ..syntax import SCOPES, FunctionNode, dotted, last_name, targets_in
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -29,9 +28,9 @@ def per_node(question: Callable[[Source, _Node], _Answer]) -> Callable[[Source, 
     return remembered
 
 
-def text_of(source: Source, node: ast.stmt | ast.expr) -> str:
-    """The whole lines on which the node stands."""
-    return "\n".join(source.lines[node.lineno - 1 : node.end_lineno])
+def may_name(source: Source, node: ast.stmt | ast.expr, word: str) -> bool:
+    """False only if the word is not in the node, which saves a walk through it. Only the tree can say that it is."""
+    return word in "".join(source.lines[node.lineno - 1 : node.end_lineno])
 
 
 @per_node
@@ -52,7 +51,7 @@ def free_names(_source: Source, definition: ast.stmt | ast.expr) -> list[str]:
 
 @per_node
 def is_generator(source: Source, function: FunctionNode) -> bool:
-    if "yield" not in text_of(source, function):
+    if not may_name(source, function, "yield"):
         return False
     pending: list[ast.AST] = list(function.body)
     for node in pending:
@@ -68,12 +67,6 @@ def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
     return frozenset(map(dotted, targets_in([statement])))
 
 
-def depends_on_start_method(source: Source, definition: ast.stmt | ast.expr) -> bool:
-    """Whether a decorator skips the test depending on the start method."""
-    decorators = (text_of(source, node) for node in getattr(definition, "decorator_list", ()))
-    return any(re.search(r"skip.*(fork|spawn|start_method)", text, re.IGNORECASE | re.DOTALL) for text in decorators)
-
-
 @per_node
 def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str]:
     return attribute_names(source.outline.code_of(definition.lineno, definition.end_lineno))
@@ -83,3 +76,17 @@ def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str
 def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[str]:
     body = function.body if isinstance(function, FunctionNode) else []
     return [target.attr for target in targets_in(body) if isinstance(target, ast.Attribute)]
+
+
+def imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:
+    if isinstance(statement, ast.Import):
+        return [Imported(alias.name, "") for alias in statement.names]
+    return [Imported("." * statement.level + (statement.module or ""), alias.name) for alias in statement.names]
+
+
+@per_node
+def passed_on(_source: Source, function: ast.stmt | ast.expr) -> set[str]:
+    """The variables and attributes that it reads for another purpose than to ask them for an attribute."""
+    nodes = [node for node in ast.walk(function) if isinstance(node, ast.Name | ast.Attribute)]
+    asked = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    return {last_name(node) for node in nodes if node not in asked and isinstance(node.ctx, ast.Load)}

@@ -71,7 +71,8 @@ class References:
 
     def _imported(self, source: Source, name: str) -> list[_Target]:
         targets = [target for item in source.outline.imports.get(name, ()) for target in self._resolve(item, source)]
-        for origin in self._project.star_origins(source, name):
+        is_bound_here = name in source.outline.imports or name in source.outline.definitions
+        for origin in () if is_bound_here else self._project.star_origins(source, name):
             targets += [f"{origin}.{name}"] if isinstance(origin, str) else self._member(origin, name)
         return targets
 
@@ -95,5 +96,6 @@ class References:
     def _contents(self, module: ModuleFile) -> Iterator[_Target]:
         """All that a module offers, for code that takes the module itself and may pick anything from it."""
         if source := self._project.source(module.file):
-            for name in self._project.exported_names(source):
+            names = self._project.exported_names(source)
+            for name in names if len(names) <= limits.PICKED_NAMES else ():
                 yield from self._global(source, name)

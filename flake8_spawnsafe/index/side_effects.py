@@ -32,9 +32,7 @@ class SideEffects:
     def catalogued(self, source: Source) -> list[Statement]:
         """Those that name, or call a function that names, something that the catalogue says matters at import."""
         if source not in self._catalogued:
-            outline = source.outline
-            packages = {item.module.partition(".")[0] for items in outline.imports.values() for item in items}
-            words = _REDUCER_WORDS.union(*map(self._project.catalog.import_time_words, ("builtins", *packages)))
+            words = _REDUCER_WORDS.union(*map(self._project.catalog.import_time_words, source.outline.packages))
             self._catalogued[source] = [
                 statement
                 for statement in _at_import(source)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ..project.imports import Project
 from .gate import Gate
+from .products import Products
+from .references import References
 from .side_effects import SideEffects
 
 
@@ -13,7 +15,9 @@ class Survey(NamedTuple):
     project: Project
     gate: Gate
     side_effects: SideEffects
+    products: Products
 
     @classmethod
     def of(cls, project: Project) -> Survey:
-        return cls(project, Gate(project), SideEffects(project))
+        references = References(project)
+        return cls(project, Gate(project, references), SideEffects(project), Products(project, references))

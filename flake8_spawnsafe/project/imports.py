@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..catalog import Catalog
 from ..settings import Settings
 from .outline import Imported
-from .roots import ancestors, is_within, path_edits
+from .path_edits import path_edits
+from .roots import ancestors, is_within
 from .sources import Source, SourceCache
 
 
@@ -102,7 +103,7 @@ class Project:
     def roots(self, source: Source) -> tuple[str, ...]:
         if source not in self._file_roots:
             roots = self._roots_of_folder(os.path.dirname(source.path))
-            edits = [os.path.join(base, edit) for edit in path_edits(source.text) for base in roots]
+            edits = [os.path.join(base, edit) for edit in path_edits(source) for base in roots]
             added = filter(self._may_read, map(os.path.realpath, filter(os.path.isdir, edits)))
             self._file_roots[source] = tuple(dict.fromkeys((*added, *roots)))
         return self._file_roots[source]
@@ -149,17 +150,17 @@ class Project:
                     continue
                 # Each file walks the chain for itself, or an import cycle would make the answer depend on who asks.
                 for reached in self._star_chain(module):
-                    for name in (*reached.outline.definitions, *reached.outline.imports):
+                    for name in reached.star_exports:
                         if module not in exporters.setdefault(name, []):
                             exporters[name].append(module)
-                    libraries += [other for other in reached.outline.stars if not self.find(other, reached)]
+                    libraries += [other for other in reached.stars if not self.find(other, reached)]
         return self._stars[source]
 
     def _star_chain(self, module: ModuleFile) -> list[Source]:
         chain = list(filter(None, [self.source(module.file)]))
         seen = set(chain)
         for source in chain:
-            for star in source.outline.stars:
+            for star in source.stars:
                 found = self.find(star, source)
                 if found and (reached := self.source(found.file)) and reached not in seen:
                     seen.add(reached)
@@ -167,8 +168,10 @@ class Project:
         return chain
 
     def sources_run_by(self, imports: list[Imported], importer: Source) -> list[Source]:
-        paths = (path for item in imports for path in self._files_run_by(item, importer))
-        return list(filter(None, map(self.source, dict.fromkeys(paths))))
+        return list(filter(None, map(self.source, self.files_run_by(imports, importer))))
+
+    def files_run_by(self, imports: list[Imported], importer: Source) -> list[str]:
+        return list(dict.fromkeys(path for item in imports for path in self._files_run_by(item, importer)))
 
     def _files_run_by(self, imported: Imported, importer: Source) -> Iterator[str]:
         name = imported.module.lstrip(".")

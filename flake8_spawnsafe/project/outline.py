@@ -7,8 +7,12 @@ are in doubt they see a reference, which only costs time.
 from __future__ import annotations
 
 import re
+import string
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
@@ -34,9 +38,10 @@ _TARGETS = re.compile(
     r"|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)",
     re.MULTILINE,
 )
-_DOTTED_NAME = re.compile(r"[^\x00-\-/:-@\[-^`{-\x7f]+")
+_PUNCTUATION = {ord(mark): " " for mark in string.punctuation if mark not in "._"}
+# What stands in braces is kept: a colon there is a dictionary's.
 _TYPE = re.compile(
-    r"({[^{}]*})|(?:-> |(?<=\w): |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)"
+    r"{([^{}]*)}|(?:-> |:(?<=\w:) |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)"
 )
 _CALL_IN_PLACEHOLDER = re.compile(r"{[^{}\n]*?([\w.]+)\(")
 _ATTRIBUTE = re.compile(rf"\.({_LETTER}+)")
@@ -136,6 +141,19 @@ class Outline:
                 definitions.setdefault(name, []).append(statement)
         return definitions
 
+    @cached_property
+    def word_counts(self) -> Counter[str]:
+        return Counter(_WORD.findall(self.code))
+
+    @cached_property
+    def packages(self) -> list[str]:
+        """The top-level packages whose names the file can use."""
+        imported = (item.module.partition(".")[0] for items in self.imports.values() for item in items)
+        return list(dict.fromkeys(("builtins", *imported)))
+
+    def statement_at(self, line: int) -> Statement:
+        return self.statements[bisect_right(self.statements, line, key=attrgetter("line")) - 1]
+
     def code_of(self, first: int, last: int | None) -> str:
         return "\n".join(self.lines[first - 1 : last])
 
@@ -190,7 +208,7 @@ class Outline:
 
 def dotted_names(code: str) -> set[str]:
     """Less those that only say what type something has."""
-    return set(_DOTTED_NAME.findall(_TYPE.sub(r"\1", code)))
+    return set(" ".join(filter(None, _TYPE.split(code))).translate(_PUNCTUATION).split())
 
 
 def attribute_names(code: str) -> set[str]:

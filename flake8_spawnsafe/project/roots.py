@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 _REPOSITORY_MARKS = (".git", ".hg")
 _PACKAGING_MARKS = ("pyproject.toml", "setup.py", "setup.cfg")
-_PATH_EDIT = re.compile(r"(?:sys\.path|addsitedir)\b(.*(?:[(,]\s*\n.*)*)")
-_LITERAL = re.compile(r"""["']([^"'\n]*)["']""")
 
 
 def project_root(folder: str) -> str:
@@ -40,15 +37,3 @@ def is_package(folder: str) -> bool:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
-
-
-def path_edits(text: str) -> Iterator[str]:
-    """The constant part of each folder that the text adds to `sys.path`; what it is relative to is left open."""
-    if "sys.path" not in text and "addsitedir" not in text:
-        return
-    for edit in _PATH_EDIT.findall(text):
-        variables = (re.search(rf"^\s*{name} *=(.*)", text, re.MULTILINE) for name in re.findall(r"\w+", edit))
-        expression = " ".join([*(variable[1] for variable in variables if variable), edit])
-        parts = [part for literal in _LITERAL.findall(expression) for part in re.split(r"[/\\]|{.*?}", literal)]
-        if named := [part for part in parts if part.strip(".")]:
-            yield os.path.join(*named)

@@ -13,6 +13,9 @@ from functools import cached_property
 from .. import limits
 from .outline import Outline
 
+_STAR = re.compile(r"import[\s\\]*\*")
+_ALL = re.compile(r"""^__all__ = [\[(]([\s\w"',]*)[\])]$""", re.MULTILINE)
+
 
 class Source:
     """The text of one file, and what is derived from it on demand."""
@@ -26,6 +29,19 @@ class Source:
     @cached_property
     def outline(self) -> Outline:
         return Outline(self.text)
+
+    @property
+    def stars(self) -> list[str]:
+        """The modules from which it imports everything."""
+        return self.outline.stars if _STAR.search(self.text) else []
+
+    @property
+    def star_exports(self) -> list[str]:
+        """What a star import of it may bind. A large package has thousands of these, so `__all__` is tried first."""
+        start = self.text.find("__all__")
+        if (listed := _ALL.match(self.text, start)) and self.text.find("__all__", listed.end()) < 0:
+            return re.findall(r"\w+", listed[1])
+        return [*self.outline.definitions, *self.outline.imports]
 
     @cached_property
     def lines(self) -> list[str]:
@@ -53,12 +69,6 @@ class Source:
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
         return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
-
-    def matches(self, pattern: re.Pattern[str]) -> bool:
-        """Whether the pattern is anywhere in the text, which is searched only once for it."""
-        if pattern not in self.notes:
-            self.notes[pattern] = pattern.search(self.text) is not None
-        return bool(self.notes[pattern])
 
     def forget_tree(self) -> None:
         for name in ("tree", "notes", "lines"):

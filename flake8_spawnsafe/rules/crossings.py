@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..findings import Finding, Step
-from ..flow.facts import Failure
+from ..flow.facts import Failure, Kind, Link
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
@@ -24,7 +24,7 @@ class Wording(NamedTuple):
     error: str = ""
 
 
-Wordings = Mapping[str, Callable[[Scene, Failure], Wording]]
+Wordings = Mapping[Kind, Callable[[Scene, Failure], Wording]]
 """By the kind of failure."""
 
 
@@ -38,7 +38,7 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             problem = _problem(scene, wording, failure, workers, by_class=False)
             route = [*_route(wording, failure), *steps_to(boundary)]
             yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
-    for failure in facts.offered:
+    for failure in facts.latent:
         cause = failure.cause
         if failure.kind in wordings and scene.is_here(cause) and cause not in facts.used_without_workers:
             wording = wordings[failure.kind](scene, failure)
@@ -48,13 +48,12 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
                 yield replace(finding, latent=True)
 
 
-def path_of(failure: Failure, by_class: bool = False) -> str:
+def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
     """From the first holder that users know by a name, such as `trainer.logger._lock`."""
-    links = failure.path
     start = next((index for index, link in enumerate(links) if link.holder or link.variable), None)
     if start is None:
         accessors = "".join(link.accessor for link in links)
-        path = accessors.lstrip("._") if failure.root == "self" else failure.root + accessors
+        path = accessors.lstrip("._") if root == "self" else root + accessors
     else:
         first = links[start]
         name = (first.holder or first.variable) if by_class else (first.variable or first.holder)
@@ -65,7 +64,7 @@ def path_of(failure: Failure, by_class: bool = False) -> str:
 
 
 def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:
-    path = path_of(failure, by_class)
+    path = path_of(failure.root, failure.path, by_class)
     holder = f" in {path}" if path and path != failure.what else ""
     if holder and path.isidentifier() and not any(link.holder or link.variable for link in failure.path):
         holder = f" given as {path}"

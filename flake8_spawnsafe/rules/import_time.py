@@ -103,7 +103,7 @@ def visit(scene: Scene) -> Iterator[Finding]:
 
 def _standpoint(scene: Scene, stack: Stack) -> Site | None:
     """The checked file's module-level statement that leads to the stack."""
-    return stack[-1] if scene.is_here(stack[-1]) else scene.facts.imports.get(stack[-1].source)
+    return stack[-1] if scene.is_here(stack[-1]) else scene.facts.imports.get(stack[-1].source.path)
 
 
 def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:

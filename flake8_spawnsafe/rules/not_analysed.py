@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from ..findings import Finding, Location
 from ..project.sources import Source
 from .rule import Rule
-from .scene import Scene
+from .scene import Scene, locate
 
 NOT_ANALYSED = Rule(
     code="SPN001",
     name="not-analysed",
-    flags="A file that is past a stated limit, or on which the analysis met an internal error. In "
-    "`spawnsafe check`, also one that cannot be read or parsed.",
+    flags="A file that is past a stated limit, or on which the analysis met an internal error; an import of a "
+    "project file that cannot be parsed and might have mattered. In `spawnsafe check`, also a file that cannot be read "
+    "or parsed.",
     why="The findings made before that point are still reported, but the rest of the file was not checked. "
     "The message names the limit or the error.",
     hint="split the file, or exclude it if it is generated",
@@ -27,6 +28,11 @@ RULES = (NOT_ANALYSED,)
 def visit(scene: Scene) -> Iterator[Finding]:
     if scene.facts.cut_short:
         yield past_limit(scene.facts.source, scene.root, scene.facts.cut_short)
+    for path, stack in scene.facts.unreadable.items():
+        if site := scene.facts.imports.get(path) or next(filter(scene.is_here, stack), None):
+            problem = f"{scene.relative(path)} cannot be read or parsed, so what this imports from it was not checked"
+            cause = Location(path, 1, 1, 1, 1)
+            yield Finding(NOT_ANALYSED.code, locate(site), problem, "correct that file", cause, scene.root)
 
 
 def past_limit(source: Source, root: str, limit: str) -> Finding:

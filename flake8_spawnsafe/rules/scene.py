@@ -25,9 +25,11 @@ class Scene:
         return "" if self.is_here(site) else f" ({words} {self.place_of(site)})"
 
     def place_of(self, site: Site) -> str:
-        path = re.sub(r".*[/\\](site|dist)-packages[/\\]", "", site.source.path)
-        relative = os.path.relpath(path, self.root) if os.path.isabs(path) else path
-        return f"{relative.replace(os.sep, '/')}:{site.node.lineno}"
+        return f"{self.relative(site.source.path)}:{site.node.lineno}"
+
+    def relative(self, path: str) -> str:
+        path = re.sub(r".*[/\\](site|dist)-packages[/\\]", "", path)
+        return (os.path.relpath(path, self.root) if os.path.isabs(path) else path).replace(os.sep, "/")
 
     def standpoint(self, cause: Site, boundary: Boundary, suppliers: Iterable[Site | None] = ()) -> Site | None:
         """Where the checked file reports a cause. None if it takes no part, but merely calls the code at fault."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
+import ast
 from collections.abc import Iterator
 from functools import partial
 
 from ..findings import Finding
 from ..flow.facts import Failure
+from ..syntax import find, last_name
 from . import crossings
 from .crossings import Wording
 from .rule import Rule
@@ -131,8 +132,12 @@ def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wordi
 
 
 def _is_opened_on_first_use(failure: Failure) -> bool:
+    """Whether it is made under a test of the very attribute that then holds it."""
     source, node = failure.cause
-    return re.match(r"\s*if (self\S+ is None|not (self|hasattr))", source.lines[node.lineno - 2]) is not None
+    attribute = next((link.accessor[1:] for link in reversed(failure.path) if link.holder), "")
+    enclosing = (test for test in find(source.tree or node, ast.If) if node in ast.walk(test))
+    parts = (part for statement in enclosing for part in ast.walk(statement.test))
+    return any(attribute in (last_name(part), getattr(part, "value", None)) for part in parts)
 
 
 def _module(_scene: Scene, failure: Failure) -> Wording:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from ..findings import Finding, Location
+from ..findings import Analysis, Finding, Location
 from ..flow.facts import Facts
 from . import FAMILIES
+from .gaps import gaps_in
 from .scene import Scene
 
 
-def findings_from(facts: Facts, root: str) -> list[Finding]:
-    """One for each code and cause: proven before latent, then at the earliest statement."""
+def analysis_from(facts: Facts, root: str) -> Analysis:
     scene = Scene(facts, root)
+    return Analysis(_findings(scene), gaps_in(scene))
+
+
+def _findings(scene: Scene) -> list[Finding]:
+    """One for each code and cause: proven before latent, then at the earliest statement."""
     found = (finding for family in FAMILIES for finding in family.visit(scene))
     chosen: dict[tuple[str, Location], Finding] = {}
     for finding in sorted(found, key=lambda finding: (finding.latent, finding.location)):

@@ -19,7 +19,6 @@ LONG_SUM = f"def make(): return {' + '.join(['a'] * 5_000)}\n"
 @pytest.fixture
 def few_steps(monkeypatch):
     monkeypatch.setattr(limits, "STEPS", 1_000)
-    monkeypatch.setattr(limits, "STEPS_PER_LINE", 0)
 
 
 def test_file_past_the_size_limit_is_named_as_such(tmp_path):
@@ -28,9 +27,9 @@ def test_file_past_the_size_limit_is_named_as_such(tmp_path):
     assert f"limit of {limits.FILE_CHARACTERS:,} characters" in finding.message
 
 
-def test_import_past_the_size_limit_is_unknown(tmp_path):
+def test_import_past_the_size_limit_is_named(tmp_path):
     write(tmp_path, {**PAIR, "library.py": LIBRARY.encode() + b"#" * limits.FILE_CHARACTERS})
-    assert found(tmp_path / "main.py") == []
+    assert found(tmp_path / "main.py") == ["3: SPN001 library.py:1"]
 
 
 def test_file_past_the_step_limit_keeps_its_findings_so_far(few_steps, tmp_path):
@@ -57,7 +56,8 @@ def test_long_sum_never_passes_for_a_clean_file(tmp_path):
 @pytest.mark.parametrize("library", [RECURSION, EXPONENTIAL, LONG_SUM], ids=["recursion", "branching", "long sum"])
 def test_extreme_import_does_not_cut_the_checked_file_short(library, tmp_path):
     write(tmp_path, {"library.py": library, "main.py": SCRIPT + "    Process(target=lambda: 1).start()\n"})
-    assert found(tmp_path / "main.py") == ["8: SPN201"]
+    unparsable = "3: SPN001 library.py:1"  # Whether Python can parse the long sum depends on the version.
+    assert [line for line in found(tmp_path / "main.py") if line != unparsable] == ["8: SPN201"]
 
 
 @pytest.mark.parametrize(

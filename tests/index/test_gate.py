@@ -41,7 +41,7 @@ class Filled(Template):
 
 
 def open_wide(monkeypatch):
-    for method in ("of_file", "of_lines"):
+    for method in ("of_file", "of_node"):
         monkeypatch.setattr(Gate, method, lambda *_: WORKERS | DATASETS)
 
 

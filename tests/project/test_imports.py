@@ -50,13 +50,6 @@ def test_scripts_folder_comes_before_the_root(tmp_path):
     [
         {},
         {"library.py": ""},
-        {"library.py": LIBRARY + "def ("},
-        {"library.py": LIBRARY + '"""never closed'},
-        {"library.py": LIBRARY + "print 'Python 2'\n"},
-        {"library.py": LIBRARY.encode() + b"\0"},
-        {"library.py": LIBRARY.encode() + b"name = '\xe9'\n"},
-        {"library.py": "# coding: no-such-codec\n" + LIBRARY},
-        {"library.py": "# coding: rot13\n" + LIBRARY},
         {"library.py/inside.py": LIBRARY},
         {"library.py": "from library import make\n"},
         {"library.py": "from other import *\n", "other.py": "from library import *\n"},
@@ -70,7 +63,31 @@ def test_bad_import_is_unknown_and_the_rest_is_checked(files, tmp_path):
     assert found(tmp_path / "main.py") == ["8: SPN201"]
 
 
-def test_unreadable_import_is_unknown(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"library.py": LIBRARY + "def ("},
+        {"library.py": LIBRARY + '"""never closed'},
+        {"library.py": LIBRARY + "print 'Python 2'\n"},
+        {"library.py": LIBRARY.encode() + b"\0"},
+        {"library.py": LIBRARY.encode() + b"name = '\xe9'\n"},
+        {"library.py": "# coding: no-such-codec\n" + LIBRARY},
+        {"library.py": "# coding: rot13\n" + LIBRARY},
+    ],
+    ids=lambda files: ascii(list(files.values()))[-40:],
+)
+def test_unparsable_import_that_matters_is_reported_and_the_rest_is_checked(files, tmp_path):
+    write(tmp_path, {**files, "main.py": BOTH})
+    assert found(tmp_path / "main.py") == ["3: SPN001 library.py:1", "8: SPN201"]
+
+
+def test_unparsable_import_that_does_not_matter_is_silent(tmp_path):
+    script = SCRIPT.replace("Process(target=make())", "make(); Process(target=print)")
+    write(tmp_path, {"library.py": LIBRARY + "def (", "main.py": script})
+    assert found(tmp_path / "main.py") == []
+
+
+def test_unreadable_import_is_reported(tmp_path, monkeypatch):
     real_open = tokenize.open
 
     # File modes do not stop root, as whom containers run the tests.
@@ -81,7 +98,7 @@ def test_unreadable_import_is_unknown(tmp_path, monkeypatch):
 
     write(tmp_path, {**PAIR, "main.py": BOTH})
     monkeypatch.setattr(tokenize, "open", refuse_library)
-    assert found(tmp_path / "main.py") == ["8: SPN201"]
+    assert found(tmp_path / "main.py") == ["3: SPN001 library.py:1", "8: SPN201"]
 
 
 @pytest.mark.parametrize("way_back", ["import main", "from main import *", "from other import make as remake"])

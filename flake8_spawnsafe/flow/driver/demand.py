@@ -7,205 +7,235 @@ and on its arguments. If a marked value gets to a boundary, the call is needed a
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ... import limits
 from ...index import bindings
 from ...index.gate import GLOBALS, WORKERS
-from ...index.questions import attributes_named, text_of
-from ...syntax import FunctionNode, unmangle
-from ..python import classes
-from ..python.arguments import Arguments
-from ..spawn import boundaries, reimport
-from ..state.frames import Frame
+from ...index.origins import Product
+from ...index.outliving import ANY_ATTRIBUTE
+from ...index.products import RESULT
+from ...index.questions import free_names, may_name, passed_on
+from ...syntax import FunctionNode, find
+from .. import assumptions
+from ..spawn.boundaries import Boundaries
+from ..spawn.global_writes import GlobalWrites
+from ..spawn.reimport import Reimport
+from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Class, Function, Instance, Method, Unknown, Value, Values
+from ..state.values import (
+    ANYTHING,
+    Class,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Module,
+    Note,
+    Skip,
+    Unknown,
+    Value,
+    Values,
+    parts_of,
+)
+from .leads import Leads
+from .skipped import SkippedCall
 
-_SKIPPED = ("skipped calls",)
-"""A key in an object's attributes."""
-_PLAIN_TYPE = re.compile(r"(\W+|str|float|bytes|None|Path|Optional|(?:[Ll]ist|[Tt]uple)\[|torch|Tensor|np|ndarray)++")
 
+class Demand:
+    def __init__(
+        self, vm: Machine, leads: Leads, writes: GlobalWrites, boundaries: Boundaries, reimport: Reimport
+    ) -> None:
+        self._vm = vm
+        self._leads = leads
+        self._writes = writes
+        self._reimport = reimport
+        self._owners = boundaries.owners
+        self.needed: set[ast.AST] = set()
+        self.skipped_at_import: set[ast.AST] = set()
+        self._skipped: dict[ast.AST, SkippedCall] = {}
+        self._behind: dict[ast.AST, dict[Skip, None]] = {}
+        """By skipped function, the skipped calls that its arguments depend on."""
+        self._makers: dict[str, set[ast.AST]] = {}
+        """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
 
-def follows(vm: Machine, function: Function, arguments: Arguments) -> bool:
-    caller = vm.frame
-    if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in vm.demand.needed:
-        return True
-    if caller.is_needed and _may_shape_a_value(function, arguments):
-        return True
-    if vm.in_test and caller.module is vm.main:
-        # A test reports only what it supplies itself, and most tests merely call the code that they test.
-        given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
-        if not any(_is_supplied_here(vm, value, depth=3) for value in given):
+    def should_follow(self, function: Function, arguments: Arguments) -> bool:
+        vm, caller = self._vm, self._vm.frame
+        if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in self.needed:
+            return True
+        if caller.is_needed and (
+            _is_short(function) or self._record(function, arguments).may_shape_a_value(self._least())
+        ):
+            return True
+        is_bystander = caller.module is vm.main and not self._takes_part(function, arguments)
+        if not is_bystander and self.may_reach_workers(function, arguments):
+            return True
+        return not (is_bystander and vm.in_test) and self._touches_globals(function)
+
+    def should_decorate(self, statement: FunctionNode) -> bool:
+        """Always, but for the helpers inside a test, which are many and seldom lead to workers."""
+        vm = self._vm
+        if not (vm.in_test and vm.frame.function and vm.frame.module is vm.main):
+            return True
+        return any(vm.gate.of_node(vm.frame.source, node) & WORKERS for node in statement.decorator_list)
+
+    def may_reach_workers(self, function: Function, arguments: Arguments) -> bool:
+        """By its own code, or by what it is given. Of its own object it may use only the attributes that it names."""
+        receivers = arguments.get(0) if function.owner else ()
+        if self._leads.is_leading_code(function, receivers):
+            return True
+        if function.qualname.endswith("__") and function.owner and self._has_leading_class(receivers):
+            return True  # It prepares what the other methods use.
+        given = (value for values in arguments.all() if values is not receivers for value in values)
+        leads = [value for value in given if self._leads.is_lead(value) and not self._is_mere_loader(value)]
+        if not leads:
             return False
-    if vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_CALLS:
-        return False
-    return _is_given_workers(vm, arguments) or _is_hot(vm, function, arguments) or _touches_globals(vm, function)
+        # Studying the arguments may have brought new names.
+        is_used = any(map(self._leads.is_direct, leads)) or self._leads.is_leading_code(function)
+        parameters = (parameter.arg for parameter in find(function.node.args, ast.arg) if parameter.arg != "self")
+        return is_used or not passed_on(*function.site).isdisjoint(parameters)
+
+    def skip(self, function: Function, arguments: Arguments) -> Values:
+        """Mark the call's arguments, and give its marked result."""
+        vm = self._vm
+        self._record(function, arguments)
+        given = list(chain(*arguments.all()))
+        instances = [value for value in given if isinstance(value, Instance)]
+        unknowns = (value for value in given if isinstance(value, Unknown) and not value.is_plain)
+        hidden = list(_skips_in((*unknowns, *chain(*(instance.note(Note.SKIPPED_CALLS) for instance in instances)))))
+        for instance in instances:
+            earlier = tuple(_skips_in(instance.note(Note.SKIPPED_CALLS)))
+            if (skip := Skip(function.node, ANY_ATTRIBUTE)) not in earlier:
+                vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=(*earlier, skip)),))
+        self._behind.setdefault(function.node, {}).update(dict.fromkeys(hidden))
+        if vm.importing:
+            self.skipped_at_import.add(function.node)
+        for name in vm.gate.carried_names(self._leads.relevance_of(function)):
+            self._makers.setdefault(name, set()).add(function.node)
+        for value in given:
+            if isinstance(value, Instance | Unknown):
+                vm.observer.escaped(value, depth=0)
+        return (
+            ANYTHING if assumptions.returns_plain_data(function) else (Unknown(skipped=(Skip(function.node, RESULT),)),)
+        )
+
+    def require(self, values: Values) -> None:
+        """Every call on which the values may depend."""
+        self.needed.update(
+            skip.function
+            for skip in self._with_those_behind(values)
+            if self._skipped[skip.function].may_set(skip.attribute)
+        )
+
+    def require_for_sending(self, values: Values) -> None:
+        """Only the calls that may make, or pass on, something that a worker could fail on."""
+        least = self._least()
+        decided: dict[Skip, bool] = {}
+        for skip in dict.fromkeys(
+            _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain)
+        ):
+            self._require_if_telling(skip, least, decided)
+
+    def require_for_attribute(self, owner: Unknown, name: str) -> None:
+        """The skipped call may have made an object whose method of this name leads to workers."""
+        if name in self._makers:
+            self.needed.update(
+                self._makers[name].intersection(skip.function for skip in self._with_those_behind((owner,)))
+            )
+
+    def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
+        given = chain(*arguments.all()) if callee.skipped else ()
+        if any(self._leads.is_direct(value) and not self._is_mere_loader(value) for value in given):
+            self.require((callee,))
+
+    def _record(self, function: Function, arguments: Arguments) -> SkippedCall:
+        if function.node not in self._skipped:
+            self._skipped[function.node] = SkippedCall(self._vm, function)
+        self._skipped[function.node].add(arguments)
+        return self._skipped[function.node]
+
+    def _with_those_behind(self, values: Values) -> list[Skip]:
+        """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""
+        skips = list(dict.fromkeys(_skips_in(values)))
+        for skip in skips:
+            if self._skipped[skip.function].passes_on(skip.attribute):
+                skips += (other for other in self._behind[skip.function] if other not in skips)
+        return skips
+
+    def _require_if_telling(self, skip: Skip, least: Product, decided: dict[Skip, bool]) -> bool:
+        if skip not in decided:
+            decided[skip] = False
+            call = self._skipped[skip.function]
+            behind = self._behind[skip.function] if call.passes_on(skip.attribute) else ()
+            telling = [other for other in behind if self._require_if_telling(other, least, decided)]
+            if telling or call.may_give(skip.attribute, least):
+                decided[skip] = True
+                self.needed.add(skip.function)
+        return decided[skip]
+
+    def _least(self) -> Product:
+        """Where workers may lack the parent's state, all their code matters, and not only what fails to pickle."""
+        may_lack_state = self._writes.has_parent_writes or self._reimport.has_unshared_state
+        return Product.OBJECTS if may_lack_state else Product.HAZARDS
+
+    def _is_mere_loader(self, value: Value) -> bool:
+        """A callee is taken to iterate a loader. Only at import does it matter whether it really does."""
+        return (
+            isinstance(value, Instance)
+            and value in self._owners
+            and self._owners[value].loader
+            and not self._vm.importing
+        )
+
+    def _has_leading_class(self, receivers: Values) -> bool:
+        classes = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)
+        return any(isinstance(cls, Class) and self._leads.relevance_of(cls) & WORKERS for cls in classes)
+
+    def _takes_part(self, function: Function, arguments: Arguments) -> bool:
+        """Only a script reports all that it runs. Another file must supply or set something for the code it calls."""
+        vm = self._vm
+        if vm.in_script or (vm.facts.is_script and not vm.in_test):
+            return True
+        if not vm.in_test and bindings.returns_a_value(*function.site):
+            return True  # It may be a loader, which this file then fills or starts.
+        given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
+        return self._writes.has_writes_in(vm.facts.source) or any(self._is_supplied_here(value, 3) for value in given)
+
+    def _is_supplied_here(self, value: Value, depth: int) -> bool:
+        """Whether the checked file has made the value, or a part of it. A test counts only if it may not pickle."""
+        in_test = self._vm.in_test
+        if isinstance(value, Function | Class):
+            return value.module.is_main and ("<" in value.qualname or not in_test)
+        if isinstance(value, Method):
+            return self._is_supplied_here(value.receiver, depth)
+        if isinstance(value, Module | Library):
+            return not in_test and (isinstance(value, Module) or value.is_module or self._leads.is_lead(value))
+        if not isinstance(value, Instance):
+            return False
+        if value.site.source is self._vm.facts.source and (
+            value.hazard or (not in_test and (value.entry or isinstance(value.cls, Class)))
+        ):
+            return True
+        return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
+
+    def _touches_globals(self, function: Function) -> bool:
+        if bindings.sets_globals(*function.site) or self._uses_an_import_time_value(function):
+            return True
+        is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
+        return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)
+
+    def _uses_an_import_time_value(self, function: Function) -> bool:
+        """Such as a temporary path, which matters only if the parent is seen to use it."""
+        source, node = function.site
+        names = (name for statement in self._vm.side_effects.catalogued(source) for name in statement.binds())
+        return any(may_name(source, node, name) and name in free_names(source, node) for name in names)
 
 
-def follows_decorators(vm: Machine, statement: FunctionNode) -> bool:
-    """Always, but for those of a test's own helpers, which are many and seldom lead to workers."""
-    if not (vm.in_test and vm.frame.function and vm.frame.module is vm.main):
-        return True
-    return bool(vm.gate.of_lines(vm.frame.source, statement.decorator_list[0].lineno, statement.lineno) & WORKERS)
+def _skips_in(values: Iterable[Value]) -> Iterator[Skip]:
+    return (skip for value in values if isinstance(value, Unknown) for skip in value.skipped)
 
 
-def skip(vm: Machine, function: Function, arguments: Arguments) -> Values:
-    marks: list[ast.AST] = [function.node]
-    instances = [value for value in chain(*arguments.all()) if isinstance(value, Instance)]
-    # What the arguments hide is needed along with the call, or each level of nesting would cost a round.
-    marks += chain(*map(_marks_in, arguments.all()), *map(marks_on, instances))
-    marks = list(dict.fromkeys(marks))[: limits.SKIPPED_CALLS]
-    for instance in instances:
-        earlier = marks_on(instance)
-        if added := [node for node in marks if node not in earlier]:
-            vm.heap.write(instance.attrs, _SKIPPED, (Unknown(skipped=(*earlier, *added)),))
-    if vm.importing:
-        vm.demand.skipped_at_import.add(function.node)
-    for name in vm.gate.carried_names(heat_of(vm, function)):
-        vm.demand.carriers.setdefault(name, set()).add(function.node)
-    for value in chain(*arguments.all()):
-        boundaries.let_go(vm, value, depth=0)
-        reimport.note_use(vm, value)
-    if _returns_plain_data(function):
-        return ANYTHING
-    return (Unknown(skipped=tuple(marks)),)
-
-
-def need(vm: Machine, values: Values) -> None:
-    vm.demand.needed.update(_marks_in(values))
-
-
-def need_for_path(vm: Machine) -> None:
-    """A skipped call may be what decides that the program never gets here: a main guard in a helper, for one."""
-    frame: Frame | None = vm.frame
-    while frame is not None:
-        need(vm, frame.doubts)
-        frame = frame.caller
-
-
-def need_for_attribute(vm: Machine, owner: Unknown, name: str) -> None:
-    """The skipped call may have made an object whose method of this name leads to workers."""
-    if name in vm.demand.carriers:
-        vm.demand.needed.update(vm.demand.carriers[name].intersection(owner.skipped))
-
-
-def need_for_call(vm: Machine, callee: Unknown, arguments: Arguments) -> None:
-    if callee.skipped and _is_given_workers(vm, arguments):
-        vm.demand.needed.update(callee.skipped)
-
-
-def unseen_in(instance: Instance) -> Values:
-    """What skipped calls may have stored in the object. Empty if there were none."""
-    return instance.attrs.slots.get(_SKIPPED, ())
-
-
-def marks_on(instance: Instance) -> tuple[ast.AST, ...]:
-    return tuple(dict.fromkeys(_marks_in(unseen_in(instance))))
-
-
-def leads_to_workers(vm: Machine, method: Function, instances: Values) -> bool:
-    arguments = Arguments([instances])
-    return _is_given_workers(vm, arguments) or _is_hot(vm, method, arguments)
-
-
-def heat_of(vm: Machine, definition: Function | Class) -> int:
-    source, node = definition.site
-    return vm.gate.of_lines(source, node.lineno, node.end_lineno or node.lineno)
-
-
-def _learn_hot_names(vm: Machine, cls: Class) -> None:
-    """Learn the names of the methods that reach workers, by themselves or through others with such names."""
-    pending = {unmangle(name): method for name, method in classes.methods_of(cls)}
-    while hot := [
-        name
-        for name, method in pending.items()
-        if heat_of(vm, method) & WORKERS or not vm.demand.hot_names.isdisjoint(attributes_named(*method.site))
-    ]:
-        vm.demand.hot_names.update(name for name in hot if not name.endswith("__"))
-        pending = {name: method for name, method in pending.items() if name not in hot}
-
-
-def _marks_in(values: Values) -> Iterator[ast.AST]:
-    return (node for value in values if isinstance(value, Unknown) for node in value.skipped)
-
-
-def _is_hot(vm: Machine, function: Function, arguments: Arguments) -> bool:
-    if heat_of(vm, function) & WORKERS or (function.owner and _is_hot_method(vm, function, arguments)):
-        return True
-    return bool(vm.demand.hot_names) and not vm.demand.hot_names.isdisjoint(attributes_named(*function.site))
-
-
-def _touches_globals(vm: Machine, function: Function) -> bool:
-    if bindings.sets_globals(*function.site) or _names_an_import_time_value(vm, function):
-        return True
-    is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
-    return is_procedure and bool(heat_of(vm, function) & GLOBALS)
-
-
-def _may_shape_a_value(function: Function, arguments: Arguments) -> bool:
-    """Through its result, or through an object that it is given."""
-    return not _returns_plain_data(function) or any(isinstance(value, Instance) for value in chain(*arguments.all()))
-
-
-def _returns_plain_data(function: Function) -> bool:
-    annotation = getattr(function.node, "returns", None)
-    return annotation is not None and _PLAIN_TYPE.fullmatch(ast.unparse(annotation)) is not None
-
-
-def _is_supplied_here(vm: Machine, value: Value, depth: int) -> bool:
-    """Whether the checked file has made the value, or a part of it, in a way that may not pickle."""
-    if isinstance(value, Function | Class):
-        return value.module is vm.main and "<" in value.qualname
-    if isinstance(value, Method):
-        return _is_supplied_here(vm, value.receiver, depth)
-    if not isinstance(value, Instance):
-        return False
-    if value.site.source is vm.facts.source and value.hazard:
-        return True
-    slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
-    return depth > 0 and any(_is_supplied_here(vm, part, depth - 1) for part in (value.cls, *chain(*slots)))
-
-
-def _is_hot_method(vm: Machine, function: Function, arguments: Arguments) -> bool:
-    receiver = arguments.get(0, default=ANYTHING)[0]
-    cls = receiver.cls if isinstance(receiver, Instance) and isinstance(receiver.cls, Class) else function.owner[0]
-    is_hot_class = bool(heat_of(vm, cls) & WORKERS)
-    if (is_hot_class or vm.demand.hot_names) and vm.demand.hot_classes.get(cls) != len(vm.demand.hot_names):
-        _learn_hot_names(vm, cls)
-        vm.demand.hot_classes[cls] = len(vm.demand.hot_names)
-    return is_hot_class and function.qualname.endswith("__")
-
-
-def _names_an_import_time_value(vm: Machine, function: Function) -> bool:
-    """Such as a temporary path, which matters only if the parent is seen to use it."""
-    source, node = function.site
-    names = (name for statement in vm.side_effects.catalogued(source) for name in statement.binds())
-    return any(name in text_of(source, node) for name in names)
-
-
-def _is_given_workers(vm: Machine, arguments: Arguments) -> bool:
-    """Learns on the way which attributes of the arguments hold workers: to name one is to be hot."""
-    is_given = False
-    for value in chain(*arguments.all()):
-        function = value.function if isinstance(value, Method) else value
-        if isinstance(function, Function):
-            is_given |= function.module is vm.main and bool(heat_of(vm, function) & WORKERS)
-        elif isinstance(value, Instance) and value in vm.traffic.owners:
-            # A callee is taken to iterate a loader. Only at import does it matter whether it really does.
-            is_given |= not vm.traffic.owners[value] or vm.importing is not None
-        elif isinstance(value, Instance) and vm.traffic.owners:
-            is_given |= value.items is not None and _hold_workers(vm, chain(*value.items.slots.values()), 1)
-            holders = (str(name) for name, held in value.attrs.slots.items() if _hold_workers(vm, held, 1))
-            vm.demand.hot_names.update(map(unmangle, holders))
-    return is_given
-
-
-def _hold_workers(vm: Machine, values: Iterable[Value], depth: int) -> bool:
-    for value in values:
-        if isinstance(value, Instance):
-            slots = chain(value.attrs.slots.values(), value.items.slots.values() if value.items else ())
-            if value in vm.traffic.owners or (depth and _hold_workers(vm, chain(*slots), depth - 1)):
-                return True
-    return False
+def _is_short(function: Function) -> bool:
+    """Such a function costs less to run than to study, and often decides which way its caller goes."""
+    node = function.node
+    return not isinstance(node, FunctionNode) or (len(node.body) <= 2 and isinstance(node.body[-1], ast.Return))

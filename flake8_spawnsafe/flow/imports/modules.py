@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import os
 import sys
 
 from ... import limits
 from ...index import bindings
+from ...index.gate import DATASETS
 from ...project.imports import ModuleFile
 from ...project.sources import Source
 from ..facts import Site
@@ -14,6 +16,7 @@ from ..libraries import calls as library_calls
 from ..python import statements
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
+from ..state.places import Globals
 from ..state.values import (
     ABSENT,
     ANYTHING,
@@ -22,6 +25,8 @@ from ..state.values import (
     Import,
     Library,
     Module,
+    Reason,
+    Unknown,
     Value,
     Values,
     constant,
@@ -35,7 +40,7 @@ def module_for(vm: Machine, found: ModuleFile) -> Module:
     key = found.file or found.folders
     if key not in vm.imports.modules:
         name = vm.project.dotted_name(found.file or f"{found.folders[0]}.py")
-        vm.imports.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, key))
+        vm.imports.modules[key] = Module(name, found, vm.project.source(found.file), vm.heap.table({}, Globals(key)))
     return vm.imports.modules[key]
 
 
@@ -45,9 +50,8 @@ def import_module(vm: Machine, name: str, importer: Source) -> Values:
             vm.imports.resolved[name, importer] = (module_for(vm, found),)
         else:
             is_relative = name.startswith(".")
-            vm.imports.resolved[name, importer] = (
-                ANYTHING if is_relative else (Library(vm.catalog.canonical(name), True),)
-            )
+            lost = Unknown(reason=Reason.of(f"it comes from {name}, which was not found"))
+            vm.imports.resolved[name, importer] = (lost if is_relative else Library(vm.catalog.canonical(name), True),)
     return vm.imports.resolved[name, importer]
 
 
@@ -59,7 +63,7 @@ def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
     if isinstance(module, Library):
         return library_calls.attribute(vm, module, imported.member)
     if not isinstance(module, Module):
-        return ANYTHING
+        return (module,)
     return attribute(vm, module, imported.member, as_imported, spelled=imported.module) or ANYTHING
 
 
@@ -75,7 +79,25 @@ def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False,
     # A plain folder, such as `datasets/`, does not hide the installed library of that name.
     if module.found.file is None and vm.catalog.lists(qualified):
         return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
-    return ()
+    return _from_unreadable(vm, module, name)
+
+
+def record_unreadable(vm: Machine, path: str) -> None:
+    """It may be sound, if the project needs a newer Python than the one that checks it."""
+    if vm.oldest_python > sys.version_info[:2]:
+        vm.hit_limit(f"{os.path.basename(path)}, which Python 3.{sys.version_info.minor} cannot parse")
+    else:
+        vm.facts.unreadable.setdefault(path, vm.stack())
+
+
+def _from_unreadable(vm: Machine, module: Module, name: str) -> Values:
+    """Empty unless the module's file cannot be read or parsed."""
+    path, source = module.found.file, module.source
+    if path is None or (source and (name not in source.outline.definitions or source.tree)):
+        return ()
+    if source and vm.gate.of_name(source, name) & vm.gate.wanted_in(vm.facts.source):
+        record_unreadable(vm, path)
+    return (Unknown(reason=Reason.of("it comes from a file that cannot be read or parsed", unreadable_file=path)),)
 
 
 def load_global(vm: Machine, module: Module, name: str, as_imported: bool = False) -> Values:
@@ -108,13 +130,13 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
     module.executed.add(index)
     statement = module.source.tree.body[index]
     vm.imports.files[statement] = module.source
-    outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped)
+    outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught)
     vm.frame = Frame(module, Site(module.source, statement), None, None)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
     vm.imports.under_way += 1
     module.running.append(index)
     try:
-        with vm.heap.permanently():
+        with vm.heap.permanently(), vm.with_new_budget():
             vm.frame.returns = Junction(vm)
             statements.execute_block(vm, [statement])
     except DeadEnd:
@@ -122,7 +144,7 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
     finally:
         module.running.pop()
         vm.imports.under_way -= 1
-        vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.steps, vm.escaped = outer
+        vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught = outer
 
 
 def tree_of(vm: Machine, module: Module) -> ast.Module | None:
@@ -133,7 +155,10 @@ def tree_of(vm: Machine, module: Module) -> ast.Module | None:
 
 
 def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
-    if module.source is None or vm.imports.under_way >= limits.IMPORT_DEPTH:
+    if module.source is None:
+        return
+    if vm.imports.under_way >= limits.IMPORT_DEPTH:
+        vm.hit_limit(f"the limit of {limits.IMPORT_DEPTH} nested imports")
         return
     outline = module.source.outline
     if (name in outline.definitions or name in outline.imports) and (tree := tree_of(vm, module)):
@@ -156,7 +181,7 @@ def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
 
 def _from_stars(vm: Machine, module: Module, name: str) -> Values:
     key = (module, name, None)
-    if module.source is None or name.startswith("__") or key in vm.look_ups:
+    if module.source is None or not module.source.outline.stars or name.startswith("__") or key in vm.look_ups:
         return ()
     found: list[Values] = []
     with vm.looking_up(key):
@@ -174,11 +199,14 @@ def pick(vm: Machine, module: Module, keys: Values) -> Values:
     if len(found) < len(keys):
         found.append(ANYTHING)
         if module.source is not None:
-            for name in dict.fromkeys(vm.project.exported_names(module.source)):
+            names = vm.project.exported_names(module.source)
+            if len(names) > limits.PICKED_NAMES:
+                return union(*found, vm.hit_limit(f"the limit of {limits.PICKED_NAMES:,} names to pick from"))
+            for name in dict.fromkeys(names):
                 if (
                     name[:1].isupper()
                     and len(found) < limits.ALTERNATIVES
-                    and vm.gate.names_a_dataset(module.source, name)
+                    and vm.gate.of_name(module.source, name) & DATASETS
                 ):
                     found.append(tuple(value for value in attribute(vm, module, name) if _is_dataset_class(value)))
     return union(*found)

@@ -1,45 +1,21 @@
-"""Registries that are filled by an import which only the parent runs, as in `def main(): import plugins`."""
+"""Module-level containers that other modules fill as they are imported."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
-
-from ...project.outline import Imported
-from ...project.sources import Source
-from ..facts import Site
-from ..state.machine import Machine, Phase
-from ..state.values import Write
-
-_LATE = "late import"
-"""The place, in the ledger, of the files that such imports run."""
+from ..state.machine import Machine
+from ..state.places import Made
+from ..state.values import Table
+from . import side_effects
 
 
-def note(vm: Machine, imported: Imported) -> None:
-    """An import statement is being run."""
-    if vm.importing is None and vm.phase is not Phase.REIMPORT:
-        for source in vm.project.sources_run_by([imported], vm.frame.source):
-            vm.note_write(_LATE, source, ())
-
-
-def is_late(slot: Hashable) -> bool:
-    return isinstance(slot, tuple) and slot[0] == _LATE
-
-
-def unfilled_registries(
-    vm: Machine, lost: dict[Hashable, Write], unpickled: Iterable[Source]
-) -> Iterator[tuple[Hashable, Write, Site]]:
-    """After a worker has run: each container that it found empty, the import that fills it, and the read."""
-    if not vm.ledger.empty_registries:
+def fill(vm: Machine, table: Table) -> None:
+    """Run the decorators and calls, anywhere in the script's imports, that may add to a module-level container."""
+    owner = vm.imports.files.get(table.place.statement) if isinstance(table.place, Made) else None
+    if owner is None or table.place is None or vm.imports.under_way:
         return
-    own = (key for place, key in vm.ledger.worker_writes if place == _LATE and isinstance(key, Source))
-    in_child = {source for root in (vm.facts.source, *unpickled, *own) for source in _with_imports(vm, root)}
-    for slot, write in lost.items():
-        if isinstance(slot, tuple) and isinstance(slot[1], Source):
-            sources = [source for source in _with_imports(vm, slot[1]) if source not in in_child]
-            for place, (owner, read) in vm.ledger.empty_registries.items():
-                if any(source is not owner and vm.side_effects.registrations(source, owner) for source in sources):
-                    yield place, write, read
-
-
-def _with_imports(vm: Machine, source: Source) -> list[Source]:
-    return [source, *vm.project.import_closure(source)]
+    if owner not in vm.imports.searched_registries:
+        vm.imports.searched_registries.add(owner)
+        for source in vm.project.import_closure(vm.facts.source):
+            side_effects.run(vm, source, vm.side_effects.registrations(source, owner))
+    if not table.slots:
+        vm.observer.found_empty(table.place, owner)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import sys
+from functools import lru_cache
+
 from ...catalog.schema import Entry
-from ..python import calls, containers, stdlib
-from ..python.arguments import Arguments
-from ..spawn import boundaries, reimport, start_methods
+from ..python import calls, containers
+from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
+    NO_REASON,
     NONE,
     REST,
-    SOME_OBJECT,
-    SOME_RESULT,
     Class,
     Instance,
     Library,
     Method,
+    Reason,
     Slots,
     Table,
     Unknown,
@@ -46,8 +48,12 @@ def attribute(vm: Machine, owner: Library, name: str) -> Values:
     return named(vm, Library(vm.catalog.canonical(f"{owner.name}.{name}"), context=owner.context))
 
 
+def set_attribute(vm: Machine, owner: Library, name: str, _values: Values | None) -> None:
+    vm.imports.replaced_names.add(vm.catalog.canonical(f"{owner.name}.{name}"))
+
+
 def has_method(vm: Machine, class_name: str, name: str) -> bool:
-    if stdlib.find(f"{class_name}.{name}"):
+    if f"{class_name}.{name}" in vm.intrinsics:
         return True
     entry = vm.catalog.entry(class_name)
     return entry is not None and (name in entry.methods or (name == "__init__" and bool(entry.parameters)))
@@ -68,7 +74,7 @@ def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Val
 
 
 def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
-    if intrinsic := stdlib.find(callee.name):
+    if intrinsic := vm.intrinsics.get(callee.name):
         return intrinsic(vm, arguments) or ANYTHING
     if entry := vm.catalog.entry(callee.name):
         return _call_entry(vm, callee, entry, arguments)
@@ -82,24 +88,32 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
                     _construct(vm, receiver, callee, entry, library_expressions.bind(vm, entry, arguments))
             return NONE
         return union(*(_call_method(vm, receiver, entry.methods[name], arguments) for receiver in receivers))
+    vm.observer.called_unknown(callee, arguments)
     calls.call_unknown(vm, arguments)
-    return SOME_OBJECT if name[:1].isupper() else ANYTHING if name == "get" else SOME_RESULT
+    package = callee.name.partition(".")[0]
+    return _result_of(callee.name, package in sys.stdlib_module_names or vm.catalog.describes(package))
+
+
+@lru_cache(maxsize=4096)
+def _result_of(callee: str, is_catalogued_package: bool) -> Values:
+    """What a call gives that has no entry. A catalogued package has been searched for values that do not pickle."""
+    name = callee.rpartition(".")[2]
+    reason = NO_REASON if is_catalogued_package else Reason.of(f"it comes from {callee}, which is not catalogued")
+    is_object = name[:1].isupper()
+    return (Unknown(truth=is_object or None, is_result=not is_object and name != "get", reason=reason),)
 
 
 def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments) -> Values:
     variables = library_expressions.bind(vm, entry, arguments)
-    if entry.start_method:
-        return start_methods.call(vm, callee, entry.start_method, variables)
-    variation = reimport.of_call(vm, entry, arguments, variables)
+    variation = vm.observer.library_called(callee, entry, arguments, variables)
     if not _makes_object(entry):
         return _perform(vm, entry, variables) or variation
     if entry.unpicklable and not library_expressions.applies(vm, entry.unpicklable, variables):
         entry = entry._replace(unpicklable=None)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
-    vm.unshared.has_objects |= bool(entry.per_process and vm.importing)
     if isinstance(variation[0], Unknown) and variation[0].varies:
-        variables["varies"] = variation
+        instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)
 
 
@@ -109,13 +123,13 @@ def _makes_object(entry: Entry) -> bool:
 
 
 def _construct(vm: Machine, instance: Instance, callee: Library, entry: Entry, variables: Slots) -> Values:
-    vm.traffic.libraries_used.add(entry.name)
+    vm.imports.library_entries.add(entry.name)
     variables["self"] = (instance,)
     instance.arguments = {**instance.arguments, **variables}
     _keep(vm, instance.attrs, entry, variables)
     if entry.workers:
-        instance.entry = entry
-        boundaries.prepare(vm, instance, callee.context)
+        instance.entry, instance.context = entry, callee.context
+    vm.observer.library_built(instance, entry)
     return _perform(vm, entry, variables, instance)
 
 
@@ -125,7 +139,7 @@ def _call_method(vm: Machine, receiver: Value, method: Entry, arguments: Argumen
     instance = receiver if isinstance(receiver, Instance) else None
     variables: Slots = library_expressions.variables_of(vm, instance) if instance else {"self": (receiver,)}
     variables.update(library_expressions.bind(vm, method, arguments))
-    variation = reimport.of_call(vm, method, arguments.after((receiver,)), variables)
+    variation = vm.observer.library_called(None, method, arguments.after((receiver,)), variables)
     _keep(vm, receiver.attrs, method, variables, adds=True)
     return _perform(vm, method, variables, instance) or variation
 
@@ -144,8 +158,6 @@ def _perform(vm: Machine, entry: Entry, variables: Slots, owner: Instance | None
     """Empty if the entry does not say what it returns."""
     for text in entry.does:
         library_expressions.evaluate(vm, text, variables)
-    if owner and entry.starts:
-        boundaries.start(vm, owner)
-    if owner and entry.tasks:
-        boundaries.give_task(vm, owner, entry, variables)
+    if owner:
+        vm.observer.library_acted(owner, entry, variables)
     return library_expressions.evaluate(vm, entry.returns, variables) if entry.returns else ()

@@ -9,7 +9,7 @@ from functools import cache
 
 from ...catalog.schema import Entry, Unpicklable
 from ..python import conditions, expressions, functions
-from ..python.arguments import Arguments
+from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
 from ..state.values import ANYTHING, Instance, Scope, Slots, Values, present
@@ -40,7 +40,7 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
     signature = _parse(f"lambda {entry.parameters}: 0")
     assert isinstance(signature, ast.Lambda)
     with _catalogue_frame(vm, {}):
-        defaults = functions.evaluate_defaults(vm, signature.args)
+        defaults = functions.evaluate_defaults(vm, signature)
         return functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ..python import containers
-from ..python.arguments import Arguments
-from ..python.stdlib import Intrinsic
-from ..state.machine import Machine, Phase
+from ..state.arguments import Arguments
+from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import ANYTHING, FALSE, TRUE, Values, boolean, constants
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
-    if vm.is_repeated_by_workers or vm.phase is Phase.WORKER:
+    vm.ask_which_process()
+    if vm.is_child:
         return FALSE
     return TRUE if vm.phase is Phase.SCRIPT else ANYTHING
 

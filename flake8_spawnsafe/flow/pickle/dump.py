@@ -7,17 +7,14 @@ from typing import NamedTuple
 
 from ... import limits
 from ...catalog.schema import Unpicklable
-from ..driver import demand
 from ..facts import Failure, Link, Site
-from ..imports import side_effects
-from ..python import attributes, calls, containers
-from ..python.arguments import Arguments
+from ..python import attributes, calls
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
     REST,
-    UNKNOWN,
     Class,
     Const,
     Function,
@@ -25,6 +22,7 @@ from ..state.values import (
     Library,
     Method,
     Module,
+    Note,
     Slots,
     Table,
     Unknown,
@@ -32,10 +30,7 @@ from ..state.values import (
     Values,
     present,
 )
-from . import getattr_trap, lookup
-
-STARTED = ("started",)
-"""A key in the attributes of an object that has workers."""
+from . import getattr_trap, lookup, reducers
 
 Path = tuple[Link, ...]
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
@@ -50,17 +45,29 @@ class Part(NamedTuple):
     """What its `__getstate__` gave, in place of the attributes."""
 
 
+class UnknownPart(NamedTuple):
+    root: str
+    path: Path
+    value: Unknown
+
+
 class Pickler:
-    def __init__(self, vm: Machine, handed: Site, library: str = "pickle") -> None:
+    def __init__(self, vm: Machine, handed: Site, library: str = "pickle", is_next_round: bool = False) -> None:
         self._vm = vm
         self._handed = handed
         self._library = library
         self._root = ""
         self._seen: set[Value] = set()
-        self.is_task = False
+        self._is_next_round = is_next_round or vm.repeating
+        """A loop has been here before."""
+        self._is_task = False
         """Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
         self.unseen: list[Value] = []
+        """Unknown values, and the marks that skipped calls have left on objects."""
+        self.doubts: list[Value] = []
+        """The marks on the attributes in which something fails."""
+        self.unknown_parts: list[UnknownPart] = []
         self.parts: dict[Instance, Part] = {}
         self.by_name: dict[Function | Class, tuple[str, Path]] = {}
         """What the worker must find by its name, and how it was reached."""
@@ -69,10 +76,17 @@ class Pickler:
         self._root = root
         self._dump_all(values, ())
 
+    def begin_task(self) -> None:
+        """What was dumped so far went at the start of the workers, and was judged then."""
+        self._is_task = True
+        self.failures.clear()
+        self.unknown_parts.clear()
+
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(values) if len(values) > 1 else values:
             if isinstance(value, Unknown):
                 self.unseen.append(value)
+                self.unknown_parts.append(UnknownPart(self._root, path, value))
             elif isinstance(value, Instance):
                 self._dump_instance(value, path)
             elif isinstance(value, Function | Class):
@@ -103,15 +117,21 @@ class Pickler:
         if hazard and hazard.once_started:
             # In a loop, one abstract process stands for both the one that starts and those in a list before it.
             is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
-            is_listed = not self._vm.repeating or any(link.accessor.startswith("[") for link in path)
-            if path and is_another and is_listed and STARTED in instance.attrs.slots:
+            is_listed = not self._is_next_round or any(link.accessor.startswith("[") for link in path)
+            is_running = instance.note(Note.STARTED) and not instance.note(Note.CHANGED_UNSEEN)
+            if path and is_another and is_listed and is_running:
                 self._refuse(instance, hazard, path)
             hazard = None
-        if instance in self._seen or len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
+        # What the first round did to one of many objects was not done to the one that the next round takes.
+        if instance in self._seen or (self._is_next_round and self._vm.heap.stands_for_many(instance)):
+            return
+        if len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
+            self._vm.hit_limit(f"the limit of {limits.PICKLED_OBJECTS:,} pickled objects, {limits.PICKLE_DEPTH} deep")
             return
         self._seen.add(instance)
-        self.unseen += demand.unseen_in(instance)
-        if containers.UNSEEN_CHANGES in instance.attrs.slots or self._has_reducer(instance):
+        self.unseen += instance.note(Note.SKIPPED_CALLS)
+        is_special = instance.items is None or isinstance(instance.cls, Class) or instance.entry
+        if instance.note(Note.CHANGED_UNSEEN) or (is_special and reducers.is_registered(self._vm, instance)):
             return
         if isinstance(instance.cls, Class) and self._dump_through_hook(instance, path):
             return
@@ -160,32 +180,24 @@ class Pickler:
     def _dump_slots(self, holder: Instance, table: Table | None, path: Path) -> Slots:
         if table is None:
             return {}
-        slots = {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
+        slots = dict(table.slots)
         for key, values in slots.items():
-            if any(not isinstance(value, Const) and value != UNKNOWN for value in values):
+            if any(not isinstance(value, Const) for value in values):
                 if key is REST:
                     accessor = "[...]" if table is holder.items else ".*"
                 else:
                     accessor = f"[{key!r}]" if table is holder.items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if table is holder.items else holder.attrs.stored_at.get(key)
+                failures = len(self.failures)
                 self._dump_all(present(values) or ANYTHING, (*path, _link(holder, accessor, stored)))
+                if len(self.failures) > failures:
+                    self.doubts += holder.skipped_writes_to(key if accessor.startswith(".") else REST)
         return slots
-
-    def _has_reducer(self, instance: Instance) -> bool:
-        if instance.items is not None and isinstance(instance.cls, Library) and not instance.entry:
-            return False
-        side_effects.run_catalogued_effects(self._vm)
-        hazard = instance.hazard
-        # The catalogue knows a value by the call that makes it; its type is named only in the error.
-        types = (cls.name.rpartition(".")[2] for cls in self._vm.traffic.reducers if isinstance(cls, Library))
-        if hazard and any(f"{name}'" in hazard.error for name in types):
-            return True
-        return getattr(instance.cls, "site", instance.cls) in self._vm.traffic.reducers
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
         vm = self._vm
-        if self._library in hazard.carried_by or (hazard.only_at_start if self.is_task else hazard.only_as_task):
+        if self._library in hazard.carried_by or (hazard.only_at_start if self._is_task else hazard.only_as_task):
             return False
         if hazard.until and vm.oldest_python > (3, int(hazard.until[2:])):
             return False
@@ -202,13 +214,11 @@ class Pickler:
             error=hazard.error,
             versions=versions,
         )
-        self._record(failure, path, hazard.once_started)
+        self._record(failure, path)
         return True
 
-    def _record(self, failure: Failure | None, path: Path, is_started: bool = False) -> None:
-        # A loop's second round sees what the first did to one and the same abstract object. It is run only to find
-        # a process that has been started.
-        if failure and (is_started or not self._vm.repeating):
+    def _record(self, failure: Failure | None, path: Path) -> None:
+        if failure:
             self.failures.append(failure._replace(root=self._root, path=path))
 
 
@@ -242,4 +252,4 @@ def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
 def _is_imported(vm: Machine, module: str) -> bool:
     sources = (vm.facts.source, *vm.project.import_closure(vm.facts.source))
     imported = (".".join(item) for source in sources for item in source.outline.at_import)
-    return any(name.startswith(module) for name in (*vm.traffic.libraries_used, *imported))
+    return any(name.startswith(module) for name in (*vm.imports.library_entries, *imported))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ...index.questions import text_of
+from .. import assumptions
 from ..facts import Failure
 from ..python import attributes, calls, classes, control
-from ..python.arguments import Arguments
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Value, Values, constant
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Values, constant
 
 _OBJECT_HAS_GETSTATE = (3, 11)
 _REDUCE_THEMSELVES = ("collections.OrderedDict", "collections.defaultdict")
@@ -23,7 +23,7 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
     hook = owner.attrs.slots["__getattr__"][0]
     cause = hook.site if isinstance(hook, Function) else owner.attrs.stored_at.get("__getattr__", owner.site)
     has_getstate = bool(attributes.in_bases(vm, cls.mro, "__getstate__"))
-    has_state = has_getstate or any(not isinstance(key, tuple) for key in instance.attrs.slots)
+    has_state = has_getstate or bool(instance.attrs.slots)
     if has_state and not attributes.in_bases(vm, cls.mro, "__setstate__"):
         if outcome := _probe(vm, _blank(vm, cls), "__setstate__"):
             return _failure(Failure("getattr-trap", owner.qualname, cause), outcome, "__setstate__")
@@ -32,17 +32,12 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
         vm.oldest_python < _OBJECT_HAS_GETSTATE
         and not has_getstate
         and not reduces_itself
-        and not _has_been_mended(hook)
+        and not assumptions.has_been_mended(hook)
     ):
         if outcome := _probe(vm, instance, "__getstate__"):
             failure = Failure("getattr-trap", owner.qualname, cause, versions="3.10 and older")
             return _failure(failure, outcome, "__getstate__")
     return None
-
-
-def _has_been_mended(hook: Value) -> bool:
-    """Enough for today's Pythons, at least: to go on reporting it for the old ones would be nagging."""
-    return isinstance(hook, Function) and "AttributeError" in text_of(*hook.site)
 
 
 def _blank(vm: Machine, cls: Class) -> Instance:
@@ -67,7 +62,7 @@ def _probe(vm: Machine, instance: Instance, name: str) -> str:
         try:
             return "None" if control.recover(vm, ask, "AttributeError", ANYTHING) == NONE else ""
         except DeadEnd:
-            return vm.escaped
+            return vm.uncaught
 
 
 def _failure(failure: Failure, outcome: str, hook: str) -> Failure:

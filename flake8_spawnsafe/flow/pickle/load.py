@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..python import attributes, calls, containers
-from ..python.arguments import Arguments
+from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Method, Slots, Unknown, Value, Values, union
 from . import lookup

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...index.questions import free_names
-from ..facts import Failure
+from ..facts import Failure, Kind
 from ..imports import modules
 from ..python import attributes
 from ..state.machine import Machine
@@ -80,5 +80,5 @@ def captured_by(definition: Definition) -> dict[str, Values]:
     return captured
 
 
-def _nested(kind: str, name: str, definition: Definition) -> Failure:
+def _nested(kind: Kind, name: str, definition: Definition) -> Failure:
     return Failure(kind, name, definition.site, qualname=definition.qualname, captures=tuple(captured_by(definition)))

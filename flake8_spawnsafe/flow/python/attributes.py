@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..driver import demand
+from .. import assumptions
 from ..imports import modules
 from ..libraries import calls as library_calls
-from ..spawn import reimport, start_methods
+from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.places import Member
 from ..state.values import (
     ANYTHING,
     MISSING,
@@ -21,23 +22,24 @@ from ..state.values import (
     Library,
     Method,
     Module,
+    Note,
     Super,
     Unknown,
     Value,
     Values,
+    Varies,
     constant,
     derived_from,
     present,
     union,
 )
 from . import calls, classes, containers
-from .arguments import Arguments
 
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
         return find(vm, owners[0], name) or _missing(vm, owners[0])
-    owners = start_methods.prefer_explicit_fork(owners)
+    owners = assumptions.prefer_explicit_fork(owners)
     # Where None is one alternative, the code has made sure that it is not the one.
     found = (find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner))
     return union(*found) or ANYTHING
@@ -47,17 +49,18 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     """Empty if no such attribute was seen."""
     if isinstance(owner, Instance):
         found = of_instance(vm, owner, name)
-        if (unseen := demand.unseen_in(owner)) and not (found and isinstance(found[0], Method)):
-            return union(found, unseen)
+        if owner.note(Note.SKIPPED_CALLS) and not (found and isinstance(found[0], Method)):
+            return union(found, owner.skipped_writes_to(name))
         return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
         if owner.skipped:
-            demand.need_for_attribute(vm, owner, name)
-        if owner.varies == "data" and name in ("keys", "values", "items"):
+            vm.observer.asked_unknown(owner, name)
+        if owner.varies is Varies.DATA and name in ("keys", "values", "items"):
             return (Library(f"builtins.dict_{name}"),)
         if owner.place:
-            vm.note_read(owner.place, name)
-            return (Unknown(None, owner.varies, owner.origin, (owner.place, name), skipped=owner.skipped),)
+            vm.observer.read_global(owner.place, name)
+            member = Member(owner.place, name)
+            return (Unknown(None, owner.varies, owner.origin, member, skipped=owner.skipped, reason=owner.reason),)
         return derived_from((owner,))
     if isinstance(owner, Library):
         return library_calls.attribute(vm, owner, name)
@@ -89,7 +92,7 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     if in_bases(vm, cls.mro, name):
         return True
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
-    if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or demand.unseen_in(owner))):
+    if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or owner.note(Note.SKIPPED_CALLS))):
         return None
     return False if classes.is_transparent(vm, cls) else None
 
@@ -100,7 +103,7 @@ def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
     if own is not None and MISSING not in own:
         return own
     if instance.entry:
-        reimport.note_use(vm, instance)
+        vm.observer.used(instance)
     if name == "__class__":
         return (instance.cls,)
     if name == "__dict__":
@@ -134,10 +137,12 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
         elif isinstance(owner, Function | Class):
             vm.store(owner.attrs, name, values)
             owner.disguised |= name in ("__qualname__", "__module__")
+        elif isinstance(owner, Library):
+            library_calls.set_attribute(vm, owner, name, values)
         elif isinstance(owner, Unknown):
             calls.call_unknown(vm, Arguments([values or ()]))  # Code that is not followed can get at it there.
             if owner.place:
-                vm.note_write(owner.place, name, values or ())
+                vm.observer.wrote_global(owner.place, name, values or ())
 
 
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
@@ -153,18 +158,19 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
                 return
     if name == "__class__" and values:
         # Rare, and mostly done to repair the very thing that we look for.
-        vm.heap.write(instance.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+        vm.heap.note(instance, Note.CHANGED_UNSEEN, ANYTHING)
     elif name == "__dict__" and values:
         for key, contents in containers.mapping_slots(vm, values).items():
             vm.store(instance.attrs, key, contents)
         vm.store(instance.attrs, REST, instance.attrs.slots.get(REST, ANYTHING))
     else:
         vm.store(instance.attrs, name, values)
+        vm.observer.stored(instance, name, values or ())
 
 
 def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     if instance.entry:
-        reimport.note_use(vm, instance)
+        vm.observer.used(instance)
     if isinstance(instance.cls, Class):
         hook, arguments = ("__setattr__", [constant(name), values]) if values else ("__delattr__", [constant(name)])
         if calls.call_special(vm, instance, hook, Arguments(arguments)):
@@ -235,7 +241,7 @@ def _missing(vm: Machine, owner: Value) -> Values:
         is_certain = classes.is_transparent(vm, owner.cls)
     if is_certain:
         return vm.missing("AttributeError")
-    return derived_from(owner.arguments.get("varies", ())) if isinstance(owner, Instance) else ANYTHING
+    return derived_from(owner.varies) if isinstance(owner, Instance) else ANYTHING
 
 
 def _is_none(value: Value) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..driver import demand
+from .. import assumptions
 from ..libraries import calls as library_calls
-from ..spawn import boundaries, reimport
-from ..state.machine import Machine, Phase
+from ..state.arguments import Arguments
+from ..state.machine import Machine
+from ..state.places import Member
 from ..state.values import (
     ANYTHING,
     REST,
@@ -24,10 +25,6 @@ from ..state.values import (
     union,
 )
 from . import attributes, classes, functions, operators
-from .arguments import Arguments
-
-# Whatever an unknown global is, these methods change it.
-_MUTATORS = frozenset({"update", "fill", "read_dict", "read_file", "read_string", "merge_from_file", "merge_from_list"})
 
 
 def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
@@ -42,20 +39,17 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
 
 def call_special(vm: Machine, receiver: Instance, name: str, arguments: Arguments) -> Values:
     """Call a method that Python looks up on the class. Empty if none is known."""
-    reimport.note_use(vm, receiver)
+    vm.observer.used(receiver)
     methods = attributes.of_class(vm, receiver, name)
     return methods and call(vm, methods, arguments)
 
 
 def call_unknown(vm: Machine, arguments: Arguments) -> Values:
-    """It keeps nothing, but it may well iterate a loader that it is given."""
+    """Code that is not followed keeps nothing, but may call or iterate what it is given."""
     for values in arguments.all():
         for value in values:
-            if isinstance(value, Instance | Unknown):
-                reimport.note_use(vm, value)
-                boundaries.let_go(vm, value, depth=1)
-            elif isinstance(value, Function) and vm.phase is Phase.SCRIPT and not vm.importing:
-                vm.coverage.callbacks.append(value)
+            if not isinstance(value, Const):
+                vm.observer.escaped(value, depth=1)
     return ANYTHING
 
 
@@ -78,14 +72,16 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
     if isinstance(callee, Descriptor):
         return call(vm, callee.getter, arguments)
     if isinstance(callee, Instance):
-        boundaries.note_direct_use(vm, callee)
+        vm.observer.consumed(callee)
         if result := call_special(vm, callee, "__call__", arguments):
             return result
+    vm.observer.called_unknown(callee, arguments)
     if isinstance(callee, Unknown):
-        demand.need_for_call(vm, callee, arguments)
-        if isinstance(callee.place, tuple) and isinstance(callee.place[0], tuple) and callee.place[1] in _MUTATORS:
-            vm.note_write(callee.place[0], REST, ANYTHING)
-        if callee.origin and reimport.formats_coarsely(arguments.get(0)):
+        place = callee.place
+        if isinstance(place, Member) and isinstance(place.owner, Member):
+            if assumptions.changes_its_object(place.name, vm.catalog):
+                vm.observer.wrote_global(place.owner, REST, ANYTHING)
+        if callee.origin and assumptions.formats_coarsely(arguments.get(0)):
             return ANYTHING
     call_unknown(vm, arguments)
-    return operators.derived((callee,))
+    return operators.derived((callee,), is_plain=False)

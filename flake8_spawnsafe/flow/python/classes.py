@@ -6,9 +6,12 @@ import ast
 import builtins
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from ...syntax import dotted, targets_of
+from .. import assumptions
 from ..facts import Site
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
 from ..state.values import (
@@ -30,7 +33,6 @@ from ..state.values import (
     present,
 )
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
-from .arguments import Arguments
 
 Base = Class | Library | Unknown
 
@@ -75,8 +77,8 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     cls.fields = [name for name, annotation in annotations.items() if annotation not in ("ClassVar", "KW_ONLY")]
     cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
     frame.owner.append(cls)
-    if outer.module is vm.main:
-        vm.coverage.defined.append(cls)
+    cls.names_a_hazard = partial(vm.gate.names_a_hazard, *site)
+    vm.observer.defined(cls)
     for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
         if isinstance(hook, Function):
             keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
@@ -106,8 +108,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     instances = new(vm, cls, arguments)
     for instance in instances:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
-            if cls.module is vm.main:
-                vm.coverage.made[cls] = instance
+            vm.observer.made(instance)
             if not calls.call_special(vm, instance, "__init__", arguments):
                 calls.call_unknown(vm, arguments)
     return instances
@@ -121,7 +122,9 @@ def new(vm: Machine, cls: Class, arguments: Arguments) -> Values:
 def blank(vm: Machine, cls: Class) -> Instance:
     instance = Instance(cls, vm.site(), vm.table({}, "attributes"))
     instance.entry = cls.entry
-    instance.is_unlikely = vm.frame.follows_the_data and vm.frame.module is not vm.main and instance.role == "dataset"
+    instance.is_unlikely = (
+        instance.role == "dataset" and vm.frame.module is not vm.main and assumptions.follows_the_data(vm.frame)
+    )
     if cls.shape:
         instance.shape, instance.items = cls.shape, vm.table({}, "items")
     return instance

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Hashable
 
 from ...syntax import dotted, mangle
-from ..state.frames import DeadEnd, Frame
+from .. import assumptions
+from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
     MISSING,
@@ -22,18 +22,14 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    Varies,
     constant,
     present,
 )
 from . import expressions, names, operators
-from .repeated_tests import counts_workers, given_workers, question_of
+from .repeated_tests import question_of
 
 Arm = Callable[[], Values | None]
-# Anything else that goes by a library's name is taken for a function, class or module.
-_LIBRARY_FLAG = re.compile(
-    r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
-)
-_PREDICATES = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
 def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
@@ -52,15 +48,15 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     def take(outcome: bool, arm: Arm) -> Values | None:
         if not assume(vm, test, outcome):
             raise DeadEnd
-        outer = frame.assumed, frame.follows_the_data
-        frame.follows_the_data = outcome and _is_computed(frame, test)
+        outer = frame.assumed, frame.passed_test
+        frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
         try:
             ends.append(arm())
             return ends[-1]
         finally:
-            frame.assumed, frame.follows_the_data = outer
+            frame.assumed, frame.passed_test = outer
 
     with vm.in_doubt():
         results = vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
@@ -69,24 +65,16 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     return results
 
 
-def _is_computed(frame: Frame, test: ast.expr) -> bool:
-    """A plain call, or a variable that is no parameter."""
-    if isinstance(test, ast.Name) and frame.function:
-        signature = frame.function.node.args
-        return all(parameter.arg != test.id for parameter in (*signature.args, *signature.kwonlyargs))
-    return isinstance(test, ast.Call) and isinstance(test.func, ast.Name) and test.func.id not in _PREDICATES
-
-
 def decide(vm: Machine, test: ast.expr) -> bool | None:
     """None if the test may go either way."""
     vm.frame.was_platform_tested = vm.frame.platform_tested
     values = expressions.evaluate(vm, test)
     outcome = truth(vm, values)
     if outcome is None and vm.importing:
-        vm.frame.doubts += values
+        vm.frame.undecided_tests += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
-        answer = vm.frame.assumed.get(question, given_workers(question))
+        answer = vm.frame.assumed.get(question, assumptions.has_workers(question))
         return None if answer is None else answer == positive
     return outcome
 
@@ -101,10 +89,10 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
 
 def truth(vm: Machine, values: Values) -> bool | None:
     for value in values:
-        if isinstance(value, Unknown) and value.varies == "platform":
+        if isinstance(value, Unknown) and value.varies is Varies.PLATFORM:
             vm.frame.platform_tested = True
         elif isinstance(value, Instance) and value.items and value.items.place:
-            vm.note_read(value.items.place, REST)
+            vm.observer.read_global(value.items.place, REST)
     return truth_of(values[0]) if len(values) == 1 else operators.agreed(map(truth_of, values))
 
 
@@ -114,7 +102,7 @@ def truth_of(value: Value) -> bool | None:
     if isinstance(value, Unknown):
         return value.truth
     if isinstance(value, Library):
-        return None if _LIBRARY_FLAG.search(value.name) else True
+        return None if assumptions.is_library_flag(value.name) else True
     if not isinstance(value, Instance):
         return True
     if value.items is not None:
@@ -149,7 +137,7 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
             undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
             values = tuple(UNKNOWN if value in undecided else value for value in values)
             vm.heap.write(table, key, values)
-        is_count = isinstance(key, str) and counts_workers(key)
+        is_count = isinstance(key, str) and assumptions.counts_workers(key)
         if len(values) > 1 or (values and is_count):
             fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
             if is_count and _means_zero(vm, test, table, key, outcome):
@@ -186,7 +174,12 @@ def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
     """The slots that a test without side effects is about."""
     if isinstance(test, ast.Compare) and len(test.ops) == 1 and _is_plain(test.comparators[0]):
         test = test.left
-    elif isinstance(test, ast.Call) and dotted(test.func) in _PREDICATES and test.args and _is_plain(test.args[-1]):
+    elif (
+        isinstance(test, ast.Call)
+        and dotted(test.func) in assumptions.TYPE_TESTS
+        and test.args
+        and _is_plain(test.args[-1])
+    ):
         if dotted(test.func) == "hasattr" and isinstance(name := test.args[-1], ast.Constant):
             return [*_slots(vm, test.args[0]), *_slots(vm, ast.Attribute(test.args[0], str(name.value)))]
         test = test.args[0]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 
 from ... import limits
-from ..imports import modules, side_effects
-from ..spawn import boundaries
+from ..imports import modules, registries
+from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ABSENT,
@@ -32,7 +33,6 @@ from ..state.values import (
     union,
 )
 from . import calls, conditions, iteration, operators
-from .arguments import Arguments
 
 SHAPES = {
     "builtins.dict": "dict",
@@ -46,8 +46,6 @@ SHAPES = {
     "collections.deque": "list",
     "typing.NamedTuple": "tuple",
 }
-UNSEEN_CHANGES = ("changed in ways that were not followed",)
-"""A key in an object's attributes."""
 
 
 def new(vm: Machine, shape: str, class_name: str = "", slots: Slots | None = None) -> Instance:
@@ -73,7 +71,7 @@ def namespace_of(vm: Machine, owner: Instance | Module) -> Values:
     view = new(vm, "dict")
     view.items = owner.attrs
     if isinstance(owner, Module):
-        view.arguments["module"] = (owner,)
+        view.module = owner
     return (view,)
 
 
@@ -83,12 +81,12 @@ def slots_of(vm: Machine, container: Instance) -> Slots:
     if table is None:
         return {REST: ANYTHING}
     if table.place:
-        vm.note_read(table.place, REST)
+        vm.observer.read_global(table.place, REST)
         if not table.slots:
-            side_effects.fill_registry(vm, table)
-    if "module" in container.arguments:
+            registries.fill(vm, table)
+    if container.module:
         return {REST: ANYTHING}
-    return {key: values for key, values in table.slots.items() if not isinstance(key, tuple)}
+    return dict(table.slots)
 
 
 def mapping_slots(vm: Machine, mappings: Values) -> Slots:
@@ -108,11 +106,11 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
     """What the keys may give, with MISSING where the container may lack one."""
     table = container.items
     assert table is not None
-    if isinstance(module := container.arguments.get("module", NONE)[0], Module):
-        return modules.pick(vm, module, keys)
+    if container.module:
+        return modules.pick(vm, container.module, keys)
     known = constants(keys)
     if table.place and (known is None or any(key not in table.slots for key in known)):
-        side_effects.fill_registry(vm, table)
+        registries.fill(vm, table)
     if known is None or (container.shape != "dict" and not _is_exact(table)):
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
@@ -125,7 +123,7 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
     results = []
     for owner in owners:
         if isinstance(owner, Instance):
-            boundaries.note_direct_use(vm, owner)
+            vm.observer.consumed(owner)
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
         elif owner == operators.VERSION_INFO and keys == constant(0):
             results.append(constant(3))
@@ -133,7 +131,7 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
             results.append((owner,))
         elif not isinstance(owner, Const) or owner.value is not None:
             if isinstance(owner, Unknown) and owner.place:
-                vm.note_read(owner.place, REST)
+                vm.observer.read_global(owner.place, REST)
             results.append(derived_from((owner,)))
     return union(*results) or ANYTHING
 
@@ -148,7 +146,8 @@ def get_slice(vm: Machine, owners: Values, bounds: list[Values]) -> Values:
             part = iteration.Items(items.known[slice(*known)], ()) if is_exact and not items.rest else None
             results.append(new_sequence(vm, owner.shape, part or iteration.Items([], items.any)))
         else:
-            results.append(operators.fold(lambda text, *parts: text[slice(*parts)], (owner,), *bounds))
+            part_of_text = partial(operators.fold, lambda text, *parts: text[slice(*parts)], (owner,), *bounds)
+            results.append(part_of_text() if isinstance(owner, Const) else derived_from((owner,)))
     return union(*results)
 
 
@@ -159,7 +158,7 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
             name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
             calls.call_special(vm, owner, name, Arguments(arguments))
         elif isinstance(owner, Unknown) and owner.place:
-            vm.note_write(owner.place, REST, values or ())
+            vm.observer.wrote_global(owner.place, REST, values or ())
 
 
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:

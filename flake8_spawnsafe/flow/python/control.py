@@ -3,45 +3,38 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import Any
 
 from ...index.questions import assigned_names
 from ...syntax import dotted, statements_in
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction
 from ..state.heap import Changes
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
 from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
-from .arguments import Arguments
 
 
 def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
     items = iteration.iterate(vm, expressions.evaluate(vm, statement.iter))
 
-    def rounds() -> Iterator[None]:
+    def rounds() -> Generator[None]:
         for item, is_one in planned:
-            starts = vm.traffic.process_starts
             if not is_one:
                 _widen(vm, statement)
-            statements.assign(vm, statement.target, item)
-            yield
-            # The second process to start may find the first one on the object that it takes along.
-            if not is_one and vm.traffic.process_starts > starts and not items.known and not vm.repeating:
-                vm.repeating = True
-                try:
-                    statements.assign(vm, statement.target, item)
-                    yield
-                finally:
-                    vm.repeating = False
+            for _ in [None] if is_one else _once_or_twice(vm):
+                statements.assign(vm, statement.target, item)
+                yield
 
     frame, outer = vm.frame, vm.frame.rounds
     planned = list(iteration.rounds(vm, items))
     frame.rounds *= len(planned) or 1
     try:
-        _loop(vm, statement, rounds(), may_be_empty=not items.known)
+        with closing(rounds()) as each_round:
+            _loop(vm, statement, each_round, may_be_empty=not items.known)
     finally:
         frame.rounds = outer
 
@@ -49,7 +42,21 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
 def _while(vm: Machine, statement: ast.While) -> None:
     _widen(vm, statement)
     outcome = conditions.decide(vm, statement.test)
-    _loop(vm, statement, [] if outcome is False else [None], may_be_empty=outcome is None)
+    with closing(_once_or_twice(vm)) as rounds:
+        _loop(vm, statement, [] if outcome is False else rounds, may_be_empty=outcome is None)
+
+
+def _once_or_twice(vm: Machine) -> Generator[None]:
+    """One round stands for any number, unless it leaves something behind that the next would meet."""
+    mark, next_may_differ = vm.heap.mark(), vm.observer.watch_round()
+    yield
+    if not vm.repeating and next_may_differ():
+        vm.repeating = True
+        try:
+            yield
+        finally:
+            vm.repeating = False
+    vm.heap.summarise(mark)
 
 
 def _widen(vm: Machine, loop: ast.stmt) -> None:

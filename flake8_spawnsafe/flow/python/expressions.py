@@ -7,14 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ...syntax import mangle
+from .. import assumptions
 from ..facts import Site
-from ..spawn import reimport
+from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, SOME_RESULT, Const, PlatformChoice, Scope, Unknown, Values, constant, union
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
-from .arguments import Arguments
 
-_START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
@@ -29,7 +28,7 @@ def _unknown(_vm: Machine, _node: Any) -> Values:
 def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
-    if vm.frame.platform_tested and node.value in _START_METHODS:
+    if assumptions.is_chosen_by_platform(node.value, vm.frame):
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 
@@ -123,12 +122,15 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
             vm, iteration.iterate(vm, evaluate(vm, clauses[0].iter)), bool(clauses[0].ifs) and is_dict
         ):
             vm.step()
+            mark = vm.heap.mark()
             statements.assign(vm, clauses[0].target, item)
             outcomes = [conditions.decide(vm, test) for test in clauses[0].ifs]
             if None in outcomes and vm.heap.cautious:
                 continue
             if False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
                 loop(clauses[1:], certain and is_one and None not in outcomes)
+            if not is_one:
+                vm.heap.summarise(mark)
         return None
 
     outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
@@ -188,7 +190,7 @@ def _formatted(vm: Machine, node: ast.JoinedStr) -> Values:
 
 def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
     values = evaluate(vm, node.value)
-    if node.format_spec and reimport.formats_coarsely(evaluate(vm, node.format_spec)):
+    if node.format_spec and assumptions.formats_coarsely(evaluate(vm, node.format_spec)):
         return ANYTHING
     return values if node.conversion == -1 and not node.format_spec else operators.derived(values)
 

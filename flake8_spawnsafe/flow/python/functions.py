@@ -9,14 +9,15 @@ from copy import copy
 from ... import limits
 from ...index import bindings
 from ...index.questions import attributes_assigned, is_generator
-from ...syntax import FunctionNode, dotted
-from ..driver import demand
+from ...syntax import FunctionNode, defaults, dotted
+from .. import assumptions
 from ..facts import Site
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine, Phase
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
 from . import calls, containers, expressions, iteration, statements
-from .arguments import Arguments, bind
+from .arguments import bind
 
 
 def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
@@ -26,11 +27,11 @@ def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
     function = Function(site, frame.module, qualified(frame, name), vm.table({}, name))
     function.node = node
     function.closure = enclosing_scope(frame)
-    function.defaults = evaluate_defaults(vm, node.args)
+    function.defaults = evaluate_defaults(vm, node)
     function.owner = frame.owner
     function.private = frame.private
-    if frame.module is vm.main and not isinstance(node, ast.Lambda) and not frame.is_class_body:
-        vm.coverage.defined.append(function)
+    if not isinstance(node, ast.Lambda) and not frame.is_class_body:
+        vm.observer.defined(function)
     return function
 
 
@@ -48,12 +49,10 @@ def enclosing_scope(frame: Frame) -> Scope | None:
     return frame.scope.parent if frame.scope and frame.is_class_body else frame.scope
 
 
-def evaluate_defaults(vm: Machine, signature: ast.arguments) -> dict[str, Values]:
-    if not signature.defaults and not signature.kw_defaults:
+def evaluate_defaults(vm: Machine, node: FunctionNode | ast.Lambda) -> dict[str, Values]:
+    if not node.args.defaults and not node.args.kw_defaults:
         return {}
-    positional = zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False)
-    pairs = (*positional, *zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
-    return {parameter.arg: expressions.evaluate(vm, default) for parameter, default in pairs if default}
+    return {name: expressions.evaluate(vm, default) for name, default in defaults(node).items()}
 
 
 def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable[[], Function | Class]) -> Values:
@@ -85,25 +84,28 @@ def _decorator(vm: Machine, node: ast.expr) -> Values:
 def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if function.wrapped:
         return calls.call(vm, function.wrapped, arguments)
-    caller = vm.frame
-    if not demand.follows(vm, function, arguments):
-        return demand.skip(vm, function, arguments)
-    is_worn_out = vm.demand.fruitless_calls[function.node] >= limits.FRUITLESS_OWN_CALLS and not vm.strict
-    if is_worn_out or _is_past_limits(vm, function):
-        return _give_up(vm, function, arguments)
+    if not vm.observer.should_follow(function, arguments):
+        return vm.observer.skipped(function, arguments)
+    if result := vm.observer.recall(function, arguments):
+        return result
+    if limit := _limit_in_the_way(vm, function):
+        _give_up(vm, function, arguments)
+        return vm.hit_limit(limit)
     node = function.node
-    vm.coverage.reached[node] = None
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
-    frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), caller)
+    for name in assumptions.plain_parameters(function.site.source, node):
+        variables[name] = tuple(
+            v._replace(is_plain=True) if isinstance(v, Unknown) and v.skipped else v for v in variables[name]
+        )
+    frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), vm.frame)
     frame.function = function
-    frame.is_needed = node in vm.demand.needed or (caller.is_needed and function.module is not vm.main)
     frame.qualname = function.qualname
     frame.owner = function.owner
     frame.private = function.private
+    vm.observer.entered(frame, arguments)
     if isinstance(node, ast.Lambda) or not is_generator(function.site.source, node):
-        events = vm.traffic.events
         result = _run(vm, frame)
-        vm.demand.fruitless_calls[node] += vm.traffic.events == events
+        vm.observer.left(frame, result)
         return result
     generator = containers.new(vm, "", "builtins.generator")
     generator.paused = frame
@@ -118,7 +120,8 @@ def bind_parameters(
         parameters[signature.vararg.arg] = containers.new_sequence(vm, "tuple", iteration.Items(extra, arguments.more))
     if signature.kwarg:
         keywords = containers.new(vm, "dict", slots=extra_keywords)
-        parameters[signature.kwarg.arg] = keywords.arguments["keywords"] = (keywords,)
+        keywords.is_keywords = True
+        parameters[signature.kwarg.arg] = (keywords,)
     return parameters
 
 
@@ -126,11 +129,11 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
     """Run a generator from its start, and give all that it yields."""
     assert paused.function and paused.scope
     caller = vm.frame
-    if _is_past_limits(vm, paused.function):
-        return ANYTHING
+    if limit := _limit_in_the_way(vm, paused.function):
+        return vm.hit_limit(limit)
     frame = copy(paused)
     frame.scope = Scope(vm.heap.table(dict(paused.scope.table.slots)), paused.scope.parent)
-    frame.caller, frame.depth, frame.deadline = caller, caller.depth + 1, caller.deadline
+    frame.caller, frame.depth = caller, caller.depth + 1
     frame.yielded, frame.stops_at_yield = [], stops_at_yield
     _run(vm, frame)
     return union(*frame.yielded)
@@ -139,10 +142,9 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
 def _run(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope and frame.caller
     node = frame.function.node
-    if frame.module is not vm.main:
-        is_spent = vm.steps - vm.own_steps > (limits.IMPORTED_TEST_STEPS if vm.in_test else limits.IMPORTED_STEPS)
-        allowance = limits.SPENT_CALL_STEPS if is_spent else limits.CALL_STEPS
-        frame.deadline = vm.steps + min(allowance, (frame.deadline - vm.steps) / 2)
+    budget, reserve = vm.budget, vm.budget.reserve
+    if frame.is_detour:
+        budget.begin_detour()
     vm.frame = frame
     try:
         vm.step()
@@ -155,28 +157,32 @@ def _run(vm: Machine, frame: Frame) -> Values:
                 returns.arrive(NONE)
         except DeadEnd:
             # A call that can only raise is more often abstract, or misjudged, than the end of the program.
-            if not returns.results and not vm.strict and vm.escaped != "SystemExit":
+            if not returns.results and not vm.strict and vm.uncaught != "SystemExit":
                 return ANYTHING
         frame.scope.table.live = frame.is_captured
         return returns.meet() or ANYTHING
     finally:
-        vm.frame = frame.caller
+        vm.frame, budget.reserve = frame.caller, reserve
 
 
-def _give_up(vm: Machine, function: Function, arguments: Arguments) -> Values:
+def _give_up(vm: Machine, function: Function, arguments: Arguments) -> None:
     """A call that is past a limit may have been the one to set a worker's global, or to clear a handle."""
-    if vm.phase is Phase.WORKER and not isinstance(function.node, ast.Lambda):
+    if vm.phase is Phase.WORKER and function.module.attrs.place and not isinstance(function.node, ast.Lambda):
         for name in bindings.changed_by(function.site.source, function.node):
-            vm.note_write(function.module.attrs.place, name, ANYTHING)
+            vm.observer.wrote_global(function.module.attrs.place, name, ANYTHING)
     for receiver in arguments.get(0) if function.owner else ():
         for name in attributes_assigned(*function.site):
             if isinstance(receiver, Instance) and name in receiver.attrs.slots:
                 vm.heap.write(receiver.attrs, name, ANYTHING)
-    return calls.call_unknown(vm, arguments)
+    calls.call_unknown(vm, arguments)
 
 
-def _is_past_limits(vm: Machine, function: Function) -> bool:
-    return vm.frame.depth >= limits.CALL_DEPTH or vm.steps > vm.frame.deadline or _recurses(vm, function)
+def _limit_in_the_way(vm: Machine, function: Function) -> str:
+    if vm.budget.is_spent:
+        return f"{'its share of ' if vm.budget.reserve else ''}the limit of {limits.STEPS:,} steps"
+    if vm.frame.depth >= limits.CALL_DEPTH:
+        return f"the limit of {limits.CALL_DEPTH} nested calls"
+    return f"the limit of {limits.RECURSION} calls of one function at once" if _recurses(vm, function) else ""
 
 
 def _recurses(vm: Machine, function: Function) -> bool:

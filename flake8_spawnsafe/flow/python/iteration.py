@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ... import limits
-from ..spawn import boundaries
+from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
@@ -16,6 +16,7 @@ from ..state.values import (
     Class,
     Const,
     Instance,
+    Note,
     Value,
     Values,
     constant,
@@ -24,9 +25,6 @@ from ..state.values import (
     union,
 )
 from . import calls, containers, functions
-from .arguments import Arguments
-
-_YIELDED = ("yielded",)
 
 
 class Items(NamedTuple):
@@ -72,7 +70,7 @@ def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tu
     known = items.known
     position = 0
     if len(known) <= most and len(set(known)) == len(known):
-        while position < len(known) and vm.steps < vm.frame.deadline:
+        while position < len(known) and not vm.budget.is_spent:
             yield known[position], True
             position += 1
     remaining = union(*known[position:], items.rest)
@@ -114,11 +112,11 @@ def _items_of(vm: Machine, value: Value) -> Items:
     if not isinstance(value, Instance):
         return Items([], derived_from((value,)))
     if value.paused:
-        if _YIELDED not in value.attrs.slots:
-            vm.heap.write(value.attrs, _YIELDED, ANYTHING)
-            vm.heap.write(value.attrs, _YIELDED, functions.resume(vm, value.paused) or ANYTHING)
-        return Items([], value.attrs.slots[_YIELDED])
-    boundaries.note_direct_use(vm, value)
+        if not value.note(Note.YIELDED):
+            vm.heap.note(value, Note.YIELDED, ANYTHING)
+            vm.heap.note(value, Note.YIELDED, functions.resume(vm, value.paused) or ANYTHING)
+        return Items([], value.note(Note.YIELDED))
+    vm.observer.consumed(value)
     key = (value, "__iter__")
     if key in vm.look_ups:
         return UNKNOWN_ITEMS

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import builtins
 
+from ... import limits
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.machine import Machine
-from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+from ..state.places import Member
+from ..state.values import ANYTHING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -31,6 +33,8 @@ def load(vm: Machine, name: str) -> Values:
 def store(vm: Machine, name: str, values: Values | None) -> None:
     """None unbinds the name."""
     frame = vm.frame
+    if values and len(values) >= limits.ALTERNATIVES and getattr(values[-1], "reason", None) is TOO_MANY:
+        vm.hit_limit(f"the limit of {limits.ALTERNATIVES} alternatives in one variable")
     for value in values or ():
         if isinstance(value, Instance) and not value.variable and not frame.is_catalogue and name != "self":
             value.variable = name
@@ -38,8 +42,15 @@ def store(vm: Machine, name: str, values: Values | None) -> None:
     if table is not frame.module.attrs:
         vm.heap.write(table, name, values)
         return
-    if values and vm.importing and len(values) == 1 and isinstance(values[0], Unknown) and not values[0].place:
-        values = (values[0]._replace(place=(table.place, name)),)
+    if (
+        table.place
+        and values
+        and vm.importing
+        and len(values) == 1
+        and isinstance(values[0], Unknown)
+        and not values[0].place
+    ):
+        values = (values[0]._replace(place=Member(table.place, name)),)
     modules.store_global(vm, frame.module, name, values)
 
 

@@ -10,7 +10,9 @@ from math import prod
 from typing import Any
 
 from ... import limits
-from ..state.machine import Machine, Phase
+from .. import assumptions
+from ..state.arguments import Arguments
+from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
     Class,
@@ -23,6 +25,7 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    Varies,
     boolean,
     constant,
     derived_from,
@@ -30,7 +33,6 @@ from ..state.values import (
     union,
 )
 from . import calls, conditions, containers, iteration
-from .arguments import Arguments
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -46,20 +48,21 @@ _ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
 }
 _SPECIAL_METHODS: dict[type, str] = {ast.Add: "__add__", ast.Div: "__truediv__", ast.BitOr: "__or__"}
 VERSION_INFO = Library("sys.version_info")
-_CHILD_IS_NOT = (constant("__main__"), constant("MainProcess"))
 _LARGEST_NUMBER = 1 << 32
 
 
-def derived(*operands: Values) -> Values:
+def derived(*operands: Values, is_plain: bool = True) -> Values:
     """An unknown result that varies as its operands do. Next to a slash, what varies is a path."""
     (result,) = derived_from(*(tuple(map(_variation, values)) for values in operands))
+    if is_plain and isinstance(result, Unknown) and result.skipped:
+        result = result._replace(is_plain=True)
     if isinstance(result, Unknown) and result.origin and any("/" in text for v in operands for text in strings(v)):
-        return (result._replace(varies="path"),)
+        return (result._replace(varies=Varies.PATH),)
     return (result,)
 
 
 def _variation(value: Value) -> Value:
-    return value.arguments.get("varies", ANYTHING)[0] if isinstance(value, Instance) else value
+    return (value.varies or ANYTHING)[0] if isinstance(value, Instance) else value
 
 
 def fold(function: Callable[..., object], *operands: Values) -> Values:
@@ -107,6 +110,8 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
             shape = next(right.shape for right in rights if isinstance(right, Instance) and right.items)
             items = iteration.Items([], union(ANYTHING, iteration.iterate(vm, rights).any))
             results.append(containers.new_sequence(vm, shape, items))
+        elif isinstance(op, ast.Add | ast.BitOr) and not any(isinstance(value, Const) for value in (*plain, *rights)):
+            results.append(derived(plain, rights, is_plain=False))  # Lists, dictionaries or datasets may be joined.
         else:
             results.append(_with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain))
     return union(*results)
@@ -142,12 +147,9 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
         outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
-    if (
-        outcome is None
-        and (vm.is_repeated_by_workers or vm.phase is Phase.WORKER)
-        and {lefts, rights}.intersection(_CHILD_IS_NOT)
-    ):
-        outcome = False  # However the name of the module or process was come by, this is a main guard.
+    if assumptions.is_test_for_the_parent(lefts, rights):
+        vm.ask_which_process()
+        outcome = False if outcome is None and vm.is_child else outcome
     if outcome is None:
         return derived(lefts, rights)
     return boolean(outcome != isinstance(op, ast.NotIn | ast.NotEq | ast.IsNot))
@@ -183,8 +185,7 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         if isinstance(other, Const) and other.value is None:
             return False if not isinstance(one, Unknown) or one.truth or one.is_result else None
         if isinstance(one, Unknown) and isinstance(other, Const):
-            is_misspelt = one.constant_name and other.type is str and other.value.upper() != one.constant_name
-            if is_misspelt or (one.truth and not other.value):
+            if assumptions.is_misspelt_constant(one, other) or (one.truth and not other.value):
                 return False
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-import re
-from functools import lru_cache
 from typing import cast
 
 from ... import limits
-from ...index.questions import assigned_in, per_node, text_of
+from ...index.questions import assigned_in, may_name, per_node
 from ...project.sources import Source
 from ...syntax import SCOPES, dotted
+from .. import assumptions
 
 
 @per_node
@@ -31,24 +30,6 @@ def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 
-_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc))$", re.IGNORECASE)
-
-
-def counts_workers(name: str) -> bool:
-    return _WORKER_COUNT.search(name) is not None
-
-
-@lru_cache(maxsize=4096)
-def given_workers(question: str) -> bool | None:
-    """The answer to a question about a number of workers, which is taken to be above zero where it is not known."""
-    subject, _, comparison = question.partition(" ")
-    if not counts_workers(subject):
-        return None
-    if not comparison:
-        return True if re.search(r"\b_?(num|n)_\w+$", subject) else None
-    return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
-
-
 def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
     """The last statement of the block that depends on the same thing as the `if` at `index`, while it is unchanged."""
     if index == len(block) - 1:
@@ -65,10 +46,20 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
     last = index
     for position in range(index, min(len(block), index + limits.STATE_SPLIT_STATEMENTS) if subject else 0):
         statement = block[position]
-        if isinstance(statement, SCOPES) or subject not in (text := text_of(source, statement)):
+        if isinstance(statement, SCOPES) or not may_name(source, statement, subject.rpartition(".")[2]):
             continue
         if subject in assigned_in(source, statement):
             break
-        if counts_workers(subject) or f"if {subject}" in text or f"if not {subject}" in text:
+        if position > index and _depends_on(source, statement, subject):
             last = position
     return last
+
+
+def _depends_on(source: Source, statement: ast.stmt, subject: str) -> bool:
+    """Whether it tests the subject again. Any use of a number of workers is a test of it."""
+    nodes = ast.walk(statement)
+    if assumptions.counts_workers(subject):
+        return any(isinstance(node, ast.expr) and dotted(node) == subject for node in nodes)
+    tests = (node.test for node in nodes if isinstance(node, ast.If | ast.IfExp))
+    firsts = (test.values[0] if isinstance(test, ast.BoolOp) else test for test in tests)
+    return any(question_of(source, test)[0].partition(" ")[0] == subject for test in firsts)

@@ -10,9 +10,9 @@ from typing import Any
 from ... import limits
 from ...project.outline import Imported
 from ...syntax import FunctionNode, mangle, tests_module_name
-from ..driver import demand
-from ..imports import modules, registries
-from ..state.machine import Machine, Phase
+from .. import assumptions
+from ..imports import modules
+from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Import, Instance, Values, union
 from . import attributes, classes, conditions, containers, control, expressions, functions, iteration, names, operators
 from .repeated_tests import repeats_until
@@ -60,8 +60,8 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
     outcome = conditions.decide(vm, statement.test)
     if outcome is not None:
         importing = vm.importing
-        if frame.top_level and vm.phase is Phase.SCRIPT:
-            vm.importing = None if tests_module_name(statement.test) else importing
+        if frame.top_level and vm.main.name == "__main__":
+            vm.importing = None if tests_module_name(statement) else importing
         try:
             execute_block(vm, statement.body if outcome else statement.orelse)
         finally:
@@ -69,7 +69,7 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
         return position
 
     # Where the test comes again, each arm carries on up to there, so that the two tests agree.
-    may_split = frame.splits < limits.STATE_SPLITS and vm.steps < frame.deadline
+    may_split = frame.splits < limits.STATE_SPLITS and not vm.budget.is_spent
     last = min(repeats_until(frame.source, block, position), end - 1) if may_split else position
 
     def arm(body: list[ast.stmt]) -> None:
@@ -91,16 +91,9 @@ def _expression(vm: Machine, statement: ast.Expr) -> None:
 def _assign(vm: Machine, statement: ast.Assign) -> None:
     values = expressions.evaluate(vm, statement.value)
     for target in statement.targets:
-        if _is_converted_in_place(target, statement.value):
+        if assumptions.is_converted_in_place(target, statement.value):
             assign(vm, target, NONE)
         assign(vm, target, values)
-
-
-def _is_converted_in_place(target: ast.expr, value: ast.expr) -> bool:
-    """As in `d[key] = dict(d[key])`, which is nearly always done for each key, so that the old items are gone."""
-    if not (isinstance(target, ast.Subscript) and isinstance(value, ast.Call) and value.args):
-        return False
-    return isinstance(value.args[0], ast.Subscript) and ast.unparse(value.args[0]) == ast.unparse(target)
 
 
 def _annotated(vm: Machine, statement: ast.AnnAssign) -> None:
@@ -113,7 +106,9 @@ def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
     results = []
     for value in expressions.evaluate(vm, statement.target):
         if not isinstance(value, Instance):
-            results.append(operators.derived((value,), operand))  # Not a constant: counters live in loops.
+            results.append(
+                operators.derived((value,), operand, is_plain=False)
+            )  # Not a constant: counters live in loops.
         elif value.shape == "list" and isinstance(statement.op, ast.Add):
             containers.extend(vm, value, iteration.iterate(vm, operand))
             results.append((value,))
@@ -129,10 +124,10 @@ def _delete(vm: Machine, statement: ast.Delete) -> None:
 
 def _definition(vm: Machine, statement: FunctionNode | ast.ClassDef) -> None:
     if isinstance(statement, ast.ClassDef):
-        with vm.following_all(limits.DEFINITION_STEPS):
+        with vm.following_all():
             values = functions.decorate(vm, statement, partial(classes.define, vm, statement))
-    elif statement.decorator_list and demand.follows_decorators(vm, statement):
-        with vm.following_all(limits.DEFINITION_STEPS):
+    elif statement.decorator_list and vm.observer.should_decorate(statement):
+        with vm.following_all():
             values = functions.decorate(vm, statement, partial(functions.define, vm, statement))
     else:
         function = functions.define(vm, statement)
@@ -151,7 +146,7 @@ def _import(vm: Machine, statement: ast.Import | ast.ImportFrom) -> None:
         else:
             name = alias.asname or alias.name.partition(".")[0]
             imported = Import(alias.name if alias.asname else name, "", frame.source)
-        registries.note(vm, Imported(imported.module if imported.member else alias.name, imported.member))
+        vm.observer.imported(Imported(imported.module if imported.member else alias.name, imported.member))
         if name != "*":
             names.store(vm, name, (imported,) if frame.scope is None else modules.resolve(vm, imported, False))
 

@@ -6,56 +6,80 @@ import ast
 import builtins
 from collections.abc import Hashable, Iterator
 
-from ...index.questions import text_of
+from ...project.sources import Source
 from ...syntax import dotted, targets_of
-from ..facts import StaleRead
-from ..imports import registries
+from ..facts import Site, StaleRead
 from ..state.machine import Machine
-from ..state.values import REST, Class, Const, Function, Import, Values, Write
+from ..state.places import Globals, Made, Member, Place, Slot
+from ..state.values import REST, Class, Const, Function, Import, Unknown, Varies, Write
 from .boundaries import Delivery
+from .global_writes import LATE_IMPORTS, GlobalWrites
 
 
-def lost_writes(vm: Machine, delivery: Delivery) -> Iterator[tuple[Hashable, Write]]:
+def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
     """What the parent has set, and importing does not."""
-    for slot, writes in delivery.parent_writes.items():
-        if vm.ledger.environment and slot in vm.ledger.from_environment:
+    for slot, by_parent in delivery.parent_writes.items():
+        if sets_environment and slot in writes.from_environment:
             continue
-        at_import = _writes_among(vm.ledger.import_writes.get(slot, ()))
-        for write in _writes_among(writes):
-            is_deleted_again = not (write.values or at_import or registries.is_late(slot))
-            tells_parent_from_child = "getpid()" in text_of(*write.site)
-            if not (is_deleted_again or tells_parent_from_child or any(_has_same_effect(write, w) for w in at_import)):
+        by_import = writes.by_import.get(slot, [])
+        for write in by_parent:
+            is_deleted_again = not (write.values or by_import or slot[0] == LATE_IMPORTS)
+            is_repeated = any(_has_same_effect(write, other) for other in by_import)
+            if not (is_deleted_again or is_repeated or _names_the_process(write)):
                 yield slot, write
                 break
 
 
-def stale_reads(vm: Machine, delivery: Delivery, lost: dict[Hashable, Write]) -> Iterator[StaleRead]:
-    boundary, reads, writes = delivery.boundary, vm.ledger.worker_reads, vm.ledger.worker_writes
-    filled = {place for place, _ in writes if _is_container(place)}
-    unpickled = (definition.site.source for definition in delivery.pickled.by_name)
-    for registry, importing, site in registries.unfilled_registries(vm, lost, unpickled):
+def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]) -> Iterator[StaleRead]:
+    """After a worker has run: what it read of the lost writes, and did not set itself."""
+    boundary, reads = delivery.boundary, writes.worker_reads
+    filled = {place for place, _ in writes.by_worker if _is_container(place)}
+    for registry, late_import, site in _unfilled_registries(vm, writes, delivery, lost):
         if registry not in filled:
-            yield StaleRead(boundary, _name_of(registry, REST), importing.site, site, True)
-    first_reads = {slot[0]: slot for slot in reversed(reads) if _may_be_a_setting(vm, *slot)}
+            yield StaleRead(boundary, _name_of(registry, REST), late_import.site, site, True)
+    first_reads = {slot[0]: slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)}
     for slot, write in lost.items():
-        assert isinstance(slot, tuple)
         place, key = slot
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
-        if read and place not in filled and not writes & {slot, read, (place, REST)}:
-            named = read if key is REST and not isinstance(place, tuple) else slot
-            exists = named in vm.ledger.import_writes or isinstance(place, tuple)
+        if read and place not in filled and not writes.by_worker & {slot, read, (place, REST)}:
+            is_variable = isinstance(place, Globals)
+            named = read if key is REST and is_variable else slot
+            exists = named in writes.by_import or not is_variable
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists)
 
 
-def _writes_among(values: Values) -> list[Write]:
-    return [value for value in values if isinstance(value, Write)]
+def _unfilled_registries(
+    vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]
+) -> Iterator[tuple[Place, Write, Site]]:
+    """Each container that the worker found empty, the parent's late import that fills it, and the read."""
+    if not writes.empty_registries:
+        return
+    unpickled = (definition.site.source for definition in delivery.pickled.by_name)
+    own = (key for place, key in writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
+    in_child = {source for root in (vm.facts.source, *unpickled, *own) for source in _with_imports(vm, root)}
+    for (_, imported), write in lost.items():
+        if isinstance(imported, Source):
+            sources = [source for source in _with_imports(vm, imported) if source not in in_child]
+            for place, (owner, read) in writes.empty_registries.items():
+                if any(source is not owner and vm.side_effects.registrations(source, owner) for source in sources):
+                    yield place, write, read
 
 
-def _may_be_a_setting(vm: Machine, place: Hashable, key: Hashable) -> bool:
+def _with_imports(vm: Machine, source: Source) -> list[Source]:
+    return [source, *vm.project.import_closure(source)]
+
+
+def _names_the_process(write: Write) -> bool:
+    """Such a value is kept to tell the parent from a child, so a child is meant not to have it."""
+    return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
+
+
+def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
     """Whether a write under an unknown name may have been meant for this slot."""
-    if isinstance(place, tuple):
-        return key not in ("shape", "dtype")
-    values = [value for write in _writes_among(vm.ledger.import_writes.get((place, key), ())) for value in write.values]
+    place, key = slot
+    if not isinstance(place, Globals):
+        return key not in vm.catalog.listed("plain_attributes")
+    values = (value for write in writes.by_import.get(slot, ()) for value in write.values)
     return not hasattr(builtins, str(key)) and not any(isinstance(v, Function | Class | Import) for v in values)
 
 
@@ -65,16 +89,17 @@ def _has_same_effect(write: Write, other: Write) -> bool:
     return write.site == other.site or ast.dump(write.site.node) == ast.dump(other.site.node)
 
 
-def _is_container(place: Hashable) -> bool:
-    return isinstance(place, tuple) and place[-1] == "items"
+def _is_container(place: Place) -> bool:
+    return isinstance(place, Made) and place.part == "items"
 
 
-def _name_of(place: Hashable, key: Hashable) -> str:
+def _name_of(place: Place, key: Hashable) -> str:
     """How users would write the slot."""
-    if not isinstance(place, tuple) or not place:
+    if isinstance(place, Globals):
         return "globals()" if key is REST else str(key)
-    if not isinstance(place[0], ast.stmt):
-        return str(key) if len(place) != 2 else _name_of(*place) + ("" if key is REST else f".{key}")
-    statement, _, purpose = place
-    owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or purpose
+    if isinstance(place, Member):
+        owner = _name_of(*place)
+    else:
+        statement = place.statement
+        owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or place.part
     return owner if key is REST or _is_container(place) else f"{owner}.{key}"

@@ -2,90 +2,123 @@
 
 from __future__ import annotations
 
-import re
+import ast
+from itertools import chain
+from typing import NamedTuple
 
 from ...catalog.schema import Entry
-from ...index.questions import text_of
-from ..driver import demand
-from ..facts import Effect
+from ...syntax import find
+from .. import assumptions
+from ..facts import Effect, Site
 from ..libraries import expressions as library_expressions
 from ..python import operators
-from ..python.arguments import Arguments
+from ..state.arguments import Arguments
+from ..state.frames import Frame
 from ..state.machine import Machine, Phase
-from ..state.values import Instance, Slots, Unknown, Value, Values, strings
-
-_LOOKS_FIRST = re.compile(r"(exists|is_?dir|is_?file)\(")
-_APPENDS = re.compile(r"""(open\(.*|mode=)["']a[bt+]*["']|FileHandler""")
+from ..state.values import UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
 
 
-def of_call(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
-    """Record what a catalogued call repeats, and give an unknown result that varies as the entry says."""
-    if entry.derives:
-        return _derive(vm, entry, arguments)
-    for values in arguments.all():
-        for value in values:
-            note_use(vm, value)
-    if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
-        _note_effect(vm, entry, arguments, variables)
-    if entry.varies in ("value", "path") and vm.importing and not formats_coarsely(arguments.get(0)):
-        vm.unshared.has_values = True
-        vm.unshared.temporary_paths.update([vm.site()] if entry.varies == "path" else ())
-        return (Unknown(None, "path" if entry.varies == "path" else "value", vm.site()),)
-    return (Unknown(None, "platform" if entry.varies == "platform" else "data" if entry.plain_data else ""),)
+class Use(NamedTuple):
+    """A process uses a lock, queue or temporary path that importing made."""
+
+    what: str
+    name: str
+    site: Site
 
 
-def note_use(vm: Machine, value: Value) -> None:
-    """Remember who uses a lock, queue or temporary path that importing made."""
-    if vm.importing or not isinstance(value, Instance | Unknown):
-        return
-    if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
-        made, what, name = value.site, value.entry.per_process, value.variable
-    elif vm.unshared.has_values and (variation := _variation((value,))).origin and variation.varies == "path":
-        made, what, name = variation.origin, "path", ""
-    else:
-        return
-    vm.unshared.uses.setdefault((vm.phase is Phase.WORKER, made), (what, name, vm.site()))
+class Reimport:
+    def __init__(self, vm: Machine) -> None:
+        self._vm = vm
+        self._makes_primitives = False
+        """Some import makes a lock, a queue or the like."""
+        self.parent_uses: dict[Site, Use] = {}
+        self.worker_uses: dict[Site, Use] = {}
+        """Both by where the thing was made."""
+        self._makes_varying_values = False
+        self._temporary_paths: set[Site] = set()
+
+    @property
+    def has_unshared_state(self) -> bool:
+        return self._makes_primitives or bool(self.parent_uses)
+
+    def record_call(self, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
+        """Record what a catalogued call repeats, and give an unknown result that varies as the entry says."""
+        vm = self._vm
+        if entry.derives:
+            return self._derive(entry, arguments)
+        for value in chain(*arguments.all()):
+            self.record_use(value)
+        self._makes_primitives |= bool(entry.per_process and vm.importing)
+        if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
+            self._record_effect(entry, arguments, variables)
+        varies = Varies(entry.varies) if entry.varies else Varies.DATA if entry.plain_data else None
+        if varies not in (Varies.PROCESS, Varies.VALUE, Varies.PATH):
+            return (Unknown(None, varies),)
+        if not vm.importing or assumptions.formats_coarsely(arguments.get(0)):
+            return (Unknown(None, varies if varies is Varies.PROCESS else None),)
+        self._makes_varying_values = True
+        if varies is Varies.PATH:
+            self._temporary_paths.add(vm.site())
+        return (Unknown(None, varies, vm.site()),)
+
+    def record_use(self, value: Value) -> None:
+        vm = self._vm
+        if vm.importing or not (self._makes_primitives or self._makes_varying_values):
+            return
+        uses = self.worker_uses if vm.phase is Phase.WORKER else self.parent_uses
+        if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
+            uses.setdefault(value.site, Use(value.entry.per_process, value.variable, vm.site()))
+        elif self._makes_varying_values:
+            variation = _variation((value,))
+            if variation.origin and variation.varies is Varies.PATH:
+                uses.setdefault(variation.origin, Use("path", "", vm.site()))
+
+    def _derive(self, entry: Entry, arguments: Arguments) -> Values:
+        variation = _variation(*arguments.all()) if self._makes_varying_values else UNKNOWN
+        return (variation._replace(varies=Varies.PATH) if variation.origin and entry.derives == "path" else variation,)
+
+    def _record_effect(self, entry: Entry, arguments: Arguments, variables: Slots) -> None:
+        vm = self._vm
+        if new_path := _variation(*arguments.all()[:1]).origin:
+            what = "" if new_path in self._temporary_paths else entry.effect_on_new_path
+        else:
+            what = entry.effect if library_expressions.applies(vm, entry, variables) else ""
+            if what and entry.unconditional and _is_conditional(vm):
+                return
+            if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
+                return
+        if what:
+            require_path(vm)
+            vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
 
-def formats_coarsely(formats: Values) -> bool:
-    """Whether a time in this format, such as the date alone, is the same when a worker imports the module."""
-    return any(re.search("%[Ymd]", text) and not re.search("%[MSsfXTc]", text) for text in strings(formats))
-
-
-def _derive(vm: Machine, entry: Entry, arguments: Arguments) -> Values:
-    if not vm.unshared.has_values:
-        return (Unknown(),)
-    operands = arguments.all()
-    variation = _variation(*operands)
-    return (variation._replace(varies="path") if variation.origin and entry.derives == "path" else variation,)
-
-
-def _note_effect(vm: Machine, entry: Entry, arguments: Arguments, variables: Slots) -> None:
-    if new_path := _variation(*arguments.all()[:1]).origin:
-        what = "" if new_path in vm.unshared.temporary_paths else entry.effect_on_new_path
-    elif (entry.unconditional and _is_conditional(vm)) or (entry.rewrites and _is_harmless_rewrite(vm, entry)):
-        return
-    else:
-        what = entry.effect if library_expressions.applies(vm, entry, variables) else ""
-    if what:
-        demand.need_for_path(vm)
-        vm.facts.effects.append(Effect(what, vm.stack(), new_path))
+def require_path(vm: Machine) -> None:
+    """A skipped call may be what decides that the program never gets here: a main guard in a helper, for one."""
+    frame: Frame | None = vm.frame
+    while frame is not None:
+        vm.observer.required(frame.undecided_tests)
+        frame = frame.caller
 
 
 def _is_conditional(vm: Machine) -> bool:
     """Also after an early `return` or an `or`, where the paths have met again by now."""
-    frame = vm.frame
-    while frame.is_catalogue and frame.caller:
-        frame = frame.caller
-    code = frame.function.node if frame.function else vm.importing or frame.node
-    return vm.undecided > 0 or _LOOKS_FIRST.search(text_of(frame.source, code)) is not None
+    return vm.undecided > 0 or assumptions.looks_before_it_acts(_running_code(vm))
 
 
 def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:
     """A file that is written whole and closed gets the same contents again, unless something appends to it."""
-    source, node = vm.site()
-    is_closed = not entry.unpicklable or source.lines[node.lineno - 1].lstrip().startswith("with ")
-    return is_closed and not any(file.matches(_APPENDS) for file in (source, vm.facts.source))
+    managers = (item.context_expr for item in find(_running_code(vm), ast.withitem))
+    is_closed = not entry.unpicklable or any(vm.frame.node in ast.walk(manager) for manager in managers)
+    files = (vm.frame.source, vm.facts.source)
+    return is_closed and not any(file.tree and assumptions.appends_to_a_file(file, file.tree) for file in files)
+
+
+def _running_code(vm: Machine) -> ast.AST:
+    """The project's function or top-level statement that is running."""
+    frame = vm.frame
+    while frame.is_catalogue and frame.caller:
+        frame = frame.caller
+    return frame.function.node if frame.function else vm.importing or frame.node
 
 
 def _variation(*operands: Values) -> Unknown:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..driver import demand
+from .. import assumptions
 from ..facts import StartMethodClash
 from ..imports import side_effects
 from ..python import conditions
@@ -13,15 +13,14 @@ from ..state.values import (
     NONE,
     Const,
     Library,
-    PlatformChoice,
     Slots,
-    Value,
     Values,
     Write,
     constant,
     present,
     union,
 )
+from . import reimport
 
 CHOSEN = "start method"
 """A key in the process's state."""
@@ -32,15 +31,21 @@ _SPAWN = constant("spawn")
 
 def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
     method = variables.get("method", NONE)
+    if action != "context":
+        vm.ask_which_process()
     if action == "get":
         return callee.context or _get(vm, conditions.truth(vm, variables.get("allow_none", FALSE)) is False)
-    note_forced(vm, method)
+    record_forced(vm, method)
     if action == "context":
         return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
-        _note_clash(vm, method)
+        _record_clash(vm, method)
     vm.heap.write(vm.process, CHOSEN, method)
     return NONE
+
+
+def chosen(vm: Machine) -> Values:
+    return vm.process.slots.get(CHOSEN, ())
 
 
 def is_forked(vm: Machine, context: Values) -> bool:
@@ -51,17 +56,11 @@ def is_forked(vm: Machine, context: Values) -> bool:
         chosen = vm.process.slots.get(CHOSEN, _SPAWN)
         methods = union(tuple(m for m in methods if m != NONE[0]), present(chosen), _SPAWN if MISSING in chosen else ())
     known = [method.value for method in methods if isinstance(method, Const)]
-    return any(map(_is_explicit_fork, methods)) or all(method == "fork" for method in known)
+    return any(map(assumptions.is_explicit_fork, methods)) or all(method == "fork" for method in known)
 
 
-def prefer_explicit_fork(owners: Values) -> Values:
-    """Of several contexts, one that may be an explicit fork speaks for all."""
-    forked = tuple(o for o in owners if isinstance(o, Library) and any(map(_is_explicit_fork, o.context)))
-    return forked or owners
-
-
-def note_forced(vm: Machine, methods: Values) -> None:
-    if methods and all(map(_is_explicit_fork, methods)) and vm.frame.source is vm.facts.source:
+def record_forced(vm: Machine, methods: Values) -> None:
+    if methods and all(map(assumptions.is_explicit_fork, methods)) and vm.frame.source is vm.facts.source:
         vm.facts.forced_forks.append(vm.site())
 
 
@@ -77,15 +76,11 @@ def _get(vm: Machine, fixes_it: bool) -> Values:
     return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else _SPAWN)
 
 
-def _note_clash(vm: Machine, method: Values) -> None:
+def _record_clash(vm: Machine, method: Values) -> None:
     asked = vm.process.slots.get(_FIXED_BY_ASKING, ())
     if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
     elif vm.is_repeated_by_workers and _ASKED_AT_IMPORT not in vm.process.slots:
         if not all(isinstance(value, Const) and value.value == "fork" for value in method):
-            demand.need_for_path(vm)
+            reimport.require_path(vm)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))
-
-
-def _is_explicit_fork(method: Value) -> bool:
-    return isinstance(method, Const) and method.value == "fork" and method.type is not PlatformChoice

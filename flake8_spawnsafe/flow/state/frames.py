@@ -90,13 +90,13 @@ class Frame:
         """None at module level."""
         self.caller = caller
         self.depth: int = caller.depth + 1 if caller else 0
-        self.deadline: float = caller.deadline if caller else float("inf")
-        """The step after which this frame follows no more calls."""
         self.platform_tested: bool = caller.platform_tested if caller else False
         self.was_platform_tested = False
         """Before the last test."""
         self.follows_all: bool = caller.follows_all if caller else True
         """Otherwise calls into other files are followed on demand."""
+        self.is_detour = False
+        """It is in another file, and is not known to start workers."""
         self.is_needed = False
         """It makes or changes a value that is known to get to a boundary."""
         self.top_level: list[ast.stmt] | None = None
@@ -113,9 +113,9 @@ class Frame:
         self.cleanups: tuple[Callable[[], object], ...] = ()
         self.assumed: dict[str, bool] = {}
         """Tests that were undecided, and which way the current path took them."""
-        self.follows_the_data = False
-        """The current path was picked by the result of a call, such as a look at a folder, and not by an option."""
-        self.doubts: Values = ()
+        self.passed_test: ast.expr | None = None
+        """The innermost undecided test, if the current path takes it to be true."""
+        self.undecided_tests: Values = ()
         """What the tests gave that could not be decided during an import."""
         self.splits = 0
         self.rounds = 1

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
-from .values import ABSENT, ANYTHING, Slots, Table, Values, union
+from .places import Place
+from .values import ABSENT, ANYTHING, Instance, Note, Slots, Table, Values, union
 
 Changes = dict[Table, dict[Hashable, Values | None]]
 
@@ -20,10 +24,11 @@ class Heap:
     def __init__(self) -> None:
         self._journal: list[tuple[Table, Hashable, Values | None]] = []
         self._tables = 0
+        self._summaries: list[range] = []
         self.cautious = False
         """Join to unknown wherever paths disagree, so that only what holds on all of them is known."""
 
-    def table(self, slots: Slots, place: Hashable = None) -> Table:
+    def table(self, slots: Slots, place: Place | None = None) -> Table:
         self._tables += 1
         return Table(slots, self._tables, self._journal, place)
 
@@ -36,8 +41,24 @@ class Heap:
         else:
             slots[key] = values
 
+    def note(self, instance: Instance, note: Note, values: Values) -> None:
+        if instance.notes is None:  # Few objects get any. The table counts as being as old as the object.
+            instance.notes = Table({}, instance.attrs.serial, instance.attrs.journal, None)
+        self.write(instance.notes, note, values)
+
     def mark(self) -> Mark:
         return Mark(len(self._journal), self._tables)
+
+    def summarise(self, mark: Mark) -> None:
+        """What has been made since the mark was made by one round of a loop that stands for many."""
+        while self._summaries and self._summaries[-1].start > mark.tables:
+            self._summaries.pop()
+        self._summaries.append(range(mark.tables + 1, self._tables + 1))
+
+    def stands_for_many(self, instance: Instance) -> bool:
+        serial = instance.attrs.serial
+        index = bisect_right(self._summaries, serial, key=attrgetter("start"))
+        return index > 0 and serial in self._summaries[index - 1]
 
     def changes(self, mark: Mark) -> Changes:
         changes: Changes = {}
@@ -65,7 +86,8 @@ class Heap:
 
     def join(self, mark: Mark, paths: list[Changes]) -> None:
         """From the state at `mark`, go to one that covers all of the paths."""
-        for table in {table: None for path in paths for table in path}:
+        # The newest first, so that an object is whole again by the time that a variable may have to drop it.
+        for table in sorted(dict.fromkeys(chain(*paths)), key=attrgetter("serial"), reverse=True):
             # A table made on one path does not exist on the others, so they have no say in it.
             is_new = table.serial > mark.tables and table.journal is self._journal
             versions = [path.get(table, {}) for path in paths if table in path or not is_new]

@@ -14,16 +14,21 @@ from ...index.survey import Survey
 from ...project.imports import ModuleFile
 from ...settings import Version
 from ..facts import Facts, Site, Stack
+from .arguments import Arguments
+from .budget import Budget
 from .frames import DeadEnd, Frame, Handler, Junction
 from .heap import Heap
-from .records import Coverage, Demand, Imports, Ledger, Traffic, Unshared
-from .values import ANYTHING, Module, Slots, Table, Unknown, Value, Values, Write
+from .loaded import LoadedModules
+from .observer import Observer
+from .places import Globals, Made
+from .values import ANYTHING, Module, Reason, Slots, Table, Unknown, Values
 
-_WHO_AM_I = ("__main__", "__mp_main__", "_process(", "_start_method", "environ")
+Intrinsic = Callable[["Machine", Arguments], Values]
+"""An empty result stands for unknown."""
 
 
-class LimitReached(Exception):
-    pass
+class ProcessesDiffer(Exception):
+    """One run cannot stand for both the parent and a child after all."""
 
 
 class Phase(Enum):
@@ -37,51 +42,46 @@ class Phase(Enum):
 
 
 class Machine:
+    frame: Frame
+    observer: Observer
+
     def __init__(self, survey: Survey, facts: Facts, oldest_python: Version) -> None:
-        self.project, self.gate, self.side_effects = survey
+        self.project, self.gate, self.side_effects, self.products = survey
         self.catalog = self.project.catalog
         self.facts = facts
         self.oldest_python = oldest_python
-        source = facts.source
+        self.intrinsics: dict[str, Intrinsic] = {}
+        """The library functions that are modelled in code, by their dotted names."""
 
         self.heap = Heap()
-        self.main = Module("__main__", ModuleFile(source.path, ()), source, self.heap.table({}, "__main__"))
+        self.budget = Budget()
+        self.imports = LoadedModules()
+        variables = self.heap.table({}, Globals("__main__"))
+        self.main = Module("__main__", ModuleFile(facts.source.path, ()), facts.source, variables)
         self.main.is_main = True
         self.process = self.heap.table({})
         """State that libraries keep for the whole process."""
 
         self.phase = Phase.SCRIPT
         self.in_script = True
-        self.child_does_the_same = not any(word in source.text for word in _WHO_AM_I)
-        """Nothing in the file tells a parent from a child, so one run stands for both."""
+        self.child_does_the_same = False
+        """Nothing has told a parent from a child, so one run of the file stands for both."""
         self.importing: ast.stmt | None = None
         """The module-level statement that is running, unless it is under the main guard."""
 
-        self.frame: Frame
         self.nesting = 0
         self.undecided = 0
         """How many tests that may go either way enclose the current statement."""
         self.repeating = False
-        """A loop that starts processes is in its second round."""
+        """A loop is in its second round."""
         self.look_ups: set[Hashable] = set()
         """Those under way that may come round to themselves."""
         self.handlers: list[Handler] = []
         self.strict = False
         """Missing attributes and keys raise, as in Python; otherwise they are unknown, since much goes unseen."""
-        self.escaped = ""
+        self.uncaught = ""
         """The last exception that nothing caught."""
         self.expecting_errors = 0
-
-        self.steps = 0
-        self.own_steps = 0
-        self.step_budget = limits.STEPS + limits.STEPS_PER_LINE * source.text.count("\n")
-
-        self.imports = Imports()
-        self.demand = Demand()
-        self.ledger = Ledger(self.heap.table({}))
-        self.unshared = Unshared()
-        self.coverage = Coverage()
-        self.traffic = Traffic()
 
     @property
     def in_test(self) -> bool:
@@ -93,15 +93,33 @@ class Machine:
             return True
         return self.phase is Phase.REIMPORT or self.imports.under_way > 0
 
+    @property
+    def is_child(self) -> bool:
+        return self.is_repeated_by_workers or self.phase is Phase.WORKER
+
+    def ask_which_process(self) -> None:
+        """The program does something whose outcome differs between the parent's import and a child's."""
+        if self.child_does_the_same and self.phase is Phase.SCRIPT and not self.imports.under_way:
+            raise ProcessesDiffer
+
     @contextmanager
-    def following_all(self, steps: int = limits.CALL_STEPS) -> Iterator[None]:
+    def following_all(self) -> Iterator[None]:
         frame = self.frame
-        outer = frame.follows_all, frame.deadline
-        frame.follows_all, frame.deadline = True, self.steps + steps
+        outer, frame.follows_all = frame.follows_all, True
         try:
             yield
         finally:
-            frame.follows_all, frame.deadline = outer
+            frame.follows_all = outer
+
+    @contextmanager
+    def with_new_budget(self) -> Iterator[None]:
+        outer, self.budget = self.budget, Budget()
+        try:
+            yield
+        finally:
+            if self.budget.is_spent_on_the_checked_file:
+                self.facts.cut_short = f"the limit of {limits.STEPS:,} steps"
+            self.budget = outer
 
     @contextmanager
     def in_doubt(self) -> Iterator[None]:
@@ -121,13 +139,13 @@ class Machine:
 
     @contextmanager
     def strictly(self) -> Iterator[None]:
-        outer = self.strict, self.handlers, self.escaped
+        outer = self.strict, self.handlers, self.uncaught
         self.strict, self.handlers = True, []
         try:
             with self.following_all():
                 yield
         finally:
-            self.strict, self.handlers, self.escaped = outer
+            self.strict, self.handlers, self.uncaught = outer
 
     @contextmanager
     def standing_at(self, site: Site) -> Iterator[None]:
@@ -149,44 +167,31 @@ class Machine:
             frame = frame.caller
         return tuple(sites)
 
-    def table(self, slots: Slots, purpose: str) -> Table:
+    def hit_limit(self, limit: str) -> Values:
+        """Record that the analysis gives up here, and give the unknown value that results."""
+        self.facts.limits.setdefault((limit, self.site()), self.stack())
+        return (Unknown(reason=Reason.of(f"it is past {limit}")),)
+
+    def table(self, slots: Slots, part: str) -> Table:
         """A table for an object that is being made."""
-        return self.heap.table(slots, self.importing and (self.importing, self.frame.node, purpose))
+        return self.heap.table(slots, Made(self.importing, self.frame.node, part) if self.importing else None)
 
     def read(self, table: Table, key: Hashable) -> Values | None:
         if table.place and self.phase is Phase.WORKER:
-            self.note_read(table.place, key)
+            self.observer.read_global(table.place, key)
         return table.slots.get(key)
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""
-        before = table.slots.get(key, ())
-        self.heap.write(table, key, values)
-        table.stored_at[key] = self.site()
-        if table.place and self.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
-            self.ledger.from_environment.add((table.place, key))
         if table.place:
-            self.note_write(table.place, key, values or ())
-
-    def note_read(self, place: Hashable, key: Hashable) -> None:
-        if self.phase is Phase.WORKER and not self.imports.under_way:
-            self.ledger.worker_reads.setdefault((place, key), self.site())
-
-    def note_write(self, place: Hashable, key: Hashable, values: Values) -> None:
-        slot, write = (place, key), Write(self.site(), values)
-        if self.is_repeated_by_workers:
-            self.ledger.import_writes[slot] = (*self.ledger.import_writes.get(slot, ())[-limits.IMPORT_WRITES :], write)
-        elif self.phase is Phase.WORKER:
-            self.ledger.worker_writes.add(slot)
-        else:  # A statement that stands at the top level itself is run by the child too.
-            self.heap.write(self.ledger.parent_writes, slot, None if self.importing is self.frame.node else (write,))
+            self.observer.wrote_global(table.place, key, values or (), table.slots.get(key, ()))
+        self.heap.write(table, key, values)
+        table.stored_at[key] = Site(self.frame.source, self.frame.node)
 
     def step(self) -> None:
-        self.steps += 1
-        if self.frame.module is self.main:
-            self.own_steps += 1
-            if self.own_steps > self.step_budget:
-                raise LimitReached(f"the limit of {self.step_budget:,} steps")
+        budget = self.budget
+        budget.left -= 1
+        budget.own_steps += self.frame.module is self.main
 
     def branch(self, arms: Iterable[Callable[[], Values | None]]) -> Values:
         """Run each arm from the present state, and go on from all those that come to their end."""
@@ -206,9 +211,9 @@ class Machine:
         lineage = _lineage(class_names)
         for handler in reversed(self.handlers):
             if (self.strict or handler.frame is self.frame) and handler.catches & lineage:
-                self.escaped = ""
+                self.uncaught = ""
                 (handler.junction.jump if handler.frame is self.frame else handler.junction.abandon)()
-        self.escaped = class_names[0]
+        self.uncaught = class_names[0]
         raise DeadEnd
 
     def would_catch(self, class_name: str) -> bool:
@@ -220,10 +225,6 @@ class Machine:
         if self.strict:
             self.throw(class_name)
         return ANYTHING
-
-
-def _is_from_environment(value: Value) -> bool:
-    return isinstance(value, Unknown) and value.varies == "environment"
 
 
 def _lineage(class_names: tuple[str, ...]) -> set[str]:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
-from enum import Enum
+from collections.abc import Callable, Hashable, Iterator
+from enum import Enum, StrEnum, auto
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ... import limits
-from ...catalog.schema import Entry, Unpicklable
+from ...catalog.schema import Entry, Role, Unpicklable
 from ...project.imports import ModuleFile
 from ...project.sources import Source
 from ..facts import Site, Stack
+from .places import Place
 
 if TYPE_CHECKING:
     from .frames import Frame
@@ -33,23 +34,62 @@ class Table:
 
     __slots__ = ("journal", "live", "place", "serial", "slots", "stored_at")
 
-    def __init__(self, slots: Slots, serial: int, journal: object, place: Hashable) -> None:
+    def __init__(self, slots: Slots, serial: int, journal: object, place: Place | None) -> None:
         self.slots = slots
         self.serial = serial
         self.journal = journal
         self.place = place
-        """Set if importing makes this table: the same in the parent and in a worker, which makes its own."""
+        """Set if importing makes this table."""
         self.live = True
         self.stored_at: dict[Hashable, Site] = {}
 
 
+class Varies(StrEnum):
+    """What an unknown value depends on."""
+
+    PLATFORM = auto()
+    ENVIRONMENT = auto()
+    DATA = auto()
+    """A file's contents: dictionaries, lists and scalars."""
+    PROCESS = auto()
+    """Which process asks."""
+    VALUE = auto()
+    """Which import computed it."""
+    PATH = auto()
+    """The same, and it is a path."""
+
+
+class Reason(int):
+    """Why a value is unknown. Each is zero, so that values which differ only in their reasons count as one."""
+
+    text = ""
+    is_parameter = False
+    unreadable_file = ""
+
+    @classmethod
+    def of(cls, text: str, *, is_parameter: bool = False, unreadable_file: str = "") -> Reason:
+        reason = cls()
+        reason.text, reason.is_parameter, reason.unreadable_file = text, is_parameter, unreadable_file
+        return reason
+
+
+NO_REASON = Reason()
+
+
+class Skip(NamedTuple):
+    """A call that was not followed, and by which way a value depends on it."""
+
+    function: ast.AST
+    attribute: str
+    """The one that it may have set, "*" for any, or empty if the value is from its result."""
+
+
 class Unknown(NamedTuple):
     truth: bool | None = None
-    varies: Literal["", "platform", "environment", "data", "value", "path"] = ""
-    """With the platform, the environment or a file's data; or, as a value or a path, from one import to the next."""
+    varies: Varies | None = None
     origin: Site | None = None
     """Where an import computed a value that varies."""
-    place: Hashable = None
+    place: Place | None = None
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
     prefix: str = ""
     """Of a string, how it is known to start."""
@@ -57,8 +97,11 @@ class Unknown(NamedTuple):
     """Of a library's constant, such as `Backend.NCCL`. If it is a string, it is taken to spell its name."""
     is_result: bool = False
     """A library's function has returned it, so it is not the None that stands for a missing argument."""
-    skipped: tuple[ast.AST, ...] = ()
-    """The functions that would have to be followed to know more."""
+    skipped: tuple[Skip, ...] = ()
+    """The calls that would have to be followed to know more."""
+    is_plain: bool = False
+    """It is a number, a string or an array, whatever those calls do."""
+    reason: Reason = NO_REASON
 
 
 class Const(NamedTuple):
@@ -107,7 +150,7 @@ class Import(NamedTuple):
 
 
 class Write(NamedTuple):
-    """A change to state that importing made. Only the ledger holds these."""
+    """A change to state that importing made. Programs never hold one."""
 
     site: Site
     values: Values
@@ -176,8 +219,22 @@ class Class(Definition):
     entry: Entry | None
     """Of the nearest catalogued base."""
     shape: str
+    names_a_hazard: Callable[[], bool] = bool
+    """Whether its code makes anything that may not pickle."""
     made_in_function = False
     """By a call such as `namedtuple`, whose classes do not say so in their names."""
+
+
+class Note(Enum):
+    """What the analysis knows of an object, besides its attributes and items."""
+
+    SKIPPED_CALLS = "what skipped calls may have stored in it"
+    CHANGED_UNSEEN = "it was changed in ways that were not followed"
+    STARTED = "its workers have started"
+    YIELDED = "all that a generator yields"
+    OPTIONS = "a dictionary of an argument parser's options"
+
+    __hash__ = object.__hash__
 
 
 class Instance:
@@ -188,13 +245,18 @@ class Instance:
         "attrs",
         "built",
         "cls",
+        "context",
         "entry",
+        "is_keywords",
         "is_unlikely",
         "items",
+        "module",
+        "notes",
         "paused",
         "shape",
         "site",
         "variable",
+        "varies",
     )
 
     def __init__(self, cls: Class | Library, site: Site, attrs: Table) -> None:
@@ -214,6 +276,27 @@ class Instance:
         """A dataset that another file picks only for some data, which the checked file may never have."""
         self.paused: Frame | None = None
         """Of a generator, the call that has not run yet."""
+        self.context: Values = ()
+        """The start method, if the object came from `get_context`."""
+        self.varies: Values = ()
+        """An unknown value that varies as this object does."""
+        self.module: Module | None = None
+        """Set if this is a module's `__dict__`."""
+        self.is_keywords = False
+        """It is a call's `**keywords`."""
+        self.notes: Table | None = None
+
+    def note(self, note: Note) -> Values:
+        """Empty unless `Heap.note` has set it on the present path."""
+        return self.notes.slots.get(note, ()) if self.notes else ()
+
+    def skipped_writes_to(self, key: Hashable) -> Values:
+        """What skipped calls may have stored under that key. Empty if there were none."""
+        marks = self.note(Note.SKIPPED_CALLS)
+        if not marks or not isinstance(key, str):
+            return marks
+        skips = (Skip(skip.function, key) for mark in marks if isinstance(mark, Unknown) for skip in mark.skipped)
+        return (Unknown(skipped=tuple(skips)),)
 
     @property
     def class_name(self) -> str:
@@ -226,14 +309,14 @@ class Instance:
     @property
     def is_complete(self) -> bool:
         """Code that was not followed may have filled any container but a tuple or a call's `**keywords`."""
-        return self.shape == "tuple" or "keywords" in self.arguments
+        return self.shape == "tuple" or self.is_keywords
 
     @property
     def hazard(self) -> Unpicklable | None:
         return self.entry.unpicklable if self.entry else None
 
     @property
-    def role(self) -> str:
+    def role(self) -> Role | Literal[""]:
         return self.entry.role if self.entry else ""
 
 
@@ -252,6 +335,7 @@ NONE: Values = (Const(None, type(None)),)
 TRUE: Values = (Const(True, bool),)
 SOME_RESULT: Values = (Unknown(is_result=True),)
 FALSE: Values = (Const(False, bool),)
+TOO_MANY = Reason.of(f"it is past the limit of {limits.ALTERNATIVES} alternatives")
 
 
 def constant(value: object) -> Values:
@@ -265,7 +349,7 @@ def boolean(outcome: bool | None) -> Values:
 
 
 def union(*alternatives: Values) -> Values:
-    """All the alternatives, widened to unknown when they are too many: constants go first."""
+    """All the alternatives, widened to unknown when they are too many: constants go first, and suspects last."""
     if len(alternatives) == 1 and len(alternatives[0]) == 1:
         return alternatives[0]
     merged = tuple(dict.fromkeys(chain(*alternatives)))
@@ -275,7 +359,27 @@ def union(*alternatives: Values) -> Values:
     if len(merged) - len(objects) <= limits.CONSTANTS and len(merged) <= limits.ALTERNATIVES:
         return merged
     skipped = (node for value in merged if isinstance(value, Unknown) for node in value.skipped)
-    return (*objects[: limits.ALTERNATIVES - 1], Unknown(skipped=tuple(dict.fromkeys(skipped))))
+    widened = Unknown(skipped=tuple(dict.fromkeys(skipped)))
+    if len(objects) >= limits.ALTERNATIVES:
+        objects.sort(key=is_suspect, reverse=True)
+        widened = widened._replace(reason=TOO_MANY)
+    return (*objects[: limits.ALTERNATIVES - 1], widened)
+
+
+def is_suspect(value: Value, depth: int = 2) -> bool:
+    """Whether the value holds, or may make, something that does not pickle."""
+    if isinstance(value, Method):
+        return is_suspect(value.receiver, depth)
+    if isinstance(value, Function | Class):
+        return "<" in value.qualname or (isinstance(value, Class) and value.names_a_hazard())
+    if not isinstance(value, Instance):
+        return False
+    return bool(value.hazard) or (depth > 0 and any(is_suspect(part, depth - 1) for part in parts_of(value)))
+
+
+def parts_of(instance: Instance) -> Iterator[Value]:
+    """Its attributes and items."""
+    return chain(*instance.attrs.slots.values(), *(instance.items.slots.values() if instance.items else ()))
 
 
 def present(values: Values | None) -> Values:
@@ -296,12 +400,23 @@ def strings(values: Values) -> list[str]:
 
 
 def derived_from(*operands: Values) -> Values:
-    """An unknown result that varies as its operands do."""
+    """An unknown result that varies as its operands do, and is unknown for the same reason."""
     result = ANYTHING
     for values in operands:
         for value in values:
-            if isinstance(value, Unknown) and (value.varies or value.skipped):
-                result = (Unknown(None, value.varies, value.origin, skipped=value.skipped),)
+            if not isinstance(value, Unknown):
+                continue
+            if value.varies or value.skipped or (value.reason is not NO_REASON and result is ANYTHING):
+                result = (
+                    Unknown(
+                        None,
+                        value.varies,
+                        value.origin,
+                        skipped=value.skipped,
+                        is_plain=value.is_plain,
+                        reason=value.reason,
+                    ),
+                )
                 if value.origin:
                     return result
     return result

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from ...state.machine import Machine
-from ...state.values import ANYTHING, NONE, REST, Instance, Library, Values, strings, union
-from .. import attributes, calls, iteration
-from ..arguments import Arguments
-from . import Intrinsic
-
-_OPTION = "option"
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
+from ...state.values import ANYTHING, NONE, REST, Instance, Library, Note, Table, Value, Values, strings, union
+from .. import attributes, calls, containers, iteration
 
 
 def _add_argument(vm: Machine, arguments: Arguments) -> Values:
@@ -34,15 +31,22 @@ def _set_defaults(vm: Machine, arguments: Arguments) -> Values:
 def _add_option(vm: Machine, parsers: Values, name: str, values: Values) -> None:
     for parser in parsers:
         if isinstance(parser, Instance):
-            vm.heap.write(parser.attrs, (_OPTION, name), union(parser.attrs.slots.get((_OPTION, name), ()), values))
+            if not parser.note(Note.OPTIONS):
+                vm.heap.note(parser, Note.OPTIONS, (containers.new(vm, "dict"),))
+            for options in _options_of(parser):
+                vm.heap.write(options, name, union(options.slots.get(name, ()), values))
+
+
+def _options_of(parser: Value) -> list[Table]:
+    noted = parser.note(Note.OPTIONS) if isinstance(parser, Instance) else ()
+    return [options.items for options in noted if isinstance(options, Instance) and options.items]
 
 
 def _parse_args(vm: Machine, arguments: Arguments) -> Values:
     namespace = Instance(Library("argparse.Namespace"), vm.site(), vm.table({REST: ANYTHING}, "attributes"))
     for parser in arguments.get(0):
-        for key, values in parser.attrs.slots.items() if isinstance(parser, Instance) else ():
-            if isinstance(key, tuple) and key[0] == _OPTION:
-                namespace.attrs.slots[key[1]] = values
+        for options in _options_of(parser):
+            namespace.attrs.slots.update(options.slots)
     for given in arguments.get(2, "namespace"):
         for key, values in namespace.attrs.slots.items():
             if isinstance(key, str):

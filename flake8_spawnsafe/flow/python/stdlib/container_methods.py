@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ...state.machine import Machine
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
 from ...state.values import (
     ANYTHING,
     MISSING,
@@ -22,9 +23,7 @@ from ...state.values import (
     union,
 )
 from .. import calls, containers, iteration
-from ..arguments import Arguments
 from ..iteration import Items
-from . import Intrinsic
 
 _Method = Callable[[Machine, Instance, Arguments], Values]
 _FACTORY = "default_factory"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from ...facts import Site
-from ...state.machine import Machine
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
 from ...state.values import (
     ANYTHING,
     NONE,
@@ -15,6 +16,7 @@ from ...state.values import (
     Instance,
     Library,
     Method,
+    Note,
     Slots,
     Values,
     present,
@@ -22,8 +24,6 @@ from ...state.values import (
     union,
 )
 from .. import attributes, calls, classes, containers, functions, iteration
-from ..arguments import Arguments
-from . import Intrinsic
 
 _FIELD = "dataclasses.Field"
 _RECORD_INIT: Values = (Library("dataclasses.dataclass.__init__"),)
@@ -59,7 +59,7 @@ def _take_name(vm: Machine, wrappers: Values, originals: Values) -> Values:
         elif isinstance(wrapper, Class):
             wrapper.disguised = True
         elif isinstance(wrapper, Instance):
-            vm.heap.write(wrapper.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+            vm.heap.note(wrapper, Note.CHANGED_UNSEEN, ANYTHING)
     return wrappers
 
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from ...driver import demand
-from ...state.machine import Machine
-from ...state.values import ANYTHING, REST, SOME_OBJECT, Instance, Value, Values, constant, derived_from, union
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
+from ...state.values import ANYTHING, REST, SOME_OBJECT, Instance, Note, Value, Values, constant, derived_from, union
 from .. import calls, conditions, containers, iteration
-from ..arguments import Arguments
 from ..iteration import Items
-from . import Intrinsic
 
 
 def _items(vm: Machine, arguments: Arguments, position: int = 0) -> Items:
@@ -86,7 +84,7 @@ def _length_of(vm: Machine, value: Value) -> Values:
         calls.call_special(vm, value, "__len__", Arguments([]))
         if value.items is not None:
             slots = containers.slots_of(vm, value)
-            is_untouched = slots and not value.items.stored_at and not demand.unseen_in(value)
+            is_untouched = slots and not value.items.stored_at and not value.note(Note.SKIPPED_CALLS)
             if (value.is_complete or is_untouched) and REST not in slots:
                 return constant(len(slots))
             if conditions.truth_of(value):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from typing import cast
 
 from .... import limits
 from ....project.outline import Imported
-from ...imports import modules, registries
-from ...state.machine import Machine
+from ...imports import modules
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
 from ...state.values import (
     ANYTHING,
     FALSE,
@@ -23,6 +25,7 @@ from ...state.values import (
     Library,
     Method,
     Module,
+    Note,
     Slots,
     Super,
     Table,
@@ -35,8 +38,6 @@ from ...state.values import (
     union,
 )
 from .. import attributes, calls, classes, containers, control, names, operators
-from ..arguments import Arguments
-from . import Intrinsic
 
 
 def _getattr(vm: Machine, arguments: Arguments) -> Values:
@@ -87,14 +88,14 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
                 attributes.put(vm, (owner,), strings(keys)[0], values)
         elif isinstance(owner, Instance) and values and not directly and _has_own_setattr(vm, owner):
             calls.call_special(vm, owner, "__setattr__", Arguments([keys, values]))
-        elif isinstance(owner, Module | Class):
-            vm.note_write(owner.attrs.place, REST, values or ())
+        elif isinstance(owner, Module | Class) and owner.attrs.place:
+            vm.observer.wrote_global(owner.attrs.place, REST, values or ())
         elif isinstance(owner, Unknown) and owner.place:
-            vm.note_write(owner.place, REST, values or ())
+            vm.observer.wrote_global(owner.place, REST, values or ())
         elif isinstance(owner, Instance) and values and values != NONE:
             vm.store(owner.attrs, REST, union(owner.attrs.slots.get(REST, ()), values))
         elif isinstance(owner, Instance):  # Some attribute is cleared, and it may be the one that matters.
-            vm.heap.write(owner.attrs, containers.UNSEEN_CHANGES, ANYTHING)
+            vm.heap.note(owner, Note.CHANGED_UNSEEN, ANYTHING)
     return NONE
 
 
@@ -145,6 +146,9 @@ def _copies(vm: Machine, values: Values, depth: int) -> Values:
         else:
             copy = Instance(value.cls, value.site, table(value.attrs.slots, "attributes"))
             copy.entry, copy.shape, copy.arguments, copy.built = value.entry, value.shape, value.arguments, value.built
+            copy.context, copy.varies = value.context, value.varies
+            for note, noted in value.notes.slots.items() if value.notes else ():
+                vm.heap.note(copy, cast(Note, note), noted)
             copy.items = value.items and table(containers.slots_of(vm, value), "items")
             copies.append(copy)
     return tuple(copies)
@@ -155,16 +159,6 @@ def _replace(vm: Machine, arguments: Arguments) -> Values:
     for name, values in arguments.keywords.items():
         attributes.put(vm, copies, name, values)
     return copies
-
-
-def _dumps(vm: Machine, arguments: Arguments) -> Values:
-    """A program that tries whether a value pickles has a plan for when it does not."""
-    for value in arguments.get(0) if vm.handlers else ():
-        if isinstance(value, Instance):
-            vm.heap.write(value.attrs, containers.UNSEEN_CHANGES, ANYTHING)
-        elif isinstance(value, Function | Class):
-            value.disguised = True
-    return ANYTHING
 
 
 def _isinstance(vm: Machine, arguments: Arguments) -> Values:
@@ -211,14 +205,9 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
 def _import_module(vm: Machine, arguments: Arguments) -> Values:
     given = arguments.get(0, "name", ANYTHING)
     for name in strings(given):
-        registries.note(vm, Imported(name, ""))
+        vm.observer.imported(Imported(name, ""))
     found = [modules.import_module(vm, name, vm.frame.source) for name in strings(given)]
     return union(*found, () if len(found) == len(given) else ANYTHING)
-
-
-def _register_reducer(vm: Machine, arguments: Arguments) -> Values:
-    vm.traffic.reducers.update(cls.site if isinstance(cls, Class) else cls for cls in arguments.get(0))
-    return NONE
 
 
 INTRINSICS: dict[str, Intrinsic] = {
@@ -240,11 +229,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.object.__getattribute__": _getattribute,
     "builtins.object.__getstate__": _getstate,
     "dataclasses.replace": _replace,
-    "pickle.dumps": _dumps,
     "copy.copy": _copy,
     "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
     "importlib.import_module": _import_module,
-    "copyreg.pickle": _register_reducer,
-    "multiprocessing.reduction.ForkingPickler.register": _register_reducer,
-    "multiprocessing.reduction.register": _register_reducer,
 }

@@ -6,12 +6,11 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from ...state.machine import Machine
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
 from ...state.values import ANYTHING, FALSE, NONE, Values, boolean, constant
 from .. import conditions, containers, operators
-from ..arguments import Arguments
 from ..iteration import Items
-from . import Intrinsic
 
 _STRING_METHODS = ("startswith", "endswith", "lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
 

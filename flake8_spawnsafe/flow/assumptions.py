@@ -1,0 +1,171 @@
+"""Every guess that the analysis makes where the values do not decide. `docs/limits.md` has a line for each."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from types import EllipsisType
+
+from ..catalog import Catalog
+from ..index.questions import per_node
+from ..project.sources import Source
+from ..syntax import FunctionNode, defaults, dotted, find, last_name
+from .state.frames import Frame
+from .state.values import Const, Function, Library, PlatformChoice, Unknown, Value, Values, constant, strings
+
+_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc))$", re.IGNORECASE)
+_LIBRARY_FLAG = re.compile(
+    r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
+)
+_PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
+_SCALARS = _PLAIN_TYPES | {"int", "bool"}
+_PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
+_PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
+_PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
+_START_METHODS = frozenset({"fork", "spawn", "forkserver"})
+TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
+
+
+def counts_workers(name: str) -> bool:
+    """A variable with a name such as `num_workers` holds a number of workers."""
+    return _WORKER_COUNT.search(name) is not None
+
+
+@lru_cache(maxsize=4096)
+def has_workers(question: str) -> bool | None:
+    """An unknown number of workers is above zero. Gives the answer to a question, such as `args.workers Gt 0`."""
+    subject, _, comparison = question.partition(" ")
+    if not counts_workers(subject):
+        return None
+    if not comparison:
+        return True if re.search(r"\b_?(num|n)_\w+$", subject) else None
+    return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
+
+
+def is_library_flag(name: str) -> bool:
+    """A library's name that looks like a setting may be false. Any other is a function, class or module."""
+    return _LIBRARY_FLAG.search(name) is not None
+
+
+def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
+    """A library's constant, such as `Backend.NCCL`, equals no string that does not spell its name."""
+    return bool(unknown.constant_name) and other.type is str and other.value.upper() != unknown.constant_name
+
+
+def changes_its_object(method: str, catalog: Catalog) -> bool:
+    """Whatever an unknown global is, it is changed by a method with the name of one that changes a library's."""
+    return method in catalog.listed("mutators")
+
+
+def is_converted_in_place(target: ast.expr, value: ast.expr) -> bool:
+    """`d[key] = dict(d[key])` is done for each key, so that the old items are gone."""
+    if not (isinstance(target, ast.Subscript) and isinstance(value, ast.Call) and value.args):
+        return False
+    return isinstance(value.args[0], ast.Subscript) and ast.unparse(value.args[0]) == ast.unparse(target)
+
+
+def follows_the_data(frame: Frame) -> bool:
+    """A path that a plain call or a computed variable has picked depends on the user's data, not on an option."""
+    test = frame.passed_test
+    if isinstance(test, ast.Name) and frame.function:
+        signature = frame.function.node.args
+        return all(parameter.arg != test.id for parameter in (*signature.args, *signature.kwonlyargs))
+    return isinstance(test, ast.Call) and isinstance(test.func, ast.Name) and test.func.id not in TYPE_TESTS
+
+
+def is_test_for_the_parent(lefts: Values, rights: Values) -> bool:
+    """A comparison with the name of the main module or process is a main guard, wherever the other side is from."""
+    return lefts in _PARENT_NAMES or rights in _PARENT_NAMES
+
+
+def is_chosen_by_platform(value: object, frame: Frame) -> bool:
+    """The name of a start method that is written after a test of the platform depends on that test."""
+    return frame.platform_tested and value in _START_METHODS
+
+
+def is_explicit_fork(method: Value) -> bool:
+    """Fork is meant for every platform unless a test of the platform chose it."""
+    return isinstance(method, Const) and method.value == "fork" and method.type is not PlatformChoice
+
+
+def prefer_explicit_fork(owners: Values) -> Values:
+    """Of several contexts, one that may be an explicit fork speaks for all."""
+    forked = tuple(o for o in owners if isinstance(o, Library) and any(map(is_explicit_fork, o.context)))
+    return forked or owners
+
+
+def formats_coarsely(formats: Values) -> bool:
+    """A time that is formatted without its minutes is the same when a worker imports the module."""
+    return any(re.search("%[Ymd]", text) and not re.search("%[MSsfXTc]", text) for text in strings(formats))
+
+
+def returns_plain_data(function: Function) -> bool:
+    """A function that is annotated to return strings, paths or arrays does so."""
+    annotation = getattr(function.node, "returns", None)
+    return annotation is not None and _is_plain_type(annotation)
+
+
+@per_node
+def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> list[str]:
+    """A parameter whose default is a number, or that is annotated as plain data, is given nothing else."""
+    numbers = [name for name, node in defaults(function).items() if type(getattr(node, "value", None)) in (int, float)]
+    parameters = (*function.args.args, *function.args.kwonlyargs)
+    return [
+        *numbers,
+        *(item.arg for item in parameters if item.annotation and _is_plain_type(item.annotation, _SCALARS)),
+    ]
+
+
+def looks_before_it_acts(code: ast.AST) -> bool:
+    """Code that asks whether some path exists has asked about the one that it then makes or deletes."""
+    return any(last_name(call.func) in _PROBES for call in find(code, ast.Call))
+
+
+@per_node
+def appends_to_a_file(_source: Source, tree: ast.Module) -> bool:
+    """A module that appends to some file appends to the one that its import writes."""
+    for call in find(tree, ast.Call):
+        name = last_name(call.func)
+        modes = [*(call.args if name == "open" else ()), *(item.value for item in call.keywords if item.arg == "mode")]
+        if name.endswith("FileHandler") or any(re.fullmatch("a[bt+]*", text) for text in _strings_in(modes)):
+            return True
+    return False
+
+
+@per_node
+def mocks_the_workers(_source: Source, tree: ast.Module) -> bool:
+    """A test file that patches a process, pool or loader anywhere starts no real one."""
+    patches = (call for call in find(tree, ast.Call) if re.search("patch|setattr", dotted(call.func)))
+    return any(re.search(r"(Process|Pool|DataLoader)\w*$", text) for c in patches for text in _strings_in(c.args))
+
+
+def is_skipped_by_start_method(definition: ast.AST) -> bool:
+    """A test whose `skip` decorator speaks of start methods runs only where it works."""
+    decorators = getattr(definition, "decorator_list", ())
+    skips = (node for node in decorators if isinstance(node, ast.Call) and "skip" in dotted(node.func).lower())
+    others = (dotted(node) for node in decorators if "skip" in dotted(node).lower())
+    return any(re.search("fork|spawn|start_method", text, re.I) for text in (*map(ast.unparse, skips), *others))
+
+
+def has_been_mended(hook: Value) -> bool:
+    """A `__getattr__` that names AttributeError was mended for the Pythons that its author cares about."""
+    return isinstance(hook, Function) and any(name.id == "AttributeError" for name in find(hook.node, ast.Name))
+
+
+def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
+    match node:
+        case ast.Constant(value=None | EllipsisType()):
+            return True
+        case ast.Tuple(elts=parts):
+            return all(_is_plain_type(part, names) for part in parts)
+        case ast.BinOp(left=left, right=right):
+            return _is_plain_type(left, names) and _is_plain_type(right, names)
+        case ast.Subscript(value=generic, slice=inner):
+            return last_name(generic) in _PLAIN_GENERICS and _is_plain_type(inner, names)
+    return last_name(node) in names
+
+
+def _strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
+    return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -1,0 +1,31 @@
+"""Through which of its import statements the checked file comes by each file that a finding will cite."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from ...index.questions import imported_by
+from ...syntax import all_statements, statements_in, tests_module_name
+from ..facts import Site
+from ..state.machine import Machine
+
+
+def locate_imports(vm: Machine, tree: ast.Module) -> None:
+    facts = vm.facts
+    stacks = [boundary.started for boundary in facts.starts_at_import]
+    stacks += [effect.stack for effect in facts.effects] + [clash.stack for clash in facts.clashes]
+    if run_at_import := {stack[-1].source.path for stack in stacks} - {facts.source.path}:
+        _locate(vm, run_at_import, statements_in(node for node in tree.body if not tests_module_name(node)))
+    if facts.unreadable:
+        _locate(vm, set(facts.unreadable), all_statements(tree))
+
+
+def _locate(vm: Machine, paths: set[str], statements: Iterable[ast.stmt]) -> None:
+    script = vm.facts.source
+    for statement in statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            imported = imported_by(statement)
+            closure = (source.path for source in vm.project.import_closure(script, imported))
+            for path in paths.intersection((*vm.project.files_run_by(imported, script), *closure)):
+                vm.facts.imports.setdefault(path, Site(script, statement))

@@ -1,0 +1,56 @@
+"""What of the checked file has been run and used, and so what is left for entries and latent findings."""
+
+from __future__ import annotations
+
+import ast
+
+from ..facts import Site
+from ..pickle.dump import Pickler
+from ..state.frames import Frame
+from ..state.machine import Machine, Phase
+from ..state.values import Class, Function, Instance, Method, Value
+
+MEANT_FOR_WORKERS = ("dataset", "transform", "process")
+
+
+class Coverage:
+    def __init__(self, vm: Machine) -> None:
+        self._vm = vm
+        self.reached: dict[tuple[ast.AST, ast.AST | None], None] = {}
+        """Each function that has run; a method, also with each class on whose object it has."""
+        self.defined: list[Function | Class] = []
+        self.callbacks: list[Function | Method] = []
+        """Those that were given to code that was not followed."""
+        self.made: dict[Class, Instance] = {}
+        """The last object of each class."""
+        self.used_classes: set[Site] = set()
+        """Those that the file has put to use in its own process."""
+        self._used_directly: set[Instance] = set()
+
+    def reach(self, function: Function, cls: Value | None = None) -> None:
+        self.reached[function.node, None] = None
+        if isinstance(cls, Class):
+            self.reached[function.node, cls.site.node] = None
+
+    def is_pending(self, function: Function, cls: Class | None = None) -> bool:
+        return (function.node, cls and cls.site.node) not in self.reached
+
+    def record_direct_use(self, instance: Instance) -> None:
+        """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""
+        vm = self._vm
+        if instance.role not in MEANT_FOR_WORKERS or instance in self._used_directly or vm.phase is Phase.WORKER:
+            return
+        frame: Frame | None = vm.frame
+        while frame is not None:
+            if any(cls.entry and cls.entry.role in MEANT_FOR_WORKERS for cls in frame.owner):
+                return  # A dataset's own methods run wherever the dataset does.
+            frame = frame.caller
+        self._used_directly.add(instance)
+        pickler = Pickler(vm, vm.site())
+        pickler.dump("", (instance,))
+        vm.facts.used_without_workers.update(failure.cause for failure in pickler.failures)
+        self.record_judged(pickler)
+
+    def record_judged(self, pickler: Pickler) -> None:
+        for instance in pickler.parts:
+            self.used_classes.update(base.site for base in instance.mro if isinstance(base, Class))

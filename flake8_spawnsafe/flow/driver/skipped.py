@@ -1,0 +1,104 @@
+"""What a skipped call could have contributed to a value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+
+from ...index.origins import Product
+from ...index.outliving import ANY_ATTRIBUTE
+from ...index.products import RESULT, Answer, Code
+from ..python import attributes
+from ..state.arguments import Arguments
+from ..state.machine import Machine
+from ..state.values import (
+    Class,
+    Const,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Marker,
+    Method,
+    Module,
+    Unknown,
+    Value,
+    is_suspect,
+    parts_of,
+)
+
+
+class SkippedCall:
+    """A function, and all that it has been given."""
+
+    def __init__(self, vm: Machine, function: Function) -> None:
+        self._vm = vm
+        self.function = function
+        self._given: dict[Value, None] = {}
+        self._classes: dict[Class, None] = {}
+        self._answers: dict[str, Answer] = {}
+
+    def add(self, arguments: Arguments) -> None:
+        closure = self.function.closure
+        for value in chain(*arguments.all(), *(closure.table.slots.values() if closure else ())):
+            if not isinstance(value, Const | Unknown | Marker):
+                self._given[value] = None
+                cls = value.cls if isinstance(value, Instance) else value
+                if isinstance(cls, Class) and cls not in self._classes:
+                    self._classes[cls] = None
+                    self._answers.clear()
+
+    def may_set(self, attribute: str) -> bool:
+        return attribute == RESULT or self._ask(attribute).is_possible
+
+    def passes_on(self, attribute: str) -> bool:
+        """Whether that attribute, or the result, may come from an argument."""
+        answer = self._ask(attribute)
+        return answer.has_parameters or answer.product is Product.HAZARDS
+
+    def may_give(self, attribute: str, least: Product) -> bool:
+        """Whether that attribute, or the result, may come to hold so much."""
+        answer = self._ask(attribute)
+        if answer.product >= least:
+            return True
+        return answer.has_parameters and any(self._holds(value, least, depth=3) for value in self._given)
+
+    def may_shape_a_value(self, least: Product) -> bool:
+        """Through its result or its arguments. It may also be the call that clears a handle."""
+        if self.may_give(RESULT, least) or self.may_give(ANY_ATTRIBUTE, least):
+            return True
+        return self.may_set(ANY_ATTRIBUTE) and any(map(is_suspect, self._given))
+
+    def _ask(self, attribute: str) -> Answer:
+        if attribute not in self._answers:
+            self._answers[attribute] = self._vm.products.ask(self.function.site, attribute, self._methods)
+        return self._answers[attribute]
+
+    def _methods(self, name: str) -> Iterator[Code]:
+        bases = dict.fromkeys(base for cls in self._classes for base in cls.mro if isinstance(base, Class))
+        for value in chain(*(base.attrs.slots.get(name, ()) for base in bases)):
+            for function in value.getter if isinstance(value, Descriptor) else (value,):
+                if isinstance(function, Function | Class):
+                    yield function.site
+
+    def _holds(self, value: Value, least: Product, depth: int) -> bool:
+        """Whether a callee could get so much out of the value, by keeping it or by calling it."""
+        if isinstance(value, Instance):
+            if value.hazard or value.paused or (isinstance(value.cls, Class) and self._is_unusual(value.cls, least)):
+                return True
+            return depth > 0 and any(self._holds(part, least, depth - 1) for part in parts_of(value))
+        if isinstance(value, Method):
+            return self._holds(value.function, least, depth) or self._holds(value.receiver, least, depth)
+        if isinstance(value, Function | Class):
+            product = self._vm.products.ask(value.site, RESULT, lambda _: ()).product
+            return self._is_unusual(value, least) or product >= least
+        if isinstance(value, Library) and not value.is_module:
+            entry = self._vm.catalog.entry(value.name)
+            return entry is not None and self._vm.catalog.may_give_a_hazard(entry)
+        return isinstance(value, Module | Library)
+
+    def _is_unusual(self, definition: Function | Class, least: Product) -> bool:
+        """Whether pickle may not find it by its name, or may stumble over its objects."""
+        if least is Product.OBJECTS or "<" in definition.qualname or definition.module.is_main:
+            return True
+        return isinstance(definition, Class) and bool(attributes.in_bases(self._vm, definition.mro, "__getattr__"))

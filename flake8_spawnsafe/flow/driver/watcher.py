@@ -1,0 +1,140 @@
+"""The observer: passes each event of the interpreter on to the parts of the analysis that it concerns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+
+from ...catalog.schema import Entry
+from ...project.outline import Imported
+from ...project.sources import Source
+from ...syntax import FunctionNode
+from ..spawn import start_methods
+from ..spawn.boundaries import Boundaries
+from ..spawn.child import Child
+from ..spawn.environment import Environment
+from ..spawn.global_writes import GlobalWrites
+from ..spawn.reimport import Reimport
+from ..state.arguments import Arguments
+from ..state.frames import Frame
+from ..state.machine import Machine, Phase
+from ..state.observer import Observer
+from ..state.places import Place
+from ..state.values import Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
+from .coverage import Coverage
+from .demand import Demand
+from .leads import Leads
+from .repeats import Repeats
+
+
+class Watcher(Observer):
+    def __init__(self, vm: Machine) -> None:
+        self._vm = vm
+        self.writes = GlobalWrites(vm)
+        self.reimport = Reimport(vm)
+        self.environment = Environment(vm)
+        self.boundaries = Boundaries(vm, self.writes)
+        self.child = Child(vm, self.writes, self.reimport, self.environment)
+        self.coverage = Coverage(vm)
+        self.leads = Leads(vm, self.boundaries)
+        self.demand = Demand(vm, self.leads, self.writes, self.boundaries, self.reimport)
+        self.repeats = Repeats(vm, self.leads, self.writes, self.boundaries)
+
+    def should_follow(self, function: Function, arguments: Arguments) -> bool:
+        return self.demand.should_follow(function, arguments)
+
+    def recall(self, function: Function, arguments: Arguments) -> Values:
+        if (earlier := self.repeats.find(function, arguments)) is None:
+            return ()
+        caller = self._vm.frame
+        if not earlier.result and (caller.follows_all or caller.is_needed or function.node in self.demand.needed):
+            return ()
+        self.writes.restore(earlier.writes)
+        return earlier.result or self.demand.skip(function, arguments)
+
+    def should_decorate(self, statement: FunctionNode) -> bool:
+        return self.demand.should_decorate(statement)
+
+    def skipped(self, function: Function, arguments: Arguments) -> Values:
+        return self.demand.skip(function, arguments)
+
+    def entered(self, frame: Frame, arguments: Arguments) -> None:
+        function, caller = frame.function, self._vm.frame
+        assert function is not None
+        frame.is_needed = function.node in self.demand.needed or (caller.is_needed and not function.module.is_main)
+        is_free = function.module.is_main or self._vm.phase is Phase.WORKER
+        frame.is_detour = not (is_free or self.leads.is_on_the_way(function, arguments))
+        self.repeats.begin(frame)
+        self.coverage.reach(function)
+        for receiver in arguments.get(0) if function.owner else ():
+            self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
+
+    def left(self, frame: Frame, result: Values) -> None:
+        self.repeats.finish(frame, result)
+
+    def sent(self, values: Values) -> None:
+        self.demand.require_for_sending(values)
+
+    def required(self, values: Values) -> None:
+        self.demand.require(values)
+
+    def asked_unknown(self, owner: Unknown, name: str) -> None:
+        self.demand.require_for_attribute(owner, name)
+
+    def called_unknown(self, callee: Value, arguments: Arguments) -> None:
+        if isinstance(callee, Unknown):
+            self.demand.require_for_call(callee, arguments)
+
+    def watch_round(self) -> Callable[[], bool]:
+        return self.boundaries.watch_round()
+
+    def defined(self, definition: Function | Class) -> None:
+        if definition.module.is_main:
+            self.coverage.defined.append(definition)
+
+    def made(self, instance: Instance) -> None:
+        if isinstance(instance.cls, Class) and instance.cls.module.is_main:
+            self.coverage.made[instance.cls] = instance
+
+    def stored(self, owner: Instance | Class, name: str, values: Values) -> None:
+        self.leads.record_store(owner, name, values)
+
+    def used(self, value: Value) -> None:
+        self.reimport.record_use(value)
+
+    def consumed(self, instance: Instance) -> None:
+        self.coverage.record_direct_use(instance)
+
+    def escaped(self, value: Value, depth: int) -> None:
+        if isinstance(value, Instance | Unknown):
+            self.reimport.record_use(value)
+            self.boundaries.escape(value, depth)
+        elif isinstance(value, Function | Method) and self._vm.phase is Phase.SCRIPT and not self._vm.importing:
+            self.coverage.callbacks.append(value)
+
+    def imported(self, imported: Imported) -> None:
+        self.writes.record_import(imported)
+
+    def read_global(self, place: Place, key: Hashable) -> None:
+        self.writes.record_read(place, key)
+
+    def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
+        self.writes.record_write(place, key, values, before)
+
+    def found_empty(self, registry: Place, owner: Source) -> None:
+        self.writes.record_empty(registry, owner)
+
+    def library_called(self, callee: Library | None, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
+        if callee and entry.start_method:
+            return start_methods.call(self._vm, callee, entry.start_method, variables)
+        return self.reimport.record_call(entry, arguments, variables)
+
+    def library_built(self, instance: Instance, entry: Entry) -> None:
+        for value in self.boundaries.prepare(instance) if entry.workers else ():
+            if isinstance(value, Instance):
+                self.coverage.record_direct_use(value)
+
+    def library_acted(self, owner: Instance, entry: Entry, variables: Slots) -> None:
+        if entry.starts:
+            self.boundaries.start(owner)
+        if entry.tasks:
+            self.boundaries.give_task(owner, entry, variables)

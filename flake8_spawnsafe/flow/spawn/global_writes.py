@@ -1,0 +1,89 @@
+"""Who writes and who reads the state that importing makes: the parent, every import, or a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import cast
+
+from ... import limits
+from ...project.outline import Imported
+from ...project.sources import Source
+from ..facts import Site
+from ..state.machine import Machine, Phase
+from ..state.places import Globals, Place, Slot
+from ..state.values import Unknown, Value, Values, Varies, Write
+
+LATE_IMPORTS = Globals("imports that only the parent runs")
+"""Its keys are the files that they run."""
+
+
+class GlobalWrites:
+    def __init__(self, vm: Machine) -> None:
+        self._vm = vm
+        self._by_parent = vm.heap.table({})
+        self.by_import: dict[Slot, list[Write]] = {}
+        self.by_worker: set[Slot] = set()
+        self.worker_reads: dict[Slot, Site] = {}
+        self.empty_registries: dict[Place, tuple[Source, Site]] = {}
+        """The containers that the worker found empty: the file that makes each, and where the worker looked."""
+        self.from_environment: set[Slot] = set()
+        """Those that took their value from the environment before the parent set them."""
+
+    def by_parent(self) -> dict[Slot, list[Write]]:
+        """The last writes on the present path that a child's import does not repeat."""
+        slots = self._by_parent.slots.items()
+        return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
+
+    @property
+    def has_parent_writes(self) -> bool:
+        return any(cast(Slot, slot)[0] != LATE_IMPORTS for slot in self._by_parent.slots)
+
+    def has_writes_in(self, source: Source) -> bool:
+        """Whether that file has set a global on the present path."""
+        writes = (write for slot, each in self.by_parent().items() if slot[0] != LATE_IMPORTS for write in each)
+        return any(write.site.source is source for write in writes)
+
+    def fingerprint(self) -> Hashable:
+        """Equal where the parent has set the same globals."""
+        return frozenset(self._by_parent.slots)
+
+    def restore(self, writes: dict[Slot, list[Write]]) -> None:
+        for slot, each in writes.items():
+            self._vm.heap.write(self._by_parent, slot, tuple(each))
+
+    def begin_worker(self) -> None:
+        self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
+
+    def record_read(self, place: Place, key: Hashable) -> None:
+        if self._is_worker_itself():
+            self.worker_reads.setdefault((place, key), self._vm.site())
+
+    def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
+        vm = self._vm
+        slot, write = (place, key), Write(vm.site(), values)
+        if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
+            self.from_environment.add(slot)
+        if vm.is_repeated_by_workers:
+            self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
+        elif vm.phase is Phase.WORKER:
+            self.by_worker.add(slot)
+        else:  # A statement that stands at the top level itself is run by the child too.
+            vm.heap.write(self._by_parent, slot, None if vm.importing is vm.frame.node else (write,))
+
+    def record_import(self, imported: Imported) -> None:
+        vm = self._vm
+        if vm.importing is None and vm.phase is not Phase.REIMPORT:
+            for source in vm.project.sources_run_by([imported], vm.frame.source):
+                self.record_write(LATE_IMPORTS, source, ())
+
+    def record_empty(self, registry: Place, owner: Source) -> None:
+        if self._is_worker_itself():
+            self.empty_registries.setdefault(registry, (owner, self._vm.site()))
+
+    def _is_worker_itself(self) -> bool:
+        """And not an import that it has set off."""
+        return self._vm.phase is Phase.WORKER and not self._vm.imports.under_way
+
+
+def _is_from_environment(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT

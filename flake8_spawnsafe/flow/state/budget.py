@@ -1,0 +1,34 @@
+"""The one allowance that bounds the work of the analysis."""
+
+from __future__ import annotations
+
+from ... import limits
+
+
+class Budget:
+    """Steps for one run of an entry, the script, a worker or an imported statement. Each has the same number.
+
+    Once they are spent, statements still run, but no call is followed and no loop is unrolled.
+    """
+
+    __slots__ = ("left", "own_steps", "reserve")
+
+    def __init__(self) -> None:
+        self.left = limits.STEPS
+        self.reserve = 0
+        """What a detour must leave for the rest of the entry."""
+        self.own_steps = 0
+        """How many went into the checked file."""
+
+    @property
+    def is_spent(self) -> bool:
+        return self.left <= self.reserve
+
+    def begin_detour(self) -> None:
+        """A call that is not known to start workers gets only a share, so that it cannot starve one that does."""
+        self.reserve = self.reserve or max(self.left - limits.STEPS // limits.DETOURS, 0)
+
+    @property
+    def is_spent_on_the_checked_file(self) -> bool:
+        """Then the file is at fault itself, and not what it calls."""
+        return self.is_spent and self.own_steps > limits.STEPS // 2

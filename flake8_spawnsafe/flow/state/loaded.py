@@ -1,0 +1,26 @@
+"""What has been imported so far."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+
+from ...project.sources import Source
+from .values import Module, Values
+
+
+class LoadedModules:
+    def __init__(self) -> None:
+        self.modules: dict[Hashable, Module] = {}
+        self.resolved: dict[tuple[str, Source], Values] = {}
+        """By the name in an import statement, and the file in which that stands."""
+        self.under_way = 0
+        self.files: dict[ast.stmt, Source] = {}
+        """Of each top-level statement that has been run."""
+        self.effects_have_run = False
+        self.searched_files = 0
+        self.searched_registries: set[Source] = set()
+        self.replaced_names: set[str] = set()
+        """The attributes of libraries that the program has assigned to."""
+        self.library_entries: set[str] = set()
+        """The catalogued classes of which an object was made, and whose libraries are therefore imported."""

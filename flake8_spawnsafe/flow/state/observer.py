@@ -1,0 +1,91 @@
+"""All that Python's semantics know of the rest of the analysis: whom they ask what to follow, and tell what happens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Protocol
+
+from ...catalog.schema import Entry
+from ...project.outline import Imported
+from ...project.sources import Source
+from ...syntax import FunctionNode
+from .arguments import Arguments
+from .places import Place
+from .values import Class, Function, Instance, Library, Slots, Unknown, Value, Values
+
+if TYPE_CHECKING:
+    from .frames import Frame
+
+
+class Observer(Protocol):
+    def should_follow(self, function: Function, arguments: Arguments) -> bool:
+        """Whether to run the call."""
+
+    def should_decorate(self, statement: FunctionNode) -> bool:
+        """Whether to run the function's decorators."""
+
+    def skipped(self, function: Function, arguments: Arguments) -> Values:
+        """A call is not run. Gives its result."""
+
+    def recall(self, function: Function, arguments: Arguments) -> Values:
+        """The result of the call, if running it would only repeat an earlier one."""
+
+    def entered(self, frame: Frame, arguments: Arguments) -> None:
+        """A call is about to run in this frame."""
+
+    def left(self, frame: Frame, result: Values) -> None:
+        """The call has returned."""
+
+    def sent(self, values: Values) -> None:
+        """These unknown values are pickled, so the skipped calls behind them must be run if they may make a hazard."""
+
+    def required(self, values: Values) -> None:
+        """The outcome depends on these values, so any skipped calls behind them must be run after all."""
+
+    def asked_unknown(self, owner: Unknown, name: str) -> None:
+        """An attribute of an unknown value is read."""
+
+    def called_unknown(self, callee: Value, arguments: Arguments) -> None:
+        """Something that has no known code is called."""
+
+    def watch_round(self) -> Callable[[], bool]:
+        """A loop's round begins. The result, called after it, tells whether another round could go differently."""
+
+    def defined(self, definition: Function | Class) -> None:
+        """A `def` or `class` statement has run."""
+
+    def made(self, instance: Instance) -> None:
+        """A class of the project has made an object, whose `__init__` is about to run."""
+
+    def stored(self, owner: Instance | Class, name: str, values: Values) -> None:
+        """An attribute is set."""
+
+    def used(self, value: Value) -> None:
+        """The value is asked for an attribute, or is given to code that is not followed."""
+
+    def consumed(self, instance: Instance) -> None:
+        """The object is indexed, iterated or called."""
+
+    def escaped(self, value: Value, depth: int) -> None:
+        """Code that is not followed can get at the value, and at what it holds down to `depth`."""
+
+    def imported(self, imported: Imported) -> None:
+        """An import statement runs."""
+
+    def read_global(self, place: Place, key: Hashable) -> None:
+        """State that importing made is read."""
+
+    def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
+        """State that importing made is changed. No values stand for a deletion."""
+
+    def found_empty(self, registry: Place, owner: Source) -> None:
+        """A module-level container of the file `owner` is looked into, and no import has filled it."""
+
+    def library_called(self, callee: Library | None, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
+        """A catalogued function or, without `callee`, a method is called. Gives its result, unless the entry does."""
+
+    def library_built(self, instance: Instance, entry: Entry) -> None:
+        """A catalogued constructor has stored its arguments."""
+
+    def library_acted(self, owner: Instance, entry: Entry, variables: Slots) -> None:
+        """A catalogued constructor or method of `owner` has done what its entry says."""

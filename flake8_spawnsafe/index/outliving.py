@@ -1,0 +1,115 @@
+"""Which expressions of a function may give a value, or a part of one, that outlives its call.
+
+Order and branches are ignored, so the answer holds for every call. It errs towards too many expressions.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..project.sources import Source
+from ..syntax import FunctionNode, defaults, find, head, last_name, statements_in, targets_of
+from .questions import may_name
+
+ANY_ATTRIBUTE = "*"
+_FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
+
+
+class Outliving(NamedTuple):
+    node: ast.AST
+    is_whole: bool = True
+    """Otherwise only what the value holds or yields lives on, as with a file whose lines are kept."""
+
+
+class Body:
+    """What a function returns or stores outside itself, and what each of its variables may hold."""
+
+    def __init__(self, source: Source, function: FunctionNode) -> None:
+        signature = function.args
+        parameters = (*signature.posonlyargs, *signature.args, *signature.kwonlyargs, signature.vararg, signature.kwarg)
+        self.parameters = {parameter.arg for parameter in parameters if parameter}
+        self.assigned: dict[str, list[Outliving]] = {}
+        self.filled: dict[str, list[tuple[str, Outliving]]] = {}
+        """By variable: what is put into the object that it holds, each after its attribute if that is known."""
+        self.delegated: list[ast.Call] = []
+        """Calls that are made for their effect, which may be on any object that they are given."""
+        self.returned: list[Outliving] = []
+        self._declared: set[str] = set()
+        for name, default in defaults(function).items():
+            self.assigned[name] = [Outliving(default)]
+        for statement in statements_in(function.body):
+            self._read(statement)
+        for named in find(function, ast.NamedExpr) if may_name(source, function, ":=") else ():
+            self._assign(named.target, Outliving(named.value))
+
+    def stored(self) -> Iterator[tuple[str, Outliving]]:
+        """What goes into globals, and into objects that may have been there before the call."""
+        for name, contents in self.filled.items():
+            if name in self.parameters or not all(map(_is_new, self.assigned.get(name, [None]))):
+                yield from contents
+        for name in self._declared:
+            yield from ((name, value) for value in self.assigned.get(name, ()))
+
+    def _read(self, statement: ast.stmt) -> None:
+        match statement:
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.AugAssign(value=value):
+                for target in targets_of(statement):
+                    self._assign(target, Outliving(value, is_whole=target in _whole_targets(statement)))
+            case ast.For(iter=iterable) | ast.AsyncFor(iter=iterable):
+                for target in targets_of(statement):
+                    self._assign(target, Outliving(iterable, is_whole=False))
+            case ast.With(items=items) | ast.AsyncWith(items=items):
+                for item in items:
+                    if item.optional_vars:
+                        self._assign(item.optional_vars, Outliving(item.context_expr))
+            case ast.Return(value=ast.expr() as value) | ast.Expr(value=ast.Yield() | ast.YieldFrom() as value):
+                self.returned.append(Outliving(value))
+            case ast.Expr(value=ast.Call() as call) | ast.Expr(value=ast.Await(value=ast.Call() as call)):
+                self._read_call(call)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self.assigned.setdefault(statement.name, []).append(Outliving(statement))
+            case ast.Match(subject=subject, cases=cases):
+                for capture in (node for case in cases for node in find(case.pattern, ast.MatchAs)):
+                    self.assigned.setdefault(capture.name or "_", []).append(Outliving(subject))
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                self._declared.update(names)
+
+    def _assign(self, target: ast.expr, value: Outliving) -> None:
+        if isinstance(target, ast.Name):
+            self.assigned.setdefault(target.id, []).append(value)
+        else:
+            self._fill(target, value)
+
+    def _fill(self, holder: ast.expr, value: Outliving) -> None:
+        attribute = ANY_ATTRIBUTE
+        while isinstance(holder, ast.Attribute | ast.Subscript):
+            attribute, holder = getattr(holder, "attr", ANY_ATTRIBUTE), holder.value
+        attribute = ANY_ATTRIBUTE if attribute == "__dict__" else attribute
+        self.filled.setdefault(head(holder), []).append((attribute, value))
+
+    def _read_call(self, call: ast.Call) -> None:
+        name = last_name(call.func)
+        if name in ("setattr", "__setattr__") and call.args:
+            self._fill(call.args[0], Outliving(call.args[-1]))
+        elif isinstance(call.func, ast.Attribute) and name in _FILLING_METHODS:
+            for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+                self._fill(call.func.value, Outliving(argument, is_whole=name not in ("extend", "update")))
+        else:
+            self.delegated.append(call)
+            if (
+                isinstance(call.func, ast.Attribute)
+                and (owner := head(call.func)) in self.assigned.keys() - self.parameters
+            ):
+                self.assigned[owner] += map(Outliving, (*call.args, *(keyword.value for keyword in call.keywords)))
+
+
+def _whole_targets(statement: ast.stmt) -> list[ast.expr | None]:
+    """Those that are not unpacked."""
+    return [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
+
+
+def _is_new(value: Outliving | None) -> bool:
+    """Whether it is surely no part of something older."""
+    return value is not None and not isinstance(value.node, ast.Name | ast.Attribute | ast.Subscript)

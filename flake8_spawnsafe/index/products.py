@@ -1,0 +1,132 @@
+"""What a call may return or store, as far as the syntax of the function and of its callees tells.
+
+Most helpers compute paths, numbers and arrays. Running them could show nothing about what a worker is sent.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, cast
+
+from ..project.imports import Project
+from ..project.sources import Source
+from ..syntax import FunctionNode, dotted, statements_in, targets_of
+from .origins import Origins, Product
+from .outliving import ANY_ATTRIBUTE, Body
+from .questions import is_generator, per_node
+from .references import References
+
+RESULT = ""
+"""In the place of an attribute's name: the question is about what the call returns."""
+_HOOKS = frozenset({"__getattr__", "__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setitem__"})
+
+Code = tuple[Source, ast.AST]
+
+
+class Answer(NamedTuple):
+    is_possible: bool
+    """False if the call cannot set that attribute at all."""
+    product: Product
+    has_parameters: bool
+    """It may also be what the call was given."""
+
+
+class Products:
+    def __init__(self, project: Project, references: References) -> None:
+        self._project = project
+        self._references = references
+
+    def ask(self, code: Code, attribute: str, methods: Callable[[str], Iterable[Code]]) -> Answer:
+        """What the call may put into that attribute of an argument. `methods` finds the arguments' by their name."""
+        is_possible, product, has_parameters = False, Product.DATA, False
+        questions, seen = [(code, attribute)], {(code, attribute)}
+        for (source, node), asked in questions:
+            further: list[tuple[Code, str]] = []
+            for origins in self._origins(source, node, asked):
+                is_possible, product = True, max(product, origins.product)
+                has_parameters |= origins.has_parameters and (asked != RESULT or node is code[1])
+                further += ((other, RESULT) for other in self._callees(origins, methods))
+            if product is Product.HAZARDS:
+                break
+            if asked != RESULT and isinstance(node, FunctionNode):
+                further += ((other, asked) for other in self._callees(self._delegates(source, node), methods))
+            questions += (question for question in dict.fromkeys(further) if question not in seen)
+            seen.update(further)
+        return Answer(is_possible, product, has_parameters)
+
+    def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
+        for name in origins.methods:
+            yield from methods(name)
+        for source, first in origins.definitions:
+            self._project.cache.note_parsed(source)
+            last = first + source.outline.statement_at(first).code.count("\n")
+            if source.tree is None:
+                yield source, _UNKNOWN_CODE
+            else:
+                block = (statement for statement in source.tree.body if first <= statement.lineno <= last)
+                yield from ((source, statement) for statement in statements_in(block))
+
+    def _origins(self, source: Source, node: ast.AST, asked: str) -> list[Origins]:
+        """Kept with the tree, for this project's catalogue and imports."""
+        key = self, node, asked
+        if key not in source.notes:
+            source.notes[key] = list(self._read(source, node, asked))
+        return cast(list[Origins], source.notes[key])
+
+    def _read(self, source: Source, node: ast.AST, asked: str) -> Iterator[Origins]:
+        body = _body_of(source, node) if isinstance(node, FunctionNode) else None
+        origins = Origins(self._project, self._references, source, body)
+        if body and asked != RESULT:
+            stored = [value for name, value in body.stored() if asked == name or ANY_ATTRIBUTE in (asked, name)]
+            if not stored:
+                return
+            for value in stored:
+                origins.add(*value)
+        elif isinstance(node, ast.ClassDef):
+            yield from self._read_class(source, node, asked)
+        elif asked != RESULT:
+            return
+        elif body and isinstance(node, FunctionNode):
+            origins.product = Product.HAZARDS if is_generator(source, node) else Product.DATA
+            for value in body.returned:
+                origins.add(*value)
+        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
+            origins.add(node.value)
+        elif isinstance(node, ast.expr):
+            origins.product = Product.HAZARDS
+        yield origins
+
+    def _read_class(self, source: Source, cls: ast.ClassDef, asked: str) -> Iterator[Origins]:
+        """Its objects may hold whatever a method stores, and give whatever one returns."""
+        origins = Origins(self._project, self._references, source, None)
+        members = list(statements_in(cls.body))
+        names = (name for member in members for name in (getattr(member, "name", ""), *map(dotted, targets_of(member))))
+        origins.product = Product.OBJECTS if _HOOKS.isdisjoint(names) else Product.HAZARDS
+        for base in cls.bases:
+            origins.add(ast.Call(base.value if isinstance(base, ast.Subscript) else base, [], []))
+        if asked == RESULT:
+            yield origins
+            for member in members:
+                if isinstance(member, FunctionNode):
+                    yield from self._origins(source, member, ANY_ATTRIBUTE)
+                if not getattr(member, "name", "").endswith("__"):
+                    yield from self._origins(source, member, RESULT)
+
+    def _delegates(self, source: Source, function: FunctionNode) -> Origins:
+        """The callees that may store on the function's behalf."""
+        key = self, function, None
+        if key not in source.notes:
+            body = _body_of(source, function)
+            origins = source.notes[key] = Origins(self._project, self._references, source, body)
+            for call in body.delegated:
+                origins.add_callee(call)
+        return cast(Origins, source.notes[key])
+
+
+_UNKNOWN_CODE = ast.Constant(...)
+
+
+@per_node
+def _body_of(source: Source, function: FunctionNode) -> Body:
+    return Body(source, function)

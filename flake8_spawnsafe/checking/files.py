@@ -6,7 +6,7 @@ import contextlib
 import errno
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,20 @@ _SHEBANG = re.compile(rb"#![^\n]*(?:\bpy(?:thon|py)[\d.]*\b|\buv run .*--script)
 _LONGEST_SHEBANG = 256
 
 
-def find_files(paths: Iterable[str], settings: Settings, force_exclude: bool = False) -> list[str]:
+def is_source(path: str) -> bool:
+    """By its suffix, or if it has none by its shebang."""
+    if suffix := os.path.splitext(path)[1]:
+        return suffix.lower() in _SUFFIXES
+    try:
+        with open(path, "rb") as file:
+            return _SHEBANG.match(file.read(_LONGEST_SHEBANG)) is not None
+    except OSError:
+        return False
+
+
+def find_files(
+    paths: Iterable[str], settings: Settings, force_exclude: bool = False, accepts: Callable[[str], bool] = is_source
+) -> list[str]:
     """The real paths of the files at or under `paths`, sorted. Raises OSError and SettingsError.
 
     A path that is named counts whatever its suffix, and whatever excludes it unless `force_exclude` is set.
@@ -38,7 +51,7 @@ def find_files(paths: Iterable[str], settings: Settings, force_exclude: bool = F
         if force_exclude and is_excluded(path, settings):
             continue
         if os.path.isdir(path):
-            found.update(_walk(path, _Filter.around(path, settings)))
+            found.update(_walk(path, _Filter.around(path, settings), accepts))
         else:
             found.add(path)
     return sorted(found)
@@ -49,18 +62,7 @@ def is_excluded(path: str, settings: Settings) -> bool:
     return covers(_Filter.around(path, settings).excludes, path)
 
 
-def is_source(path: str) -> bool:
-    """By its suffix, or if it has none by its shebang."""
-    if suffix := os.path.splitext(path)[1]:
-        return suffix.lower() in _SUFFIXES
-    try:
-        with open(path, "rb") as file:
-            return _SHEBANG.match(file.read(_LONGEST_SHEBANG)) is not None
-    except OSError:
-        return False
-
-
-def _walk(top: str, outer: _Filter) -> Iterator[str]:
+def _walk(top: str, outer: _Filter, accepts: Callable[[str], bool]) -> Iterator[str]:
     pending = [(top, outer)]
     while pending:
         folder, outer = pending.pop()
@@ -74,7 +76,7 @@ def _walk(top: str, outer: _Filter) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if not _is_foreign(entry) and not inner.rejects(entry.path, is_folder=True):
                     pending.append((entry.path, inner))
-            elif _is_file(entry) and is_source(entry.path) and not inner.rejects(entry.path, is_folder=False):
+            elif _is_file(entry) and accepts(entry.path) and not inner.rejects(entry.path, is_folder=False):
                 yield os.path.realpath(entry.path)
 
 

@@ -36,7 +36,7 @@ def build(program: list[str], is_module: bool, python: str | None) -> list[str]:
         # A script on PATH may belong to another environment than the one that was asked for.
         if script := shutil.which(name, path=scripts) or (None if python else shutil.which(name)):
             return [script, *arguments]
-        if not os.path.exists(name):
+        if not os.path.dirname(name):
             raise CannotRun(f"{name} is neither a file nor a command in {scripts}{'' if python else ' or on PATH'}")
     return [interpreter, "--", *program]
 

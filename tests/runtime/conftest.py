@@ -1,14 +1,13 @@
-import contextlib
 import multiprocessing
 import os
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 import pytest
+
+from tests.support.running import kill_all_in, working_in
 
 COMMAND = [sys.executable, "-m", "flake8_spawnsafe", "run"]
 TIME_LIMIT = 120
@@ -65,22 +64,14 @@ class Project:
         return self.run(*arguments, command=[sys.executable], **options)
 
     def survivors(self):
-        """Processes that still work in the folder, whatever their parent."""
-        return [
-            process
-            for process in psutil.process_iter(["cwd"])
-            if process.info["cwd"] and Path(process.info["cwd"]) == self.folder
-        ]
+        return working_in(self.folder)
 
 
 @pytest.fixture
 def project(tmp_path):
     project = Project(tmp_path.resolve())
     yield project
-    while survivors := project.survivors():
-        for process in survivors:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
+    kill_all_in(project.folder)
 
 
 @pytest.fixture(params=["spawn", "forkserver"])

@@ -1,6 +1,5 @@
 """`--compare` reports what a worker uses and would have inherited, and nothing else."""
 
-import multiprocessing
 import re
 import sys
 import textwrap
@@ -8,6 +7,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
+from tests.support.running import HAS_FORK
 
 pytestmark = pytest.mark.running
 
@@ -46,7 +47,7 @@ def test_program(project, name):
     else:
         assert (outcome.status, outcome.explanation) == (0, "")
     assert "Traceback" not in outcome.stderr
-    if "fork" in multiprocessing.get_all_start_methods():
+    if HAS_FORK:
         forked = project.python("main.py", "fork")
         assert (forked.status, forked.stdout != outcome.stdout) == (0, bool(code))
 

@@ -291,3 +291,28 @@ def test_librarys_object_is_one_value(project):
     assert_explained(project, outcome, "SPN303", ".app is of type web.App\n", "build it in the worker")
     assert outcome.explanation.count("fix:") == 1
     assert "site-packages" not in outcome.explanation
+
+
+def test_state_of_a_librarys_base_class(project):
+    outcome = project.run_main("""
+        import multiprocessing as mp, queue
+        class Inbox(queue.Queue): ...
+        mp.Process(target=id, args=(Inbox(),)).start()
+    """)
+    assert_explained(project, outcome, "SPN303", " obj is of type Inbox\n", project.line("class Inbox"))
+
+
+def test_result_that_cannot_be_rebuilt(project):
+    outcome = project.run_main("""
+        import multiprocessing as mp
+        class Refused(Exception):
+            def __init__(self, who, why):
+                super().__init__(f"{who}: {why}")
+        def work():
+            raise Refused("me", "no")
+        if __name__ == "__main__":
+            mp.Pool(1).apply(work)
+    """)
+    assert outcome.status == 1
+    assert f"defined at {project.line('def __init__')}    SPN305" in outcome.explanation
+    assert "was waiting for ever" in outcome.explanation

@@ -15,6 +15,7 @@ _MISSING_FROM_MODULE = (
     r"Can't get attribute '(?P<name>[\w.]+)' on <module '(?P<module>[\w.]+)'",
     r"module '(?P<module>[\w.]+)' has no attribute '(?P<name>\w+)'",
 )
+_REBUILD_HINT = "give its class a __reduce__ that returns the class and the arguments to make the value again"
 
 
 def chain(error: BaseException | None) -> list[BaseException]:
@@ -80,6 +81,10 @@ def unpickling_failure(error: BaseException, files: dict[str, str]) -> list[Prob
         return [Problem("SPN205", text, [f"loaded from {file}:1"] if file else [])]
     if isinstance(error, AttributeError):
         return _missing_name(error, files)
+    if called := re.match(r"([\w.]+)\.(__new__|__init__)\(\) (missing|takes)", str(error)):
+        text = f"pickle rebuilds a {called[1]} by calling its {called[2]}, but not with the arguments that it needs"
+        cited = (places.cite_binding("defined", file, f"{called[1]}.{called[2]}") for file in files.values())
+        return [Problem("SPN305", text, next(filter(None, cited), []), _REBUILD_HINT)]
     return [
         _trap(f"{kind.__qualname__}.__getattr__", error, places.cite_member("defined", kind, "__getattr__"))
         for kind in _classes_that_fail_with(error)
@@ -135,7 +140,7 @@ def other_start_failure(error: BaseException) -> list[Problem]:
         text = "the parent dropped a lock, event or queue before the worker could open it"
         return [Problem("", text, [], "keep a reference to it in the parent until the worker has ended")]
     text = f"the worker cannot rebuild a value that it was sent ({summary(error)})"
-    return [Problem("SPN303", text, places.cite_stack("raised", stack))]
+    return [Problem("SPN305", text, places.cite_stack("raised", stack), _REBUILD_HINT)]
 
 
 def summary(error: BaseException) -> str:

@@ -54,7 +54,8 @@ def find(root: object, pickler: pickle.Pickler, names: Mapping[str, str]) -> lis
         path = "".join(ancestor.step for ancestor in shown.lineage())
         start = max(filter(path.startswith, names), key=len)
         code, what = _classify(shown, part.value, error)
-        hint = _LIBRARY_HINT if code == "SPN303" and _is_installed(type(shown.value)) else ""
+        is_whole = _is_installed(type(shown.value)) or (shown is not part and places.is_users_class(type(shown.value)))
+        hint = _LIBRARY_HINT if code == "SPN303" and is_whole else ""
         problem = Problem(code, f"{names[start]}{path[len(start) :]} is {what}", _cite(shown), hint)
         kind = (re.sub(r"\[.*?\]", "[...]", problem.text), *problem.places)
         alike[kind] += 1
@@ -139,11 +140,23 @@ def _as_the_user_knows_it(part: _Part) -> _Part:
     for ancestor in reversed(part.lineage()):
         kind = type(ancestor.value)
         is_envelope = not ancestor.parent and (not _is_installed(kind) or hasattr(kind, "_bootstrap"))
+        if places.is_users_class(kind) and shown.parent is ancestor and _is_stored_by_a_library(shown):
+            return ancestor
         if is_envelope or places.is_users_class(kind):
             break
         if not _HOLDERS.match(f"{kind.__module__}.{kind.__name__}"):
             shown = ancestor
     return shown
+
+
+def _is_stored_by_a_library(part: _Part) -> bool:
+    """Whether it is an attribute that a library's base class gives to an object of the user's."""
+    assert part.parent
+    owner = type(part.parent.value)
+    if hasattr(owner, "_bootstrap"):  # A process holds only what it is given.
+        return False
+    stored = places.cite_member("stored", owner, places.unmangled(part.step[1:]))
+    return bool(stored) and not places.is_users(stored[0].removeprefix("stored at "))
 
 
 def _is_installed(kind: type) -> bool:
@@ -190,13 +203,13 @@ def _cite(part: _Part) -> list[str]:
     elif type(value).__name__ == "generator":
         cited = [f"defined at {value.gi_code.co_filename}:{value.gi_code.co_firstlineno}"]
     else:
-        cited = []
+        cited = places.cite_definition(type(value)) if places.is_users_class(type(value)) else []
     if cited and places.is_users(cited[0].removeprefix("defined at ")):
         return cited
     # Otherwise the line to mend is where the nearest of the user's objects took it in.
     for held in reversed(part.lineage()):
         if held.parent and held.step.startswith("."):
-            stored = places.cite_member("stored", type(held.parent.value), held.step[1:])
+            stored = places.cite_member("stored", type(held.parent.value), places.unmangled(held.step[1:]))
             if stored and places.is_users(stored[0].removeprefix("stored at ")):
                 return cited + stored
     return cited

@@ -47,6 +47,12 @@ def as_in_parent(module_name: str) -> str:
     return module_name.replace("__mp_main__", "__main__")
 
 
+def unmangled(attribute: str) -> str:
+    """A private name as its class spells it."""
+    owner, dunder, name = attribute.partition("__")
+    return dunder + name if owner[:1] == "_" and owner[1:2].isupper() and dunder else attribute
+
+
 def current_test() -> str:
     return os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0]
 

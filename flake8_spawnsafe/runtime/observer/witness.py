@@ -97,7 +97,7 @@ class Witness:
         for link in diagnosis.chain(error):
             if failure := self._pickling_failures.get(diagnosis.summary(link)):
                 records.write(self._folder, failure._replace(severity=visible))
-            elif problems := diagnosis.unpickling_failure(link, self._parents_files):
+            elif problems := diagnosis.unpickling_failure(link, self._parents_files or outlines.users_modules()):
                 self._report("a process cannot unpickle what it was sent", problems, visible)
             elif problems := diagnosis.start_method_clash(link):
                 self._report("the start method cannot be set", problems, handled)

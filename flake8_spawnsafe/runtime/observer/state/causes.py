@@ -48,7 +48,7 @@ def explain(difference: Difference, comparison: Comparison, read: ast.AST, read_
     else:  # A worker that has a value may be meant to have its own, as with `IS_MAIN = __name__ == "__main__"`.
         is_lacking = not ours or ours[2] is None or difference.path[-1] == values.LENGTH
         has_evidence = is_lacking or difference.is_remade or bool(parent_only)
-    is_undefined = difference.ours is ABSENT and difference.path[-1][0] == "."
+    is_undefined = difference.ours is ABSENT and (difference.path[-1][0] == "." or name.endswith("]"))
     sees = "does not have it" if is_undefined else "sees it as it was before"
     text = f"{name} was set in the parent only, so the worker {sees}"
     return Problem("SPN401", text, read_at + (set_at or made_at), _hint(theirs, parent_only)) if has_evidence else None

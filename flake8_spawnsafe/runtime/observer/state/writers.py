@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 import functools
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from .. import syntax
+from .. import places, syntax
 from . import accesses, values
 from .differences import Comparison, Difference
 from .values import ABSENT, Step
@@ -92,7 +91,7 @@ def _best(writers: list[Writer]) -> list[Writer]:
 
 def _word(step: Step) -> str:
     how, key = step
-    return _ANY if how in ("named", "len") else re.sub(r"^_[A-Z]\w*?(?=__)", "", str(key))  # As the class spells it.
+    return _ANY if how in ("named", "len") else places.unmangled(str(key))
 
 
 def _fit(write: _Write, words: list[str], is_same_module: bool) -> int:

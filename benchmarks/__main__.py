@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator
 
-from . import committing, cost, editing, growth, limits
+from . import committing, cost, editing, growth, limits, running
 from .measuring import Figure
 
 
@@ -16,7 +17,9 @@ def main() -> int:
     costs.add_argument("paths", nargs="+", metavar="PATH", help="a tree, or one file as an editor checks it")
     costs.add_argument("--plain", action="store_true", help="the files have nothing to do with workers")
     scaling = commands.add_parser("scaling", help="the time for ten times the modules, or ten times the length")
-    for command in (costs, scaling):
+    runs = commands.add_parser("run", help=running.__doc__, description=running.__doc__)
+    runs.add_argument("--python", default=sys.executable, help="the interpreter that runs the programs")
+    for command in (costs, scaling, runs):
         command.add_argument("--rounds", type=int, default=3, help="the least time counts (default: %(default)s)")
     commands.add_parser("memory", help="peak memory of flake8 with the plugin on a million generated lines")
     extremes = commands.add_parser("limits", help=limits.__doc__, description=limits.__doc__)
@@ -40,6 +43,8 @@ def _figures(options: argparse.Namespace) -> Iterator[Figure]:
         yield from (cost.measure(path, options.rounds, not options.plain) for path in options.paths)
     elif options.command == "scaling":
         yield from growth.measure_time(options.rounds)
+    elif options.command == "run":
+        yield from running.measure(options.python, options.rounds)
     elif options.command == "memory":
         yield growth.measure_memory()
     elif options.command == "server":

@@ -140,22 +140,21 @@ def _as_the_user_knows_it(part: _Part) -> _Part:
     for ancestor in reversed(part.lineage()):
         kind = type(ancestor.value)
         is_envelope = not ancestor.parent and (not _is_installed(kind) or hasattr(kind, "_bootstrap"))
-        if places.is_users_class(kind) and shown.parent is ancestor and _is_stored_by_a_library(shown):
-            return ancestor
-        if is_envelope or places.is_users_class(kind):
+        if places.is_users_class(kind):
+            is_attribute = shown.parent is ancestor
+            return ancestor if is_attribute and _is_stored_by_a_library(kind, shown.step) else shown
+        if is_envelope:
             break
         if not _HOLDERS.match(f"{kind.__module__}.{kind.__name__}"):
             shown = ancestor
     return shown
 
 
-def _is_stored_by_a_library(part: _Part) -> bool:
+def _is_stored_by_a_library(owner: type, step: str) -> bool:
     """Whether it is an attribute that a library's base class gives to an object of the user's."""
-    assert part.parent
-    owner = type(part.parent.value)
     if hasattr(owner, "_bootstrap"):  # A process holds only what it is given.
         return False
-    stored = places.cite_member("stored", owner, places.unmangled(part.step[1:]))
+    stored = places.cite_member("stored", owner, places.unmangled(step[1:]))
     return bool(stored) and not places.is_users(stored[0].removeprefix("stored at "))
 
 

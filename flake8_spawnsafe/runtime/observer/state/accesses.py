@@ -128,6 +128,8 @@ def _next_hops(node: Any, value: Any, frame: FrameType) -> tuple[Any, list[Hop]]
         # A new object has only what its class has, unless the class hands out one that it keeps.
         member = _attribute(parent.parent, value, _mangled(parent.parent))
         return member if member and member[1][-1].value is not ABSENT else None
+    if isinstance(parent, ast.Call) and parent.args == [node] and syntax.last_name(parent.func) == "type":
+        return parent, [Hop(value, (".", "__class__"), type(value))]
     if isinstance(parent, ast.Call) and parent.args[:1] == [node] and len(parent.args) > 1:
         if syntax.last_name(parent.func) in ("getattr", "hasattr", "setattr"):
             name = peek(parent.args[1], frame)
@@ -163,7 +165,11 @@ def _attribute(node: Any, owner: Any, name: str) -> tuple[Any, list[Hop]] | None
     is_opened = values.is_a(owner, (ModuleType, type)) or values.label(owner, is_thorough=False)[0] == values.HOLDER
     if name == "__dict__" or not is_opened:
         return None
+    if values.is_a(owner, tuple) and name in (fields := getattr(type(owner), "_fields", ())):
+        return node, [Hop(owner, ("[", fields.index(name)), values.part(owner, ("[", fields.index(name))))]
     hops, step = [], (".", name)
+    if type(shared := values.namespace(owner)) is dict:  # Objects can share one `__dict__`.
+        hops.append(Hop(shared, ("[", name), shared.get(name, ABSENT)))
     for place in (*(owner.__mro__ if values.is_a(owner, type) else [owner]), *type(owner).__mro__):
         found = values.part(place, step)
         hops.append(Hop(place, step, ABSENT if type(found) is MemberDescriptorType else found))
@@ -207,7 +213,7 @@ def _use(node: Any, value: Any, frame: FrameType) -> Use:
     if isinstance(call, ast.Call) and call.func is not node:
         return _use_as_argument(call, value, frame)
     if not values.is_a(value, values.CONTAINERS):
-        return Use.PASS_ON
+        return Use.READ if isinstance(call, ast.Call) and type(value) is functools.partial else Use.PASS_ON
     if isinstance(parent, (ast.If, ast.While, ast.UnaryOp, ast.Assert)):
         return Use.READ_KEYS
     if isinstance(parent, (ast.For, ast.comprehension)):

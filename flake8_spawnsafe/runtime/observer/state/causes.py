@@ -62,7 +62,7 @@ def explain_setting(setting: Setting, comparison: Comparison, read_at: list[str]
 
 def _may_be_unstable(ours: Label, theirs: Label) -> bool:
     """Whether it looks like the same expression with another result: random, or named after the time."""
-    if ours[1] != theirs[1] or type(ours[2]) in (bool, type(None)):
+    if ours[:2] != theirs[:2] or type(ours[2]) in (bool, type(None)):
         return False
     if ours[0] == values.WHOLE:  # Only its arrays count, since a library keeps its own accounts in the rest.
         return bool(ours[2][0] != theirs[2][0])

@@ -16,6 +16,8 @@ _SetUp = tuple[dict[str, _Logger], int]
 
 _HINT = "set logging up in a function, and call that in each worker too, with initializer= or at the top of its target"
 _WARNING = 30
+# These give the root logger a handler if it has none, which is no set-up of the user's.
+_IMPLICIT = {f"logging.{name}" for name in ("debug", "info", "warning", "error", "critical", "log")}
 
 # The user's last line that changed each logger, other than by an import, which the worker repeats.
 _changed_at: dict[str, list[str]] = {}
@@ -28,7 +30,10 @@ def install(logging: Any) -> None:
 
 
 def _note_change(name: str) -> None:
-    frames = places.users_frames(places.current_stack())
+    stack = places.current_stack()
+    if any(places.name_of(frame) in _IMPLICIT for frame, _ in stack):
+        return
+    frames = places.users_frames(stack)
     scripts = [frame.f_globals["__name__"] for frame, _ in frames if frame.f_code.co_name == "<module>"]
     if frames and set(scripts) <= {"__main__"}:
         _changed_at[places.as_in_parent(name)] = places.cite_stack("set up", frames)[:1]

@@ -61,7 +61,7 @@ class _Reads:
             return False
         if variable.is_stored:  # Also by `import` or `def`, which have no name in the tree.
             hop = accesses.hop_to_global(variable.name, frame)
-            is_augmented = any(isinstance(node.parent, ast.AugAssign) for node in _nodes(frame, variable))
+            is_augmented = any(map(_is_augmented, _nodes(frame, variable)))
             return not is_augmented and self._store(hop, frame)
         before = len(self._reported)
         for node in _nodes(frame, variable):
@@ -209,10 +209,14 @@ def _leads_to(node: Any, frame: FrameType, code: CodeType) -> bool:
     return callee.__code__ is code if values.is_a(callee, FunctionType) else syntax.last_name(node.func) == code.co_name
 
 
+def _is_augmented(node: Any) -> bool:
+    return isinstance(node.parent, ast.AugAssign) and node.parent.target is node
+
+
 def _nodes(frame: FrameType, variable: Variable) -> list[Any]:
     """Before Python 3.11 an instruction has no column, and stands for each use of its name on the line."""
     on_line = syntax.on_line(frame.f_code.co_filename, variable.line)
     named = [node for node in on_line if isinstance(node, ast.Name) and node.id == variable.name]
     return [node for node in named if node.col_offset == variable.column] or [
-        node for node in named if variable.is_stored != isinstance(node.ctx, ast.Load)
+        node for node in named if variable.is_stored != isinstance(node.ctx, ast.Load) or _is_augmented(node)
     ]

@@ -147,7 +147,8 @@ def _digests(root: object) -> tuple[int, int]:
 def _sample(array: Any) -> bytes:
     """Its shape, and elements from all over it."""
     if _is_of(array, "torch", "Tensor"):
-        array = array.detach().numpy()
+        # Of a copy, since `numpy()` would forbid resizing the tensor itself.
+        return _sample(array.detach().reshape(-1)[:: max(1, array.numel() // _PARTS_DIGESTED)].clone().numpy())
     if not _is_of(array, "numpy", "ndarray"):
         return bytes(array[:: max(1, len(array) // _PARTS_DIGESTED)])
     elements = array.flat[:: max(1, array.size // _PARTS_DIGESTED)]
@@ -162,6 +163,8 @@ def _plain_or_none(value: object) -> object:
 def _insides(value: Any) -> list[object]:
     if _is_of(value, "random", "Random"):
         return [hash(value.getstate()[1])]
+    if _is_of(value, "_contextvars", "ContextVar"):
+        return [value.get(None)]
     if _is_of(value, "numpy.random", "Generator"):
         return [ascii(value.bit_generator.state)]
     if _is_of(value, "pandas", "DataFrame") or _is_of(value, "pandas", "Series"):
@@ -228,10 +231,17 @@ def part(value: Any, step: Step) -> Any:
         is_index = container and type(key) is int and 0 <= key < container.__len__(value)
         return container.__getitem__(value, key) if is_index else ABSENT
     if how == ".":
-        with contextlib.suppress(AttributeError, KeyError):
-            return object.__getattribute__(value, "__dict__")[key]
-        return dict(_hidden_parts(value)).get(step, ABSENT)
+        members = namespace(value)
+        return members[key] if key in members else dict(_hidden_parts(value)).get(step, ABSENT)
     return next((held for known, held in parts(value) if known == step), ABSENT)
+
+
+def namespace(value: object) -> Any:
+    """Its very `__dict__`, if it has one."""
+    try:
+        return object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return ()
 
 
 def item_step(key: Any) -> Step | None:

@@ -97,6 +97,8 @@ def _word(step: Step) -> str:
 def _fit(write: _Write, words: list[str], is_same_module: bool) -> int:
     """0 if it cannot be the one. The two may start differently, since an object has many names."""
     written = write.words
+    while len(written) > 2 and written[-2:] == (_ANY, _ANY):
+        written = written[:-1]
     if len(written) == 1:
         return _SURELY if is_same_module and written[0] == words[1] else 0
     if written == (_ANY, _ANY):  # Through `globals()`.

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from flake8_spawnsafe.fixes.repair import Repair
+from flake8_spawnsafe.fixes.saving import Original
 
 BEFORE = """\
 from multiprocessing import Process
@@ -159,3 +160,76 @@ def test_a_missing_path_is_an_error(fix):
 def test_marking_findings_does_not_import_libcst():
     code = "import sys, flake8_spawnsafe.fixes, flake8_spawnsafe.cli.fix; sys.exit('libcst' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_untouched_lines_keep_their_own_line_ends(write, fix):
+    def mixed(text):
+        return text.replace("Process\n", "Process\r\n").replace("(size)).start()\n", "(size)).start()\r\n").encode()
+
+    path = write(mixed(BEFORE))
+    fix()
+    after = path.read_bytes()
+    assert after.replace(b"\r", b"") == SAFELY_FIXED.encode()
+    assert set(mixed(BEFORE).splitlines(keepends=True)) - set(after.splitlines(keepends=True)) == {
+        '    Process(target=lambda: print("é")).start()\n'.encode()
+    }
+
+
+@pytest.mark.parametrize("name", ["two words.py", "größe.py", *(['a"b\tc.py'] if os.name == "posix" else [])])
+def test_the_diff_applies_whatever_the_file_is_called(name, write, fix):
+    path = write(BEFORE, name)
+    subprocess.run(["git", "apply", "-"], input=fix("--diff").out.encode(), check=True)
+    assert path.read_bytes() == SAFELY_FIXED.encode()
+
+
+def test_an_interrupt_says_which_files_were_written(write, fix, monkeypatch):
+    first, second, replace = write(BEFORE, "a.py"), write(BEFORE, "b.py"), Original.replace
+
+    def replace_one(original, text):
+        replace(original, text)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Original, "replace", replace_one)
+    result = fix()
+    assert (result.status, first.read_bytes(), second.read_bytes()) == (130, SAFELY_FIXED.encode(), BEFORE.encode())
+    assert result.err.endswith("written so far: a.py\n")
+
+
+def test_a_module_that_only_a_notebook_reaches_is_mended(write, fix):
+    library = write(LIBRARY, "library.py")
+    cell = {"cell_type": "code", "source": f"{USER}main()", "metadata": {}, "outputs": []}
+    write(json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode(), "study.ipynb")
+    result = fix()
+    assert (result.status, result.out.splitlines()[-1]) == (0, "1 fixed, 0 left.")
+    assert "lambda" not in library.read_text()
+
+
+def test_a_guard_names_what_each_worker_repeats(write, fix):
+    write(
+        """
+        import warnings
+        from multiprocessing import Pool
+        warnings.simplefilter("error")
+        WORDS = open("words.txt").read().split()
+        def look_up(index):
+            return WORDS[index]
+        print(Pool().map(look_up, [0]))
+        """
+    )
+    assert "; each worker repeats `warnings.simplefilter(...)`, `WORDS = ...`\n" in fix("--unsafe-fixes").out
+
+
+@pytest.mark.parametrize(("value", "is_unknown"), [("elsewhere.connect()", True), ("[1]", False)])
+def test_a_bound_value_that_is_unknown_is_named(value, is_unknown, write, fix):
+    write(
+        f"""
+        import elsewhere
+        from multiprocessing import Process
+        def main():
+            client = {value}
+            Process(target=lambda: print(client)).start()
+        """
+    )
+    result = fix("--unsafe-fixes")
+    assert result.status == 0
+    assert ("`client` must now pickle, which could not be checked: try `spawnsafe run`" in result.out) == is_unknown

@@ -124,7 +124,7 @@ class Partition:
                 for variable in step.binds:
                     self._keep_for_workers(variable)
             is_before_an_import = any(later.only_imports for later in self._early[step.index :])
-            if step.uses("setting", "tuning") or (step.uses("inherited") and is_before_an_import):
+            if step.uses("setting") or (step.uses("inherited") and is_before_an_import):
                 with contextlib.suppress(Declined):
                     self._keep(step, "", "")
             if step.only_imports and any(map(self._may_be_needed, step.own_nodes)):
@@ -145,7 +145,9 @@ class Partition:
             whole = call_of(workspace, parent) or parent
         if is_store(whole) or (whole is not call and is_known_method(called_method(whole), "changing")):
             return _package(name) != "builtins" and not is_known(name, "reading")
-        is_doubtful = isinstance(parent, ast.Expr) or (call is not None and _package(name) in sys.stdlib_module_names)
+        is_here = workspace.module_of(node) is self._script.module
+        is_standard = call is not None and is_here and _package(name) in sys.stdlib_module_names
+        is_doubtful = is_standard or (isinstance(parent, ast.Expr) and (is_here or whole is call))
         return is_doubtful and not is_known(name, "pure", "reading", "passing")
 
     def _may_be_needed(self, node: ast.AST) -> bool:
@@ -163,7 +165,10 @@ class Partition:
             names = [variable.name for variable in step.binds]
             is_constant = bool(names) and all(name.isupper() or name.startswith("__") for name in names)
             is_declaration = isinstance(step.first, Definition) or step.only_imports
-            is_harmless = step.is_inert or ((is_declaration or has_guard) and not objection(self._script, step, []))
+            may_do_more = is_declaration or has_guard or step.uses("tuning")
+            is_harmless = step.is_inert or (may_do_more and not objection(self._script, step, []))
+            if not (is_declaration or is_constant or has_guard) and any(map(self._script.changers, step.binds)):
+                is_harmless = False  # It belongs with the statements that fill it.
             earlier = (one for read in step.reads for one in self._script.setters(read) if one.index < step.index)
             if (is_declaration or is_constant or has_guard or not has_work_begun) and is_harmless:
                 if step not in self._forbidden and above.issuperset(earlier):

@@ -61,7 +61,8 @@ def _action(body: ast.expr, parameters: list[str]) -> str:
         is_linear = isinstance(getattr(body.right, "value", None), int | float) and not isinstance(body.op, ast.Pow)
         return "rescale" if is_linear else "compute"
     if isinstance(body, ast.Subscript):
-        return "select"
+        key = getattr(body.slice, "value", None)
+        return f"select_{key}" if isinstance(key, str) and key.isidentifier() else "select"
     if isinstance(body, ast.Compare):
         return "matches"
     return f"get_{name}" if (name := last_name(body).strip("_")) else ""

@@ -175,7 +175,6 @@ def _require_a_copy_will_do(workspace: Workspace, variable: Variable, is_a_task:
         or (isinstance(parent, ast.Call) and workspace.library_name(parent.func).startswith("numpy."))
         for parent in map(workspace.parent, changed)
     )
-    is_filled = is_filled or any(isinstance(workspace.parent(one), ast.AugAssign) for one in variable.bindings)
     is_shared = all(_is_shared(workspace, value) for value in given_to(workspace, read))
     if is_filled and not is_shared and unknown_origin(workspace, read):
         raise Declined(

@@ -16,8 +16,9 @@ from ..plans import Declined
 from ..tree.calls import call_given, call_of
 from ..tree.effects import is_store, library_names
 from ..tree.imports import is_star_import, package_of
+from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
-from ..tree.syntax import Definition, Import, called_method, closure
+from ..tree.syntax import Definition, Import, called_method, closure, last_name
 from ..tree.workspace import Cause
 from .repeating import objection
 from .script import Script, TopStatement, globals_in
@@ -120,6 +121,8 @@ class Partition:
             for node, name in step.library_names:
                 if _package(name) in packages and self._may_set_up(node, name):
                     self._keep(step, f"workers may rely on what {workspace.cite(node)} sets up", _SET_IT_UP)
+            for way in filter(self._opens_a_namespace, step.nodes):
+                self._keep(step, f"workers may read what is set through {workspace.cite(way)}", _PASS_IT)
             if any(_package(name) in packages for _, name in step.uses("sharing")):
                 for variable in step.binds:
                     self._keep_for_workers(variable)
@@ -149,6 +152,22 @@ class Partition:
         is_standard = call is not None and is_here and _package(name) in sys.stdlib_module_names
         is_doubtful = is_standard or (isinstance(parent, ast.Expr) and (is_here or whole is call))
         return is_doubtful and not is_known(name, "pure", "reading", "passing")
+
+    def _opens_a_namespace(self, node: ast.AST) -> bool:
+        """Through it, a global of the project may be set without being named as one."""
+        workspace = self._workspace
+        if not isinstance(node, ast.Name) or workspace.module_of(node) is not self._script.module:
+            return False
+        parent = workspace.parent(node)
+        if isinstance(workspace.resolve(node), ParsedFile):
+            is_set = is_store(parent) and not workspace.resolve(parent)
+            return (
+                is_set
+                or last_name(parent) == "__dict__"
+                or last_name(getattr(parent, "func", None)) in ("setattr", "vars")
+            )
+        is_asked = isinstance(taken := workspace.parent(parent), ast.Subscript) and not is_store(taken)
+        return workspace.library_name(node) in ("builtins.globals", "builtins.exec") and not is_asked
 
     def _may_be_needed(self, node: ast.AST) -> bool:
         """An import of the project's own may fill a registry."""

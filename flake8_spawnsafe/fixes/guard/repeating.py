@@ -27,9 +27,13 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
     if unknown := unknown_in(workspace, step.nodes, *_REPEATABLE):
         return f"{workspace.cite(unknown)} is not known to give the same again, and do no more"
     for node in step.nodes:
+        if last_name(node) == "__name__" and isinstance(node, ast.Name) and not call_given(workspace, node):
+            return f"{workspace.cite(node)} is another in a worker"
         if _is_set(script, node) and (use := _ordered_use(script, node)):
             return f"the order of the set in {workspace.cite(use)} differs from one process to the next"
     inputs = set(_inputs(script, step))
+    if device := next((one for one in sorted(inputs) if one.startswith(("'/dev/", "'/proc/"))), None):
+        return f"{device} is no ordinary file"
     for node in dict.fromkeys(node for other in later if inputs for node in other.nodes):
         if _may_alter(script, node, inputs):
             return f"what it reads may have been changed since, by {workspace.cite(node)}"

@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import TypeGuard
 
 from ...catalog.rewrites import is_known
+from ...syntax import FunctionNode
 from ..tree.calls import run_by
 from ..tree.changes import changes, is_changed_here
 from ..tree.effects import is_immutable, is_inert, library_names, unknown_in
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable, bound_name
-from ..tree.syntax import Definition, Import, evaluated, find, last_name, sole_target
+from ..tree.syntax import Definition, Import, defaults, evaluated, find, is_cached, last_name, sole_target
 from ..tree.workspace import Workspace
 
 _THE_CLASS = ("cls", "type", "__class__")
@@ -79,7 +80,7 @@ class Script:
             self._changers[variable] = [step for step in self.steps if found and not found.isdisjoint(step.nodes)]
         return self._changers[variable]
 
-    def _changes(self, variable: Variable) -> Iterator[ast.expr]:
+    def _changes(self, variable: Variable) -> Iterator[ast.AST]:
         """To call a function or class leaves it as it is. In other files, only sure changes count."""
         workspace = self.workspace
         if all(isinstance(one, ast.alias) for one in variable.bindings) or is_immutable(workspace, variable):
@@ -87,9 +88,25 @@ class Script:
         reads = self._reads.get(variable, [])
         yield from (read for read in reads if is_changed_here(workspace, read))
         if not all(isinstance(one, Definition) for one in variable.bindings):
+            aliases = (one for read in reads if isinstance(one := sole_target(workspace.parent(read)), ast.Name))
+            bindings = (binding for alias in aliases for binding in workspace.variable(alias).bindings)
+            yield from (one for one in bindings if isinstance(workspace.parent(one), ast.AugAssign))
             yield from changes(workspace, (one for one in reads if workspace.module_of(one) is self.module), self.nodes)
         for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
             yield from self._changes_through_instances(owner)
+        for function in (one for one in variable.bindings if isinstance(one, FunctionNode)):
+            yield from self._changes_to_its_memory(function)
+
+    def _changes_to_its_memory(self, function: FunctionNode) -> Iterator[ast.AST]:
+        """A function keeps its default values, and a cache keeps results that might come out otherwise."""
+        workspace = self.workspace
+        variables = workspace.module_of(function).scopes.variables
+        for name in (name for name, value in defaults(function).items() if isinstance(value, ast.List | ast.Dict)):
+            yield from (read for read in variables[function, name].reads if is_changed_here(workspace, read))
+        if is_cached(function) and workspace.module_of(function) is self.module:
+            yield from (
+                function.body[:1] if unknown_in(workspace, run_by(workspace, function.body), "pure", "reading") else ()
+            )
 
     def _changes_through_instances(self, owner: ast.ClassDef) -> Iterator[ast.expr]:
         workspace = self.workspace

@@ -10,7 +10,7 @@ from ..tree.effects import is_immutable
 from ..tree.imports import is_star_import, leading_imports, package_of
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
-from ..tree.syntax import Definition, defaults, end, evaluated, find, is_literal, last_name, root_name, start
+from ..tree.syntax import Definition, defaults, end, evaluated, find, is_cached, is_literal, last_name, root_name, start
 from ..tree.workspace import Cause
 
 _SEE_THEIR_SCOPE = {"builtins.eval", "builtins.exec", "builtins.locals"}
@@ -130,8 +130,7 @@ def has_state(cause: Cause, node: Definition, is_made_once: bool) -> bool:
 
 def _has_a_memory(function: FunctionNode) -> bool:
     """A cache, or a default value that calls may change."""
-    names = (last_name(one.func if isinstance(one, ast.Call) else one) for one in function.decorator_list)
-    return not {"cache", "lru_cache"}.isdisjoint(names) or not all(map(_is_stateless, defaults(function).values()))
+    return is_cached(function) or not all(map(_is_stateless, defaults(function).values()))
 
 
 def _is_stateless(value: ast.expr) -> bool:

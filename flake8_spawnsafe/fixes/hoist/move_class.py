@@ -55,6 +55,8 @@ def _passing(cause: Cause, node: ast.ClassDef, values: list[Variable]) -> list[E
         not node.decorator_list and not unknown_base(workspace, node) and (constructor or _has_no_init(cause, node))
     )
     used = {last_name(part) or getattr(part, "name", "") for one in workspace.ancestry(node) for part in ast.walk(one)}
+    entries = [workspace.entry(base) for one in workspace.ancestry(node) for base in one.bases]
+    is_plain = is_plain and all(entry.role in ("dataset", "process") for entry in entries if entry)
     if not is_plain or used & _SEE_THE_CLASS or any(module.contains(node, one) for one in mentions):
         raise Declined(f"it uses `{names[0]}`, which does not exist at module level; pass that to its constructor")
     for mention in mentions:
@@ -62,8 +64,9 @@ def _passing(cause: Cause, node: ast.ClassDef, values: list[Variable]) -> list[E
 
     edits: list[Edit] = []
     stores = []
+    prefix = "_captured" if any(entries) else ""  # The base has private names of its own.
     for variable in values:
-        attribute = first_free((f"_{variable.name.lstrip('_')}",), used)
+        attribute = first_free((f"{prefix}_{variable.name.lstrip('_')}",), used)
         for read in (read for read in variable.reads if module.contains(node, read)):
             method = next((one for one in methods if any(module.contains(line, read) for line in one.body)), None)
             if not method or positional_parameters(method)[:1] != ["self"] or _hides_self(method):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ...syntax import FunctionNode
 from ..plans import Declined, Edit, Replace, kept
 from ..tree.calls import CONSTRUCTORS, call_given, call_of, callers, class_around, entry_of, gives_tasks
-from ..tree.changes import changes
+from ..tree.changes import changes, is_changed_here
 from ..tree.effects import given_to, is_immutable, unknown_origin
 from ..tree.imports import AddedImports
 from ..tree.module import ParsedFile
@@ -21,6 +21,7 @@ from ..tree.syntax import (
     Loop,
     argument,
     called_method,
+    closure,
     defaults,
     end,
     find,
@@ -163,12 +164,17 @@ def _require_a_copy_will_do(workspace: Workspace, variable: Variable, is_a_task:
         return
     if test := identity_test(workspace, variable.reads):
         raise Declined(f"a worker would get a copy of `{variable.name}`, and {workspace.cite(test)} could tell")
-    changed, read = changes(workspace, variable.reads), variable.reads[0]
+    changed = changes(workspace, variable.reads)
+    read: ast.expr = variable.reads[0]
     if is_a_task and (changed or unknown_origin(workspace, read)):
         raise Declined(
             f"each task would get a new copy of `{variable.name}`, which may change; "
             "give it to the workers with initializer="
         )
+    for source in closure([read], lambda node: given_to(workspace, node) if isinstance(node, ast.Name) else ())[1:]:
+        other = workspace.resolve(source)
+        if isinstance(other, Variable) and other.is_global and any(is_changed_here(workspace, one) for one in changed):
+            raise Declined(f"`{variable.name}` is also the global `{other.name}`, and a worker would have two of them")
     is_filled = any(
         isinstance(parent, ast.Subscript)
         or (last_name(parent) or getattr(parent, "arg", "")) in ("fill", "out")

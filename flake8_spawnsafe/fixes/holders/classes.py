@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...syntax import FunctionNode
-from ..plans import Declined, Edit
+from ..plans import Declined, Edit, Safety
 from ..tree.effects import unknown_base
 from ..tree.imports import AddedImports
 from ..tree.module import first_free
@@ -39,6 +39,7 @@ class Remade(NamedTuple):
     drop_if: str = ""
     """A test of `state`, where they are not always there."""
     make_if: str = ""
+    safety: Safety = Safety.SAFE
 
 
 class Holder:
@@ -77,6 +78,13 @@ class Holder:
         namesakes = same_attributes(self.workspace, store.target)
         return (one for one in namesakes if not isinstance(one.ctx, ast.Load) and one is not store.target)
 
+    def is_always_run(self, statement: ast.stmt) -> bool:
+        """Whether each instance has been through this statement of the constructor."""
+        blocks = (one for one in self.module.ancestors(statement) if not isinstance(one, ast.With))
+        if not self.constructor or next(blocks) is not self.constructor or any(find(self.constructor, ast.Return)):
+            return False
+        return len(self.workspace.family(self.node)) == len(self.workspace.ancestry(self.node))
+
     def unused_attribute(self, wanted: str) -> str:
         family = self.workspace.family(self.node)
         return first_free((wanted,), {node.attr for one in family for node in find(one, ast.Attribute)})
@@ -89,6 +97,9 @@ class Holder:
             options = (one for decorator in node.decorator_list for one in find(decorator, ast.keyword))
             if any(option.arg in ("slots", "frozen") for option in options):
                 raise Declined(f"the attributes of `{node.name}` cannot be set freely; {advice}")
+            for listing in (one for one in find(node, ast.expr) if last_name(one) in ("vars", "__dict__")):
+                if "self" in map(last_name, ast.walk(self.workspace.parent(listing))):
+                    raise Declined(f"`{node.name}` lists its attributes, to which the rewrite may add; {advice}")
             if base := unknown_base(self.workspace, node):
                 raise Declined(f"the base {self.workspace.cite(base)} may have its own way with pickle; {advice}")
 

@@ -155,8 +155,7 @@ class _Reopening:
         place, is_after = (statement.body[0], False) if isinstance(statement, ast.With) else (statement, True)
         self._edits.append(Insert(place, "\n".join(self._notes), after=is_after))
         names = [store.target.attr for store in self._stores]
-        blocks = (one for one in module.ancestors(first.statement) if not isinstance(one, ast.With))
-        if not others and next(blocks) is holder.constructor:
+        if not others and holder.is_always_run(first.statement):
             return Remade(names, lines, self._edits)
         key, path = module.quoted(names[0]), module.quoted(self._path.removeprefix("self."))
         return Remade(

@@ -34,8 +34,9 @@ def plan(cause: Cause) -> Plan | None:
             hooks = Insert(holder.constructor or holder.node.body[-1], _hooks(holder, remade), after=True)
             edits = [*holder.imports.edits(), *(edit for one in remade for edit in one.edits), hooks]
             names = ", ".join(f"{holder.node.name}.{name}" for one in remade for name in one.attributes)
+            is_safe = all(one.safety is Safety.SAFE for one in remade)
             again = ", for each worker to make again" if any(one.lines for one in remade) else ""
-            return Plan(f"left {names} out of the pickle{again}", edits, Safety.SAFE)
+            return Plan(f"left {names} out of the pickle{again}", edits, Safety.SAFE if is_safe else Safety.UNSAFE)
     return None
 
 
@@ -73,7 +74,10 @@ def _values_of(holder: Holder) -> Iterator[Remade]:
             variables = dict.fromkeys(module.variable(one) for one in find(value, ast.Name))
             local = (binding for variable in variables if not variable.is_global for binding in variable.bindings)
             imports = [module.import_of(binding) for binding in local if isinstance(binding, ast.alias)]
-            yield Remade([name], [*imports, f"self.{name} = {kept(value)}"], [])
+            # `copy.deepcopy` has taken these two so far, and would now treat them otherwise.
+            is_copied = bool(getattr(value, "args", None)) or holder.workspace.library_name(value) == "os.environ"
+            lines = [*imports, f"self.{name} = {kept(value)}"]
+            yield Remade([name], lines, [], safety=Safety.UNSAFE if is_copied else Safety.SAFE)
 
 
 def _is_for_good(holder: Holder, store: Store) -> bool:

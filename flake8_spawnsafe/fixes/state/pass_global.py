@@ -63,7 +63,10 @@ def _giving(
         raise Declined(f"{workspace.cite(start)} has no known place for it; {_BY_HAND}")
     old = argument(start, parameters.index(slot), slot)
     given = [value.code for value in values]
-    own, body = [value.parameter for value in values], [line for value in values for line in value.lines]
+    own, body = (
+        [value.parameter for value in values],
+        sorted((line for value in values for line in value.lines), key=lambda line: not line.startswith("global ")),
+    )
     if old is not None:
         if not workspace.definitions(old):
             raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {_BY_HAND}")

@@ -91,6 +91,11 @@ def called_method(node: ast.AST | None) -> str:
     return node.func.attr if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) else ""
 
 
+def is_cached(function: FunctionNode) -> bool:
+    names = (last_name(one.func if isinstance(one, ast.Call) else one) for one in function.decorator_list)
+    return not {"cache", "lru_cache"}.isdisjoint(names)
+
+
 def is_literal(node: ast.AST) -> bool:
     """One that nothing can change."""
     parts = ast.Constant | ast.Tuple | ast.UnaryOp | ast.BinOp | ast.operator | ast.unaryop | ast.Load

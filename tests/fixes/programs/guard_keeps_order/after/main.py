@@ -1,15 +1,14 @@
 from multiprocessing import Pool
 
-limits = {"low": 1}
-
 
 def double(number):
     return 2 * number
 
 
-alias = limits
-
 if __name__ == "__main__":
+    limits = {"low": 1}
+
+    alias = limits
     print("start")
     alias["low"] = 5
     LOW = limits["low"]

@@ -339,11 +339,24 @@ IMPORTS = [
 ]
 
 
+class Recipe(NamedTuple):
+    """Keys of the tables above. The defaults are the simplest program."""
+
+    hazard: str = "lambda"
+    is_harmless: bool = False
+    routes: tuple[str, ...] = ()
+    boundary: str = "process"
+    supply: str = "argument"
+    relays: tuple[str, ...] = ()
+    entry: str = "function"
+    guard: str = "plain"
+
+
 class Program(NamedTuple):
     files: dict[str, str]
     code: str | None
     """That of the one finding in `main.py`. None if the program works under spawn."""
-    recipe: str
+    recipe: Recipe
 
 
 class _Piece(NamedTuple):
@@ -361,12 +374,13 @@ class _Writer:
 
     def add(self, template, uses, in_main=False):
         self._count += 1
+        uses = {key: piece for key, piece in uses.items() if f"${key}" in template}
         in_main = in_main or any(piece.file == "main" for piece in uses.values())
         file = "main" if in_main or self._layout.random() >= self._spread else f"part{self._count}"
         names, imports = {"this": f"piece{self._count}", "n": self._count}, ""
         for key, piece in uses.items():
             names[key] = piece.name
-            if piece.file != file and f"${key}" in template:
+            if piece.file != file:
                 forms = self._layout.choice(IMPORTS)
                 statement, names[key] = (form.format(module=piece.file, name=piece.name) for form in forms)
                 imports += statement + "\n"
@@ -377,32 +391,43 @@ class _Writer:
 
 def generate(seed, spread=0.8):
     """`spread` is the chance that a piece gets a file of its own. It changes nothing else of the program."""
-    chance, recipe = random.Random(seed), []
-    writer = _Writer(random.Random(f"layout {seed}"), spread)
+    return build(choose(seed), seed, spread)
 
-    def pick(table):
-        recipe.append(chance.choice(list(table)))
-        return table[recipe[-1]]
 
+def choose(seed):
+    chance = random.Random(seed)
     fault = chance.choices(["hazard", "guard", None], [6, 1, 3])[0]
-    hazard = pick(HAZARDS)
-    make = writer.add(hazard.template.replace("$choice", hazard.broken if fault == "hazard" else hazard.harmless), {})
-    for _ in range(chance.randint(0, 2)):
-        make = writer.add(pick(ROUTES), {"inner": make})
+    # Without a guard, a worker would look for the tests in `__main__`, find none and exit.
+    entries = [name for name, text in ENTRIES.items() if fault != "guard" or _RUN_TESTS not in text]
+    return Recipe(
+        hazard=chance.choice(list(HAZARDS)),
+        is_harmless=fault != "hazard",
+        routes=tuple(chance.choices(list(ROUTES), k=chance.randint(0, 2))),
+        boundary=chance.choice(list(BOUNDARIES)),
+        supply=chance.choice(list(SUPPLIES)),
+        relays=tuple(chance.choices(list(RELAYS), k=chance.randint(0, 2))),
+        entry=chance.choice(entries),
+        guard=chance.choice(list(NO_GUARDS if fault == "guard" else GUARDS)),
+    )
 
-    backend, start = pick(BOUNDARIES)
-    launch = writer.add(_REPORT + start, {})
-    supply = _BACKENDS + (_WORKER if backend == "Worker$n" else "") + pick(SUPPLIES).replace("$backend", backend)
-    launch = writer.add(supply, {"inner": launch})
-    for _ in range(chance.randint(0, 2)):
+
+def build(recipe, seed=0, spread=0.8):
+    """The seed decides which file holds each piece, and how it is imported."""
+    writer, hazard = _Writer(random.Random(f"layout {seed}"), spread), HAZARDS[recipe.hazard]
+    make = writer.add(hazard.template.replace("$choice", hazard.harmless if recipe.is_harmless else hazard.broken), {})
+    for route in recipe.routes:
+        make = writer.add(ROUTES[route], {"inner": make})
+
+    backend, start = BOUNDARIES[recipe.boundary]
+    supply = _BACKENDS + (_WORKER if backend == "Worker$n" else "") + SUPPLIES[recipe.supply]
+    launch = writer.add(supply.replace("$backend", backend), {"inner": writer.add(_REPORT + start, {})})
+    for relay in recipe.relays:
         uses = {"launch": launch}
-        for template in pick(RELAYS):
-            uses["inner"] = writer.add(template, {key: uses[key] for key in uses if f"${key}" in template})
+        for template in RELAYS[relay]:
+            uses["inner"] = writer.add(template, uses)
         launch = uses["inner"]
 
-    # Without a guard, a worker that runs the tests again would find none in `__main__`, and exit.
-    entry = pick({name: text for name, text in ENTRIES.items() if fault != "guard" or _RUN_TESTS not in text})
-    guard = pick(NO_GUARDS if fault == "guard" else GUARDS)
-    writer.add(f"{entry}\n{guard}", {"make": make, "launch": launch}, in_main=True)
-    code = {"hazard": hazard.code, "guard": "SPN102", None: None}[fault]
-    return Program(writer.files, code, f"{code or 'harmless'}: {', '.join(recipe)}")
+    guard = (GUARDS | NO_GUARDS)[recipe.guard]
+    writer.add(f"{ENTRIES[recipe.entry]}\n{guard}", {"make": make, "launch": launch}, in_main=True)
+    code = "SPN102" if recipe.guard in NO_GUARDS else None if recipe.is_harmless else hazard.code
+    return Program(writer.files, code, recipe)

@@ -19,10 +19,10 @@ def test_exit_status():
 
 
 def test_an_internal_error_is_status_2_and_spares_the_other_files(monkeypatch):
-    def fail_on_one(survey, source, findings=analysis._findings):
+    def fail_on_one(survey, source, findings=analysis._interpret):
         return 1 / 0 if source.path.endswith("a.py") else findings(survey, source)
 
-    monkeypatch.setattr(analysis, "_findings", fail_on_one)
+    monkeypatch.setattr(analysis, "_interpret", fail_on_one)
     monkeypatch.delenv("SPAWNSAFE_RAISE")
     write(".", {"a.py": "", "b.py": LAMBDA})
     outcome = spawnsafe("check", "--exit-zero", "--output-format=json")

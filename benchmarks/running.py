@@ -26,10 +26,10 @@ if __name__ == "__main__":
 """
 _PROGRAMS = {
     "native code": _PROGRAM.format(
-        work="hashlib.pbkdf2_hmac('sha256', b'', b'', size)", size=2_000_000, tasks=8, tasks_each=None
+        work="hashlib.pbkdf2_hmac('sha256', b'', b'', size)", size=1_000_000, tasks=8, tasks_each=None
     ),
     "pure Python": _PROGRAM.format(
-        work="for number in range(size): step(0, number)", size=4_000_000, tasks=8, tasks_each=None
+        work="for number in range(size): step(0, number)", size=3_000_000, tasks=8, tasks_each=None
     ),
     "40 short-lived workers": _PROGRAM.format(work="pass", size=0, tasks=40, tasks_each=1),
 }

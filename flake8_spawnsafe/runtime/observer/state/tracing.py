@@ -6,6 +6,7 @@ import atexit
 import dis
 import sys
 import threading
+from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, Protocol
 
@@ -13,11 +14,14 @@ from ..patching import quietly
 
 # A loop soon repeats itself, and looking costs far more than the instruction does.
 _LOOKS_AT_EACH = 30
+_RUNS_OF_EACH_LINE = 500
 _LINES_IN_UNSUSPECTED_CODE = 2_000
 _VARIABLE_OPCODES = frozenset(dis.haslocal + dis.hasfree) | {
     dis.opmap[name] for name in ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME")
 }
 _TOOL = 4  # One of the two numbers that `sys.monitoring` has not promised to debuggers and the like.
+
+_Stepper = Callable[[FrameType, str, object], None]
 
 
 class Variable(NamedTuple):
@@ -58,8 +62,6 @@ class _Plan:
     def __init__(self, code: CodeType) -> None:
         self.code = code  # So that its id is not used again.
         self.variables: dict[int, list[Variable]] = {}
-        self.lines: dict[int, set[int]] = {}
-        self.lines_run = 0
         self._looks: dict[int, int] = {}
         starts, line, prefixes = dict(dis.findlinestarts(code)), 0, []
         for instruction in dis.get_instructions(code):
@@ -71,7 +73,6 @@ class _Plan:
                 # `sys.settrace` reports an instruction at its first prefix.
                 offset = instruction.offset if sys.version_info >= (3, 12) else prefixes[0]
                 self.variables[offset] = variables
-                self.lines.setdefault(line, set()).add(offset)
             prefixes = []
 
     def look(self, client: Client, frame: FrameType, offset: int) -> None:
@@ -80,7 +81,6 @@ class _Plan:
             self._looks[offset] = self._looks.get(offset, 0) + 1
             if self._looks[offset] >= _LOOKS_AT_EACH:
                 self.variables.pop(offset, None)
-                self.lines[variables[0].line].discard(offset)
 
 
 def _variables(instruction: dis.Instruction, line: int) -> list[Variable]:
@@ -131,31 +131,35 @@ class _Tracer:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._plans: dict[int, _Plan | None] = {}
-        self._unwatched: list[CodeType] = []  # So that their ids are not used again.
+        self._steppers: dict[int, _Stepper | None] = {}
+        self._codes: list[CodeType] = []  # So that their ids are not used again.
 
-    def on_call(self, frame: FrameType, *_: object) -> Any:
+    def on_call(self, frame: FrameType, _event: str, _argument: object) -> _Stepper | None:
         try:
-            plan = self._plans[id(frame.f_code)]
+            return self._steppers[id(frame.f_code)]
         except KeyError:
-            plan = self._plans[id(frame.f_code)] = self._plan(frame)
-        return self._on_step if plan and plan.variables else None
+            self._codes.append(frame.f_code)
+            stepper = self._stepper(_Plan(frame.f_code)) if quietly(self._client.watches, frame) else None
+            return self._steppers.setdefault(id(frame.f_code), stepper)
 
-    def _plan(self, frame: FrameType) -> _Plan | None:
-        if quietly(self._client.watches, frame):
-            return _Plan(frame.f_code)
-        self._unwatched.append(frame.f_code)
-        return None
+    def _stepper(self, plan: _Plan) -> _Stepper:
+        runs_left = {variable.line: _RUNS_OF_EACH_LINE for held in plan.variables.values() for variable in held}
+        lines_run = 0
 
-    def _on_step(self, frame: FrameType, event: str, _: object) -> None:
-        plan = self._plans[id(frame.f_code)]
-        assert plan
-        if event == "opcode":
-            plan.look(self._client, frame, frame.f_lasti)
-        elif event == "line":
-            frame.f_trace_opcodes = bool(plan.lines.get(frame.f_lineno))
-            plan.lines_run += 1
-            if plan.lines_run == _LINES_IN_UNSUSPECTED_CODE and not self._client.suspects(plan.code):
-                plan.variables.clear()
-            if not plan.variables:
-                frame.f_trace = None
+        def on_step(frame: FrameType, event: str, _: object) -> None:
+            nonlocal lines_run
+            if event == "opcode":
+                plan.look(self._client, frame, frame.f_lasti)
+                return
+            lines_run += 1
+            line = frame.f_lineno
+            frame.f_trace_opcodes = is_watched = line in runs_left
+            if is_watched:
+                runs_left[line] = left = runs_left.get(line, 1) - 1  # Another thread may have removed it.
+                if left <= 0:
+                    runs_left.pop(line, None)
+            if not runs_left or (lines_run == _LINES_IN_UNSUSPECTED_CODE and not self._client.suspects(plan.code)):
+                runs_left.clear()
+                frame.f_trace = self._steppers[id(plan.code)] = None
+
+        return on_step

@@ -20,7 +20,7 @@ from .landmarks import Landmark, Landmarks
 VERSION = 1
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """A finding, less all that changes when lines move or a message is reworded."""
 
     file: str
@@ -33,10 +33,10 @@ class Entry(NamedTuple):
 
 
 class Baseline:
-    def __init__(self, path: str, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, path: str, entries: Iterable[BaselineEntry] = ()) -> None:
         self.path = path
         self._root = project_root(os.path.dirname(path))
-        self._by_file: dict[str, Counter[Entry]] = {}
+        self._by_file: dict[str, Counter[BaselineEntry]] = {}
         for entry in entries:
             self._by_file.setdefault(entry.file, Counter())[entry] += 1
 
@@ -54,26 +54,26 @@ class Baseline:
         content = {"version": VERSION, "findings": [entry._asdict() for entry in sorted(self.entries())]}
         Path(self.path).write_text(json.dumps(content, indent=2) + "\n", encoding="ascii", newline="\n")
 
-    def entries(self) -> Counter[Entry]:
+    def entries(self) -> Counter[BaselineEntry]:
         return Counter({entry: count for entries in self._by_file.values() for entry, count in entries.items()})
 
-    def entries_under(self, paths: Iterable[str]) -> Counter[Entry]:
+    def entries_under(self, paths: Iterable[str]) -> Counter[BaselineEntry]:
         """Those for the files at or below these real paths, also for files that are gone."""
         names = {PurePosixPath(_name(path, self._base(path))) for path in paths}
         files = {file for file in self._by_file if names & {PurePosixPath(file), *PurePosixPath(file).parents}}
         return Counter(entry for entry in self.entries().elements() if entry.file in files)
 
-    def entry_for(self, finding: Finding, landmarks: Landmarks) -> Entry:
+    def entry_for(self, finding: Finding, landmarks: Landmarks) -> BaselineEntry:
         base = self._base(finding.location.path)
         # Where a file stops being analysed says nothing about it.
         mark = Landmark() if finding.code == NOT_ANALYSED.code else landmarks.at(finding.cause)
         file, cause = _name(finding.location.path, base), _name(finding.cause.path, base)
-        return Entry(file, finding.code, cause, mark.scope, mark.source, finding.latent)
+        return BaselineEntry(file, finding.code, cause, mark.scope, mark.source, finding.latent)
 
-    def match(self, findings: Sequence[Finding], landmarks: Landmarks) -> dict[Finding, Entry]:
+    def match(self, findings: Sequence[Finding], landmarks: Landmarks) -> dict[Finding, BaselineEntry]:
         """The entry of each finding that has one. An entry stands for one finding only."""
-        matched: dict[Finding, Entry] = {}
-        used: Counter[Entry] = Counter()
+        matched: dict[Finding, BaselineEntry] = {}
+        used: Counter[BaselineEntry] = Counter()
         for finding in sorted(findings, key=lambda finding: finding.latent):
             entry = self.entry_for(finding, landmarks)
             # A latent finding that becomes proven is news, but not the other way round.
@@ -96,7 +96,7 @@ class Baselines:
 
     def __init__(self, unsaved: Mapping[str, str | bytes] | None = None) -> None:
         self.read: dict[str, Baseline] = {}
-        self.matched: list[tuple[Baseline, Entry]] = []
+        self.matched: list[tuple[Baseline, BaselineEntry]] = []
         self._landmarks = Landmarks(unsaved or {})
 
     def new(self, findings: Sequence[Finding], path: str | None) -> list[Finding]:
@@ -122,7 +122,7 @@ def _name(path: str, base: str) -> str:
 
 
 @lru_cache(maxsize=1)  # flake8 has it read for each file.
-def _entries_in(file: bytes) -> list[Entry]:
+def _entries_in(file: bytes) -> list[BaselineEntry]:
     content = json.loads(file)
     if not isinstance(content, dict) or "version" not in content:
         raise ValueError("it has no format version")
@@ -130,8 +130,8 @@ def _entries_in(file: bytes) -> list[Entry]:
         raise ValueError(f"its format is {content['version']!r}, and this release reads {VERSION}")
     if not isinstance(content.get("findings"), list):
         raise ValueError("it has no list of findings")
-    expected = {**dict.fromkeys(Entry._fields, str), "latent": bool}
+    expected = {**dict.fromkeys(BaselineEntry._fields, str), "latent": bool}
     for number, entry in enumerate(content["findings"], 1):
         if not isinstance(entry, dict) or {key: type(value) for key, value in entry.items()} != expected:
             raise ValueError(f"entry {number} does not have the keys {', '.join(expected)}, with values of their types")
-    return [Entry(**entry) for entry in content["findings"]]
+    return [BaselineEntry(**entry) for entry in content["findings"]]

@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from ..checking.baseline import Baseline, Baselines, Entry, is_internal_error
+from ..checking.baseline import Baseline, BaselineEntry, Baselines, is_internal_error
 from ..checking.files import is_source
 from ..checking.landmarks import Landmarks
 from ..checking.selection import selected_codes
@@ -48,5 +48,5 @@ def count_outdated(baselines: Baselines, named: Sequence[str], in_use: Collectio
     )
 
 
-def _is_sought(entry: Entry, settings: Settings) -> bool:
+def _is_sought(entry: BaselineEntry, settings: Settings) -> bool:
     return entry.code in selected_codes(settings) and not (entry.latent and settings.proven_only)

@@ -1,0 +1,70 @@
+"""Each guess decides a finding in some fixture, and the manual names it."""
+
+import re
+import shutil
+
+import pytest
+
+from flake8_spawnsafe.flow import assumptions
+from tests.support.analysing import found
+from tests.support.fixtures import FIXTURES
+
+
+def always(answer):
+    return lambda *_: answer
+
+
+# For each guess, its fixture and what stands for it when it is switched off.
+GUESSES = {
+    "counts_workers": ("SPN201/lambda-only-without-workers/safe", always(False)),
+    "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
+    "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
+    "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
+    "changes_its_object": ("SPN401/config-read-in-parent/broken", always(False)),
+    "is_converted_in_place": ("SPN201/inner-tables-converted-in-place/safe", always(False)),
+    "follows_the_data": ("SPN303/factory-picks-class-by-data/safe", always(False)),
+    "is_test_for_the_parent": ("SPN102/guard-by-decorator/safe", always(False)),
+    "is_chosen_by_platform": ("SPN201/fork-only-on-linux/broken", always(False)),
+    "is_explicit_fork": ("SPN201/explicit-fork-context/safe", always(False)),
+    "prefer_explicit_fork": ("SPN201/fork-unless-told-otherwise/safe", lambda owners: owners),
+    "formats_coarsely": ("SPN402/folder-named-for-the-year/safe", always(False)),
+    "returns_plain_data": ("SPN201/result-annotated-as-text/safe", always(False)),
+    "plain_parameters": ("SPN201/parameter-with-numeric-default/safe", always([])),
+    "looks_before_it_acts": ("SPN104/folder-made-if-missing/safe", always(False)),
+    "appends_to_a_file": ("SPN104/sample-data-rewritten/safe", always(True)),
+    "mocks_the_workers": ("SPN201/test-mocks-the-process/safe", always(False)),
+    "is_skipped_by_start_method": ("SPN201/test-skipped-without-fork/safe", always(False)),
+    "has_been_mended": ("SPN304/mended-for-new-pythons/safe", always(False)),
+}
+PUBLIC = {
+    name
+    for name, value in vars(assumptions).items()
+    if not name.startswith("_") and getattr(value, "__module__", None) == assumptions.__name__
+}
+
+
+def findings_in_a_copy(fixture, folder):
+    """A copy shares no parsed file, and so nothing that was worked out before."""
+    shutil.copytree(FIXTURES / fixture, folder)
+    (folder / ".git").mkdir()
+    return [found(path) for path in sorted(folder.rglob("*.py"))]
+
+
+def test_each_guess_has_a_fixture():
+    assert set(GUESSES) == PUBLIC
+
+
+def test_manual_names_each_guess_and_no_other():
+    manual = (FIXTURES.parent / "docs" / "limits.md").read_text(encoding="utf-8")
+    section = manual.partition("## Guesses")[2].partition("\n## ")[0]
+    assert set(re.findall(r"\| `(\w+)` \|$", section, re.MULTILINE)) == PUBLIC
+
+
+@pytest.mark.parametrize("guess", GUESSES)
+def test_guess_decides_a_finding_in_its_fixture(guess, tmp_path, monkeypatch):
+    fixture, switched_off = GUESSES[guess]
+    # Its cache would keep answers that were given while another guess was off.
+    monkeypatch.setattr(assumptions, "has_workers", assumptions.has_workers.__wrapped__)
+    usual = findings_in_a_copy(fixture, tmp_path / "on")
+    monkeypatch.setattr(assumptions, guess, switched_off)
+    assert findings_in_a_copy(fixture, tmp_path / "off") != usual

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
-from ..rules import RULES
 from .observer.records import Failure, Problem
 
 
@@ -26,6 +25,8 @@ def _cause(problem: Problem) -> str:
 
 
 def _lines(group: list[Failure]) -> Iterator[str]:
+    from ..rules import RULES  # Not at the top: it brings the whole analysis, which a program that works can spare.
+
     yield ""
     yield f"spawnsafe: {group[0].headline}"
     yield from (f"  in test {test}" for test in sorted({failure.origin.test for failure in group}) if test)

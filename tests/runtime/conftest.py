@@ -1,13 +1,14 @@
+import contextlib
 import multiprocessing
 import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pytest
-
-from tests.support.running import kill_all_in, working_in
 
 COMMAND = [sys.executable, "-m", "flake8_spawnsafe", "run"]
 TIME_LIMIT = 120
@@ -64,14 +65,18 @@ class Project:
         return self.run(*arguments, command=[sys.executable], **options)
 
     def survivors(self):
-        return working_in(self.folder)
+        """Processes that still work in the folder, whatever their parent."""
+        return [process for process in psutil.process_iter(["cwd"]) if Path(process.info["cwd"] or "") == self.folder]
 
 
 @pytest.fixture
 def project(tmp_path):
     project = Project(tmp_path.resolve())
     yield project
-    kill_all_in(project.folder)
+    while survivors := project.survivors():
+        for process in survivors:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
 
 
 @pytest.fixture(params=["spawn", "forkserver"])

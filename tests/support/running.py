@@ -9,12 +9,10 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 import pytest
 
 HAS_FORK = "fork" in multiprocessing.get_all_start_methods()
@@ -30,12 +28,12 @@ context._default_context._default_context = context._concrete_contexts[{method!r
 gc.set_threshold(1_000_000)
 atexit.register(gc.freeze)
 """
-_REMOVE_FORK = 'context._concrete_contexts = {"spawn": context._concrete_contexts["spawn"]}\n'
+_REMOVE_FORK = 'del context._concrete_contexts["fork"], context._concrete_contexts["forkserver"]\n'
 
 # Unbuffered, so that output keeps its order across processes and is there when a run is ended.
 _ENVIRONMENT = {"PYTHONUNBUFFERED": "1", "OMP_NUM_THREADS": "1"}
 
-_FINISHED_TRACEBACK = re.compile(rb"Traceback \(most recent call last\):.*?\n[\w.]+(:[^\n]*)?\r?\n", re.DOTALL)
+_FINISHED_TRACEBACK = re.compile(rb"Traceback \(most recent call last\):.*?\n[\w.]+(:[^\n]*)?\n", re.DOTALL)
 
 
 class Outcome(NamedTuple):
@@ -60,8 +58,8 @@ class Outcome(NamedTuple):
 
 def run(program, method, *, arguments=("main.py",), has_fork=True, time_limit=TIME_LIMIT):
     """Run `python *arguments` in a copy of the folder `program`. With `has_fork` false, it is as on Windows."""
-    if method != "spawn" and not HAS_FORK:
-        pytest.skip(f"Windows has no {method}")
+    if not HAS_FORK:
+        pytest.skip("a program is judged by what it does under fork, which Windows lacks")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy = shutil.copytree(program, Path(scratch, "program"))
         site = Path(scratch, "site")
@@ -76,23 +74,15 @@ def run(program, method, *, arguments=("main.py",), has_fork=True, time_limit=TI
             stderr=subprocess.PIPE,
             start_new_session=True,
         ) as process:
-            stdout, stderr = _Stream(process.stdout), _Stream(process.stderr)
             try:
-                status = _wait(process, stderr, time_limit)
+                status = _wait(process, time_limit)
             finally:
-                _end_all(process, copy, stderr)
-            return Outcome(status, stdout.text(), stderr.text())
+                stdout, stderr = _end_group(process)
+    return Outcome(status, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
 
 def assert_works(program, **options):
-    """The program prints the same under fork and spawn, without an error. Returns what it prints.
-
-    On Windows there is only spawn to try.
-    """
-    if not HAS_FORK:
-        spawn = run(program, "spawn", **options)
-        assert spawn.succeeded, f"fails under spawn:\n{spawn.stderr}"
-        return spawn.stdout
+    """The program prints the same under fork and spawn, without an error. Returns what it prints."""
     fork, spawn = run(program, "fork", **options), run(program, "spawn", **options)
     assert fork.succeeded, f"fails under fork:\n{fork.stderr}"
     assert spawn.succeeded, f"fails under spawn:\n{spawn.stderr}"
@@ -100,58 +90,31 @@ def assert_works(program, **options):
     return fork.stdout
 
 
-def working_in(folder):
-    """The processes that work in the folder, whatever their parent."""
-    return [process for process in psutil.process_iter(["cwd"]) if Path(process.info["cwd"] or "") == folder]
-
-
-def kill_all_in(folder):
-    while survivors := working_in(folder):
-        for process in survivors:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
-
-
-class _Stream(threading.Thread):
-    """Collects what is written to a pipe, so that it can be looked at before the end."""
-
-    def __init__(self, pipe):
-        super().__init__(daemon=True)
-        self.content = b""
-        self._pipe = pipe
-        self.start()
-
-    def run(self):
-        while chunk := self._pipe.read1():
-            self.content += chunk
-
-    def text(self):
-        self.join()
-        return self.content.decode(errors="replace").replace(os.linesep, "\n")
-
-
-def _wait(process, stderr, time_limit):
+def _wait(process, time_limit):
     """The exit status, or None as soon as the run has plainly failed: a Pool replaces dying workers for ever."""
     deadline = time.monotonic() + time_limit
     while time.monotonic() < deadline:
-        stderr.join(0.05)
-        if not stderr.is_alive():
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                return process.wait(0.05)
-        elif _FINISHED_TRACEBACK.search(stderr.content):
-            break
+        try:
+            process.communicate(timeout=0.05)
+        except subprocess.TimeoutExpired as so_far:
+            if _FINISHED_TRACEBACK.search(so_far.stderr or b""):
+                break
+        else:
+            return process.returncode
     return None
 
 
-def _end_all(process, folder, stderr):
-    if sys.platform == "win32":  # It has no process groups to signal.
-        process.kill()
-        if stderr.is_alive():
-            kill_all_in(folder)
-        return
+def _end_group(process):
+    """End the program and its workers, and return all that they wrote."""
     # The resource tracker outlives SIGTERM, and so can remove the semaphores that the others leave behind.
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        # macOS answers with PermissionError when only zombies are left.
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, number)
-        stderr.join(2)
+    _signal_group(process, signal.SIGTERM)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.communicate(timeout=2)
+    _signal_group(process, signal.SIGKILL)
+    return process.communicate()
+
+
+def _signal_group(process, number):
+    # macOS answers with PermissionError when only zombies are left.
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, number)

@@ -120,7 +120,8 @@ def test_messages_keep_the_contract(program, cold):
         for finding in cold[path]:
             cause = os.path.relpath(finding.cause.path, finding.root).replace(os.sep, "/")
             # The fixtures stand deep in this repository, which makes each citation longer than a user's.
-            message = finding.message.replace(f"{os.path.relpath(program.folder, finding.root)}/", "")
+            folder = os.path.relpath(program.folder, finding.root).replace(os.sep, "/")
+            message = finding.message.replace(f"{folder}/", "")
             assert re.fullmatch(r"\S.*\S; fix: \S.*", message)
             assert len(message) <= 260, message
             assert not re.search(r":\d+:\d+|[ (]/|\\", message)

@@ -8,6 +8,7 @@ import pytest
 from flake8_spawnsafe.checking.files import find_files
 from flake8_spawnsafe.settings import Settings
 from tests.support.command import write
+from tests.support.platforms import needs_git, needs_links
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +39,7 @@ def test_skips_environments_whatever_their_name():
     assert found(".") == ["a.py"]
 
 
+@needs_links
 def test_links_give_no_duplicates_and_no_cycles():
     create("pkg/a.py")
     os.symlink("..", "pkg/up")
@@ -48,6 +50,7 @@ def test_links_give_no_duplicates_and_no_cycles():
 
 
 @pytest.mark.parametrize("seed", range(20))
+@needs_git
 def test_gitignore_means_what_it_means_to_git(seed):
     patterns = ["a", "a/", "/a", "b/x.py", "*.py", "x.py", "/y.py", "**/b", "a/**", "a/*", "*", "*/", "[xy].py", "\\"]
     folders = ["", "a/", "b/", "a/a/", "a/b/", "b/a/"]

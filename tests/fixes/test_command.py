@@ -10,6 +10,7 @@ import pytest
 
 from flake8_spawnsafe.fixes.repair import Repair
 from flake8_spawnsafe.fixes.saving import Original
+from tests.support.platforms import HAS_GIT, needs_git, needs_links, needs_modes
 
 BEFORE = """\
 from multiprocessing import Process
@@ -65,8 +66,9 @@ def test_the_file_is_saved_as_it_was_and_the_diff_does_the_same(save, write, fix
     path = write(save(BEFORE))
     result = fix("--diff")
     assert (result.status, path.read_bytes()) == (1, save(BEFORE))
-    subprocess.run(["git", "apply", "-"], input=result.out.encode(errors="surrogateescape"), check=True)
-    assert path.read_bytes() == save(SAFELY_FIXED)
+    if HAS_GIT:
+        subprocess.run(["git", "apply", "-"], input=result.out.encode(errors="surrogateescape"), check=True)
+        assert path.read_bytes() == save(SAFELY_FIXED)
 
     write(save(BEFORE))
     fix()
@@ -80,6 +82,7 @@ def test_a_comment_on_the_first_definition_stays_with_it(write, fix):
     assert library.read_text().startswith("#!/usr/bin/env python\ndef _make_value():\n    return 1\n\n\n# Makes one.\n")
 
 
+@needs_modes
 def test_the_mode_is_kept_and_no_other_file_is_left(project, write, fix):
     path = write(BEFORE)
     path.chmod(0o751)
@@ -97,6 +100,7 @@ def test_a_cause_outside_the_given_paths_is_not_written(write, fix):
     assert "lambda" not in library.read_text()
 
 
+@needs_links
 def test_a_link_out_of_the_given_folder_is_not_followed(project, write, fix):
     path = write(BEFORE)
     (project / "linked").mkdir()
@@ -176,6 +180,7 @@ def test_untouched_lines_keep_their_own_line_ends(write, fix):
 
 
 @pytest.mark.parametrize("name", ["two words.py", "größe.py", *(['a"b\tc.py'] if os.name == "posix" else [])])
+@needs_git
 def test_the_diff_applies_whatever_the_file_is_called(name, write, fix):
     path = write(BEFORE, name)
     subprocess.run(["git", "apply", "-"], input=fix("--diff").out.encode(), check=True)

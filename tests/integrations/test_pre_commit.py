@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from tests.support.command import DATASET, LAMBDA, SCRIPT, notebook, spawnsafe, write
+from tests.support.platforms import needs_git
 
-pytestmark = pytest.mark.running
+pytestmark = [pytest.mark.running, needs_git]
 
 
 def pre_commit(project, *arguments):

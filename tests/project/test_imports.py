@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.analysing import LIBRARY, PAIR, SCRIPT, found
 from tests.support.command import write
+from tests.support.platforms import needs_links
 
 # Line 7 takes a value from the import, and line 8 is wrong by itself.
 BOTH = SCRIPT + "    Process(target=lambda: 2).start()\n"
@@ -114,6 +115,7 @@ def test_long_chain_of_imports_ends(tmp_path):
 
 
 @pytest.mark.parametrize(("link", "target"), [("library.py", "real/__init__.py"), ("library", "real")])
+@needs_links
 def test_link_inside_the_project_is_followed(link, target, tmp_path):
     write(tmp_path, {"main.py": SCRIPT, "real/__init__.py": LIBRARY})
     (tmp_path / link).symlink_to(target)
@@ -121,12 +123,14 @@ def test_link_inside_the_project_is_followed(link, target, tmp_path):
 
 
 @pytest.mark.parametrize(("link", "target", "checked"), [("a", "real", "a/main.py"), ("b.py", "real/main.py", "b.py")])
+@needs_links
 def test_checked_file_is_reached_through_a_link(link, target, checked, tmp_path):
     write(tmp_path / "real", PAIR)
     (tmp_path / link).symlink_to(target)
     assert found(tmp_path / checked) == ["7: SPN201 library.py:2"]
 
 
+@needs_links
 def test_cycles_of_links_end(tmp_path):
     write(tmp_path, {**PAIR, "main.py": importing("import a, b, dangling; from loop.loop.library import make")})
     for link, target in {"loop": ".", "src": ".", "a.py": "b.py", "b.py": "a.py", "dangling.py": "gone.py"}.items():
@@ -155,6 +159,7 @@ def touched():
         "import sys; sys.path.append('{outside}'); from library import make",
     ],
 )
+@needs_links
 def test_nothing_outside_the_project_is_read(statement, touched, tmp_path, monkeypatch):
     project, outside = tmp_path / "project", tmp_path / "outside"
     write(tmp_path, {"library.py": LIBRARY, "outside/library.py": LIBRARY})

@@ -1,5 +1,7 @@
 """Files as users save them give the findings of clean ones."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.analysing import findings, flake8
@@ -94,6 +96,6 @@ def test_columns_count_characters_in_both_files(form, tmp_path):
     spans = []
     for finding in findings(tmp_path / "main.py"):
         cause = finding.cause
-        line = FILES[cause.path.rpartition("/")[2]].split("\n")[cause.line - 1]
+        line = FILES[Path(cause.path).name].split("\n")[cause.line - 1]
         spans.append(line.replace("    ", "\t" if form == "tabs" else "    ")[cause.column - 1 : cause.end_column - 1])
     assert spans == ["lambda: 1", 'lmdb.open("db")']

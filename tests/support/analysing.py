@@ -53,7 +53,7 @@ def python(*arguments, **options):
 
 def places(lines):
     """flake8's lines as `path:line: CODE`."""
-    parts = (line.removeprefix("./").split(":", 3) for line in lines)
+    parts = (line.replace("\\", "/").removeprefix("./").split(":", 3) for line in lines)
     return [f"{path}:{number}: {text.split()[0]}" for path, number, _, text in parts]
 
 

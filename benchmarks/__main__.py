@@ -6,7 +6,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from . import committing, cost, editing, growth, limits, running
+from . import committing, cost, editing, growth, limits, phases, running
 from .measuring import Figure
 
 
@@ -17,10 +17,15 @@ def main() -> int:
     costs.add_argument("paths", nargs="+", metavar="PATH", help="a tree, or one file as an editor checks it")
     costs.add_argument("--plain", action="store_true", help="the files have nothing to do with workers")
     scaling = commands.add_parser("scaling", help="the time for ten times the modules, or ten times the length")
+    package = commands.add_parser("package", help="time and memory for one file, in a package ten times as large")
     runs = commands.add_parser("run", help=running.__doc__, description=running.__doc__)
     runs.add_argument("--python", default=sys.executable, help="the interpreter that runs the programs")
-    for command in (costs, scaling, runs):
+    for command in (costs, scaling, package, runs):
         command.add_argument("--rounds", type=int, default=3, help="the least time counts (default: %(default)s)")
+    for command in (scaling, package):
+        command.add_argument("--size", type=int, default=200, help="of the smaller project (default: %(default)s)")
+    split = commands.add_parser("phases", help=phases.__doc__, description=phases.__doc__)
+    split.add_argument("path", metavar="PATH", help="a tree or a file")
     commands.add_parser("memory", help="peak memory of flake8 with the plugin on a million generated lines")
     extremes = commands.add_parser("limits", help=limits.__doc__, description=limits.__doc__)
     extremes.add_argument("words", nargs="*", metavar="WORD", help="only the cases with one of these in their name")
@@ -42,7 +47,11 @@ def _figures(options: argparse.Namespace) -> Iterator[Figure]:
     if options.command == "cost":
         yield from (cost.measure(path, options.rounds, not options.plain) for path in options.paths)
     elif options.command == "scaling":
-        yield from growth.measure_time(options.rounds)
+        yield from growth.measure_time(options.size, options.rounds)
+    elif options.command == "package":
+        yield from growth.measure_one_file(options.size, options.rounds)
+    elif options.command == "phases":
+        yield from phases.measure(options.path)
     elif options.command == "run":
         yield from running.measure(options.python, options.rounds)
     elif options.command == "memory":

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .measuring import Figure, _run
+from .measuring import Figure, python
 
 _COMMAND = "from flake8_spawnsafe.cli.main import main; raise SystemExit(main())"
 _SHARE_OF_ALL = 0.5
@@ -21,5 +21,5 @@ def measure(tree: str, files: Sequence[str]) -> Iterator[Figure]:
 
 
 def _check(*arguments: str) -> tuple[float, str]:
-    usage = _run(_COMMAND, ["check", "--jobs=1", "--exit-zero", *arguments], {})
+    usage = python(_COMMAND, ["check", "--jobs=1", "--exit-zero", *arguments], {})
     return usage.seconds, re.findall(r"([\d,]+) files?(?: checked\)|\.$)", "\n".join(usage.lines), re.MULTILINE)[-1]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 
-from .measuring import Figure, RunFailed, check, flake8, project
+from .measuring import Figure, RunFailed, Usage, check, flake8, project
 
 Files = dict[str, str]
 
 _TENFOLD_TIME = 13
+_TENFOLD_UNUSED = 2  # For ten times as much code that the checked file does not use.
 _MEGABYTES = 500
 _LINES = 1_000_000
+_SCRIPT = "scripts/use0.py"
 
 _IMPORTS = "from torch.utils.data import DataLoader, Dataset\n"
 _UNIT = """
@@ -70,6 +73,14 @@ def _exported(count: int, statement: str) -> Files:
     }
 
 
+def _by_name(count: int) -> Files:
+    return _exported(count, "from .part{n} import Samples{n}\n")
+
+
+def _by_star(count: int) -> Files:
+    return _exported(count, "from .part{n} import *\n")
+
+
 def _long_script(count: int) -> Files:
     calls = "".join(f"    train{n}([])\n" for n in range(count))
     return {"main.py": f'{_module(0, count)}\n\nif __name__ == "__main__":\n{calls}'}
@@ -78,24 +89,47 @@ def _long_script(count: int) -> Files:
 # The files for a size, and the findings that each unit of size must give.
 _SHAPES: dict[str, tuple[Callable[[int], Files], int]] = {
     "modules": (_modules, 1),
-    "modules re-exported by name": (lambda count: _exported(count, "from .part{n} import Samples{n}\n"), 2),
-    "modules re-exported by star": (lambda count: _exported(count, "from .part{n} import *\n"), 2),
+    "modules re-exported by name": (_by_name, 2),
+    "modules re-exported by star": (_by_star, 2),
     "datasets in one library file": (lambda count: {"library.py": _module(0, count)}, 1),
     "datasets in one script": (_long_script, 1),
 }
-_SIZES = 200, 2_000
+# The files for a size. Only the first script is checked, and it uses one module whatever the size.
+_PACKAGES: dict[str, Callable[[int], Files]] = {
+    "modules": lambda count: {**_modules(count), _SCRIPT: _USER.format(n=0).replace("package", "package.part0")},
+    "modules re-exported by name": _by_name,
+    "modules re-exported by star": _by_star,
+}
 
 
-def measure_time(rounds: int) -> Iterator[Figure]:
+def measure_time(size: int, rounds: int) -> Iterator[Figure]:
     for shape, (generate, findings) in _SHAPES.items():
-        name = "{:,} to {:,} {}".format(*_SIZES, shape)
+        name = f"{size:,} to {10 * size:,} {shape}"
         try:
-            small, large = (_least_seconds(generate(size), findings * size, rounds) for size in _SIZES)
+            small, large = (_least(generate(n), "", findings * n, rounds).seconds for n in (size, 10 * size))
         except RunFailed as error:
             yield Figure(name, str(error), within_bound=False)
         else:
             text = f"{small:.2f} s to {large:.2f} s, {large / small:.1f} times (at most {_TENFOLD_TIME})"
             yield Figure(name, text, large <= small * _TENFOLD_TIME)
+
+
+def measure_one_file(size: int, rounds: int) -> Iterator[Figure]:
+    for shape, generate in _PACKAGES.items():
+        name = f"one file beside {size:,} to {10 * size:,} {shape}"
+        # A package that re-exports grows itself, and each of its lines may give the name that the script imports.
+        bound = _TENFOLD_UNUSED if shape == "modules" else _TENFOLD_TIME
+        try:
+            small, large = (_least(generate(n), _SCRIPT, 1, rounds) for n in (size, 10 * size))
+        except RunFailed as error:
+            yield Figure(name, str(error), within_bound=False)
+        else:
+            time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+            text = (
+                f"{small.seconds:.3f} s to {large.seconds:.3f} s, {time:.1f} times (at most {bound}); "
+                f"{small.megabytes} MB to {large.megabytes} MB, {memory:.1f} times (at most {_TENFOLD_UNUSED})"
+            )
+            yield Figure(name, text, time <= bound and memory <= _TENFOLD_UNUSED)
 
 
 def measure_memory() -> Figure:
@@ -113,9 +147,10 @@ def measure_memory() -> Figure:
     return Figure(f"{lines:,} lines", text, is_complete and usage.megabytes < _MEGABYTES)
 
 
-def _least_seconds(files: Files, findings: int, rounds: int) -> float:
+def _least(files: Files, path: str, findings: int, rounds: int) -> Usage:
+    """The quickest of several checks of the path inside these files."""
     with project(files) as root:
-        usages = [check(root) for _ in range(rounds)]
+        usages = [check(os.path.join(root, path)) for _ in range(rounds)]
     if len(usages[0].lines) != findings:
         raise RunFailed(f"{len(usages[0].lines):,} findings in place of {findings:,}")
-    return min(usage.seconds for usage in usages)
+    return min(usages)

@@ -54,12 +54,12 @@ class RunFailed(Exception):
 def flake8(packages: Sequence[str], path: str) -> Usage:
     """Real flake8, cold and in one process, with the checks of these packages alone."""
     options = ["--isolated", "--jobs=1", "--exit-zero", "--select=SPN", f"--require-plugins={','.join(packages)}"]
-    return _run(_FLAKE8.format(packages=packages), [*options, path], {})
+    return python(_FLAKE8.format(packages=packages), [*options, path], {})
 
 
 def check(path: str, caps: Mapping[int, int] | None = None) -> Usage:
     """Reading, parsing and analysis alone, under these resource limits. Each line is a finding."""
-    usage = _run(_CHECK, [path], caps or {})
+    usage = python(_CHECK, [path], caps or {})
     seconds, findings = json.loads(usage.lines[0])
     return Usage(seconds, usage.megabytes, findings)
 
@@ -75,7 +75,9 @@ def project(files: Mapping[str, str]) -> Iterator[str]:
         yield root
 
 
-def _run(code: str, arguments: list[str], caps: Mapping[int, int]) -> Usage:
+def python(code: str, arguments: list[str], caps: Mapping[int, int]) -> Usage:
+    """Run the code in a new Python, under these resource limits."""
+
     def apply_caps() -> None:
         for kind, cap in {resource.RLIMIT_CORE: 0, **caps}.items():
             resource.setrlimit(kind, (cap, cap))

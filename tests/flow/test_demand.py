@@ -1,0 +1,23 @@
+"""Skipping calls, and recalling what a call gave before, save time and change no finding."""
+
+import pytest
+
+from flake8_spawnsafe.flow.driver.demand import Demand
+from flake8_spawnsafe.flow.driver.watcher import Watcher
+from tests.support.analysing import found
+from tests.support.fixtures import PROGRAMS
+
+# Their guesses are made only about a call that was skipped.
+GUESSED = {"result-annotated-as-text", "parameter-with-numeric-default"}
+
+
+def assert_demand_changes_nothing(paths, monkeypatch):
+    on_demand = {path: found(path) for path in paths}
+    monkeypatch.setattr(Demand, "should_follow", lambda *_: True)
+    monkeypatch.setattr(Watcher, "recall", lambda *_: ())
+    assert {path: found(path) for path in paths} == on_demand
+
+
+@pytest.mark.parametrize("program", [p for p in PROGRAMS if p.folder.parent.name not in GUESSED], ids=str)
+def test_demand_changes_no_finding_of_a_fixture(program, monkeypatch):
+    assert_demand_changes_nothing(sorted(program.folder.rglob("*.py")), monkeypatch)

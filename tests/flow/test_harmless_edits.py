@@ -1,0 +1,46 @@
+"""An edit that changes nothing that a program does changes none of its findings."""
+
+import shutil
+
+import pytest
+
+from flake8_spawnsafe.analysis import Run
+from tests.support import edits
+from tests.support.analysing import findings
+from tests.support.command import write
+from tests.support.fixtures import PROGRAMS
+from tests.support.programs import generate
+
+EDITS = [edits.add_comments, edits.add_docstrings, edits.unparse, edits.rename, edits.add_harmless_calls]
+
+
+def codes(folder, files):
+    write(folder, {name: text.encode() for name, text in files.items()})
+    run = Run()
+    return sorted((name, finding.code) for name in files for finding in findings(folder / name, run))
+
+
+def codes_of_script(folder, files):
+    """The kinds of finding that stay with the script wherever its code stands. SPN901 moves with its line."""
+    return {code for name, code in codes(folder, files) if name == "main.py" and code != "SPN901"}
+
+
+def assert_edits_change_nothing(files, new_folder):
+    before = codes(new_folder("before"), files)
+    after = {edit.__name__: codes(new_folder(edit.__name__), edit(files)) for edit in EDITS}
+    assert {name: found for name, found in after.items() if found != before} == {}
+    moved = codes_of_script(new_folder("moved"), edits.move_helpers(files))
+    assert moved == codes_of_script(new_folder("unmoved"), files), "move_helpers"
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=str)
+def test_edits_of_a_fixture(program, tmp_path):
+    paths = sorted(program.folder.rglob("*.py"))
+    files = {path.relative_to(program.folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    assert_edits_change_nothing(files, lambda name: shutil.copytree(program.folder, tmp_path / name))
+
+
+@pytest.mark.parametrize("edit", [*EDITS, edits.move_helpers], ids=lambda edit: edit.__name__)
+def test_each_edit_changes_the_text(edit):
+    files = generate(0, spread=0).files
+    assert edit(files) not in (files, None if edit is edits.unparse else edits.unparse(files))

@@ -1,0 +1,111 @@
+"""Snippets for the models of reflection and argparse. Each ends with a value, which real pickle judges too."""
+
+import pickle
+import sys
+import types
+
+import pytest
+
+from tests.support.analysing import findings
+from tests.support.command import write
+
+PRELUDE = """\
+import argparse, copy, dataclasses, importlib, multiprocessing, os
+
+bad = lambda: 1
+UNKNOWN_NAME = os.environ.get("NOT_SET", "f")
+
+class Box:
+    def __init__(self, f=abs):
+        self.f = f
+
+box = Box(bad)
+parser = argparse.ArgumentParser()
+"""
+# Statements, if any; a value that then fails to pickle; and one that does not.
+REFLECTION = [
+    ("", "getattr(box, 'f')", "getattr(Box(), 'f')"),
+    ("", "getattr(box, 'absent', bad)", "getattr(Box(), 'f', bad)"),
+    ("", "bad if hasattr(box, 'f') else 0", "bad if hasattr(box, 'absent') else 0"),
+    ("other = Box()\nsetattr(other, 'f', bad)\nsetattr(box, 'f', abs)", "other", "box"),
+    ("other = Box()\nsetattr(other, UNKNOWN_NAME, bad)\nsetattr(box, UNKNOWN_NAME, None)", "other", "box"),
+    ("other = Box(bad)\ndelattr(box, 'f')", "other", "box"),
+    ("other = Box()\nobject.__setattr__(other, 'f', bad)\nobject.__delattr__(box, 'f')", "other", "box"),
+    (
+        "class Sink:\n    def __setattr__(self, name, value): box.last = value\n"
+        "box, sink = Box(), Sink()\nsetattr(sink, UNKNOWN_NAME, bad)",
+        "box",
+        "sink",
+    ),
+    ("", "object.__getattribute__(box, 'f')", "object.__getattribute__(Box(), 'f')"),
+    ("", "vars(box)", "vars(Box())"),
+    ("", "object.__getstate__(box)", "object.__getstate__(Box())"),
+    ("def options(f): return locals()", "options(bad)", "options(abs)"),
+    ("", "globals()['bad']", "globals()['Box']"),
+    ("other = object.__new__(Box)\nother.f = bad", "other", "object.__new__(Box)"),
+    ("other = copy.copy(box)\nbox.f = abs", "other", "box"),
+    ("box = Box([bad])\nother = copy.deepcopy(box)\nbox.f.clear()", "other", "box"),
+    ("class Fresh(Box):\n    def __copy__(self): return Box()", "Fresh(bad)", "copy.copy(Fresh(bad))"),
+    (
+        "@dataclasses.dataclass\nclass Plan:\n    f: object\nplan = Plan(abs)",
+        "dataclasses.replace(plan, f=bad)",
+        "dataclasses.replace(Plan(bad), f=abs)",
+    ),
+    ("", "bad if isinstance(box, (int, Box)) else 0", "bad if isinstance(box, dict) else 0"),
+    ("", "bad if callable(Box) else 0", "bad if callable('text') else 0"),
+    (
+        "class Child(Box):\n    def __init__(self, f): super(Child, self).__init__(f)",
+        "Child(bad)",
+        "Child(abs)",
+    ),
+    ("", "eval('box.f')", "eval('Box')"),
+    ("", "importlib.import_module('os')", "importlib.import_module('os').getcwd"),
+]
+ARGPARSE = [
+    (
+        "parser.add_argument('-k', '--sort-key', default=bad)\nparser.add_argument('--size', default=1)",
+        "parser.parse_args([]).sort_key",
+        "parser.parse_args([]).size",
+    ),
+    (
+        "parser.add_argument('--key', dest='order', default=bad)\nparser.add_argument('--other', dest='key')",
+        "parser.parse_args([]).order",
+        "parser.parse_args([]).key",
+    ),
+    ("earlier = parser.parse_args([])\nparser.set_defaults(run=bad)", "parser.parse_args([])", "earlier"),
+    (
+        "parser.add_argument('source', type=argparse.FileType('r'))\nparser.add_argument('path', type=str)\n"
+        "options = parser.parse_args([os.devnull, 'a'])\noptions.source.close()",
+        "options.source",
+        "options.path",
+    ),
+    (
+        "parser.add_argument('--key', type=lambda name: bad, choices=[bad])\nparser.add_argument('--n', choices='ab')",
+        "parser.parse_args(['--key', 'a']).key",
+        "parser.parse_args([]).n",
+    ),
+    ("parser.set_defaults(run=bad)\nother = Box()\nparser.parse_args([], namespace=other)", "other", "Box()"),
+]
+
+
+def really_pickles(statements, value, monkeypatch):
+    module = types.ModuleType("snippet")
+    monkeypatch.setitem(sys.modules, "snippet", module)
+    exec(f"{PRELUDE}{statements}\nvalue = {value}", vars(module))
+    try:
+        pickle.dumps(module.value)
+    except (pickle.PicklingError, TypeError):
+        return False
+    return True
+
+
+def is_reported(statements, value, folder):
+    start = f"if __name__ == '__main__':\n    multiprocessing.Process(target=print, args=({value},)).start()\n"
+    write(folder, {"main.py": f"{PRELUDE}{statements}\n{start}"})
+    return bool(findings(folder / "main.py"))
+
+
+@pytest.mark.parametrize(("statements", "failing", "sound"), REFLECTION + ARGPARSE)
+def test_snippet(statements, failing, sound, tmp_path, monkeypatch):
+    assert [really_pickles(statements, value, monkeypatch) for value in (failing, sound)] == [False, True]
+    assert [is_reported(statements, value, tmp_path) for value in (failing, sound)] == [True, False]

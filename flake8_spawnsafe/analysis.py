@@ -108,5 +108,5 @@ def _interpret(survey: Survey, source: Source) -> Analysis:
     from .project.versions import supported_versions
     from .rules.visit import analysis_from
 
-    oldest_python = supported_versions(source.path, source.text, project.settings)[0]
-    return analysis_from(explore(survey, source, oldest_python), project.root)
+    pythons = supported_versions(source.path, source.text, project.settings)
+    return analysis_from(explore(survey, source, pythons), project.root)

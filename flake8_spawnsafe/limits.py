@@ -23,6 +23,12 @@ UNROLLED_ROUNDS = 24  # The same where nested loops would come to more rounds th
 UNROLLED_STATE_ITEMS = 200  # The same inside `__getstate__` or a filtered dictionary, where each key counts.
 STATE_SPLITS = 2  # Repeated tests that are made to agree at once: four ways.
 STATE_SPLIT_STATEMENTS = 60  # How far ahead a repeated test is looked for.
+CONFIG_BYTES = 200_000  # A larger file holds data, not settings.
+CONFIG_VALUES = 5_000  # In one config, with its aliases spelt out.
+CONFIG_DEPTH = 30
+CONFIG_REFERENCES = 4  # In one string, and from one string to the next.
+CONFIG_FILES = 200  # Readings of files for one composed config: two for each file.
+PATH_PARTS = 8  # Times that a path is made from another.
 COPY_DEPTH = 3
 PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
@@ -30,6 +36,7 @@ PICKLE_DEPTH = 60
 # These only trade one cost for another.
 REPEATED_STEPS = 8  # A shorter call is run again sooner than its arguments are compared.
 SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very same object.
+ASKING_DEPTH = 3  # Calls through which the gate looks for the use of a hot method.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
 
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.

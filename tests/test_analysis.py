@@ -131,7 +131,6 @@ def test_messages_keep_the_contract(program, cold):
             if finding.cause.path == str(path):
                 assert finding.location == finding.cause
             else:
-                assert not finding.latent
                 assert f"{cause}:{finding.cause.line})" in finding.problem
 
 

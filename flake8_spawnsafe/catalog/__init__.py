@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Catalog:
         self._user_files = [_read(path) for path in user_paths]
         self._entries: dict[str, Entry | None] = {}
         self._canonical: dict[str, str] = {}
+        self._lists: dict[str, tuple[str, ...]] = {}
         self._hazardous_methods: dict[str, frozenset[str]] = {}
         self._import_time_words: dict[str, set[str]] = {}
         for file in self._user_files:
@@ -98,7 +100,13 @@ class Catalog:
 
     def listed(self, kind: str) -> tuple[str, ...]:
         """One of the lists of names that hold for all libraries."""
-        return tuple(name for file in self._files_for("builtins") for name in file.lists.get(kind, ()))
+        if kind not in self._lists:
+            self._lists[kind] = tuple(name for file in self._files_for("builtins") for name in file.lists.get(kind, ()))
+        return self._lists[kind]
+
+    def set_up_words(self, package: str) -> Iterator[str]:
+        """The last names of the package's calls that set a library up for the whole process."""
+        return chain(*(file.set_up_words for file in self._files_for(package)))
 
     def import_time_words(self, package: str) -> frozenset[str]:
         """The last names of the package's entries and methods that matter when module-level code calls them."""

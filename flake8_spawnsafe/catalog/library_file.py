@@ -35,7 +35,13 @@ class LibraryFile:
     def import_time_words(self) -> frozenset[str]:
         tables = [inner for table in self.tables.values() for inner in (table, *table.get("method", ()))]
         chosen = (table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT)
-        return frozenset(name.rpartition(".")[2] for table in chosen for name in table["names"])
+        return self.set_up_words.union(name.rpartition(".")[2] for table in chosen for name in table["names"])
+
+    @cached_property
+    def set_up_words(self) -> frozenset[str]:
+        tables = (table for table in self.tables.values() if "spawnsafe.set_up(" in str(table.get("does")))
+        names = (name.rpartition(".")[2] for table in tables for name in table["names"])
+        return frozenset((*names, *self.lists.get("set_up_words", ())))
 
     @cached_property
     def returning_methods(self) -> list[tuple[str, str]]:

@@ -18,6 +18,7 @@ class Workers(NamedTuple):
     loader: bool = False
     enabled: str = "True"
     context: str = "None"
+    package: str = "multiprocessing"
     pickler: str = "pickle"
     reruns_main: bool = True
     sends: tuple[str, ...] = ()
@@ -68,6 +69,7 @@ class Entry(NamedTuple):
     varies: str = ""
     derives: str = ""
     plain_data: bool = False
+    builds: bool = False
     start_method: str = ""
     workers: Workers | None = None
     starts: bool = False
@@ -89,7 +91,7 @@ _CHOICES = {
     "start_method": ("get", "set", "context"),
 }
 _EXPRESSIONS = ("enabled", "context", "sends", "setup", "does", "returns", "hooks", "when", "unless", "tasks", "runs")
-_LISTS = ("mutators", "picklers", "plain_attributes")
+_LISTS = ("mutators", "picklers", "plain_attributes", "device_variables", "set_up_words", "inherited", "own_methods")
 _TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}
 
 

@@ -3,17 +3,32 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from types import EllipsisType
 
 from ..catalog import Catalog
+from ..index.gate import LOADER_OPTIONS
 from ..index.questions import per_node
 from ..project.sources import Source
-from ..syntax import FunctionNode, defaults, dotted, find, last_name
+from ..syntax import FunctionNode, defaults, dotted, find, is_main_guard, last_name, statements_in, targets_in
+from .state.arguments import Arguments
 from .state.frames import Frame
-from .state.values import Const, Function, Library, PlatformChoice, Unknown, Value, Values, constant, strings
+from .state.values import (
+    MISSING,
+    NONE,
+    Const,
+    Function,
+    Library,
+    PlatformChoice,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    strings,
+)
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc))$", re.IGNORECASE)
 _LIBRARY_FLAG = re.compile(
@@ -25,6 +40,8 @@ _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tupl
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
+_SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
+_SMOKE_TEST_STATEMENTS = 15
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
@@ -152,6 +169,84 @@ def is_skipped_by_start_method(definition: ast.AST) -> bool:
 def has_been_mended(hook: Value) -> bool:
     """A `__getattr__` that names AttributeError was mended for the Pythons that its author cares about."""
     return isinstance(hook, Function) and any(name.id == "AttributeError" for name in find(hook.node, ast.Name))
+
+
+def is_behind_a_setting(frame: Frame | None) -> bool:
+    """What fails under fork too is not done: a pool that another file uses only under an undecided test is off."""
+    while frame is not None and not frame.module.is_main:
+        has_returned_early = frame.function is not None and bool(frame.returns.results)
+        if frame.open_tests or has_returned_early:
+            return True
+        frame = frame.caller
+    return False
+
+
+def loader_options(arguments: Arguments) -> dict[str, Values]:
+    """Any callee that is given `collate_fn=` or `worker_init_fn=` beside `num_workers=` makes a data loader."""
+    options = {
+        name: values for key, values in arguments.keywords.items() for name in LOADER_OPTIONS if key.endswith(name)
+    }
+    return options if LOADER_OPTIONS[0] in options and len(options) > 1 else {}
+
+
+def assigns_a_variable(statement: ast.AST) -> bool:
+    """A value that is computed from a plain variable differs each time, and one from `args.name` does not."""
+    value = getattr(statement, "value", statement)
+    owners = {
+        getattr(node, "func", None) or getattr(node, "value", None)
+        for node in ast.walk(value)
+        if isinstance(node, ast.Call | ast.Attribute)
+    }
+    return any(name not in owners and not name.id.isupper() for name in find(value, ast.Name))
+
+
+def is_made_on_first_use(before: Values) -> bool:
+    """An object that is stored in a global which was None or unset is a singleton."""
+    return all(value is MISSING or value == NONE[0] for value in before)
+
+
+def is_constructing_a_singleton(frame: Frame) -> bool:
+    """`__new__`, and an `__init__` that begins with a test, set a singleton up once in each process."""
+    node = frame.function.node if frame.function else None
+    if not isinstance(node, FunctionNode):
+        return False
+    first = next(iter(node.body[1:] if ast.get_docstring(node, clean=False) else node.body), None)
+    return node.name == "__new__" or (node.name == "__init__" and isinstance(first, ast.If))
+
+
+@per_node
+def keeps_one_instance(_source: Source, metaclass_call: ast.stmt | ast.expr) -> bool:
+    """A metaclass whose `__call__` tests for, and stores, something under the class makes singletons."""
+    statements = list(statements_in(metaclass_call.body)) if isinstance(metaclass_call, FunctionNode) else []
+    targets = (
+        target
+        for target in targets_in(s for s in statements if isinstance(s, ast.If))
+        if not isinstance(target, ast.Name)
+    )
+    return any(not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Name) for target in targets)
+
+
+def is_smoke_test(frame: Frame) -> bool:
+    """A few lines under the main guard of a file that is not named as a script only try the file's definitions."""
+    name = os.path.basename(frame.source.path)
+    if frame.function or frame.top_level is None or _SCRIPT_NAME.match(name):
+        return False
+    guards = [statement for statement in frame.top_level if is_main_guard(statement)]
+    return any(
+        guard.lineno < frame.node.lineno <= (guard.end_lineno or 0)
+        and len(list(statements_in(guard.body))) <= _SMOKE_TEST_STATEMENTS
+        for guard in guards
+    )
+
+
+def is_fixture(function: ast.AST) -> bool:
+    """A function under a decorator named `fixture` is pytest's, and gives the parameter of its name."""
+    return any(last_name(getattr(node, "func", node)) == "fixture" for node in getattr(function, "decorator_list", ()))
+
+
+def may_be_overridden(key: str) -> bool:
+    """A command line may change any key of a composed config, but leaves its `_keys_` and numbers of workers alone."""
+    return not (key.startswith("_") or counts_workers(key))
 
 
 def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

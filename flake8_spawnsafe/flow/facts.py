@@ -6,7 +6,9 @@ import ast
 import os
 from typing import Literal, NamedTuple
 
+from ..project.configured import Choice
 from ..project.sources import Source
+from ..settings import Version
 from ..syntax import tests_module_name
 
 
@@ -50,9 +52,12 @@ class Link(NamedTuple):
     """The holder's class is the project's, so users can change it."""
 
 
+COMPUTED_NAME = "<computed name>"
+"""Of a class that the parent has made with `type(name, ...)`, under a name that is not known."""
+
 Kind = Literal[
     "lambda", "local-function", "wrapper", "local-class", "guarded", "renamed", "replaced", "unbound", "loose-method",
-    "private-method", "lmdb", "handle", "value", "module", "getattr-trap",
+    "private-method", "lmdb", "handle", "value", "module", "getattr-trap", "cannot-be-rebuilt",
 ]  # fmt: skip
 
 
@@ -72,7 +77,9 @@ class Failure(NamedTuple):
     """Set if only some supported versions of Python break."""
     qualname: str = ""
     captures: tuple[str, ...] = ()
-    """The local variables that a nested function or class uses."""
+    """The local variables that a nested function or class uses; of `self`, the attributes if that is all it reads."""
+    unsendable: tuple[str, ...] = ()
+    """Those among them that cannot be pickled either."""
 
 
 class Crossing(NamedTuple):
@@ -112,6 +119,9 @@ class StaleRead(NamedTuple):
     written: Site
     read: Site
     exists_in_worker: bool
+    kind: Literal["global", "attribute", "set-up", "log", "environment"] = "global"
+    holds: Literal["", "module", "primitive", "shared view"] = ""
+    """What the parent has set it to, where that cannot simply be passed on."""
 
 
 class Duplicate(NamedTuple):
@@ -125,8 +135,10 @@ class Duplicate(NamedTuple):
 
 
 class Facts:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, pythons: tuple[Version, ...]) -> None:
         self.source = source
+        self.pythons = pythons
+        """The supported versions, oldest first."""
         self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
         """A spawned worker begins by running the file."""
         self.is_script = any(map(tests_module_name, source.tree.body if source.tree else ()))
@@ -151,6 +163,14 @@ class Facts:
         """The imported files that might have mattered but cannot be read or parsed, and where they were needed."""
         self.limits: dict[tuple[str, Site], Stack] = {}
         """Each limit that was hit, and where."""
+        self.supplied: set[Site] = set()
+        """Where the functions and objects were made that the checked file gives to code in other files."""
+        self.patches: set[Site] = set()
+        """Where an attribute is replaced for the time of a test."""
+        self.choices: dict[Site, Choice] = {}
+        """The classes, functions and calls that a config file has named."""
+        self.unread_configs: dict[str, tuple[str, Stack]] = {}
+        """By path: why each could not be read, and where that was tried."""
         self.cut_short = ""
         """The limit that ended the analysis early."""
         self.imports: dict[str, Site] = {}

@@ -17,7 +17,6 @@ from ..catalog import Catalog, calls_in
 from ..project.imports import Project
 from ..project.outline import Statement, dotted_names
 from ..project.sources import Source
-from ..syntax import SCOPES
 from .references import References
 
 if TYPE_CHECKING:
@@ -31,6 +30,8 @@ GLOBALS = 4  # A `global` statement.
 _CROWDED = 8  # It would carry too many names to keep apart, and is simply hot.
 _FIRST_NAME = 16
 
+LOADER_OPTIONS = ("num_workers", "collate_fn", "worker_init_fn")
+"""Whatever is given the first and one of the others is a data loader."""
 _BASES = re.compile(r"class \w+\(([^)]*)")
 
 
@@ -51,7 +52,6 @@ class Gate:
         self._library_heat: dict[str, int] = {}
         self._mention_heat: dict[str, int] = {}
         self._line_heat: dict[tuple[Source, int, int], int] = {}
-        self._hazards: dict[tuple[Source, int], bool] = {}
         self._name_bits: dict[str, int] = {}
 
     def wanted_in(self, source: Source) -> int:
@@ -76,21 +76,18 @@ class Gate:
     def of_name(self, source: Source, name: str) -> int:
         return self._of_code(source, name, own=True)
 
-    def names_a_hazard(self, source: Source, node: ast.stmt | ast.expr) -> bool:
-        """Whether the class itself has a lambda, a nested definition or a library's value that pickle refuses."""
-        key = source, node.lineno
-        if key not in self._hazards:
-            names = dotted_names(source.outline.code_of(node.lineno, node.end_lineno))
-            libraries = (*self._references.resolve(source, names, own=False)[0], *(f"builtins.{n}" for n in names))
-            entries = filter(None, map(self._project.catalog.entry, libraries))
-            self._hazards[key] = _defines_locally(node) or any(entry.unpicklable for entry in entries)
-        return self._hazards[key]
+    def may_name_one_of(self, source: Source, library_names: set[str]) -> bool:
+        if not any(name.partition(".")[0] in source.outline.packages for name in library_names):
+            return False
+        libraries, _ = self._references.resolve(source, dotted_names(source.outline.code), own=False)
+        return not library_names.isdisjoint(map(self._project.catalog.canonical, libraries))
 
     def carried_names(self, heat: int) -> list[str]:
         return [name for name, bit in self._name_bits.items() if heat & bit] if heat >= _FIRST_NAME else []
 
     def _of_code(self, source: Source, code: str, own: bool) -> int:
         heat, callees = self._mentioned(source, dotted_names(code), own)
+        heat |= _of_options(code)
         self._settle(callees)
         for callee in callees:
             heat |= self._heat[callee]
@@ -121,7 +118,7 @@ class Gate:
             if node not in self._heat:
                 mentions = _code_of(node).mentions
                 heat, self._callees[node] = self._mentioned(node.source, mentions, own=True)
-                self._heat[node] = heat | (GLOBALS if "global" in mentions else COLD)
+                self._heat[node] = heat | _of_options(_code_of(node).code) | (GLOBALS if "global" in mentions else COLD)
                 for other in (*self._callees[node], *_relatives(node)):
                     users.setdefault(other, []).append(node)
                     pending.append(other)
@@ -149,15 +146,22 @@ class Gate:
         return heat & ~WORKERS
 
     def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
-        """What it calls may do the asking, as in `run(Trainer())`, and so may a class that it extends."""
-        bases = (f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
-        askers = ("def ", *bases)
-        others = (
-            callee.statement if callee.statement.code.startswith(askers) else _code_of(callee) for callee in callees
-        )
-        bits = self._name_bits
-        asked = (statement.attributes, *(other.attributes for other in others))
-        return any(heat & bits[name] for names in asked for name in names & bits.keys())
+        """What it calls may do the asking, as in `Trainer(Runner()).fit()`, and so may a class that it extends."""
+        wanted, asked = set(self.carried_names(heat)), set(statement.attributes)
+        bases = tuple(f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
+        asked.update(*(callee.statement.attributes for callee in callees if callee.statement.code.startswith(bases)))
+        seen: set[_Node] = set()
+        classes = [callee for callee in callees if callee.statement.members[1]]
+        for _ in range(limits.ASKING_DEPTH):
+            if not wanted.isdisjoint(asked):
+                return True
+            methods = (cls._replace(method=name) for cls in classes for name in cls.statement.members[1].keys() & asked)
+            askers = [node for node in dict.fromkeys((*callees, *methods)) if node not in seen]
+            seen.update(askers)
+            asked.update(*(_code_of(node).attributes for node in askers))
+            callees = [inner for node in askers for inner in self._callees[node] if inner.statement.is_definition]
+            classes += (callee for callee in callees if callee.statement.members[1] and callee not in seen)
+        return not wanted.isdisjoint(asked)
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
         libraries, definitions = self._references.resolve(source, names, own)
@@ -195,7 +199,9 @@ class Gate:
                 entry = _entry_around(self._project.catalog, reached)
                 related = list(self._project.catalog.names_under(reached))
                 for part in (entry, *entry.methods.values()) if entry else ():
-                    heat |= WORKERS if (part.workers and not part.per_process) or part.start_method else COLD
+                    heat |= (
+                        WORKERS if (part.workers and not part.per_process) or part.start_method or part.builds else COLD
+                    )
                     heat |= DATASETS if part.role in ("dataset", "transform") else COLD
                     related += calls_in(part)
                 described = (other for other in related if self._project.catalog.describes(other.partition(".")[0]))
@@ -208,6 +214,11 @@ def _entry_around(catalog: Catalog, name: str) -> Entry | None:
     """The entry of the name, or else of the class whose member it is."""
     parts = name.split(".")
     return next(filter(None, (catalog.entry(".".join(parts[:end])) for end in range(len(parts), 1, -1))), None)
+
+
+def _of_options(code: str) -> int:
+    count, *others = LOADER_OPTIONS
+    return WORKERS if count in code and any(option in code for option in others) else COLD
 
 
 def _capped(heat: int) -> int:
@@ -225,10 +236,3 @@ def _relatives(node: _Node) -> list[_Node]:
     """A class and its methods share what they carry."""
     names = [""] if node.method else node.statement.members[1]
     return [_Node(node.source, node.statement, name) for name in names]
-
-
-def _defines_locally(cls: ast.stmt | ast.expr) -> bool:
-    members = (
-        node for member in ast.iter_child_nodes(cls) for part in ast.iter_child_nodes(member) for node in ast.walk(part)
-    )
-    return any(isinstance(node, (*SCOPES, ast.GeneratorExp)) for node in members)

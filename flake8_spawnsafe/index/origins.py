@@ -34,7 +34,7 @@ class Origins:
     """Of some expressions in one function, or at the top level if there is no `body`."""
 
     def __init__(self, project: Project, references: References, source: Source, body: Body | None) -> None:
-        self._catalog = project.catalog
+        self._project, self._catalog = project, project.catalog
         self._references = references
         self._source = source
         self._body = body
@@ -45,6 +45,8 @@ class Origins:
         """An argument, or a part of one, is among them."""
         self.definitions: dict[tuple[Source, int], None] = {}
         """The top-level statements, by their lines, whose values or results are among them."""
+        self.fillers: Origins | None = None
+        """The callees that are given one of these values, and may store into it."""
         self.methods: dict[str, None] = {}
         """The names of the methods whose results are."""
 
@@ -99,8 +101,20 @@ class Origins:
             self._seen.add((name, is_whole))
             for value in self._body.assigned.get(name, ()):
                 self.add(value.node, value.is_whole and is_whole)
+            for call in self._body.given_to.get(name, ()):
+                self._filled_by(call)
             for _, value in self._body.filled.get(name, ()) if name not in self._body.parameters else ():
                 self.add(*value)
+
+    def _filled_by(self, call: ast.Call) -> None:
+        """A call that is made for its effect may put its arguments, or what it makes, into one of them."""
+        self.fillers = self.fillers or Origins(self._project, self._references, self._source, self._body)
+        self.fillers.add_callee(call)
+        is_own = (
+            self._is_local(head(call.func)) or self._references.resolve(self._source, [dotted(call.func)], own=True)[1]
+        )
+        for argument in (*call.args, *(keyword.value for keyword in call.keywords)) if is_own else ():
+            self.add(argument)
 
     def _call(self, call: ast.Call, is_whole: bool) -> None:
         callee, name = call.func, last_name(call.func)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, defaults, find, head, last_name, statements_in, targets_of
+from ..syntax import FunctionNode, defaults, dotted, find, head, last_name, statements_in, targets_of
 from .questions import may_name
 
 ANY_ATTRIBUTE = "*"
@@ -35,6 +35,8 @@ class Body:
         """By variable: what is put into the object that it holds, each after its attribute if that is known."""
         self.delegated: list[ast.Call] = []
         """Calls that are made for their effect, which may be on any object that they are given."""
+        self.given_to: dict[str, list[ast.Call]] = {}
+        """By local variable, those among them that may fill its object."""
         self.returned: list[Outliving] = []
         self._declared: set[str] = set()
         for name, default in defaults(function).items():
@@ -98,11 +100,9 @@ class Body:
                 self._fill(call.func.value, Outliving(argument, is_whole=name not in ("extend", "update")))
         else:
             self.delegated.append(call)
-            if (
-                isinstance(call.func, ast.Attribute)
-                and (owner := head(call.func)) in self.assigned.keys() - self.parameters
-            ):
-                self.assigned[owner] += map(Outliving, (*call.args, *(keyword.value for keyword in call.keywords)))
+            given = [*call.args, *(keyword.value for keyword in call.keywords)]
+            for name in {head(call.func), *map(dotted, given)} & (self.assigned.keys() - self.parameters):
+                self.given_to.setdefault(name, []).append(call)
 
 
 def _whole_targets(statement: ast.stmt) -> list[ast.expr | None]:

@@ -47,6 +47,8 @@ class Products:
                 is_possible, product = True, max(product, origins.product)
                 has_parameters |= origins.has_parameters and (asked != RESULT or node is code[1])
                 further += ((other, RESULT) for other in self._callees(origins, methods))
+                if origins.fillers:
+                    further += ((other, ANY_ATTRIBUTE) for other in self._callees(origins.fillers, methods))
             if product is Product.HAZARDS:
                 break
             if asked != RESULT and isinstance(node, FunctionNode):
@@ -54,6 +56,13 @@ class Products:
             questions += (question for question in dict.fromkeys(further) if question not in seen)
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
+
+    def may_give_a_hazard(self, code: Code) -> bool:
+        """Whatever it is given."""
+        key = self, code[1]
+        if key not in code[0].notes:
+            code[0].notes[key] = self.ask(code, RESULT, lambda _: ()).product is Product.HAZARDS
+        return bool(code[0].notes[key])
 
     def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
         for name in origins.methods:

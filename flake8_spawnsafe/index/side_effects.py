@@ -51,6 +51,14 @@ class SideEffects:
                     by_owner.setdefault(path, []).append(statement)
         return self._registrations[source].get(owner.path, [])
 
+    def subclasses(self, source: Source, owner: Source) -> list[Statement]:
+        """The class statements with a base that `owner` defines."""
+        return [
+            statement
+            for statement in _at_import(source)
+            if any(owner.path in self._homes(source, name, set()) for name in statement.bases)
+        ]
+
     def _homes(self, source: Source, name: str, seen: set[tuple[Source, str]]) -> Iterator[str]:
         """The files that may define what `source` knows as `name`."""
         if (source, name) in seen or len(seen) >= limits.IMPORT_DEPTH:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import sys
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from .outline import Imported
 from .path_edits import path_edits
 from .roots import ancestors, is_within
 from .sources import Source, SourceCache
+
+PORTABLE_ROOT = "/<project>/"
 
 
 class ModuleFile(NamedTuple):
@@ -90,6 +93,33 @@ class Project:
     def module_file(self, source: Source) -> ModuleFile:
         folder, file = os.path.split(source.path)
         return ModuleFile(source.path, (folder,) if file == "__init__.py" else ())
+
+    def conftests(self, test: Source) -> list[Source]:
+        """The `conftest.py` files that pytest runs before a test file, outermost first."""
+        folders = filter(self._may_read, ancestors(os.path.dirname(test.path)) if test.is_test else ())
+        paths = [self._listing(folder).get("conftest.py") for folder in folders]
+        return list(filter(None, (self.source(path) for path in reversed(paths) if path != test.path)))
+
+    def portable_path(self, path: str) -> str:
+        """The path as if the project stood at the top of a POSIX file system, so that it is the same for everyone."""
+        return (
+            posixpath.join(PORTABLE_ROOT, os.path.relpath(path, self.root).replace(os.sep, "/"))
+            if is_within(path, self.root)
+            else path
+        )
+
+    def data_file(self, written: str, reader: Source) -> str | None:
+        """The project's file that a path in `reader` means. A relative one may start from any folder above it."""
+        if written.startswith(PORTABLE_ROOT):
+            candidates = [os.path.join(self.root, written.removeprefix(PORTABLE_ROOT))]
+        else:
+            candidates = [
+                os.path.join(folder, written)
+                for folder in ancestors(os.path.dirname(reader.path))
+                if self._may_read(folder)
+            ]
+        real = (os.path.realpath(path) for path in candidates if os.path.exists(path))
+        return next(filter(self._may_read, real), None)
 
     def dotted_name(self, path: str) -> str:
         folder, file = os.path.split(path)

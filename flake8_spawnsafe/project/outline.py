@@ -31,6 +31,8 @@ _METHOD = re.compile(
     r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
     re.MULTILINE,
 )
+_CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
+_FIRST_NAME = re.compile(r"(?<![\w.])\w+")
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(
@@ -89,6 +91,12 @@ class Statement:
     @property
     def decorators(self) -> list[str]:
         return _DECORATOR.findall(self.code) if self.code.startswith(("@", "\f")) else []
+
+    @property
+    def bases(self) -> list[str]:
+        """Of a class, the first names of its bases."""
+        header = _CLASS_HEADER.search(self.code) if self.is_definition else None
+        return _FIRST_NAME.findall(header[1]) if header else []
 
     def binds(self) -> Iterator[str]:
         """The names that it may bind or change."""

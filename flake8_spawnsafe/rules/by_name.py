@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import Failure
+from ..flow.facts import COMPUTED_NAME, Failure
 from . import crossings
 from .crossings import Wording
 from .rule import Rule
@@ -23,7 +23,9 @@ LAMBDA = Rule(
     hint="replace the lambda with a module-level def, and bind what it captures with functools.partial",
     errors=(
         "_pickle.PicklingError: Can't pickle <function <lambda>>: attribute lookup <lambda> on __main__ failed",
+        "_pickle.PicklingError: Can't pickle <function <lambda>>: it's not found as __main__.<lambda>",
         "AttributeError: Can't pickle local object 'main.<locals>.<lambda>'",
+        "_pickle.PicklingError: Can't pickle local object <function main.<locals>.<lambda>>",
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
@@ -42,6 +44,7 @@ LOCAL_FUNCTION = Rule(
     errors=(
         "AttributeError: Can't pickle local object 'main.<locals>.collate'",
         "AttributeError: Can't get local object 'main.<locals>.collate'",
+        "_pickle.PicklingError: Can't pickle local object <function main.<locals>.collate>",
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
@@ -69,7 +72,11 @@ def _blank(base):
     return object.__new__(with_labels(base))
 ```""",
     hint="move the class to module level, or give it a __reduce__ that rebuilds it",
-    errors=("AttributeError: Can't pickle local object 'load.<locals>.Samples'", "EOFError: Ran out of input"),
+    errors=(
+        "AttributeError: Can't pickle local object 'load.<locals>.Samples'",
+        "_pickle.PicklingError: Can't pickle local object <class '__main__.load.<locals>.Samples'>",
+        "EOFError: Ran out of input",
+    ),
     silence=_NEVER_SENT,
     autofix="Unsafe: moves a class that captures nothing to module level, where all calls share it.",
 )
@@ -83,6 +90,7 @@ GUARDED_DEFINITION = Rule(
     errors=(
         "AttributeError: Can't get attribute 'work' on <module '__mp_main__'>",
         "AttributeError: Can't get attribute 'work' on <module '__main__' (built-in)>",
+        "AttributeError: module '__mp_main__' has no attribute 'work'",
     ),
     silence="A `__main__.py` is only ever run by its path or imported by a console script, never with `python -m`.",
     autofix="Unsafe: moves the definition above the guard, so that it is made earlier. A function gets the guard's "
@@ -99,6 +107,7 @@ NAME_MISMATCH = Rule(
     errors=(
         "_pickle.PicklingError: Can't pickle <function work>: it's not the same object as __main__.work",
         "_pickle.PicklingError: Can't pickle <class 'P'>: attribute lookup P on __main__ failed",
+        "_pickle.PicklingError: Can't pickle <class 'P'>: it's not found as __main__.P",
         "AttributeError: 'Job' object has no attribute '__work'",
     ),
     silence="The name is put right by code that the analysis cannot follow.",
@@ -112,23 +121,29 @@ def visit(scene: Scene) -> Iterator[Finding]:
     return crossings.visit(scene, _WORDINGS)
 
 
-def _lambda(_scene: Scene, failure: Failure) -> Wording:
-    hint = "replace it with a module-level def" + _binding(failure)
-    error = _local_object(failure) if "<locals>" in failure.qualname else LAMBDA.errors[0]
+def _lambda(scene: Scene, failure: Failure) -> Wording:
+    hint = (
+        f"replace it with a {_home(failure, 'module-level def', 'def in a module that you import')}{_binding(failure)}"
+    )
+    error = _local_object(scene, failure) if "<locals>" in failure.qualname else scene.error(*LAMBDA.errors[:2])
     return Wording(LAMBDA, "lambda", hint, error=error)
 
 
-def _local_function(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"move {failure.what} to module level{_binding(failure)}"
-    return Wording(LOCAL_FUNCTION, f"nested function {failure.what}", hint, error=_local_object(failure))
+def _local_function(scene: Scene, failure: Failure) -> Wording:
+    hint = (
+        f"move {failure.what} {_home(failure, 'to module level', 'into a module that you import')}{_binding(failure)}"
+    )
+    return Wording(LOCAL_FUNCTION, f"nested function {failure.what}", hint, error=_local_object(scene, failure))
 
 
-def _wrapper(_scene: Scene, failure: Failure) -> Wording:
+def _wrapper(scene: Scene, failure: Failure) -> Wording:
     hint = f"decorate {failure.what} with functools.wraps, so that it takes the name of the function that it wraps"
-    return Wording(LOCAL_FUNCTION, f"decorator's inner function {failure.what}", hint, error=_local_object(failure))
+    return Wording(
+        LOCAL_FUNCTION, f"decorator's inner function {failure.what}", hint, error=_local_object(scene, failure)
+    )
 
 
-def _local_class(_scene: Scene, failure: Failure) -> Wording:
+def _local_class(scene: Scene, failure: Failure) -> Wording:
     name, node = failure.what, failure.cause.node
     bases = {ast.unparse(base) for base in getattr(node, "bases", ())}
     if bases.isdisjoint(failure.captures):
@@ -138,7 +153,7 @@ def _local_class(_scene: Scene, failure: Failure) -> Wording:
         hint = "give it a __reduce__ that calls its factory again"
     else:
         hint = "send its base class, or a functools.partial of that, in its place"
-    return Wording(LOCAL_CLASS, f"local class {name}", hint, error=_local_object(failure))
+    return Wording(LOCAL_CLASS, f"local class {name}", hint, error=_local_object(scene, failure))
 
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:
@@ -147,7 +162,13 @@ def _guarded(scene: Scene, failure: Failure) -> Wording:
     if not is_run_again:
         where = "in a notebook" if failure.cause.source.is_notebook else "in __main__.py"
         hint = f"move {name} into a module and import it"
-    error = GUARDED_DEFINITION.errors[not is_run_again].replace("'work'", repr(name))
+    elif name == COMPUTED_NAME:
+        name, hint = (
+            "class with a computed name",
+            "give it a __reduce__ that makes the class again, or make it at import",
+        )
+    older = GUARDED_DEFINITION.errors[not is_run_again]
+    error = scene.error(older, GUARDED_DEFINITION.errors[2] if is_run_again else older).replace("'work'", repr(name))
     return Wording(GUARDED_DEFINITION, name, hint, problem=f"is defined {where} and cannot be found by", error=error)
 
 
@@ -170,10 +191,11 @@ def _loose_method(_scene: Scene, failure: Failure) -> Wording:
     return Wording(NAME_MISMATCH, f"method {failure.what}", hint, problem=problem, error=error)
 
 
-def _unbound(_scene: Scene, failure: Failure) -> Wording:
+def _unbound(scene: Scene, failure: Failure) -> Wording:
     hint = f"assign it to a module-level variable named {failure.what}, or give it the name of its variable"
     problem = "is stored under another name, so it cannot be pickled for"
-    error = f"_pickle.PicklingError: Can't pickle {failure.what}: attribute lookup {failure.what} failed"
+    start = f"_pickle.PicklingError: Can't pickle {failure.what}:"
+    error = scene.error(f"{start} attribute lookup {failure.what} failed", f"{start} it's not found as {failure.what}")
     return Wording(NAME_MISMATCH, f"class {failure.what}", hint, problem=problem, error=error)
 
 
@@ -184,12 +206,24 @@ def _private_method(_scene: Scene, failure: Failure) -> Wording:
     return Wording(NAME_MISMATCH, f"private method {failure.what}", hint, problem=problem, error=error)
 
 
+def _home(failure: Failure, usual: str, for_a_notebook: str) -> str:
+    """A worker does not run a notebook's cells, so their module level is not enough."""
+    return for_a_notebook if failure.cause.source.is_notebook else usual
+
+
 def _binding(failure: Failure) -> str:
-    return f", and bind {', '.join(failure.captures[:3])} with functools.partial" if failure.captures else ""
+    names = ", ".join(failure.captures[:3])
+    if failure.cause.source.is_notebook:
+        names = f"{names} and the notebook's variables" if names else "any of the notebook's variables"
+    if failure.unsendable:
+        return f"; {failure.unsendable[0]} cannot be pickled either, so bind only plain values with functools.partial"
+    return f", and bind {names} with functools.partial" if names else ""
 
 
-def _local_object(failure: Failure) -> str:
-    return f"AttributeError: Can't pickle local object {failure.qualname!r}"
+def _local_object(scene: Scene, failure: Failure) -> str:
+    newer = f"<{'class' if failure.kind == 'local-class' else 'function'} {failure.qualname}>"
+    words = "Can't pickle local object"
+    return scene.error(f"AttributeError: {words} {failure.qualname!r}", f"_pickle.PicklingError: {words} {newer}")
 
 
 def _not_the_same(failure: Failure) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..findings import Finding, Step
-from ..flow.facts import Failure, Kind, Link
+from ..flow.facts import Failure, Kind, Link, Site
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
@@ -40,12 +40,24 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
     for failure in facts.latent:
         cause = failure.cause
-        if failure.kind in wordings and scene.is_here(cause) and cause not in facts.used_without_workers:
+        if (
+            failure.kind in wordings
+            and cause not in facts.used_without_workers
+            and (site := _latent_standpoint(scene, failure))
+        ):
             wording = wordings[failure.kind](scene, failure)
             problem = _problem(scene, wording, failure, "worker processes", by_class=True)
             route = [*_route(wording, failure)]
-            for finding in scene.finding(wording.rule, cause, cause, problem, wording.hint, route, wording.error):
+            for finding in scene.finding(wording.rule, site, cause, problem, wording.hint, route, wording.error):
                 yield replace(finding, latent=True)
+
+
+def _latent_standpoint(scene: Scene, failure: Failure) -> Site | None:
+    """The cause, or else the statement that stores it in an object of the project."""
+    if scene.is_here(failure.cause):
+        return failure.cause
+    stored = next((link.stored for link in reversed(failure.path) if link.is_own), None)
+    return stored if stored and scene.is_here(stored) else None
 
 
 def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:

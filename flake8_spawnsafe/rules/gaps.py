@@ -11,7 +11,7 @@ from .scene import Scene, locate
 
 
 def gaps_in(scene: Scene) -> list[Gap]:
-    return sorted({*_hand_overs(scene), *_limits(scene)})
+    return sorted({*_hand_overs(scene), *_limits(scene), *_configs(scene)})
 
 
 def _hand_overs(scene: Scene) -> Iterator[Gap]:
@@ -25,11 +25,20 @@ def _limits(scene: Scene) -> Iterator[Gap]:
     """One for each limit and line: once a limit is hit, it is hit again and again."""
     said = set()
     for (limit, inner), stack in scene.facts.limits.items():
-        site = _innermost_here(scene, stack)
-        place = locate(site) if site else Location(scene.facts.source.path, 1, 1, 1, 1)
+        place = _place(scene, stack)
         if (limit, place.line) not in said:
             said.add((limit, place.line))
             yield Gap(place, "limit", f"the analysis{scene.cite('at', inner)} hit {limit}")
+
+
+def _configs(scene: Scene) -> Iterator[Gap]:
+    for path, (reason, stack) in scene.facts.unread_configs.items():
+        yield Gap(_place(scene, stack), "config", f"{scene.relative(path)} {reason}")
+
+
+def _place(scene: Scene, stack: Stack) -> Location:
+    site = _innermost_here(scene, stack)
+    return locate(site) if site else Location(scene.facts.source.path, 1, 1, 1, 1)
 
 
 def _innermost_here(scene: Scene, stack: Stack) -> Site | None:

@@ -42,11 +42,13 @@ PROCESS_AT_IMPORT = Rule(
     flags="A process, pool, executor or manager that starts while the module is being imported.",
     why="A spawned worker begins by running the main module again. If that reaches the start, the worker dies; a "
     "`Pool` replaces it for ever. `freeze_support()`, a test of `parent_process()` and an early `sys.exit()` "
-    "are not guards.",
+    "are not guards. Under forkserver it is the server that imports the module and dies, so the parent's error is a "
+    "reset connection.",
     hint=f"move the script's work under {_GUARD}",
     errors=(
         _BOOTSTRAPPING,
         "concurrent.futures.process.BrokenProcessPool: A process in the process pool was terminated abruptly",
+        "ConnectionResetError: [Errno 104] Connection reset by peer",
         "EOFError",
     ),
     silence="The module is only ever imported from under the guard of a script, and no worker needs anything in it.",
@@ -58,7 +60,7 @@ START_METHOD_AT_IMPORT = Rule(
     flags="A call of `set_start_method` that raises where fork is not the default.",
     why="The start method can be set once in a process. A spawned worker has it set before it runs the main module "
     "again, so a call at module level raises there. `get_start_method()` also sets it, unless it is given "
-    "`allow_none=True`.",
+    "`allow_none=True`. With `get_context`, make the workers' locks and queues from that context too.",
     hint=f"move the call under {_GUARD}, or use `get_context`",
     errors=("RuntimeError: context has already been set",),
     silence="No worker ever imports the module.",
@@ -70,9 +72,14 @@ SIDE_EFFECT_AT_IMPORT = Rule(
     flags="A script that starts workers and, at import, truncates a file, makes or deletes a folder, prompts or "
     "opens a run.",
     why="Every spawned worker runs the module-level code of the script, and of what it imports, again. The log is "
-    "emptied, the results are deleted or the prompt comes back, usually with no error.",
+    "emptied, the results are deleted or the prompt comes back, usually with no error. Under forkserver it happens "
+    "once more, in the server, and not once for each worker.",
     hint=f"move it into a function that is called under {_GUARD}",
-    errors=("FileExistsError: [Errno 17] File exists", "EOFError: EOF when reading a line"),
+    errors=(
+        "FileExistsError: [Errno 17] File exists",
+        "EOFError: EOF when reading a line",
+        "ConnectionResetError: [Errno 104] Connection reset by peer",
+    ),
     silence="Doing it once more in each worker is harmless, as with a scratch file that nothing reads.",
     autofix=_AUTOFIX,
 )

@@ -27,7 +27,8 @@ DUPLICATED_PRIMITIVE = Rule(
     name="duplicated-primitive",
     flags="A module-level lock, queue, shared value or temporary path that a worker uses.",
     why="Each spawned worker makes its own when it imports the module. The lock then excludes nobody, the queue "
-    "leads nowhere and the folder is another one, all with no error.",
+    "leads nowhere and the folder is another one, all with no error. Under forkserver the workers share the "
+    "server's with each other, but not with the parent.",
     hint="create it in the parent and pass it, in Process(args=...) or with initializer= and initargs=",
     errors=(),
     silence="Each process is meant to have its own.",
@@ -42,14 +43,15 @@ def visit(scene: Scene) -> Iterator[Finding]:
         # A dictionary that is filled key by key is one mistake.
         first_writes = {read.name: read.written for read in reversed(scene.facts.stale_reads)}
         for stale_read in scene.facts.stale_reads:
-            if stale_read.written == first_writes[stale_read.name] and stale_read.written not in guarded:
+            is_first = stale_read.written == first_writes[stale_read.name]
+            if stale_read.kind == "global" and is_first and stale_read.written not in guarded:
                 yield from _parent_only_global(scene, stale_read)
     for duplicate in scene.facts.duplicates:
         yield from _duplicated_primitive(scene, duplicate)
 
 
 def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
-    boundary, name, written, read, exists_in_worker = stale_read
+    boundary, name, written, read, exists_in_worker, *_ = stale_read
     if site := scene.standpoint(written, boundary, [read]):
         sees = "still has its import-time value" if exists_in_worker else "is undefined"
         problem = (
@@ -68,6 +70,14 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
 def _passing_on(stale_read: StaleRead) -> str:
     if isinstance(stale_read.written.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
         return "move this statement to module level, above the main guard"
+    if stale_read.holds == "module":
+        return "pass the module's name and import it in the worker, or pass a copy of the values that it needs"
+    way = "as an argument" if stale_read.boundary.is_single else "with initializer= and initargs="
+    way = "on the dataset" if stale_read.boundary.is_loader else way
+    if stale_read.holds == "shared view":
+        return f"pass the shared block {way}, and make the view in the worker; a view that is passed is a copy"
+    if stale_read.holds == "primitive":
+        return f"pass it {way}; it can be sent only while a worker starts"
     if stale_read.boundary.is_loader:
         return "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn="
     if stale_read.boundary.is_single:

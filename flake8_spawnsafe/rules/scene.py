@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..findings import Finding, Location, Step
 from ..flow.facts import Boundary, Facts, Site, Stack
 from ..noqa import silences
 from .rule import Rule
+
+_NEW_WORDS = (3, 14)
 
 
 class Scene:
@@ -31,12 +33,22 @@ class Scene:
         path = re.sub(r".*[/\\](site|dist)-packages[/\\]", "", path)
         return (os.path.relpath(path, self.root) if os.path.isabs(path) else path).replace(os.sep, "/")
 
+    def error(self, older: str, newer: str) -> str:
+        """What Python says, where version 3.14 has new words for it."""
+        oldest, newest = self.facts.pythons[0], self.facts.pythons[-1]
+        if older == newer or newest < _NEW_WORDS:
+            return older
+        return newer if oldest >= _NEW_WORDS else f"{older} (from Python 3.14: {newer})"
+
     def standpoint(self, cause: Site, boundary: Boundary, suppliers: Iterable[Site | None] = ()) -> Site | None:
         """Where the checked file reports a cause. None if it takes no part, but merely calls the code at fault."""
         if self.is_here(cause):
             return cause
+        suppliers = list(suppliers)
         parts = (boundary.handed[0], boundary.started[0] if boundary.is_seen else None, *suppliers)
-        takes_part = any(site and self.is_here(site) for site in parts)
+        takes_part = any(site and self.is_here(site) for site in parts) or not self.facts.supplied.isdisjoint(
+            (cause, *suppliers)
+        )
         if not (takes_part or boundary.in_script or self.facts.is_script):
             return None
         return next(filter(self.is_here, boundary.handed + boundary.started), None)
@@ -47,8 +59,16 @@ class Scene:
         """Empty if a `# noqa` at the cause silences it."""
         if site.source is not cause.source and silences(cause.source.lines[cause.node.lineno - 1], rule.code):
             return []
-        steps = tuple({step.location: step for step in reversed(list(route))}.values())[::-1]
+        route = list(route)
+        steps = tuple({step.location: step for step in reversed([*self._choices_on(route), *route])}.values())[::-1]
         return [Finding(rule.code, locate(site), problem, hint, locate(cause), self.root, steps, error)]
+
+    def _choices_on(self, route: list[Step]) -> Iterator[Step]:
+        """The lines of config files that name a class or function through which the route leads."""
+        for (source, node), (name, path, line) in self.facts.choices.items():
+            lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+            if any(step.location.path == source.path and step.location.line in lines for step in route):
+                yield Step(Location(path, line, 1, line, 1), f"the config names {name} here")
 
 
 def locate(site: Site) -> Location:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -63,6 +64,8 @@ OPEN_HANDLE = Rule(
     errors=(
         "TypeError: cannot pickle '_io.TextIOWrapper' object",
         "TypeError: cannot pickle '_io.BufferedReader' object",
+        "TypeError: cannot pickle 'TextIOWrapper' instances",
+        "TypeError: cannot pickle 'BufferedReader' instances",
         "TypeError: h5py objects cannot be pickled",
         "TypeError: cannot pickle 'sqlite3.Connection' object",
     ),
@@ -108,14 +111,29 @@ GETATTR_TRAP = Rule(
     autofix="Makes `__getattr__` raise `AttributeError`. Unsafe, because code that catches the `KeyError` or relies "
     "on the None may see the difference.",
 )
-RULES = (LMDB, OPEN_HANDLE, UNPICKLABLE_VALUE, GETATTR_TRAP)
+CANNOT_BE_REBUILT = Rule(
+    code="SPN305",
+    name="cannot-be-rebuilt",
+    flags="An object sent to a worker that pickles, but that the worker cannot put together again.",
+    why="Unpickling calls `__new__` without arguments, and skips `__init__`. For a subclass of `OrderedDict`, "
+    "`defaultdict` or `Counter` it calls the class, with the arguments that the base would take. A dictionary gets "
+    "its items before its attributes, so its own `__setitem__` finds none.",
+    hint="give the class a __getnewargs__ or a __reduce__ that passes its arguments",
+    errors=(
+        "TypeError: Catalogue.__new__() missing 1 required positional argument: 'name'",
+        "AttributeError: 'Options' object has no attribute 'frozen'",
+    ),
+    silence=_NEVER_SENT,
+    autofix="None: only the author knows which arguments make the object again.",
+)
+RULES = (LMDB, OPEN_HANDLE, UNPICKLABLE_VALUE, GETATTR_TRAP, CANNOT_BE_REBUILT)
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
     return crossings.visit(scene, _WORDINGS)
 
 
-def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wording:
+def _catalogued(rule: Rule, made: str, scene: Scene, failure: Failure) -> Wording:
     holder = failure.path[-1].holder if failure.path else ""
     if holder and not failure.path[-1].is_own and failure.path[-1].made == failure.cause:
         hint = "wrap that dataset in one of your own, which builds it on first use and drops it in __getstate__"
@@ -127,7 +145,8 @@ def _catalogued(rule: Rule, made: str, _scene: Scene, failure: Failure) -> Wordi
         elif _is_opened_on_first_use(failure):
             hint = "the parent has used it by then, so also drop it in __getstate__"
     hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder and failure.path[-1].is_own else hint
-    wording = Wording(rule, failure.what, hint, made, error=failure.error)
+    error = scene.error(failure.error, re.sub(r"'_io\.(\w+)' object", r"'\1' instances", failure.error))
+    wording = Wording(rule, failure.what, hint, made, error=error)
     return wording._replace(problem=failure.problem or wording.problem)
 
 
@@ -141,7 +160,7 @@ def _is_opened_on_first_use(failure: Failure) -> bool:
 
 
 def _module(_scene: Scene, failure: Failure) -> Wording:
-    hint = "import it where it is used, or store the function that you need from it"
+    hint = "import it where it is used, or store the function or a copy of the values that you need from it"
     if failure.what.endswith(("module random", ".random")):
         hint = "store a random generator object, such as random.Random(), or use the module where it is needed"
     return Wording(UNPICKLABLE_VALUE, failure.what, hint, "stored at", error="TypeError: cannot pickle 'module' object")
@@ -153,10 +172,16 @@ def _trap(_scene: Scene, failure: Failure) -> Wording:
     return Wording(GETATTR_TRAP, f"{failure.what}.__getattr__", hint, problem=problem, error=failure.error)
 
 
+def _not_rebuilt(_scene: Scene, failure: Failure) -> Wording:
+    problem = f"{failure.problem}, so the object cannot be rebuilt in"
+    return Wording(CANNOT_BE_REBUILT, failure.what, failure.fix, problem=problem, error=failure.error)
+
+
 _WORDINGS: crossings.Wordings = {
     "lmdb": partial(_catalogued, LMDB, "opened at"),
     "handle": partial(_catalogued, OPEN_HANDLE, "opened at"),
     "value": partial(_catalogued, UNPICKLABLE_VALUE, "made at"),
     "module": _module,
     "getattr-trap": _trap,
+    "cannot-be-rebuilt": _not_rebuilt,
 }

@@ -18,6 +18,7 @@ class Program(NamedTuple):
     static_only: str = ""
     needs: tuple[str, ...] = ()
     forces_spawn: bool = False
+    start_method: str = "spawn"
 
     def __str__(self):
         return self.folder.relative_to(FIXTURES).as_posix()

@@ -38,7 +38,7 @@ def plan(cause: Cause) -> Plan:
 
 def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:
     """The call that makes the pool, loader or process to which the work is handed."""
-    for step in finding.route:
+    for step in (step for step in finding.route if step.location.path.endswith(".py")):
         node = workspace.module(step.location.path).node_at(step.location)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not entry_of(workspace, node):
             pool = node.args[0] if node.func.attr == "run_in_executor" and node.args else node.func.value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
 from ..state.frames import Frame
@@ -45,11 +46,19 @@ class Coverage:
             if any(cls.entry and cls.entry.role in MEANT_FOR_WORKERS for cls in frame.owner):
                 return  # A dataset's own methods run wherever the dataset does.
             frame = frame.caller
+        if self.is_in_smoke_test():
+            return
         self._used_directly.add(instance)
         pickler = Pickler(vm, vm.site())
         pickler.dump("", (instance,))
         vm.facts.used_without_workers.update(failure.cause for failure in pickler.failures)
         self.record_judged(pickler)
+
+    def is_in_smoke_test(self) -> bool:
+        frame = self._vm.frame
+        while frame.is_catalogue and frame.caller:
+            frame = frame.caller
+        return self._vm.phase is Phase.SCRIPT and assumptions.is_smoke_test(frame)
 
     def record_judged(self, pickler: Pickler) -> None:
         for instance in pickler.parts:

@@ -15,7 +15,7 @@ from ...index.gate import GLOBALS, WORKERS
 from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT
-from ...index.questions import free_names, may_name, passed_on
+from ...index.questions import attributes_named, free_names, may_name, passed_on
 from ...syntax import FunctionNode, find
 from .. import assumptions
 from ..spawn.boundaries import Boundaries
@@ -36,10 +36,14 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    is_suspect,
     parts_of,
 )
 from .leads import Leads
 from .skipped import SkippedCall
+
+_GIVEN = 3
+"""How deep an argument is looked into."""
 
 
 class Demand:
@@ -67,10 +71,9 @@ class Demand:
             _is_short(function) or self._record(function, arguments).may_shape_a_value(self._least())
         ):
             return True
-        is_bystander = caller.module is vm.main and not self._takes_part(function, arguments)
-        if not is_bystander and self.may_reach_workers(function, arguments):
-            return True
-        return not (is_bystander and vm.in_test) and self._touches_globals(function)
+        if self.may_reach_workers(function, arguments):
+            return caller.module is not vm.main or self._takes_part(function, arguments)
+        return self._touches_globals(function) and not (vm.in_test and caller.module is vm.main and function.owner)
 
     def should_decorate(self, statement: FunctionNode) -> bool:
         """Always, but for the helpers inside a test, which are many and seldom lead to workers."""
@@ -86,7 +89,12 @@ class Demand:
             return True
         if function.qualname.endswith("__") and function.owner and self._has_leading_class(receivers):
             return True  # It prepares what the other methods use.
-        given = (value for values in arguments.all() if values is not receivers for value in values)
+        given = (
+            value
+            for values in (*arguments.all(), *function.captured().values())
+            if values is not receivers
+            for value in values
+        )
         leads = [value for value in given if self._leads.is_lead(value) and not self._is_mere_loader(value)]
         if not leads:
             return False
@@ -112,6 +120,7 @@ class Demand:
             self.skipped_at_import.add(function.node)
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
             self._makers.setdefault(name, set()).add(function.node)
+            self._leads.names.add(name)
         for value in given:
             if isinstance(value, Instance | Unknown):
                 vm.observer.escaped(value, depth=0)
@@ -144,9 +153,20 @@ class Demand:
             )
 
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
-        given = chain(*arguments.all()) if callee.skipped else ()
-        if any(self._leads.is_direct(value) and not self._is_mere_loader(value) for value in given):
+        """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
+        given = list(chain(*arguments.all())) if callee.skipped else []
+        may_keep = any(skip.attribute != RESULT for skip in callee.skipped)
+        if any(self._leads.is_direct(value) and not self._is_mere_loader(value) for value in given) or (
+            may_keep and any(map(self._may_matter_when_kept, given))
+        ):
             self.require((callee,))
+
+    def _may_matter_when_kept(self, value: Value) -> bool:
+        if isinstance(value, Unknown):
+            calls = (self._skipped[skip.function] for skip in value.skipped if skip.attribute == RESULT)
+            return self._vm.frame.is_needed and any(call.makes_a_hazard() for call in calls)
+        is_own = isinstance(value.cls if isinstance(value, Instance) else value, Function | Class)
+        return is_suspect(value, depth=0) or (is_own and self._vm.frame.is_needed)
 
     def _record(self, function: Function, arguments: Arguments) -> SkippedCall:
         if function.node not in self._skipped:
@@ -198,22 +218,31 @@ class Demand:
             return True
         if not vm.in_test and bindings.returns_a_value(*function.site):
             return True  # It may be a loader, which this file then fills or starts.
-        given = chain(*arguments.all(), *(function.closure.table.slots.values() if function.closure else ()))
-        return self._writes.has_writes_in(vm.facts.source) or any(self._is_supplied_here(value, 3) for value in given)
+        given = chain(*arguments.all(), *function.captured().values())
+        return self._writes.has_writes_in(vm.facts.source) or any(
+            self._is_supplied_here(value, _GIVEN) for value in given
+        )
 
     def _is_supplied_here(self, value: Value, depth: int) -> bool:
         """Whether the checked file has made the value, or a part of it. A test counts only if it may not pickle."""
         in_test = self._vm.in_test
         if isinstance(value, Function | Class):
-            return value.module.is_main and ("<" in value.qualname or not in_test)
+            return "<" in value.qualname or (value.module.is_main and not in_test)
+        if isinstance(value, Unknown):
+            calls = (self._skipped[skip.function] for skip in value.skipped if skip.attribute == RESULT)
+            return depth == _GIVEN and not value.is_plain and any(call.makes_a_hazard() for call in calls)
         if isinstance(value, Method):
             return self._is_supplied_here(value.receiver, depth)
         if isinstance(value, Module | Library):
             return not in_test and (isinstance(value, Module) or value.is_module or self._leads.is_lead(value))
         if not isinstance(value, Instance):
             return False
-        if value.site.source is self._vm.facts.source and (
-            value.hazard or (not in_test and (value.entry or isinstance(value.cls, Class)))
+        is_made_here = value.site.source is self._vm.facts.source
+        is_telling = value.hazard or (isinstance(value.cls, Class) and value.cls.is_unusual)
+        if (
+            (is_telling and is_made_here)
+            if in_test
+            else (is_telling or (is_made_here and (value.entry or isinstance(value.cls, Class))))
         ):
             return True
         return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
@@ -221,8 +250,13 @@ class Demand:
     def _touches_globals(self, function: Function) -> bool:
         if bindings.sets_globals(*function.site) or self._uses_an_import_time_value(function):
             return True
+        if self._vm.in_script and not attributes_named(*function.site).isdisjoint(self._set_up_words(function)):
+            return True
         is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
         return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)
+
+    def _set_up_words(self, function: Function) -> Iterator[str]:
+        return chain(*map(self._vm.catalog.set_up_words, function.site.source.outline.packages))
 
     def _uses_an_import_time_value(self, function: Function) -> bool:
         """Such as a temporary path, which matters only if the parent is seen to use it."""

@@ -15,6 +15,7 @@ from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import Class, Function, Instance, Method, Values
 from . import latent
+from .pytest_fixtures import Fixtures
 from .watcher import Watcher
 
 
@@ -36,7 +37,7 @@ class Entries:
         if isinstance(definition, Class):
             self._enter_methods(definition, None)
         elif self._coverage.is_pending(definition):
-            self._call(definition, partial(calls.call, self._vm, (definition,), Arguments.unknown()))
+            self._call(definition, partial(calls.call, self._vm, (definition,)))
 
     def enter_leftovers(self, nested: Iterable[Function | Class], callbacks: Iterable[Function | Method] = ()) -> None:
         """What the code that has just run made and did not call: methods of its objects, and nested definitions."""
@@ -49,7 +50,7 @@ class Entries:
         for method in callbacks:
             if isinstance(method, Method) and isinstance(method.function, Function):
                 if self._coverage.is_pending(method.function) and self.worth_entering([method.function]):
-                    self._call(method.function, partial(calls.call, self._vm, (method,), Arguments.unknown()))
+                    self._call(method.function, partial(calls.call, self._vm, (method,)))
 
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:
         """On the object that the file has made, or else on a fresh one."""
@@ -83,18 +84,18 @@ class Entries:
             if is_worth_it and not assumptions.is_skipped_by_start_method(method.node):
                 yield name, method
 
-    def _call_method(self, instances: Values, name: str) -> Values:
+    def _call_method(self, instances: Values, name: str, arguments: Arguments) -> Values:
         found = attributes.get(self._vm, instances, name)
         is_property = all(isinstance(value, Instance) for value in found)
-        return found if is_property else calls.call(self._vm, found, Arguments.unknown())
+        return found if is_property else calls.call(self._vm, found, arguments)
 
-    def _call(self, function: Function, call: Callable[[], Values]) -> None:
+    def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
         vm, coverage = self._vm, self._coverage
         if function.module.is_main:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
         with vm.heap.temporarily(), vm.with_new_budget(), suppress(DeadEnd):
-            for value in call():
+            for value in call(self._arguments_for(function)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
                     if isinstance(result, Instance):
                         vm.observer.escaped(result, depth=2)
@@ -103,6 +104,13 @@ class Entries:
             coverage.reach(function)
             self.enter_leftovers(list(coverage.defined))
         coverage.defined = outer
+
+    def _arguments_for(self, function: Function) -> Arguments:
+        if not self._vm.in_test or "<locals>" in function.qualname:
+            return Arguments.unknown()
+        fixtures = Fixtures(self._vm)
+        fixtures.set_up()
+        return fixtures.arguments_for(function)
 
     def _is_mentioned(self, definition: Function | Class) -> bool:
         """What the file itself calls is better reached through its callers, which give it real arguments."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -15,10 +15,10 @@ from ...project.sources import Source
 from ...settings import Version
 from ...syntax import tests_module_name
 from ..facts import Facts, Site
-from ..libraries import helpers
+from ..libraries import builders, configs, helpers
 from ..pickle import reducers
 from ..python import statements, stdlib
-from ..spawn import start_methods
+from ..spawn import set_ups, start_methods
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine, Phase, ProcessesDiffer
 from ..state.values import Values
@@ -27,12 +27,12 @@ from .entries import Entries
 from .watcher import Watcher
 
 
-def explore(survey: Survey, source: Source, oldest_python: Version) -> Facts:
+def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
     needed: set[ast.AST] = set()
-    child_does_the_same = not Facts(source).is_script
+    child_does_the_same = not Facts(source, pythons).is_script
     rounds_left = limits.ROUNDS
     while True:
-        vm = Machine(survey, Facts(source), oldest_python)
+        vm = Machine(survey, Facts(source, pythons))
         vm.child_does_the_same = child_does_the_same
         exploration = _Exploration(vm, needed)
         try:
@@ -49,11 +49,12 @@ class _Exploration:
     def __init__(self, vm: Machine, needed: set[ast.AST]) -> None:
         self._vm = vm
         watcher = vm.observer = self._watcher = Watcher(vm)
-        vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | watcher.environment.intrinsics
+        vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
+        vm.intrinsics |= configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
         self._coverage, self._demand = watcher.coverage, watcher.demand
         self._demand.needed = needed
         self._entries = Entries(vm, watcher)
-        self._script_start_method: Values | None = None
+        self._script_start_methods: tuple[tuple[Hashable, Values], ...] = ()
 
     def run_within_limits(self) -> None:
         facts = self._vm.facts
@@ -91,7 +92,7 @@ class _Exploration:
         vm.phase, coverage.made, coverage.callbacks = Phase.SCRIPT, {}, []
         vm.facts.forget_own_import()
         self._run_module(tree)
-        self._script_start_method = vm.process.slots.get(start_methods.CHOSEN)
+        self._script_start_methods = start_methods.chosen(vm)
         vm.phase = Phase.ENTRY
         nested = [definition for definition in coverage.defined if "<locals>" in definition.qualname]
         self._entries.enter_leftovers(nested, coverage.callbacks)
@@ -102,7 +103,10 @@ class _Exploration:
         vm.phase, vm.main.name = Phase.REIMPORT, "__mp_main__"
         if tests_module_name(self._run_module(tree)):
             vm.facts.worker_exits_at_import = vm.uncaught == "SystemExit"
-        vm.heap.write(vm.process, start_methods.CHOSEN, self._script_start_method)
+        for default, _ in start_methods.chosen(vm):
+            vm.heap.write(vm.process, default, None)
+        for default, method in self._script_start_methods:
+            vm.heap.write(vm.process, default, method)
 
     def _run_module(self, tree: ast.Module) -> ast.stmt | None:
         """Gives the top-level statement that ended the module early, if one did."""

@@ -35,7 +35,7 @@ def check(vm: Machine, coverage: Coverage, value: Value, depth: int = 2) -> None
                     check(vm, coverage, instance)
     elif isinstance(value, Instance) and value.role in MEANT_FOR_WORKERS:
         context = next((base.context for base in value.mro if isinstance(base, Library) and base.context), NONE)
-        if start_methods.is_forked(vm, value.context or context):
+        if start_methods.may_all_be_forked(start_methods.methods_of(vm, value.context or context)):
             return
         with vm.heap.temporarily(), suppress(DeadEnd):
             calls.call_special(vm, value, "__len__", Arguments([]))

@@ -59,7 +59,8 @@ class Leads:
             self._study(value)
             return value in self._holders
         if isinstance(value, Function):
-            return self.is_leading_code(value)
+            captured = chain(*value.captured().values()) if depth and value.is_wrapper else ()
+            return self.is_leading_code(value) or any(self.is_lead(inner, depth - 1) for inner in captured)
         if isinstance(value, Method):
             return self.is_lead(value.function)
         if isinstance(value, Descriptor):
@@ -104,6 +105,9 @@ class Leads:
         if self._studied.get(cls) == len(self.names):
             return
         self._studied[cls] = len(self.names)
+        if cls.entry and cls.entry.workers:
+            self._holders.add(cls)
+            self._start_unasked.add(cls)
         if not (self.names or self.relevance_of(cls) & ~(DATASETS | GLOBALS)):
             return
         pending = [
@@ -112,11 +116,7 @@ class Leads:
             if isinstance(base, Class)
             for name, values in base.attrs.slots.items()
         ]
-        while found := [
-            member
-            for member in pending
-            if any(self.is_lead(value, 1) for value in member[1] if not isinstance(value, Class))
-        ]:
+        while found := [member for member in pending if any(self.is_lead(value, 1) for value in member[1])]:
             self._holders.add(cls)
             self._start_unasked.update(cls for name, _ in found if name in _IMPLICIT)
             self.names.update(unmangle(name) for name, _ in found if not name.endswith("__"))

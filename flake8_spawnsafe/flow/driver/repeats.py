@@ -17,7 +17,7 @@ from ..state.frames import Frame
 from ..state.heap import Mark
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import Class, Const, Function, Instance, Method, Note, Unknown, Value, Values, Write
+from ..state.values import Class, Const, Function, Instance, Method, Note, Unknown, Value, Values, Write, is_suspect
 from .leads import Leads
 
 
@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     """Empty unless it is all that the call left behind. Otherwise a repeat is treated as any skipped call is."""
     writes: dict[Slot, list[Write]]
     """The globals that it left set."""
+    events: int
 
 
 class _Start(NamedTuple):
@@ -67,7 +68,7 @@ class Repeats:
         if not is_eventful and function.node not in self._costly:
             return None
         context = function.node, self._writes.fingerprint(), start_methods.chosen(vm), tuple(arguments.keywords)
-        given = [*arguments.all(), *(function.closure.table.slots.values() if function.closure else ())]
+        given = [*arguments.all(), *function.captured().values()]
         outline = context, tuple(_shape(values, 1, is_exact=False) for values in given)
         if outline in self.done:
             return self.done[outline]
@@ -93,9 +94,12 @@ class Repeats:
             return
         changes = self._vm.heap.before(start.mark).items()
         stored = [table.slots.get(key, ()) for table, keys in changes for key in keys if not isinstance(key, Note)]
-        if not any(map(self._leads.is_lead, chain(result, *stored))):
+        # A skipped call that has made such a thing would be needed again, at the cost of a round.
+        if not any(map(self._leads.is_lead, chain(result, *stored))) and not any(map(_is_made_by_the_project, result)):
             is_all = not stored and all(isinstance(value, Unknown) for value in result)
-            self.done[shape] = Outcome(result if is_all else (), self._writes.by_parent())
+            self.done[shape] = Outcome(
+                result if is_all else (), self._writes.by_parent(), self._boundaries.events - start.events
+            )
 
 
 def _shape(values: Values, depth: int, is_exact: bool) -> Hashable:
@@ -118,3 +122,9 @@ def _shape_of(value: Value, depth: int, is_exact: bool) -> Hashable:
     slots = chain(value.attrs.slots.items(), value.items.slots.items() if value.items else ())
     parts = tuple([(key, _shape(values, depth - 1, is_exact)) for key, values in slots])
     return cls, parts, is_exact and value.note(Note.SKIPPED_CALLS)
+
+
+def _is_made_by_the_project(value: Value) -> bool:
+    return isinstance(value.cls if isinstance(value, Instance) else value, Function | Class | Method) or is_suspect(
+        value
+    )

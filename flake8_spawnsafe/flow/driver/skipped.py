@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain
 
+from ...index.gate import GLOBALS
 from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT, Answer, Code
-from ..python import attributes
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -39,8 +39,7 @@ class SkippedCall:
         self._answers: dict[str, Answer] = {}
 
     def add(self, arguments: Arguments) -> None:
-        closure = self.function.closure
-        for value in chain(*arguments.all(), *(closure.table.slots.values() if closure else ())):
+        for value in chain(*arguments.all(), *self.function.captured().values()):
             if not isinstance(value, Const | Unknown | Marker):
                 self._given[value] = None
                 cls = value.cls if isinstance(value, Instance) else value
@@ -61,7 +60,12 @@ class SkippedCall:
         answer = self._ask(attribute)
         if answer.product >= least:
             return True
+        if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
+            return True  # It may also set what the object's code reads.
         return answer.has_parameters and any(self._holds(value, least, depth=3) for value in self._given)
+
+    def makes_a_hazard(self) -> bool:
+        return self._ask(RESULT).product is Product.HAZARDS
 
     def may_shape_a_value(self, least: Product) -> bool:
         """Through its result or its arguments. It may also be the call that clears a handle."""
@@ -101,4 +105,4 @@ class SkippedCall:
         """Whether pickle may not find it by its name, or may stumble over its objects."""
         if least is Product.OBJECTS or "<" in definition.qualname or definition.module.is_main:
             return True
-        return isinstance(definition, Class) and bool(attributes.in_bases(self._vm, definition.mro, "__getattr__"))
+        return isinstance(definition, Class) and definition.is_unusual

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from itertools import chain
 
 from ...catalog.schema import Entry
+from ...index.gate import DATASETS
 from ...project.outline import Imported
 from ...project.sources import Source
 from ...syntax import FunctionNode
-from ..spawn import start_methods
+from .. import assumptions
+from ..libraries import calls as library_calls
+from ..spawn import set_ups, singletons, start_methods
 from ..spawn.boundaries import Boundaries
 from ..spawn.child import Child
 from ..spawn.environment import Environment
@@ -18,12 +22,15 @@ from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.observer import Observer
-from ..state.places import Place
-from ..state.values import Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
+from ..state.places import Member, Place
+from ..state.values import NONE, Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
+from . import latent
 from .coverage import Coverage
 from .demand import Demand
 from .leads import Leads
 from .repeats import Repeats
+
+_SOME_LOADER = Library("builtins._any.loader")
 
 
 class Watcher(Observer):
@@ -32,7 +39,7 @@ class Watcher(Observer):
         self.writes = GlobalWrites(vm)
         self.reimport = Reimport(vm)
         self.environment = Environment(vm)
-        self.boundaries = Boundaries(vm, self.writes)
+        self.boundaries = Boundaries(vm, self.writes, self.environment, self.reimport)
         self.child = Child(vm, self.writes, self.reimport, self.environment)
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
@@ -49,6 +56,7 @@ class Watcher(Observer):
         if not earlier.result and (caller.follows_all or caller.is_needed or function.node in self.demand.needed):
             return ()
         self.writes.restore(earlier.writes)
+        self.boundaries.events += earlier.events
         return earlier.result or self.demand.skip(function, arguments)
 
     def should_decorate(self, statement: FunctionNode) -> bool:
@@ -63,6 +71,9 @@ class Watcher(Observer):
         frame.is_needed = function.node in self.demand.needed or (caller.is_needed and not function.module.is_main)
         is_free = function.module.is_main or self._vm.phase is Phase.WORKER
         frame.is_detour = not (is_free or self.leads.is_on_the_way(function, arguments))
+        if caller.module.is_main and not function.module.is_main:
+            given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
+            self._vm.facts.supplied.update(value.site for value in given)
         self.repeats.begin(frame)
         self.coverage.reach(function)
         for receiver in arguments.get(0) if function.owner else ():
@@ -70,6 +81,9 @@ class Watcher(Observer):
 
     def left(self, frame: Frame, result: Values) -> None:
         self.repeats.finish(frame, result)
+        if frame.module.is_main and self._vm.frame.top_level and self.coverage.is_in_smoke_test():
+            for value in result if self._vm.gate.wanted_in(frame.source) & DATASETS else ():
+                latent.check(self._vm, self.coverage, value)
 
     def sent(self, values: Values) -> None:
         self.demand.require_for_sending(values)
@@ -83,6 +97,9 @@ class Watcher(Observer):
     def called_unknown(self, callee: Value, arguments: Arguments) -> None:
         if isinstance(callee, Unknown):
             self.demand.require_for_call(callee, arguments)
+        if arguments.keywords and (options := assumptions.loader_options(arguments)):
+            for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
+                self.boundaries.escape(value, depth=0)
 
     def watch_round(self) -> Callable[[], bool]:
         return self.boundaries.watch_round()
@@ -97,6 +114,7 @@ class Watcher(Observer):
 
     def stored(self, owner: Instance | Class, name: str, values: Values) -> None:
         self.leads.record_store(owner, name, values)
+        set_ups.record_store(self._vm, owner, name)
 
     def used(self, value: Value) -> None:
         self.reimport.record_use(value)
@@ -119,6 +137,8 @@ class Watcher(Observer):
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
+        if isinstance(key, str) and assumptions.is_made_on_first_use(before):
+            singletons.adopt(self._vm, Member(place, key), values)
 
     def found_empty(self, registry: Place, owner: Source) -> None:
         self.writes.record_empty(registry, owner)

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 
 from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS
+from ...project.configured import Configured
 from ...project.imports import ModuleFile
 from ...project.sources import Source
 from ..facts import Site
 from ..libraries import calls as library_calls
-from ..python import statements
+from ..python import attributes, statements
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
 from ..state.places import Globals
@@ -22,6 +24,7 @@ from ..state.values import (
     ANYTHING,
     MISSING,
     Class,
+    Function,
     Import,
     Library,
     Module,
@@ -67,6 +70,27 @@ def resolve(vm: Machine, imported: Import, as_imported: bool = True) -> Values:
     return attribute(vm, module, imported.member, as_imported, spelled=imported.module) or ANYTHING
 
 
+def locate(vm: Machine, name: object) -> Values:
+    """What a dotted name stands for, as the running file would import it."""
+    if not isinstance(name, str) or not re.fullmatch(r"\w+([.:]\w+)*", name):
+        return ANYTHING
+    parts = re.split("[.:]", name)
+    importer = vm.frame.source
+    length = next((end for end in range(len(parts), 1, -1) if vm.project.find(".".join(parts[:end]), importer)), 1)
+    found = (vm.main,) if parts[0] == "__main__" else import_module(vm, ".".join(parts[:length]), importer)
+    for part in parts[length:]:
+        found = attributes.get(vm, found, part)
+    record_choice(vm, name, found)
+    return found
+
+
+def record_choice(vm: Machine, name: object, values: Values) -> None:
+    """If the name that picked them is from a config file, routes show its line."""
+    if isinstance(name, Configured):
+        for site in (value.site if isinstance(value, Function | Class) else vm.site() for value in values):
+            vm.facts.choices[site] = name.choice
+
+
 def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False, spelled: str = "") -> Values:
     """Empty if the module has no such name."""
     qualified = f"{spelled or module.name}.{name}"
@@ -84,7 +108,7 @@ def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False,
 
 def record_unreadable(vm: Machine, path: str) -> None:
     """It may be sound, if the project needs a newer Python than the one that checks it."""
-    if vm.oldest_python > sys.version_info[:2]:
+    if vm.pythons[0] > sys.version_info[:2]:
         vm.hit_limit(f"{os.path.basename(path)}, which Python 3.{sys.version_info.minor} cannot parse")
     else:
         vm.facts.unreadable.setdefault(path, vm.stack())
@@ -114,6 +138,8 @@ def load_global(vm: Machine, module: Module, name: str, as_imported: bool = Fals
         return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
     if name == "__name__":
         return constant(module.name)
+    if name == "__file__" and module.source:
+        return constant(vm.project.portable_path(module.source.path))
     return _from_stars(vm, module, name)
 
 
@@ -194,23 +220,29 @@ def _from_stars(vm: Machine, module: Module, name: str) -> Values:
 
 
 def pick(vm: Machine, module: Module, keys: Values) -> Values:
-    """`getattr(module, key)`. A key that is not known gives each of the module's datasets."""
+    """`getattr(module, key)`. A key that is not known gives the module's classes that a worker could fail on."""
     found = [attribute(vm, module, name) or ABSENT for name in strings(keys)]
+    for name, values in zip(strings(keys), found, strict=True):
+        record_choice(vm, name, values)
     if len(found) < len(keys):
-        found.append(ANYTHING)
-        if module.source is not None:
-            names = vm.project.exported_names(module.source)
-            if len(names) > limits.PICKED_NAMES:
-                return union(*found, vm.hit_limit(f"the limit of {limits.PICKED_NAMES:,} names to pick from"))
-            for name in dict.fromkeys(names):
-                if (
-                    name[:1].isupper()
-                    and len(found) < limits.ALTERNATIVES
-                    and vm.gate.of_name(module.source, name) & DATASETS
-                ):
-                    found.append(tuple(value for value in attribute(vm, module, name) if _is_dataset_class(value)))
+        found += ANYTHING, _any_class(vm, module, only_datasets=bool(found))
     return union(*found)
 
 
-def _is_dataset_class(value: Value) -> bool:
+def _any_class(vm: Machine, module: Module, only_datasets: bool) -> Values:
+    if (source := module.source) is None:
+        return ()
+    names = dict.fromkeys(vm.project.exported_names(source))
+    if len(names) > limits.PICKED_NAMES:
+        return vm.hit_limit(f"the limit of {limits.PICKED_NAMES:,} names to pick from")
+    found: list[Value] = []
+    for name in (name for name in names if name[:1].isupper()):
+        is_own = not only_datasets and name in source.outline.definitions
+        if is_own or vm.gate.of_name(source, name) & DATASETS:
+            classes = (value for value in attribute(vm, module, name) if isinstance(value, Class))
+            found += (cls for cls in classes if is_dataset_class(cls) or (is_own and cls.may_hold_a_hazard()))
+    return union(tuple(found))
+
+
+def is_dataset_class(value: Value) -> bool:
     return isinstance(value, Class) and value.entry is not None and value.entry.role == "dataset"

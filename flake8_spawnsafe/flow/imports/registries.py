@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..state.machine import Machine
 from ..state.places import Made
-from ..state.values import Table
+from ..state.values import Class, Table
 from . import side_effects
 
 
@@ -17,5 +17,14 @@ def fill(vm: Machine, table: Table) -> None:
         vm.imports.searched_registries.add(owner)
         for source in vm.project.import_closure(vm.facts.source):
             side_effects.run(vm, source, vm.side_effects.registrations(source, owner))
+            if "__init_subclass__" in owner.outline.word_counts:
+                side_effects.run(vm, source, vm.side_effects.subclasses(source, owner))
     if not table.slots:
         vm.observer.found_empty(table.place, owner)
+
+
+def define_subclasses(vm: Machine, base: Class) -> None:
+    """Run the class statements, anywhere in the script's imports, that may extend a class of the base's file."""
+    owner = base.site.source
+    for source in vm.project.import_closure(vm.facts.source) if not vm.imports.under_way else ():
+        side_effects.run(vm, source, vm.side_effects.subclasses(source, owner))

@@ -16,7 +16,7 @@ def run_catalogued_effects(vm: Machine) -> None:
     if vm.imports.effects_have_run:
         return
     vm.imports.effects_have_run = True
-    for source in vm.side_effects.behind(vm.facts.source):
+    for source in (*vm.project.conftests(vm.facts.source), *vm.side_effects.behind(vm.facts.source)):
         run(vm, source, vm.side_effects.catalogued(source))
 
 

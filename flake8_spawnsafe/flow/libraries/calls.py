@@ -9,6 +9,7 @@ from ...catalog.schema import Entry
 from ..python import calls, containers
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.places import LibraryState
 from ..state.values import (
     ANYTHING,
     NO_REASON,
@@ -48,8 +49,11 @@ def attribute(vm: Machine, owner: Library, name: str) -> Values:
     return named(vm, Library(vm.catalog.canonical(f"{owner.name}.{name}"), context=owner.context))
 
 
-def set_attribute(vm: Machine, owner: Library, name: str, _values: Values | None) -> None:
-    vm.imports.replaced_names.add(vm.catalog.canonical(f"{owner.name}.{name}"))
+def set_attribute(vm: Machine, owner: Library, name: str, values: Values | None) -> None:
+    qualified = vm.catalog.canonical(f"{owner.name}.{name}")
+    vm.imports.replaced_names.add(qualified)
+    if not qualified.startswith(vm.catalog.listed("inherited")):
+        vm.observer.wrote_global(LibraryState("attribute", owner.name), name, values or ())
 
 
 def has_method(vm: Machine, class_name: str, name: str) -> bool:

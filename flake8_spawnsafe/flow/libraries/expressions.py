@@ -18,7 +18,7 @@ from ..state.values import ANYTHING, Instance, Scope, Slots, Values, present
 def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:
     if text in variables:
         return variables[text]
-    with _catalogue_frame(vm, variables):
+    with catalogue_frame(vm, variables):
         return expressions.evaluate(vm, _parse(text))
 
 
@@ -39,9 +39,13 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
         return {}
     signature = _parse(f"lambda {entry.parameters}: 0")
     assert isinstance(signature, ast.Lambda)
-    with _catalogue_frame(vm, {}):
+    with catalogue_frame(vm, {}):
         defaults = functions.evaluate_defaults(vm, signature)
-        return functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
+        variables = functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
+    count = entry.workers.enabled if entry.workers and entry.workers.loader else ""
+    if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
+        variables[count] = ANYTHING  # It may be among the options that are not known.
+    return variables
 
 
 def variables_of(vm: Machine, instance: Instance) -> Slots:
@@ -69,7 +73,7 @@ def _parse(text: str) -> ast.expr:
 
 
 @contextmanager
-def _catalogue_frame(vm: Machine, variables: Mapping[Hashable, Values]) -> Iterator[None]:
+def catalogue_frame(vm: Machine, variables: Mapping[Hashable, Values]) -> Iterator[None]:
     outer = vm.frame
     frame = vm.frame = Frame(outer.module, vm.site(), Scope(vm.heap.table(dict(variables)), None), outer)
     frame.is_catalogue = True

@@ -5,7 +5,18 @@ from __future__ import annotations
 from ..python import containers
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
-from ..state.values import ANYTHING, FALSE, TRUE, Values, boolean, constants
+from ..state.values import (
+    ANYTHING,
+    FALSE,
+    TRUE,
+    Unknown,
+    Values,
+    Varies,
+    boolean,
+    constants,
+    strings,
+    union,
+)
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
@@ -23,9 +34,22 @@ def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:
     return (containers.new(vm, "dict", slots=variables),)
 
 
+def _is_named(vm: Machine, arguments: Arguments) -> Values:
+    wanted = set(strings(union(*arguments.positional)))
+    sources = (vm.facts.source, *vm.project.import_closure(vm.facts.source))
+    return boolean(any(vm.gate.may_name_one_of(source, wanted) for source in sources))
+
+
+def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
+    return boolean(any(text.startswith(tuple(strings(arguments.get(1)))) for text in strings(arguments.get(0))))
+
+
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
+    "spawnsafe.is_named": _is_named,
+    "spawnsafe.may_start_with": _may_start_with,
+    "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),
     "spawnsafe.is_parent": _is_parent,
     "spawnsafe.is_worker": lambda vm, _arguments: boolean(vm.phase is Phase.WORKER),
     "spawnsafe.callers_variables": _callers_variables,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ... import limits
 from ...catalog.schema import Unpicklable
+from ...index.questions import free_names
 from ..facts import Failure, Link, Site
 from ..python import attributes, calls
 from ..state.arguments import Arguments
@@ -30,7 +31,7 @@ from ..state.values import (
     Values,
     present,
 )
-from . import getattr_trap, lookup, reducers
+from . import getattr_trap, lookup, rebuilding, reducers
 
 Path = tuple[Link, ...]
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
@@ -55,18 +56,19 @@ class Pickler:
     def __init__(self, vm: Machine, handed: Site, library: str = "pickle", is_next_round: bool = False) -> None:
         self._vm = vm
         self._handed = handed
-        self._library = library
+        self.library = library
         self._root = ""
         self._seen: set[Value] = set()
         self._is_next_round = is_next_round or vm.repeating
         """A loop has been here before."""
+        self._is_trial = False
         self._is_task = False
         """Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
         self.unseen: list[Value] = []
         """Unknown values, and the marks that skipped calls have left on objects."""
         self.doubts: list[Value] = []
-        """The marks on the attributes in which something fails."""
+        """The marks of the skipped calls that may decide whether something fails."""
         self.unknown_parts: list[UnknownPart] = []
         self.parts: dict[Instance, Part] = {}
         self.by_name: dict[Function | Class, tuple[str, Path]] = {}
@@ -75,6 +77,9 @@ class Pickler:
     def dump(self, root: str, values: Values) -> None:
         self._root = root
         self._dump_all(values, ())
+
+    def has_seen(self, value: Value) -> bool:
+        return value in self._seen
 
     def begin_task(self) -> None:
         """What was dumped so far went at the start of the workers, and was judged then."""
@@ -92,9 +97,9 @@ class Pickler:
             elif isinstance(value, Function | Class):
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
-                self._record(lookup.failure_of_method(self._vm, value) if self._library == "pickle" else None, path)
+                self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
                 self._dump_all((value.receiver,), path)
-            elif self._library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
+            elif self.library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
                 assert isinstance(value, Module | Library)
                 holder = path[-1].stored or path[-1].made if path else None
                 self._record(Failure("module", f"module {value.name}", holder or self._handed), path)
@@ -103,14 +108,34 @@ class Pickler:
         if definition in self._seen:
             return
         self._seen.add(definition)
-        if self._library == "pickle" and not definition.disguised:
+        if self.library == "pickle" and not definition.disguised:
             if failure := lookup.failure_of(self._vm, definition):
-                self._record(failure, path)
+                self._record(self._with_unsendable(failure, definition), path)
             else:
                 self.by_name[definition] = self._root, path
-        elif self._library != "pickle" and isinstance(definition, Function) and "<" in definition.qualname:
-            for name, values in lookup.captured_by(definition).items():  # Sent by value, with what it captures.
+        elif self.library != "pickle" and isinstance(definition, Function):
+            for name, values in self._sent_along(definition).items():
                 self._dump_all(values, (*path, Link(f".<captured {name}>", "", "", None, None)))
+
+    def _sent_along(self, function: Function) -> dict[str, Values]:
+        """A nested function goes by value, with what it captures. cloudpickle sends a script's with its globals too."""
+        captured = function.captured() if "<" in function.qualname else {}
+        if self.library == "cloudpickle" and function.module.is_main and self._vm.in_script:
+            names = (name for name in free_names(*function.site) if name not in captured)
+            captured |= {name: present(function.module.attrs.slots.get(name)) for name in names}
+        return captured
+
+    def _with_unsendable(self, failure: Failure, definition: Function | Class) -> Failure:
+        """A hint to bind what a function captures must not lead to the next failure."""
+        if self._is_trial or not isinstance(definition, Function) or not failure.captures:
+            return failure
+        unsendable = []
+        for name, values in lookup.values_to_bind(self._vm, definition).items():
+            trial = Pickler(self._vm, self._handed)
+            trial._is_trial, trial._seen = True, {definition}
+            trial.dump(name, values)
+            unsendable += [name] if trial.failures else []
+        return failure._replace(unsendable=tuple(unsendable))
 
     def _dump_instance(self, instance: Instance, path: Path) -> None:
         hazard = instance.hazard
@@ -141,13 +166,16 @@ class Pickler:
         if instance.role == "opaque":
             self.parts[instance] = Part({}, {})
             return
-        attrs = self._dump_slots(instance, instance.attrs, path)
+        attrs = self._dump_slots(instance, instance.attrs, path) if rebuilding.sends_attributes(instance) else {}
         self.parts[instance] = Part(attrs, self._dump_slots(instance, instance.items, path))
 
     def _dump_class(self, instance: Instance, path: Path) -> None:
         if isinstance(instance.cls, Class):
             self._dump_definition(instance.cls, (*path, _link(instance, "", None)))
-            self._record(getattr_trap.failure_of(self._vm, instance), (*path, _link(instance, "", None)))
+            if any(attributes.in_bases(self._vm, instance.cls.mro, hook) for hook in ("__getattr__", "__setitem__")):
+                self.doubts += instance.note(Note.SKIPPED_CALLS)  # Any state at all decides whether these are called.
+            failure = rebuilding.failure_of(self._vm, instance) or getattr_trap.failure_of(self._vm, instance)
+            self._record(failure, (*path, _link(instance, "", None)))
 
     def _dump_through_hook(self, instance: Instance, path: Path) -> bool:
         vm = self._vm
@@ -197,9 +225,11 @@ class Pickler:
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
         vm = self._vm
-        if self._library in hazard.carried_by or (hazard.only_at_start if self._is_task else hazard.only_as_task):
+        if self.library in hazard.carried_by or (hazard.only_at_start if self._is_task else hazard.only_as_task):
             return False
-        if hazard.until and vm.oldest_python > (3, int(hazard.until[2:])):
+        if hazard.until and vm.pythons[0] > (3, int(hazard.until[2:])):
+            return False
+        if hazard.since and vm.pythons[-1] < (3, int(hazard.since[2:])):
             return False
         if hazard.unless_imported and _is_imported(vm, hazard.unless_imported):
             return False

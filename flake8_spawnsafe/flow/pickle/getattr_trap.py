@@ -29,7 +29,7 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
             return _failure(Failure("getattr-trap", owner.qualname, cause), outcome, "__setstate__")
     reduces_itself = any(isinstance(base, Library) and base.name in _REDUCE_THEMSELVES for base in cls.mro)
     if (
-        vm.oldest_python < _OBJECT_HAS_GETSTATE
+        vm.pythons[0] < _OBJECT_HAS_GETSTATE
         and not has_getstate
         and not reduces_itself
         and not assumptions.has_been_mended(hook)

@@ -5,7 +5,20 @@ from __future__ import annotations
 from ..python import attributes, calls, containers
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Method, Slots, Unknown, Value, Values, union
+from ..state.values import (
+    ANYTHING,
+    UNKNOWN,
+    Class,
+    Function,
+    Instance,
+    Method,
+    Slots,
+    Unknown,
+    Value,
+    Values,
+    constants,
+    union,
+)
 from . import lookup
 from .dump import Pickler
 
@@ -33,6 +46,8 @@ class Unpickler:
 
     def _find(self, definition: Function | Class) -> Values:
         named = lookup.name_giver(definition)
+        if self._pickled.library != "pickle" and isinstance(definition, Function) and "<" in named.qualname:
+            return (definition,)
         if "<" in named.qualname:
             return ()
         if not named.module.is_main:
@@ -49,6 +64,7 @@ class Unpickler:
             return UNKNOWN
         copy = self._copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
         copy.cls = cls if isinstance(cls, Class) else original.cls
+        copy.arguments = {name: values for name, values in original.arguments.items() if constants(values)}
         copy.entry, copy.shape, copy.variable = original.entry, original.shape, original.variable
         copy.attrs.slots.update(self._load_slots(part.attrs))
         if original.items is not None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from ...index.questions import free_names
-from ..facts import Failure, Kind
+from ...index.questions import passed_on
+from ...syntax import dotted, find
+from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes
 from ..state.machine import Machine
@@ -18,6 +19,8 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
     name = named.qualname.rpartition(".")[2]
     if named.disguised:
         return None
+    if name == COMPUTED_NAME:
+        return Failure("guarded", name, named.site)
     if name == "<lambda>":
         return _nested("lambda", "lambda", named)
     if "<locals>" in named.qualname:
@@ -68,17 +71,26 @@ def look_up(vm: Machine, named: Definition) -> Values:
     return found
 
 
-def captured_by(definition: Definition) -> dict[str, Values]:
-    """The local variables of enclosing functions that it uses."""
-    captured = {}
-    for name in free_names(*definition.site):
-        scope = definition.closure
-        while scope is not None and name not in scope.table.slots:
-            scope = scope.parent
-        if scope is not None and definition not in scope.table.slots[name]:
-            captured[name] = scope.table.slots[name]
-    return captured
+def values_to_bind(vm: Machine, function: Function) -> dict[str, Values]:
+    """What `functools.partial` would have to carry in the place of the function's closure."""
+    captured = function.captured()
+    parts = {name: name.partition(".") for name in _names_to_bind(function)}
+    return {
+        name: attributes.get(vm, captured[owner], last) if last else captured[owner]
+        for name, (owner, _, last) in parts.items()
+    }
+
+
+def _names_to_bind(definition: Definition) -> tuple[str, ...]:
+    """To bind `self` would drag the whole object along, so its attributes stand in for it where they can."""
+    names = list(definition.captured())
+    if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
+        asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
+        called = {call.func for call in find(definition.node, ast.Call)}
+        if all(isinstance(node.ctx, ast.Load) and node not in called for node in asked):
+            names[names.index("self") : names.index("self") + 1] = dict.fromkeys(map(dotted, asked))
+    return tuple(names)
 
 
 def _nested(kind: Kind, name: str, definition: Definition) -> Failure:
-    return Failure(kind, name, definition.site, qualname=definition.qualname, captures=tuple(captured_by(definition)))
+    return Failure(kind, name, definition.site, qualname=definition.qualname, captures=_names_to_bind(definition))

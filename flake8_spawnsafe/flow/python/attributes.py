@@ -9,7 +9,7 @@ from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.places import Member
+from ..state.places import LibraryState, Member
 from ..state.values import (
     ANYTHING,
     MISSING,
@@ -55,6 +55,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     if isinstance(owner, Unknown):
         if owner.skipped:
             vm.observer.asked_unknown(owner, name)
+        if name in vm.catalog.listed("own_methods"):
+            return (Library(f"builtins._any.{name}"),)
         if owner.varies is Varies.DATA and name in ("keys", "values", "items"):
             return (Library(f"builtins.dict_{name}"),)
         if owner.place:
@@ -63,6 +65,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
             return (Unknown(None, owner.varies, owner.origin, member, skipped=owner.skipped, reason=owner.reason),)
         return derived_from((owner,))
     if isinstance(owner, Library):
+        if vm.imports.replaced_names:
+            vm.observer.read_global(LibraryState("attribute", owner.name), name)
         return library_calls.attribute(vm, owner, name)
     if isinstance(owner, Module):
         return containers.namespace_of(vm, owner) if name == "__dict__" else modules.attribute(vm, owner, name)
@@ -217,6 +221,8 @@ def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
         found = tuple(bound for value in in_bases(vm, owner.mro, name) for bound in _bind(vm, value, owner, name))
     else:
         found = present(vm.read(owner.attrs, name))
+    if not found and name == "__subclasses__" and isinstance(owner, Class):
+        return (Method(Library("builtins.type.__subclasses__"), owner, name),)
     if not found and name == "__name__":
         return constant(owner.qualname.rpartition(".")[2])
     if not found and isinstance(owner, Class) and name in ("__new__", "__setattr__"):

@@ -57,7 +57,9 @@ def _on_separate_objects(callees: list[Value]) -> bool:
     """Whichever object the variable holds is the one that the method changes, so these calls do not compete."""
     receivers = [callee.receiver for callee in callees if isinstance(callee, Method)]
     unknown = sum(isinstance(callee, Unknown) for callee in callees)
-    return len(set(receivers)) + unknown == len(callees)
+    # But each of several processes is pickled with whatever holds the others, which have then not started.
+    has_workers = any(isinstance(receiver, Instance) and receiver.role == "process" for receiver in receivers)
+    return len(set(receivers)) + unknown == len(callees) and not has_workers
 
 
 def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:

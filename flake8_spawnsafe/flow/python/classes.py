@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
 from ...syntax import dotted, targets_of
 from .. import assumptions
@@ -15,7 +16,9 @@ from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
 from ..state.values import (
+    ABSENT,
     ANYTHING,
+    MISSING,
     UNKNOWN,
     Class,
     Const,
@@ -30,15 +33,21 @@ from ..state.values import (
     Value,
     Values,
     constant,
+    constants,
     present,
+    union,
 )
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
 
+FIRST_RESULT = "<instance>"
+"""The attribute under which a singleton is taken to be kept."""
 Base = Class | Library | Unknown
 
 # Bases that add no attribute, state or way of pickling.
 INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
+FIELD = Library("dataclasses.Field")
+ENUM_BASES = frozenset(Library(name) for name in ENUMS)
 _CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
@@ -75,9 +84,14 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
         cls.attrs.stored_at.update((dotted(target), Site(site.source, item)) for target in targets_of(item))
     annotations = {dotted(item.target): _annotation(item) for item in node.body if isinstance(item, ast.AnnAssign)}
     cls.fields = [name for name, annotation in annotations.items() if annotation not in ("ClassVar", "KW_ONLY")]
+    declared = (name for name, values in cls.attrs.slots.items() if any(map(_is_field, values)))
+    cls.fields += (str(name) for name in declared if name not in annotations)
     cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
     frame.owner.append(cls)
-    cls.names_a_hazard = partial(vm.gate.names_a_hazard, *site)
+    for keyword in node.keywords:
+        if keyword.arg == "metaclass" and isinstance(given := expressions.evaluate(vm, keyword.value)[0], Class):
+            cls.metaclass = given
+    cls.may_hold_a_hazard = partial(vm.products.may_give_a_hazard, site)
     vm.observer.defined(cls)
     for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
         if isinstance(hook, Function):
@@ -92,7 +106,11 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Cla
     # Keeping the last occurrence of each base gives Python's order for all but contrived hierarchies.
     ancestors = dict.fromkeys(reversed([ancestor for lineage in lineages for ancestor in lineage]))
     cls.mro = [cls, *(base for base in reversed(ancestors) if not _is_inert(base))]
-    cls.fields = []
+    cls.fields, cls.subclasses = [], {}
+    for lineage in lineages:
+        if isinstance(lineage[0], Class):
+            lineage[0].subclasses[cls.site] = cls
+            cls.metaclass = cls.metaclass or lineage[0].metaclass
     libraries = [base.name for base in cls.mro if isinstance(base, Library)]
     entries = list(filter(None, map(vm.catalog.entry, libraries)))
     cls.entry = next((entry for entry in entries if entry.role != "plain"), entries[0] if entries else None)
@@ -104,7 +122,32 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Cla
 
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
-        return ANYTHING
+        return _member_with(cls, arguments.get(0))
+    hooks = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ()
+    if any(isinstance(hook, Function) and assumptions.keeps_one_instance(*hook.site) for hook in hooks):
+        return once(vm, cls, partial(_make, vm, cls, arguments))
+    return _make(vm, cls, arguments)
+
+
+def once(vm: Machine, maker: Function | Class, make: Callable[[], Values]) -> Values:
+    """What `maker` makes on its first call in a process, and gives again ever after."""
+    made = vm.read(maker.attrs, FIRST_RESULT) or ABSENT
+    if MISSING in made:
+        made = union(present(made), make())
+        if any(isinstance(value, Instance) and isinstance(value.cls, Class) for value in made):
+            vm.store(maker.attrs, FIRST_RESULT, made)
+    return made
+
+
+def _member_with(enum: Class, values: Values) -> Values:
+    members = (
+        value for value in chain(*enum.attrs.slots.values()) if isinstance(value, Instance) and value.cls is enum
+    )
+    known = [m for m in members if (m,) == values or (constants(values) and m.attrs.slots.get("value") == values)]
+    return tuple(known[:1]) or ANYTHING
+
+
+def _make(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     instances = new(vm, cls, arguments)
     for instance in instances:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
@@ -181,6 +224,10 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
 
 def _likeliest_base(values: Values) -> Base:
     return next((value for value in values if isinstance(value, Class | Library)), UNKNOWN)
+
+
+def _is_field(value: Value) -> bool:
+    return isinstance(value, Instance) and value.cls == FIELD
 
 
 def _is_inert(base: Base) -> bool:

@@ -52,10 +52,12 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
+        frame.open_tests += 1
         try:
             ends.append(arm())
             return ends[-1]
         finally:
+            frame.open_tests -= 1
             frame.assumed, frame.passed_test = outer
 
     with vm.in_doubt():

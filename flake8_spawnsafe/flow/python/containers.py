@@ -116,7 +116,10 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":
         known = [key + len(table.slots) if isinstance(key, int) and key < 0 else key for key in known]
-    return union(*(vm.read(table, key) or _among_the_rest(vm, table, key) for key in known))
+    found = [vm.read(table, key) or _among_the_rest(vm, table, key) for key in known]
+    for key, values in zip(known, found, strict=True) if table.place else ():
+        modules.record_choice(vm, key, values)
+    return union(*found)
 
 
 def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
@@ -157,8 +160,10 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
         if isinstance(owner, Instance):
             name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
             calls.call_special(vm, owner, name, Arguments(arguments))
-        elif isinstance(owner, Unknown) and owner.place:
-            vm.observer.wrote_global(owner.place, REST, values or ())
+        elif isinstance(owner, Unknown):
+            vm.observer.called_unknown(owner, Arguments([values or ()]))
+            if owner.place:
+                vm.observer.wrote_global(owner.place, REST, values or ())
 
 
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Mapping
 from copy import copy
+from functools import partial
 
 from ... import limits
 from ...index import bindings
@@ -16,7 +17,7 @@ from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine, Phase
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
-from . import calls, containers, expressions, iteration, statements
+from . import calls, classes, containers, expressions, iteration, statements
 from .arguments import bind
 
 
@@ -83,7 +84,24 @@ def _decorator(vm: Machine, node: ast.expr) -> Values:
 
 def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if function.wrapped:
-        return calls.call(vm, function.wrapped, arguments)
+        call_wrapped = partial(calls.call, vm, function.wrapped, arguments)
+        return call_wrapped() if any(arguments.all()) else classes.once(vm, function, call_wrapped)
+    if function.patches:
+        return _call_patched(vm, function, arguments)
+    return _call(vm, function, arguments)
+
+
+def _call_patched(vm: Machine, function: Function, arguments: Arguments) -> Values:
+    managers = [manager for manager in function.patches if isinstance(manager, Instance)]
+    for manager in managers:
+        calls.call_special(vm, manager, "__enter__", Arguments([]))
+    result = _call(vm, function, Arguments(arguments.positional, ANYTHING, arguments.keywords))
+    for manager in reversed(managers):
+        calls.call_special(vm, manager, "__exit__", Arguments([]))
+    return result
+
+
+def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if not vm.observer.should_follow(function, arguments):
         return vm.observer.skipped(function, arguments)
     if result := vm.observer.recall(function, arguments):

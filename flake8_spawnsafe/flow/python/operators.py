@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 import operator
+import os
 from collections.abc import Callable, Iterable
+from functools import reduce
 from itertools import product
 from math import prod
 from typing import Any
 
 from ... import limits
+from ...project.configured import Configured
 from .. import assumptions
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -32,7 +35,7 @@ from ..state.values import (
     strings,
     union,
 )
-from . import calls, conditions, containers, iteration
+from . import calls, classes, conditions, containers, iteration
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -79,12 +82,24 @@ def fold(function: Callable[..., object], *operands: Values) -> Values:
         is_plain = isinstance(result, str | bytes) or (
             isinstance(result, int | float) and abs(result) < _LARGEST_NUMBER
         )
-        results.append(constant(result) if is_plain else ANYTHING)
+        results.append(constant(reduce(_from_same_config, combination, result)) if is_plain else ANYTHING)
     return union(*results)
 
 
 def concatenate(parts: list[Values]) -> Values:
-    return _with_prefix(fold(lambda *texts: "".join(map(str, texts)), *parts), parts[0] if parts else ())
+    joined = fold(lambda *texts: "".join(map(str, texts)), *parts)
+    return with_suffix(_with_prefix(joined, parts[0]), parts[-1]) if parts else joined
+
+
+def with_suffix(results: Values, last: Values) -> Values:
+    """Keep the `.npz` of `name + ".npz"`, which tells what kind of file it is."""
+    ends = {os.path.splitext(f"_{v.value}")[1] if isinstance(v, Const) else getattr(v, "suffix", "") for v in last}
+    suffix = ends.pop() if len(ends) == 1 else ""
+    return tuple(r._replace(suffix=suffix) if isinstance(r, Unknown) else r for r in results) if suffix else results
+
+
+def _from_same_config(text: object, operand: object) -> object:
+    return Configured.like(operand, text)
 
 
 def _with_prefix(results: Values, first: Values) -> Values:
@@ -113,7 +128,8 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
         elif isinstance(op, ast.Add | ast.BitOr) and not any(isinstance(value, Const) for value in (*plain, *rights)):
             results.append(derived(plain, rights, is_plain=False))  # Lists, dictionaries or datasets may be joined.
         else:
-            results.append(_with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain))
+            result = _with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain)
+            results.append(with_suffix(result, rights) if isinstance(op, ast.Add | ast.Div) else result)
     return union(*results)
 
 
@@ -148,6 +164,7 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
     if assumptions.is_test_for_the_parent(lefts, rights):
+        vm.facts.is_script |= vm.frame.module.is_main and constant("__main__") in (lefts, rights)
         vm.ask_which_process()
         outcome = False if outcome is None and vm.is_child else outcome
     if outcome is None:
@@ -158,7 +175,7 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
 def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | None:
     """Decided where all supported versions of Python are past the bound."""
     numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
-    is_past = len(numbers) == len(bound) and (numbers <= vm.oldest_python)
+    is_past = len(numbers) == len(bound) and (numbers <= vm.pythons[0])
     return isinstance(op, ast.Gt | ast.GtE) if is_past else None
 
 
@@ -175,6 +192,11 @@ def _relate(op: ast.cmpop, left: Value, right: Value) -> bool | None:
         numbers = isinstance(left.value, int | float) and isinstance(right.value, int | float)
         return bool(_ORDERINGS[type(op)](left.value, right.value)) if numbers else None
     return None
+
+
+def _is_plain_member(value: Value) -> bool:
+    """Of an enum that is no kind of string or number, so that it equals only itself."""
+    return isinstance(value, Instance) and value.mro[1:] == [Library("enum.Enum")] and "name" in value.attrs.slots
 
 
 def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
@@ -194,8 +216,12 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         return True if left.name == right.name else False if both_builtin else None
     if left is right:
         return True
+    if any(map(_is_plain_member, (left, right))):
+        return False
     if isinstance(left, Function | Class | Module) or isinstance(right, Function | Class | Module):
         return False
     if isinstance(left, Instance) and isinstance(right, Instance):
+        if left.cls is right.cls and any(base in classes.ENUM_BASES for base in left.mro):
+            return False
         return False if by_identity or left.role == right.role == "opaque" else None
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...catalog.schema import Entry, Workers
@@ -13,11 +14,33 @@ from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
+from ..state.frames import DeadEnd
+from ..state.heap import Mark
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import ANYTHING, TRUE, Instance, Note, Slots, Value, Write, parts_of, present
-from . import reimport, start_methods, unjudged
+from ..state.values import (
+    ANYTHING,
+    NONE,
+    TRUE,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Note,
+    Slots,
+    Unknown,
+    Value,
+    Values,
+    Write,
+    is_suspect,
+    parts_of,
+    present,
+    strings,
+)
+from . import start_methods, unjudged
+from .environment import Environment
 from .global_writes import GlobalWrites
+from .reimport import Reimport, require_path
 
 
 class Delivery(NamedTuple):
@@ -32,7 +55,9 @@ class Delivery(NamedTuple):
 
 
 class Boundaries:
-    def __init__(self, vm: Machine, writes: GlobalWrites) -> None:
+    def __init__(self, vm: Machine, writes: GlobalWrites, environment: Environment, reimport: Reimport) -> None:
+        self._reimport = reimport
+        self._environment = environment
         self._vm = vm
         self._writes = writes
         self.owners: dict[Instance, Workers] = {}
@@ -74,8 +99,10 @@ class Boundaries:
             if is_seen and workers.loader and workers.sends and vm.phase is not Phase.REIMPORT and not vm.in_test:
                 library_expressions.evaluate(vm, f"{workers.sends[0]}[]", variables)
             return
-        if not self._is_forked(owner, workers, variables):
-            self._spawn(owner, workers, variables, is_seen)
+        methods = self._methods(owner, workers, variables)
+        if not start_methods.may_all_be_forked(methods):
+            self._spawn(owner, workers, variables, methods, is_seen)
+        self._hand_down(methods, workers, workers.setup, variables)
         if is_seen and not workers.loader:
             vm.heap.note(owner, Note.STARTED, TRUE)
 
@@ -84,6 +111,7 @@ class Boundaries:
         workers = _workers_of(owner)
         if workers and self._vm.phase is not Phase.REIMPORT and self._is_enabled(workers, variables):
             self._send(owner, workers, self._boundary(owner, workers, is_task=True), variables, task)
+            self._hand_down(self._methods(owner, workers, variables), workers, task.runs, variables)
 
     def escape(self, value: Value, depth: int) -> None:
         """Code that is not followed gets the value, and is taken to iterate any loader or generator in it."""
@@ -98,16 +126,26 @@ class Boundaries:
                 self.escape(part, depth - 1)
 
     def watch_round(self) -> Callable[[], bool]:
-        """The result tells whether what has been sent since would fail in a new way if it were sent again."""
-        earlier = len(self._starts)
-        return lambda: any(self._fails_anew(*start) for start in dict(self._starts[earlier:]).items())
+        """The result tells whether workers were started since, and might be sent something else the next time."""
+        earlier, events = len(self._starts), self.events
+        changes, mark = self._environment.changes, self._vm.heap.mark()
 
-    def _spawn(self, owner: Instance, workers: Workers, variables: Slots, is_seen: bool) -> None:
+        def may_differ() -> bool:
+            if self.events == events:
+                return False
+            starts = dict(self._starts[earlier:])
+            if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values())):
+                return True
+            return any(self._fails_anew(*start) for start in starts.items())
+
+        return may_differ
+
+    def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm
         boundary = self._boundary(owner, workers, is_task=False)._replace(is_seen=is_seen)
         if workers.reruns_main and is_seen and vm.is_repeated_by_workers:
             vm.facts.starts_at_import.append(boundary)
-            reimport.require_path(vm)
+            require_path(vm)
         if vm.phase is Phase.REIMPORT:
             return
         if workers.reruns_main and not vm.imports.under_way:
@@ -115,6 +153,12 @@ class Boundaries:
         is_running = owner.note(Note.STARTED) and owner.role != "process"
         if not is_running:
             self._writes_at_start[owner] = self._writes.by_parent()
+            if (
+                workers.reruns_main
+                and workers.package == start_methods.STANDARD
+                and start_methods.may_be_forkserver(vm, methods)
+            ):
+                self._writes_at_start[owner] |= self._environment.changed_since_the_server_started()
             self._starts.append((owner, self._send(owner, workers, boundary, variables, None)))
 
     def _send(
@@ -133,7 +177,9 @@ class Boundaries:
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
         self.sent.append(pickler)
-        if not _expects_failure(vm):
+        for part in pickler.parts if vm.phase is Phase.WORKER else ():
+            self._reimport.record_passed_on(part)
+        if not (_expects_failure(vm) or (task and assumptions.is_behind_a_setting(vm.frame))):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
@@ -141,9 +187,22 @@ class Boundaries:
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
             if writes is not None and workers.reruns_main and is_parents_own:
                 runs = workers.setup + (task.runs if task else ())
-                key = (boundary.handed, runs, *(definition.site for definition in pickler.by_name))
+                key = (boundary.handed, runs, *writes, *(definition.site for definition in pickler.by_name))
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
+
+    def _replaces_a_value(self, mark: Mark, sent: list[Pickler]) -> bool:
+        """Whether a variable that had a known value now holds code or an object that has not been sent."""
+        for table, keys in self._vm.heap.before(mark).items():
+            for key, before in keys.items():
+                if before and not isinstance(key, Note) and not all(isinstance(old, Unknown) for old in before):
+                    new = (
+                        value for value in table.slots.get(key, ()) if value not in before and value not in self.owners
+                    )
+                    unsent = (value for value in new if not any(pickler.has_seen(value) for pickler in sent))
+                    if any(_may_take_the_place(value, before) for value in unsent):
+                        return True
+        return False
 
     def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
         workers = _workers_of(owner)
@@ -175,10 +234,22 @@ class Boundaries:
         self._vm.observer.required(values)
         return conditions.truth(self._vm, values) is not False
 
-    def _is_forked(self, owner: Instance, workers: Workers, variables: Slots) -> bool:
+    def _methods(self, owner: Instance, workers: Workers, variables: Slots) -> Values:
         context = library_expressions.evaluate(self._vm, workers.context, variables)
         self._vm.observer.required(context)
-        return start_methods.is_forked(self._vm, owner.context or context)
+        return start_methods.methods_of(self._vm, owner.context or context, workers.package)
+
+    def _hand_down(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
+        """A child's default is the method that started it. Where that differs, its work is no entry like any other."""
+        vm = self._vm
+        if workers.loader or vm.is_child or not strings(methods):
+            return
+        default = start_methods.methods_of(vm, NONE, workers.package)
+        if start_methods.may_all_be_forked(methods) != start_methods.may_all_be_forked(default):
+            with vm.heap.temporarily(), suppress(DeadEnd):
+                vm.heap.write(vm.process, start_methods.Default(workers.package), methods)
+                for text in work:
+                    library_expressions.evaluate(vm, text, variables)
 
     def _boundary(self, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
         self.events += 1
@@ -198,3 +269,9 @@ def _expects_failure(vm: Machine) -> bool:
 
 def _workers_of(instance: Instance) -> Workers | None:
     return instance.entry.workers if instance.entry and instance.built else None
+
+
+def _may_take_the_place(value: Value, before: Values) -> bool:
+    if isinstance(value, Unknown):
+        return bool(value.skipped) and any(isinstance(old, Function | Library) for old in before)
+    return isinstance(value, Function | Method) or is_suspect(value, depth=3)

@@ -8,13 +8,14 @@ from itertools import chain
 
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
+from ..imports import side_effects
 from ..libraries import expressions as library_expressions
 from ..pickle import lookup
 from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.values import Unknown
-from . import lost_globals
+from . import lost_globals, set_ups
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import GlobalWrites
@@ -33,6 +34,7 @@ class Child:
         """The heap must be as importing left it."""
         vm = self._vm
         self._check_names(delivery)
+        side_effects.run_catalogued_effects(vm)
         lost = dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
         work = (
             delivery.boundary.handed[0],
@@ -45,6 +47,7 @@ class Child:
             with vm.heap.temporarily():
                 self._work(delivery)
             vm.facts.stale_reads += lost_globals.stale_reads(vm, self._writes, delivery, lost)
+            vm.facts.stale_reads += set_ups.lost_records(self._writes, delivery.boundary, lost)
             vm.facts.duplicates += self._duplicates(delivery)
 
     def _check_names(self, delivery: Delivery) -> None:
@@ -81,7 +84,8 @@ class Child:
         handed_on = {value.origin for value in inherited if isinstance(value, Unknown)}
         for made, use in self._reimport.worker_uses.items():
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
-            if use.what != "path" or (made in self._reimport.parent_uses and made not in handed_on):
+            has_a_purpose = use.what == "path" or made in self._reimport.passed_on
+            if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
                 yield Duplicate(delivery.boundary, use.what, use.name or _variable_at(made), made, use.site)
 
 

@@ -1,12 +1,19 @@
-"""Environment variables: the one piece of the parent's state that a spawned child does inherit."""
+"""Environment variables: a spawned child inherits them, and forkserver's get those of the first one's start."""
 
 from __future__ import annotations
 
+from .. import assumptions
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
-from ..state.values import ANYTHING, SOME_OBJECT, TRUE, Unknown, Values, Varies, constants, strings, union
+from ..state.places import LibraryState, Slot
+from ..state.values import ANYTHING, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write, constants, strings, union
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
+
+
+ENVIRONMENT = LibraryState("environment")
+_HAS_STARTED = ""
+"""A key among the server's variables."""
 
 
 class Environment:
@@ -14,17 +21,35 @@ class Environment:
         self._vm = vm
         self.variables: dict[str, Values] = {}
         """Those that the parent sets. The empty name stands for any that is not known."""
+        self.changes = 0
+        self._current = vm.heap.table({})
+        self._of_server = vm.heap.table({})
+        """Both hold the write that gave each variable its value."""
         self.intrinsics: dict[str, Intrinsic] = {
             "os.getenv": lambda _vm, arguments: self._get(arguments.get(0, "key")),
             "os.environ.get": lambda _vm, arguments: self._get(arguments.get(1, "key")),
             "os.environ.__getitem__": lambda _vm, arguments: self._get(arguments.get(1)),
             "os.environ.__contains__": self._contains,
-            "os.environ.__setitem__": self._set,
+            "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
             "os.environ.update": self._set,
         }
 
+    def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
+        """A worker starts under forkserver. The first starts the server too."""
+        if _HAS_STARTED not in self._of_server.slots:
+            for key, writes in {**self._current.slots, _HAS_STARTED: TRUE}.items():
+                self._vm.heap.write(self._of_server, key, writes)
+        changed: dict[Slot, list[Write]] = {}
+        for key, writes in self._current.slots.items():
+            frozen = [write for write in self._of_server.slots.get(key, ()) if isinstance(write, Write)]
+            if new := [w for w in writes if isinstance(w, Write) and not any(_is_same(w, old) for old in frozen)]:
+                changed[ENVIRONMENT, key] = new
+        return changed
+
     def _get(self, keys: Values) -> Values:
+        for key in strings(keys):
+            self._vm.observer.read_global(ENVIRONMENT, key)
         inherited = [self.variables.get(key, ()) for key in strings(keys)]
         if self._vm.phase in (Phase.REIMPORT, Phase.WORKER) and inherited and all(inherited):
             return union(*inherited) if constants(union(*inherited)) else SOME_OBJECT
@@ -37,5 +62,20 @@ class Environment:
                 self.variables.setdefault(key, arguments.get(2, default=ANYTHING))
         return self._get(arguments.get(1))
 
+    def _assign(self, vm: Machine, arguments: Arguments) -> Values:
+        for key in strings(arguments.get(1)):
+            if vm.phase is Phase.WORKER:
+                vm.observer.wrote_global(ENVIRONMENT, key, ANYTHING)
+            elif not vm.importing:
+                self.changes += 1
+                vm.heap.write(self._current, key, (Write(vm.site(), arguments.get(2, default=ANYTHING)),))
+        return self._set(vm, arguments)
+
     def _contains(self, _vm: Machine, arguments: Arguments) -> Values:
         return ANYTHING if self._get(arguments.get(1)) is _FROM_ENVIRONMENT else TRUE
+
+
+def _is_same(write: Write, other: Write) -> bool:
+    if write is other or constants(write.values + other.values):
+        return write.values == other.values
+    return write.site == other.site and not assumptions.assigns_a_variable(write.site.node)

@@ -8,9 +8,10 @@ from typing import cast
 from ... import limits
 from ...project.outline import Imported
 from ...project.sources import Source
+from .. import assumptions
 from ..facts import Site
 from ..state.machine import Machine, Phase
-from ..state.places import Globals, Place, Slot
+from ..state.places import Globals, Member, Place, Slot
 from ..state.values import Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
@@ -60,6 +61,8 @@ class GlobalWrites:
 
     def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         vm = self._vm
+        if isinstance(place, Member) and assumptions.is_constructing_a_singleton(vm.frame):
+            return
         slot, write = (place, key), Write(vm.site(), values)
         if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
             self.from_environment.add(slot)

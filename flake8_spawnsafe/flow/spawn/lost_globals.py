@@ -5,15 +5,32 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Hashable, Iterator
+from typing import Literal
 
 from ...project.sources import Source
 from ...syntax import dotted, targets_of
-from ..facts import Site, StaleRead
+from ..facts import Boundary, Site, StaleRead
+from ..python.classes import FIRST_RESULT
 from ..state.machine import Machine
-from ..state.places import Globals, Made, Member, Place, Slot
-from ..state.values import REST, Class, Const, Function, Import, Unknown, Varies, Write
+from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
+from ..state.values import (
+    REST,
+    Class,
+    Const,
+    Function,
+    Import,
+    Instance,
+    Library,
+    Module,
+    Unknown,
+    Varies,
+    Write,
+    parts_of,
+)
+from . import set_ups
 from .boundaries import Delivery
 from .global_writes import LATE_IMPORTS, GlobalWrites
+from .singletons import ITEMS
 
 
 def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
@@ -22,10 +39,12 @@ def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool
         if sets_environment and slot in writes.from_environment:
             continue
         by_import = writes.by_import.get(slot, [])
+        if by_import and isinstance(slot[0], LibraryState) and slot[0].kind == "set-up":
+            continue
         for write in by_parent:
             is_deleted_again = not (write.values or by_import or slot[0] == LATE_IMPORTS)
             is_repeated = any(_has_same_effect(write, other) for other in by_import)
-            if not (is_deleted_again or is_repeated or _names_the_process(write)):
+            if not (is_deleted_again or is_repeated or _names_the_process(write) or _is_sent_along(delivery, slot)):
                 yield slot, write
                 break
 
@@ -40,12 +59,46 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
     first_reads = {slot[0]: slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)}
     for slot, write in lost.items():
         place, key = slot
+        if isinstance(place, LibraryState):
+            yield from _stale_library_state(vm, writes, boundary, slot, write)
+            continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
         if read and place not in filled and not writes.by_worker & {slot, read, (place, REST)}:
             is_variable = isinstance(place, Globals)
-            named = read if key is REST and is_variable else slot
+            named = read if key is REST and not _is_container(place) else slot
             exists = named in writes.by_import or not is_variable
-            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists)
+            kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
+            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, _holds(write))
+
+
+def _stale_library_state(
+    vm: Machine, writes: GlobalWrites, boundary: Boundary, slot: Slot, write: Write
+) -> Iterator[StaleRead]:
+    place, key = slot
+    assert isinstance(place, LibraryState)
+    read = writes.worker_reads.get(slot)
+    if place.kind == "environment" and key in vm.catalog.listed("device_variables"):
+        read = read or boundary.started[0]
+    is_repeated = writes.by_worker & {slot, (place, REST)} or (place, REST) in writes.by_import
+    if read and place.kind != "log" and not is_repeated:
+        yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind)
+
+
+def _holds(write: Write) -> Literal["", "module", "primitive", "shared view"]:
+    parts = (part for value in write.values if isinstance(value, Instance) for part in parts_of(value))
+    for value in (*write.values, *parts):
+        if isinstance(value, Module | Import) or (isinstance(value, Library) and value.is_module):
+            return "module"
+        if isinstance(value, Unknown) and value.varies is Varies.SHARED:
+            return "shared view"
+        if isinstance(value, Instance) and value.entry and value.entry.per_process:
+            return "shared view" if value.entry.per_process == "shared array" else "primitive"
+    return ""
+
+
+def _is_sent_along(delivery: Delivery, slot: Slot) -> bool:
+    """cloudpickle sends a script's function with the globals that it names."""
+    return delivery.pickled.library == "cloudpickle" and slot[0] == Globals("__main__")
 
 
 def _unfilled_registries(
@@ -84,22 +137,28 @@ def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
 
 
 def _has_same_effect(write: Write, other: Write) -> bool:
+    if any(map(set_ups.is_logger, write.values)) and any(map(set_ups.is_logger, other.values)):
+        return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values
     return write.site == other.site or ast.dump(write.site.node) == ast.dump(other.site.node)
 
 
 def _is_container(place: Place) -> bool:
-    return isinstance(place, Made) and place.part == "items"
+    return (isinstance(place, Made) and place.part == "items") or (isinstance(place, Member) and place.name == ITEMS)
 
 
 def _name_of(place: Place, key: Hashable) -> str:
     """How users would write the slot."""
     if isinstance(place, Globals):
         return "globals()" if key is REST else str(key)
+    if isinstance(place, LibraryState):
+        return ".".join(filter(None, (place.name, str(key)))) if place.kind != "set-up" else place.name.format(key)
     if isinstance(place, Member):
-        owner = _name_of(*place)
+        owner = _name_of(place.owner, REST if place.name == ITEMS else place.name)
     else:
         statement = place.statement
         owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or place.part
+    if key == FIRST_RESULT:
+        return f"{owner}()"
     return owner if key is REST or _is_container(place) else f"{owner}.{key}"

@@ -18,7 +18,7 @@ from ..state.machine import Machine, Phase
 from ..state.values import UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
 
 
-class Use(NamedTuple):
+class UnsharedUse(NamedTuple):
     """A process uses a lock, queue or temporary path that importing made."""
 
     what: str
@@ -31,9 +31,10 @@ class Reimport:
         self._vm = vm
         self._makes_primitives = False
         """Some import makes a lock, a queue or the like."""
-        self.parent_uses: dict[Site, Use] = {}
-        self.worker_uses: dict[Site, Use] = {}
+        self.parent_uses: dict[Site, UnsharedUse] = {}
+        self.worker_uses: dict[Site, UnsharedUse] = {}
         """Both by where the thing was made."""
+        self.passed_on: set[Site] = set()
         self._makes_varying_values = False
         self._temporary_paths: set[Site] = set()
 
@@ -67,11 +68,15 @@ class Reimport:
             return
         uses = self.worker_uses if vm.phase is Phase.WORKER else self.parent_uses
         if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
-            uses.setdefault(value.site, Use(value.entry.per_process, value.variable, vm.site()))
+            uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
         elif self._makes_varying_values:
             variation = _variation((value,))
             if variation.origin and variation.varies is Varies.PATH:
-                uses.setdefault(variation.origin, Use("path", "", vm.site()))
+                uses.setdefault(variation.origin, UnsharedUse("path", "", vm.site()))
+
+    def record_passed_on(self, instance: Instance) -> None:
+        """A worker shares the object with workers of its own."""
+        self.passed_on.add(instance.site)
 
     def _derive(self, entry: Entry, arguments: Arguments) -> Values:
         variation = _variation(*arguments.all()) if self._makes_varying_values else UNKNOWN

@@ -1,62 +1,70 @@
-"""Start methods: asking for one, setting one, and telling whether workers are forked on purpose."""
+"""Start methods: asking for one, setting one, and telling which one workers get."""
 
 from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import StartMethodClash
 from ..imports import side_effects
 from ..python import conditions
 from ..state.machine import Machine, Phase
-from ..state.values import (
-    FALSE,
-    MISSING,
-    NONE,
-    Const,
-    Library,
-    Slots,
-    Values,
-    Write,
-    constant,
-    present,
-    union,
-)
+from ..state.values import FALSE, MISSING, NONE, Const, Library, Slots, Values, Write, constant, present, strings, union
 from . import reimport
 
-CHOSEN = "start method"
-"""A key in the process's state."""
+STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
 _ASKED_AT_IMPORT = "asked at import"
 _SPAWN = constant("spawn")
+_METHODS = ("fork", "spawn", "forkserver")
+_FORKSERVER_IS_DEFAULT = (3, 14)
+
+
+class Default(NamedTuple):
+    """A key in the process's state. Each of `multiprocessing` and its forks has a default of its own."""
+
+    package: str
 
 
 def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
-    method = variables.get("method", NONE)
+    method, default = variables.get("method", NONE), Default(callee.name.partition(".")[0])
     if action != "context":
         vm.ask_which_process()
     if action == "get":
-        return callee.context or _get(vm, conditions.truth(vm, variables.get("allow_none", FALSE)) is False)
+        return callee.context or _get(vm, default, conditions.truth(vm, variables.get("allow_none", FALSE)) is False)
     record_forced(vm, method)
     if action == "context":
         return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
         _record_clash(vm, method)
-    vm.heap.write(vm.process, CHOSEN, method)
+    vm.heap.write(vm.process, default, method)
     return NONE
 
 
-def chosen(vm: Machine) -> Values:
-    return vm.process.slots.get(CHOSEN, ())
+def chosen(vm: Machine) -> tuple[tuple[Hashable, Values], ...]:
+    """The defaults that the program has set."""
+    return tuple((key, values) for key, values in vm.process.slots.items() if isinstance(key, Default))
 
 
-def is_forked(vm: Machine, context: Values) -> bool:
-    """Whether workers with this context may be forked because the program says so, or nothing is known of it."""
+def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
+    """The start methods that workers with this context may get. None stands for the platform's own."""
     methods = union(*(value.context or NONE if isinstance(value, Library) else (value,) for value in context))
-    if NONE[0] in methods:
-        side_effects.run_catalogued_effects(vm)
-        chosen = vm.process.slots.get(CHOSEN, _SPAWN)
-        methods = union(tuple(m for m in methods if m != NONE[0]), present(chosen), _SPAWN if MISSING in chosen else ())
-    known = [method.value for method in methods if isinstance(method, Const)]
+    if NONE[0] not in methods:
+        return methods
+    side_effects.run_catalogued_effects(vm)
+    default = vm.process.slots.get(Default(package), NONE)
+    return union(tuple(m for m in methods if m != NONE[0]), present(default), NONE if MISSING in default else ())
+
+
+def may_all_be_forked(methods: Values) -> bool:
+    """Whether the program may have asked for fork, or nothing is known of its start method."""
+    known = [method.value for method in methods if isinstance(method, Const) and method.value in (None, *_METHODS)]
     return any(map(assumptions.is_explicit_fork, methods)) or all(method == "fork" for method in known)
+
+
+def may_be_forkserver(vm: Machine, methods: Values) -> bool:
+    return "forkserver" in strings(methods) or (NONE[0] in methods and vm.pythons[-1] >= _FORKSERVER_IS_DEFAULT)
 
 
 def record_forced(vm: Machine, methods: Values) -> None:
@@ -64,8 +72,8 @@ def record_forced(vm: Machine, methods: Values) -> None:
         vm.facts.forced_forks.append(vm.site())
 
 
-def _get(vm: Machine, fixes_it: bool) -> Values:
-    chosen = present(vm.process.slots.get(CHOSEN))
+def _get(vm: Machine, default: Default, fixes_it: bool) -> Values:
+    chosen = present(vm.process.slots.get(default))
     if fixes_it:
         if not chosen:
             vm.heap.write(vm.process, _FIXED_BY_ASKING, (Write(vm.site(), ()),))

@@ -12,16 +12,15 @@ from typing import NoReturn
 from ... import limits
 from ...index.survey import Survey
 from ...project.imports import ModuleFile
-from ...settings import Version
 from ..facts import Facts, Site, Stack
 from .arguments import Arguments
 from .budget import Budget
 from .frames import DeadEnd, Frame, Handler, Junction
-from .heap import Heap
+from .heap import Changes, Heap
 from .loaded import LoadedModules
 from .observer import Observer
 from .places import Globals, Made
-from .values import ANYTHING, Module, Reason, Slots, Table, Unknown, Values
+from .values import ANYTHING, Instance, Module, Reason, Slots, Table, Unknown, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
 """An empty result stands for unknown."""
@@ -45,11 +44,11 @@ class Machine:
     frame: Frame
     observer: Observer
 
-    def __init__(self, survey: Survey, facts: Facts, oldest_python: Version) -> None:
+    def __init__(self, survey: Survey, facts: Facts) -> None:
         self.project, self.gate, self.side_effects, self.products = survey
         self.catalog = self.project.catalog
         self.facts = facts
-        self.oldest_python = oldest_python
+        self.pythons = facts.pythons
         self.intrinsics: dict[str, Intrinsic] = {}
         """The library functions that are modelled in code, by their dotted names."""
 
@@ -82,6 +81,8 @@ class Machine:
         self.uncaught = ""
         """The last exception that nothing caught."""
         self.expecting_errors = 0
+        self.undoings: dict[Instance, Changes] = {}
+        """What takes each patch back."""
 
     @property
     def in_test(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Globals(NamedTuple):
@@ -30,5 +30,13 @@ class Made(NamedTuple):
     """"attributes", "items", or the name of the function or class."""
 
 
-Place = Globals | Member | Made
+class LibraryState(NamedTuple):
+    """What a library keeps for the whole process."""
+
+    kind: Literal["attribute", "set-up", "log", "environment"]
+    name: str = ""
+    """Of the module whose attributes these are, or of the set-up."""
+
+
+Place = Globals | Member | Made | LibraryState
 Slot = tuple[Place, Hashable]

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ... import limits
 from ...catalog.schema import Entry, Role, Unpicklable
+from ...index.questions import free_names
+from ...project.configured import Configured
 from ...project.imports import ModuleFile
 from ...project.sources import Source
 from ..facts import Site, Stack
@@ -55,8 +57,10 @@ class Varies(StrEnum):
     """Which process asks."""
     VALUE = auto()
     """Which import computed it."""
+    SHARED = auto()
+    """What other processes write: it is a view of shared memory."""
     PATH = auto()
-    """The same, and it is a path."""
+    """Which import computed it, and it is a path."""
 
 
 class Reason(int):
@@ -92,7 +96,10 @@ class Unknown(NamedTuple):
     place: Place | None = None
     """Set if it is, or is part of, a global: writes to its attributes can be told, though not their effect."""
     prefix: str = ""
-    """Of a string, how it is known to start."""
+    suffix: str = ""
+    """Of a string, how it is known to start and to end."""
+    contents_of: str = ""
+    """The path of the file whose text it is."""
     constant_name: str = ""
     """Of a library's constant, such as `Backend.NCCL`. If it is a string, it is taken to spell its name."""
     is_result: bool = False
@@ -193,6 +200,17 @@ class Definition:
         self.disguised = False
         """An unknown decorator may have replaced it, so nothing is known of how it pickles."""
 
+    def captured(self) -> dict[str, Values]:
+        """The local variables of enclosing functions that it uses."""
+        captured = {}
+        for name in free_names(*self.site) if self.closure else ():
+            scope = self.closure
+            while scope is not None and name not in scope.table.slots:
+                scope = scope.parent
+            if scope is not None and not any(value is self for value in scope.table.slots[name]):
+                captured[name] = scope.table.slots[name]
+        return captured
+
 
 class Function(Definition):
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -208,6 +226,8 @@ class Function(Definition):
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None
+    patches: Values = ()
+    """The context managers that decorate it, and so are entered for each call."""
 
 
 class Class(Definition):
@@ -219,10 +239,18 @@ class Class(Definition):
     entry: Entry | None
     """Of the nearest catalogued base."""
     shape: str
-    names_a_hazard: Callable[[], bool] = bool
+    metaclass: Class | None = None
+    subclasses: dict[Site, Class]
+    may_hold_a_hazard: Callable[[], bool] = bool
     """Whether its code makes anything that may not pickle."""
     made_in_function = False
     """By a call such as `namedtuple`, whose classes do not say so in their names."""
+
+    @property
+    def is_unusual(self) -> bool:
+        """Pickle may not find it by its name, or may stumble over its objects, whatever they hold."""
+        own = (base.attrs.slots for base in self.mro if isinstance(base, Class))
+        return "<" in self.qualname or any("__getattr__" in slots or "__new__" in slots for slots in own)
 
 
 class Note(Enum):
@@ -341,7 +369,7 @@ TOO_MANY = Reason.of(f"it is past the limit of {limits.ALTERNATIVES} alternative
 def constant(value: object) -> Values:
     if isinstance(value, str | bytes) and len(value) > limits.STRING_LENGTH:
         return SOME_OBJECT
-    return (Const(value, type(value)),)
+    return (Const(value, str if type(value) is Configured else type(value)),)
 
 
 def boolean(outcome: bool | None) -> Values:
@@ -371,10 +399,12 @@ def is_suspect(value: Value, depth: int = 2) -> bool:
     if isinstance(value, Method):
         return is_suspect(value.receiver, depth)
     if isinstance(value, Function | Class):
-        return "<" in value.qualname or (isinstance(value, Class) and value.names_a_hazard())
+        return "<" in value.qualname or (isinstance(value, Class) and value.may_hold_a_hazard())
     if not isinstance(value, Instance):
         return False
-    return bool(value.hazard) or (depth > 0 and any(is_suspect(part, depth - 1) for part in parts_of(value)))
+    if value.hazard or (isinstance(value.cls, Class) and value.cls.is_unusual):
+        return True
+    return depth > 0 and any(is_suspect(part, depth - 1) for part in parts_of(value))
 
 
 def parts_of(instance: Instance) -> Iterator[Value]:

@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 from ...state.machine import Intrinsic
-from . import argument_parsers, container_methods, definitions, iterables, reflection, scalars
+from . import argument_parsers, container_methods, definitions, iterables, patching, paths, records, reflection, scalars
 
 INTRINSICS: dict[str, Intrinsic] = {
     name: intrinsic
-    for module in (argument_parsers, container_methods, definitions, iterables, reflection, scalars)
+    for module in (
+        argument_parsers,
+        container_methods,
+        definitions,
+        iterables,
+        patching,
+        paths,
+        records,
+        reflection,
+        scalars,
+    )
     for name, intrinsic in module.INTRINSICS.items()
 }

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...facts import Site
+from ...facts import COMPUTED_NAME, Site
+from ...imports import registries
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import (
     ANYTHING,
-    NONE,
     Class,
     Descriptor,
     Function,
@@ -18,15 +18,14 @@ from ...state.values import (
     Method,
     Note,
     Slots,
+    Value,
     Values,
+    constant,
     present,
     strings,
     union,
 )
-from .. import attributes, calls, classes, containers, functions, iteration
-
-_FIELD = "dataclasses.Field"
-_RECORD_INIT: Values = (Library("dataclasses.dataclass.__init__"),)
+from .. import classes, containers, functions, iteration
 
 
 def _descriptor(kind: str, _vm: Machine, arguments: Arguments) -> Values:
@@ -71,53 +70,6 @@ def _cache(vm: Machine, arguments: Arguments) -> Values:
     return (Library("functools.cache"),)
 
 
-def _dataclass(vm: Machine, arguments: Arguments) -> Values:
-    for cls in arguments.get(0):
-        if isinstance(cls, Class) and "__init__" not in cls.attrs.slots:
-            vm.heap.write(cls.attrs, "__init__", _RECORD_INIT)
-    return arguments.get(0) or (Library("dataclasses.dataclass"),)
-
-
-def _field(vm: Machine, arguments: Arguments) -> Values:
-    field = containers.new(vm, "", _FIELD)
-    field.arguments = dict(arguments.keywords.items())
-    return (field,)
-
-
-def _initialise_record(vm: Machine, arguments: Arguments) -> Values:
-    """The `__init__` of a dataclass or named tuple."""
-    for record in arguments.get(0):
-        if isinstance(record, Instance) and isinstance(record.cls, Class):
-            bases = [base for base in reversed(record.cls.mro) if isinstance(base, Class)]
-            init_only: list[Values] = []
-            for position, name in enumerate(dict.fromkeys(name for base in bases for name in base.fields), 1):
-                values = arguments.get(position, name)
-                if not values:
-                    values = union(_default(vm, record.cls, name), arguments.more_keywords and ANYTHING) or ANYTHING
-                if any(name in base.init_only for base in bases):
-                    init_only.append(values)
-                else:
-                    vm.store(record.attrs, name, values)
-                if record.shape == "tuple":
-                    containers.append(vm, record, values)
-            calls.call_special(vm, record, "__post_init__", Arguments(init_only))
-    return NONE
-
-
-def _default(vm: Machine, cls: Class, name: str) -> Values:
-    defaults: list[Values] = []
-    for value in attributes.in_bases(vm, cls.mro, name):
-        if not (isinstance(value, Instance) and value.cls == Library(_FIELD)):
-            defaults.append((value,))
-        elif factory := value.arguments.get("default_factory"):
-            # What the factory makes is at fault where the field is declared, not where the record is built.
-            with vm.standing_at(value.site):
-                defaults.append(calls.call(vm, factory, Arguments([])))
-        else:
-            defaults.append(value.arguments.get("default", ANYTHING))
-    return union(*defaults)
-
-
 def _make_class(vm: Machine, names: Values, bases: list[Values], slots: Slots) -> Class | None:
     if len(names) != 1 or not strings(names):
         return None
@@ -152,8 +104,19 @@ def _type(vm: Machine, arguments: Arguments) -> Values:
         return union(*((value.cls,) if isinstance(value, Instance) else ANYTHING for value in arguments.get(0)))
     names, bases, namespace = arguments.positional
     slots = {key: present(values) for key, values in containers.mapping_slots(vm, namespace).items()}
+    if not strings(names) and not vm.importing:
+        names = constant(COMPUTED_NAME)
     cls = _make_class(vm, names, iteration.iterate(vm, bases).each, slots)
     return (cls,) if cls else ANYTHING
+
+
+def _subclasses(vm: Machine, arguments: Arguments) -> Values:
+    found: list[Value] = []
+    for cls in arguments.get(0):
+        if isinstance(cls, Class):
+            registries.define_subclasses(vm, cls)
+            found += cls.subclasses.values()
+    return containers.new_sequence(vm, "list", iteration.Items([], union(tuple(found)) or ANYTHING))
 
 
 INTRINSICS: dict[str, Intrinsic] = {
@@ -172,13 +135,10 @@ INTRINSICS: dict[str, Intrinsic] = {
     "functools.update_wrapper": lambda vm, given: _take_name(vm, given.get(0), given.get(1, "wrapped", ANYTHING)),
     "functools.cache": _cache,
     "functools.lru_cache": _cache,
-    "dataclasses.dataclass": _dataclass,
-    "dataclasses.field": _field,
-    "dataclasses.dataclass.__init__": _initialise_record,
-    "typing.NamedTuple.__init__": _initialise_record,
     "typing.NamedTuple": _named_tuple,
     "collections.namedtuple": _named_tuple,
     **{base: partial(_enum, base) for base in classes.ENUMS},
     "builtins.type": _type,
+    "builtins.type.__subclasses__": _subclasses,
     "types.MethodType": lambda _vm, given: tuple(Method(f, owner, "") for f in given.get(0) for owner in given.get(1)),
 }

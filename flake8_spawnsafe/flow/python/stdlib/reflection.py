@@ -203,11 +203,24 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _import_module(vm: Machine, arguments: Arguments) -> Values:
-    given = arguments.get(0, "name", ANYTHING)
-    for name in strings(given):
+    given, packages = arguments.get(0, "name", ANYTHING), strings(arguments.get(1, "package"))
+    is_own_package = not packages or packages[0] == vm.frame.module.name
+    wanted = [name if is_own_package or not name.startswith(".") else packages[0] + name for name in strings(given)]
+    for name in wanted:
         vm.observer.imported(Imported(name, ""))
-    found = [modules.import_module(vm, name, vm.frame.source) for name in strings(given)]
+    found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
     return union(*found, () if len(found) == len(given) else ANYTHING)
+
+
+def _import(vm: Machine, arguments: Arguments) -> Values:
+    """Without a `fromlist`, it gives the top package."""
+    given = arguments.get(0, "name", ANYTHING)
+    whole = _import_module(vm, Arguments([given]))
+    return whole if arguments.get(3, "fromlist") or not any("." in name for name in strings(given)) else ANYTHING
+
+
+def _locate(vm: Machine, arguments: Arguments) -> Values:
+    return union(*(modules.locate(vm, getattr(name, "value", None)) for name in arguments.get(0)))
 
 
 INTRINSICS: dict[str, Intrinsic] = {
@@ -232,4 +245,6 @@ INTRINSICS: dict[str, Intrinsic] = {
     "copy.copy": _copy,
     "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
     "importlib.import_module": _import_module,
+    "builtins.__import__": _import,
+    **dict.fromkeys(("pydoc.locate", "pkgutil.resolve_name"), _locate),
 }

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from ....project.configured import Configured
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, Values, boolean, constant
-from .. import conditions, containers, operators
+from ...state.values import ANYTHING, FALSE, NONE, Values, boolean, constant, constants
+from .. import conditions, containers, iteration, operators
 from ..iteration import Items
+from . import paths
 
 _STRING_METHODS = ("startswith", "endswith", "lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
+_SPLITTING_METHODS = ("split", "rsplit", "partition", "rpartition")
 
 
 def _folded(function: Callable[..., object], vm: Machine, arguments: Arguments) -> Values:
@@ -23,6 +26,33 @@ def _folded(function: Callable[..., object], vm: Machine, arguments: Arguments) 
 
 def _format(template: str, *values: object) -> object:
     return template.format(*values) if template.count("{") == template.count("{}") else ...
+
+
+def _split(method: Callable[..., Sequence[str]], vm: Machine, arguments: Arguments) -> Values:
+    given = [constants(values) for values in (*arguments.positional, *arguments.keywords.values())]
+    if arguments.more or not all(known and len(known) == 1 for known in given):
+        return operators.derived(*arguments.all())
+    text, *others = (known[0] for known in given if known)
+    try:
+        parts = method(text, *others)
+    except (TypeError, ValueError):
+        return ANYTHING
+    return containers.new_sequence(vm, "list", Items([constant(Configured.like(text, part)) for part in parts], ()))
+
+
+def _join(vm: Machine, arguments: Arguments) -> Values:
+    items = iteration.iterate(vm, arguments.get(1, default=ANYTHING))
+    if items.rest:
+        return operators.derived(items.any)
+    return operators.fold(lambda separator, *parts: separator.join(parts), arguments.get(0), *items.known)
+
+
+def _str(vm: Machine, arguments: Arguments) -> Values:
+    variation = operators.derived(*arguments.all())
+    if len(arguments.positional) != 1 or getattr(variation[0], "origin", None):
+        return variation
+    texts = paths.text_of(vm, arguments.positional[0])
+    return operators.with_suffix(operators.fold(str, texts), texts)
 
 
 def _splitext(vm: Machine, arguments: Arguments) -> Values:
@@ -40,9 +70,14 @@ def _exit(vm: Machine, _arguments: Arguments) -> Values:
 
 
 INTRINSICS: dict[str, Intrinsic] = {
-    **{f"builtins.str.{name}": partial(_folded, getattr(str, name)) for name in (*_STRING_METHODS, "replace")},
+    **{
+        f"builtins.str.{name}": partial(_folded, getattr(str, name))
+        for name in (*_STRING_METHODS, "replace", "removesuffix")
+    },
     "builtins.str.format": partial(_folded, _format),
-    "builtins.str": partial(_folded, str),
+    **{f"builtins.str.{name}": partial(_split, getattr(str, name)) for name in _SPLITTING_METHODS},
+    "builtins.str.join": _join,
+    "builtins.str": _str,
     "builtins.int": partial(_folded, int),
     "os.path.splitext": _splitext,
     "builtins.bool": _bool,

@@ -1,0 +1,107 @@
+"""What pytest does before it calls a test: it runs the fixtures that the test's parameters name."""
+
+from __future__ import annotations
+
+import ast
+
+from ...index import bindings
+from ...index.gate import WORKERS
+from ...index.origins import Product
+from ...index.products import RESULT
+from ...index.questions import per_node
+from ...project.sources import Source
+from ...syntax import FunctionNode
+from .. import assumptions
+from ..imports import modules
+from ..libraries import calls as library_calls
+from ..libraries import expressions as library_expressions
+from ..python import calls, functions
+from ..state.arguments import Arguments
+from ..state.machine import Machine
+from ..state.values import Function, Instance, Library, Module, Values, union
+
+_OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch"}
+_HOOKS = ("pytest_configure", "pytest_sessionstart")
+
+
+class Fixtures:
+    """Those of one test. Each runs once."""
+
+    def __init__(self, vm: Machine) -> None:
+        self._vm = vm
+        conftests = reversed(vm.project.conftests(vm.facts.source))
+        self._modules = [vm.main, *(modules.module_for(vm, vm.project.module_file(source)) for source in conftests)]
+        self._values: dict[str, Values] = {}
+
+    def set_up(self) -> None:
+        """Run what may choose the start method although the test does not ask for it."""
+        for module in reversed(self._modules):
+            if module.source and (tree := self._tree_if_it_matters(module)):
+                for node in _unasked(module.source, tree):
+                    if self._vm.gate.of_node(module.source, node) & WORKERS:
+                        self._values[node.name] = self._run(module, node)
+
+    def arguments_for(self, function: Function) -> Arguments:
+        arguments = Arguments.unknown()
+        if function.qualname.rpartition(".")[2].startswith("test") or assumptions.is_fixture(function.node):
+            names = (parameter.arg for parameter in function.node.args.args if parameter.arg != "self")
+            arguments.keywords = {name: values for name in names if (values := self._value_of(name))}
+        return arguments
+
+    def _value_of(self, name: str) -> Values:
+        if name not in self._values:
+            self._values[name] = ()  # A fixture may ask for the one that it overrides.
+            self._values[name] = self._find(name)
+        return self._values[name]
+
+    def _find(self, name: str) -> Values:
+        for module in self._modules:
+            if (
+                module.source
+                and name in module.source.outline.definitions
+                and (tree := modules.tree_of(self._vm, module))
+            ):
+                for node in reversed(tree.body):
+                    if isinstance(node, FunctionNode) and node.name == name and assumptions.is_fixture(node):
+                        return self._run(module, node) if self._matters(module.source, node) else ()
+        return (
+            library_calls.call(self._vm, Library(_OWN_FIXTURES[name]), Arguments([])) if name in _OWN_FIXTURES else ()
+        )
+
+    def _run(self, module: Module, node: FunctionNode) -> Values:
+        vm = self._vm
+        results: list[Values] = []
+        for function in modules.load_global(vm, module, node.name):
+            if isinstance(function, Function):
+                arguments = self.arguments_for(function)
+                with library_expressions.catalogue_frame(vm, {}):  # What a library calls is always followed.
+                    returned = calls.call(vm, (function,), arguments)
+                for value in returned:
+                    paused = value.paused if isinstance(value, Instance) else None
+                    results.append(functions.resume(vm, paused, stops_at_yield=True) if paused else (value,))
+        return union(*results)
+
+    def _matters(self, source: Source, node: FunctionNode) -> bool:
+        if self._vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
+            return True
+        if any(parameter.arg in _OWN_FIXTURES for parameter in node.args.args):
+            return True
+        answer = self._vm.products.ask((source, node), RESULT, lambda _: ())
+        return answer.product is Product.HAZARDS or answer.has_parameters
+
+    def _tree_if_it_matters(self, module: Module) -> ast.Module | None:
+        """Most of a `conftest.py` is never parsed."""
+        is_relevant = module.is_main or (module.source and self._vm.gate.of_file(module.source) & WORKERS)
+        return modules.tree_of(self._vm, module) if is_relevant else None
+
+
+@per_node
+def _unasked(_source: Source, tree: ast.Module) -> list[FunctionNode]:
+    """Hooks, and fixtures with `autouse`."""
+    functions = (node for node in tree.body if isinstance(node, FunctionNode))
+    return [
+        node
+        for node in functions
+        if node.name in _HOOKS
+        or any(k.arg == "autouse" for d in node.decorator_list for k in getattr(d, "keywords", ()))
+    ]

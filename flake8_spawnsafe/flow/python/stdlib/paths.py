@@ -1,0 +1,54 @@
+"""Paths, exact where their parts are constants: that is how the project's config files are found."""
+
+from __future__ import annotations
+
+import posixpath
+
+from .... import limits
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
+from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values, Varies, boolean, strings, union
+from .. import iteration, operators
+
+_PATH = Library("pathlib.Path")
+
+
+def text_of(vm: Machine, values: Values, depth: int = 0) -> Values:
+    """Each `pathlib.Path` as a string."""
+    texts: list[Values] = []
+    for value in values:
+        if isinstance(value, Instance) and value.cls == _PATH and depth < limits.PATH_PARTS:
+            parts = iteration.iterate(vm, value.arguments.get("parts", ANYTHING)).each
+            texts.append(_joined([text_of(vm, part, depth + 1) for part in parts]))
+        else:
+            texts.append((value,))
+    return union(*texts)
+
+
+def _joined(parts: list[Values]) -> Values:
+    joined = operators.fold(lambda *texts: posixpath.normpath(posixpath.join(*texts)), *parts)
+    return operators.with_suffix(joined, parts[-1] if parts else ())
+
+
+def _join(vm: Machine, arguments: Arguments) -> Values:
+    parts = [*arguments.positional, *([arguments.more] if arguments.more else [])]
+    if (variation := operators.derived(*parts)[0]) and isinstance(variation, Unknown) and variation.origin:
+        return (variation._replace(varies=Varies.PATH),)
+    return _joined([text_of(vm, part) for part in parts])
+
+
+def _folder(vm: Machine, arguments: Arguments) -> Values:
+    return operators.fold(posixpath.dirname, text_of(vm, arguments.get(0, default=ANYTHING)))
+
+
+def _ends_with(vm: Machine, arguments: Arguments) -> Values:
+    endings = tuple(strings(arguments.get(1)))
+    texts = (str(v.value) if isinstance(v, Const) else getattr(v, "suffix", "") for v in text_of(vm, arguments.get(0)))
+    return boolean(all(text.endswith(endings) for text in texts))
+
+
+INTRINSICS: dict[str, Intrinsic] = {
+    **{f"os.path.{name}": _join for name in ("join", "abspath", "realpath", "expanduser", "normpath")},
+    "os.path.dirname": _folder,
+    "spawnsafe.ends_with": _ends_with,
+}

@@ -1,0 +1,93 @@
+"""Classes whose `__init__` is made from their fields. The catalogue describes attrs and pydantic in these terms."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...state.arguments import Arguments
+from ...state.machine import Intrinsic, Machine
+from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values, union
+from .. import attributes, calls, classes, containers
+
+_POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_RECORD_INIT: Values = (Library("dataclasses.dataclass.__init__"),)
+
+
+def _dataclass(vm: Machine, arguments: Arguments) -> Values:
+    for cls in arguments.get(0):
+        if isinstance(cls, Class) and "__init__" not in cls.attrs.slots:
+            vm.heap.write(cls.attrs, "__init__", _RECORD_INIT)
+    return arguments.get(0) or (Library("dataclasses.dataclass"),)
+
+
+def _field(vm: Machine, arguments: Arguments) -> Values:
+    field = containers.new(vm, "", classes.FIELD.name)
+    field.arguments = {
+        name: values for name, values in arguments.keywords.items() if values != NONE or name == "default"
+    }
+    return (field,)
+
+
+def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = False) -> Values:
+    for record in arguments.get(0):
+        if isinstance(record, Instance) and isinstance(record.cls, Class):
+            bases = [base for base in reversed(record.cls.mro) if isinstance(base, Class)]
+            init_only: list[Values] = []
+            position = 0
+            for name in dict.fromkeys(name for base in bases for name in base.fields):
+                field = _declaration(vm, record.cls, name)
+                position += field.get("init") != FALSE and field.get("kw_only") != TRUE
+                values = _given(arguments, position, name, field) or union(
+                    _default(vm, record.cls, name), arguments.more_keywords and ANYTHING
+                )
+                if (
+                    not values
+                    or "converter" in field
+                    or (is_validated and any(getattr(v, "shape", "") and getattr(v, "hazard", None) for v in values))
+                ):
+                    values = ANYTHING  # A view or a generator is read into a list.
+                if any(name in base.init_only for base in bases):
+                    init_only.append(values)
+                else:
+                    vm.store(record.attrs, name, values)
+                    vm.observer.stored(record, name, values)
+                if record.shape == "tuple":
+                    containers.append(vm, record, values)
+            for hook in _POST_INIT:
+                calls.call_special(vm, record, hook, Arguments(init_only))
+    return NONE
+
+
+def _given(arguments: Arguments, position: int, name: str, field: Slots) -> Values:
+    if field.get("init") == FALSE:
+        return ()
+    return arguments.get(-1 if field.get("kw_only") == TRUE else position, name) or arguments.keyword(name.lstrip("_"))
+
+
+def _declaration(vm: Machine, cls: Class, name: str) -> Slots:
+    """The arguments of its `field(...)`."""
+    fields = (value for value in attributes.in_bases(vm, cls.mro, name) if isinstance(value, Instance))
+    return next((field.arguments for field in fields if field.cls == classes.FIELD), {})
+
+
+def _default(vm: Machine, cls: Class, name: str) -> Values:
+    return union(*(_default_from(vm, value) for value in attributes.in_bases(vm, cls.mro, name)))
+
+
+def _default_from(vm: Machine, declared: Value) -> Values:
+    if not (isinstance(declared, Instance) and declared.cls == classes.FIELD):
+        return (declared,)
+    if factory := declared.arguments.get("default_factory"):
+        # What the factory makes is at fault where the field is declared, not where the record is built.
+        with vm.standing_at(declared.site):
+            return calls.call(vm, factory, Arguments([]))
+    return union(*(_default_from(vm, value) for value in declared.arguments.get("default", ANYTHING)))
+
+
+INTRINSICS: dict[str, Intrinsic] = {
+    "dataclasses.dataclass": _dataclass,
+    "dataclasses.field": _field,
+    "dataclasses.dataclass.__init__": _initialise_record,
+    "typing.NamedTuple.__init__": _initialise_record,
+    "spawnsafe.validate_fields": partial(_initialise_record, is_validated=True),
+}

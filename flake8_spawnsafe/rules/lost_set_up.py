@@ -1,0 +1,82 @@
+"""What libraries and the operating system keep for a process, and a worker does not get."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..findings import Finding
+from ..flow.facts import StaleRead
+from .rule import Rule
+from .scene import Scene, step
+
+PARENT_ONLY_SETUP = Rule(
+    code="SPN403",
+    name="parent-only-setup",
+    flags="A worker that relies on set-up that only the parent has done: logging, `django.setup()`, a registered "
+    "environment, or a patched attribute.",
+    why="A spawned worker imports every library afresh. Log levels and handlers, registries and patches that the "
+    "parent set after its import are not there. Log records are then dropped, and the real function is called in the "
+    "place of a mock, with no error.",
+    hint="repeat the set-up in each worker, with initializer= or at the start of its function",
+    errors=(
+        "django.core.exceptions.AppRegistryNotReady: Apps aren't loaded yet.",
+        "gymnasium.error.NameNotFound: Environment `Balance` doesn't exist.",
+    ),
+    silence="The workers' log records are not wanted, or the workers are meant to use the original.",
+    autofix="None: set-up that runs in each worker may truncate the parent's log.",
+)
+STALE_ENVIRONMENT = Rule(
+    code="SPN404",
+    name="stale-environment",
+    flags="An environment variable that a worker reads, and that the parent changed after its first worker started.",
+    why="Under forkserver, the default on Linux from Python 3.14, every worker is forked from a server that started "
+    "with the first one, and gets the environment of that moment. Setting `CUDA_VISIBLE_DEVICES` before each "
+    "`start()` then gives every process the same GPU, with no error. Fork and spawn pass the change on.",
+    hint="pass the value as an argument, and set the variable in the worker",
+    errors=(),
+    silence="The program never runs under forkserver. Say so with `requires-python`, or with a spawn context.",
+    autofix="None: the variable must be set before the library that reads it is first used.",
+)
+RULES = (PARENT_ONLY_SETUP, STALE_ENVIRONMENT)
+
+
+def visit(scene: Scene) -> Iterator[Finding]:
+    facts = scene.facts
+    for stale_read in facts.stale_reads if facts.is_run_again and not facts.worker_exits_at_import else ():
+        boundary, written, read = stale_read.boundary, stale_read.written, stale_read.read
+        if stale_read.kind != "global" and (site := scene.standpoint(written, boundary, [read])):
+            rule = STALE_ENVIRONMENT if stale_read.kind == "environment" else PARENT_ONLY_SETUP
+            route = [
+                step(written, "only the parent does this"),
+                step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
+                step(read, "the worker relies on it here"),
+            ]
+            yield from scene.finding(rule, site, written, _problem(scene, stale_read), _hint(stale_read), route)
+
+
+def _problem(scene: Scene, stale_read: StaleRead) -> str:
+    name, workers = stale_read.name, stale_read.boundary.workers
+    where = scene.cite("at", stale_read.written)
+    read = scene.place_of(stale_read.read)
+    if stale_read.kind == "environment":
+        return (
+            f"`{name}` is changed{where} after the first worker has started, so under forkserver (Linux, from "
+            f"Python 3.14) it has its old value for {workers} (at {read})"
+        )
+    if stale_read.kind == "log":
+        return f"logging is set up only in the parent{where}, so the log lacks the records of {workers} (at {read})"
+    if stale_read.kind == "attribute":
+        return f"`{name}` is replaced only in the parent{where}, so it is the original for {workers} (used at {read})"
+    return f"{name} is done only in the parent{where}, so it is missing for {workers} (needed at {read})"
+
+
+def _hint(stale_read: StaleRead) -> str:
+    if stale_read.kind == "environment":
+        return STALE_ENVIRONMENT.hint
+    boundary = stale_read.boundary
+    place = "worker_init_fn=" if boundary.is_loader else "initializer="
+    return (
+        "repeat it at the start of the process's function"
+        if boundary.is_single
+        else f"repeat it in each worker, with {place}"
+    )

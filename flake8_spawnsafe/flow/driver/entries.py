@@ -35,7 +35,9 @@ class Entries:
 
     def enter(self, definition: Function | Class) -> None:
         if isinstance(definition, Class):
-            self._enter_methods(definition, None)
+            # One that the module has deleted again is only a base for others.
+            if "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots:
+                self._enter_methods(definition, None)
         elif self._coverage.is_pending(definition):
             self._call(definition, partial(calls.call, self._vm, (definition,)))
 

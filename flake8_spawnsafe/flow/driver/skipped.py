@@ -53,7 +53,7 @@ class SkippedCall:
     def passes_on(self, attribute: str) -> bool:
         """Whether that attribute, or the result, may come from an argument."""
         answer = self._ask(attribute)
-        return answer.has_parameters or answer.product is Product.HAZARDS
+        return self._may_come_from_outside(answer) or answer.product is Product.HAZARDS
 
     def may_give(self, attribute: str, least: Product) -> bool:
         """Whether that attribute, or the result, may come to hold so much."""
@@ -62,7 +62,7 @@ class SkippedCall:
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.
-        return answer.has_parameters and any(self._holds(value, least, depth=3) for value in self._given)
+        return self._may_come_from_outside(answer) and any(self._holds(value, least, depth=3) for value in self._given)
 
     def makes_a_hazard(self) -> bool:
         return self._ask(RESULT).product is Product.HAZARDS
@@ -72,6 +72,9 @@ class SkippedCall:
         if self.may_give(RESULT, least) or self.may_give(ANY_ATTRIBUTE, least):
             return True
         return self.may_set(ANY_ATTRIBUTE) and any(map(is_suspect, self._given))
+
+    def _may_come_from_outside(self, answer: Answer) -> bool:
+        return answer.has_parameters or (answer.is_possible and bool(self.function.captured()))
 
     def _ask(self, attribute: str) -> Answer:
         if attribute not in self._answers:

@@ -40,7 +40,8 @@ FIX_GROUPS = {
     "editing": [],
     "tree": [],
     "guard": ["tree"],
-    "hoist": ["tree", "guard"],
+    "hoist": ["tree"],
+    "state": ["tree"],
     "holders": ["tree", "hoist"],
 }
 PARTS = sorted({path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")})

@@ -120,6 +120,8 @@ def _is_a_path(node: ast.expr) -> bool:
 def _require_read_only(holder: Holder, opening: _Opening) -> None:
     call, kind = opening.call, opening.kind
     is_spelled_out = not any(find(call, ast.Starred)) and all(one.arg for one in call.keywords)
+    if getattr(sole_value(holder.workspace, opening.source) or opening.source, "value", None) in ("", ":memory:"):
+        raise Declined("it is in memory, where no worker can open it; make it in the worker")
     for name, allowed in kind.read_only.items():
         given = argument(call, kind.parameters.index(name) if name in kind.parameters else None, name)
         text = holder.workspace.library_name(given) or ast.unparse(given) if given else ""

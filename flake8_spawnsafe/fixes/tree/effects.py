@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ...catalog.rewrites import is_known, is_known_method
-from .calls import bound_to, call_of, callees, run_by
+from .calls import bound_to, call_given, call_of, callees, run_by
 from .scopes import Variable
 from .syntax import Definition, argument, called_method, closure, evaluated, find, is_literal, last_name
 from .uses import same_attributes
@@ -54,9 +54,8 @@ def is_store(node: ast.AST) -> bool:
 def unknown_base(workspace: Workspace, node: ast.ClassDef, *kinds: str) -> ast.AST | None:
     """What may run code when the class is defined, or is not of the plain kind or of these."""
     for owner in workspace.ancestry(node):
-        hooks = [one for one in owner.body if getattr(one, "name", "") == "__init_subclass__" and owner is not node]
-        hooks += [one for one in owner.keywords if workspace.library_name(one.value) != "abc.ABCMeta"]  # type: ignore[misc]
-        if hooks:
+        has_hook = owner is not node and any(getattr(one, "name", "") == "__init_subclass__" for one in owner.body)
+        if has_hook or any(workspace.library_name(one.value) != "abc.ABCMeta" for one in owner.keywords):
             return owner
         for base in (one.value if isinstance(one, ast.Subscript) else one for one in owner.bases):
             entry, definitions = workspace.entry(base), workspace.definitions(base)
@@ -80,7 +79,8 @@ def unknown_in(workspace: Workspace, nodes: list[ast.AST], *kinds: str) -> ast.A
     types = {part for node in nodes for header in _types_named(node) for part in ast.walk(header)}
     for node, name in library_names(workspace, nodes):
         call = call_of(workspace, node)
-        is_constant = not call and last_name(node).isupper()
+        is_a_class = last_name(node)[:1].isupper() and not call_given(workspace, node)  # Nothing here can call it.
+        is_constant = not call and (is_a_class or last_name(node).isupper())
         is_seeded = call and call.args and is_known(name, "generator")
         is_listed = is_known(name, *kinds) and not is_known(name, "generator") and not (call and _may_write(call, name))
         if not (is_constant or is_seeded or is_listed or node in types):

@@ -316,3 +316,26 @@ def test_result_that_cannot_be_rebuilt(project):
     assert outcome.status == 1
     assert f"defined at {project.line('def __init__')}    SPN305" in outcome.explanation
     assert "was waiting for ever" in outcome.explanation
+
+
+def test_librarys_registry(project):
+    """With a stand-in for the two members of Gymnasium that are used."""
+    library = """
+        registry = {}
+        class NameNotFound(Exception): ...
+        def register(name):
+            registry[name] = None
+        def make(name):
+            if name not in registry:
+                raise NameNotFound(name)
+    """
+    project.write(library, "site-packages/gymnasium.py")
+    project.write("""
+        import gymnasium, multiprocessing as mp
+        if __name__ == "__main__":
+            gymnasium.register("Balance-v0")
+            mp.Process(target=gymnasium.make, args=("Balance-v0",)).start()
+    """)
+    outcome = project.run("main.py", env={"PYTHONPATH": str(project.folder / "site-packages")})
+    assert outcome.status == 1
+    assert f"set at {project.line('register')}    SPN403" in outcome.explanation

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import diagnosis, handover, offenders, patching, places, records
 from .records import Failure, Origin, Problem, Severity, Withdrawal
-from .state import environment, library_settings, log_setup, outlines
+from .state import environment, library_registries, library_settings, log_setup, outlines
 from .state.differences import Comparison
 
 
@@ -28,6 +28,7 @@ class Witness:
         briefing = {
             "origin": (places.cite_stack("worker started", stack), places.current_test(), os.getpid(), is_replacement),
             "callers": [(frame.f_code.co_filename, line) for frame, line in places.users_frames(stack)],
+            "registries": library_registries.sizes(),
             "files": outlines.users_modules(),
             "globals": patching.quietly(outlines.of_globals, self._compares),
         }
@@ -111,7 +112,7 @@ class Witness:
             return []
         from .state import blame
 
-        return patching.quietly(blame.find, error, self._comparison) or []
+        return patching.quietly(blame.find, error, self._comparison, self._briefing["registries"]) or []
 
     def _origin(self) -> Origin:
         return Origin(*self._briefing["origin"]) if self._briefing else Origin([], places.current_test(), os.getpid())

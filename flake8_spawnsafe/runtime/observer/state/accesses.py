@@ -208,7 +208,8 @@ def _use(node: Any, value: Any, frame: FrameType) -> Use:
     if isinstance(parent, ast.Return):
         return Use.RETURN
     if isinstance(parent, (ast.Tuple, ast.List)) and getattr(node.parent.parent, "arg", "") in ("args", "initargs"):
-        return Use.HAND_OVER
+        starter = node.parent.parent.parent.func
+        return Use.PASS_ON if "Thread" in syntax.last_name(starter) else Use.HAND_OVER
     call = node.parent.parent if isinstance(parent, ast.keyword) and parent.arg else parent
     if isinstance(call, ast.Call) and call.func is not node:
         return _use_as_argument(call, value, frame)

@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import places, syntax
 from ..records import Problem
-from . import accesses, causes, values
+from . import accesses, causes, library_registries, values
 from .accesses import Access
 from .differences import Comparison, Difference
 from .values import ABSENT
@@ -19,8 +19,12 @@ from .values import ABSENT
 _ASSIGNMENTS_FOLLOWED = 2
 
 
-def find(error: BaseException, comparison: Comparison) -> list[Problem]:
+def find(error: BaseException, comparison: Comparison, registry_sizes: dict[str, int]) -> list[Problem]:
     comparison.catch_up()
+    for registry in library_registries.behind(error, registry_sizes):
+        read_at = places.cite_stack("read", places.users_frames(places.stack_of(error)))[:1]
+        if problem := causes.explain_set_up(registry.title, registry.setters, comparison, read_at):
+            return [problem]
     failing = [(entry.tb_frame, _failing_nodes(entry)) for entry in _users_entries(error)]
     if not failing:
         return []

@@ -8,7 +8,6 @@ from .. import syntax
 from ..records import Problem
 from . import values, writers
 from .differences import Comparison, Difference
-from .library_settings import Setting
 from .values import ABSENT, Label
 from .writers import Writer
 
@@ -54,9 +53,9 @@ def explain(difference: Difference, comparison: Comparison, read: ast.AST, read_
     return Problem("SPN401", text, read_at + (set_at or made_at), _hint(theirs, parent_only)) if has_evidence else None
 
 
-def explain_setting(setting: Setting, comparison: Comparison, read_at: list[str]) -> Problem | None:
-    set_at = _cite("set", writers.of_setting(setting.setters, comparison))
-    text = f"{setting.title} was set in the parent only, so the worker has the default"
+def explain_set_up(title: str, setters: tuple[str, ...], comparison: Comparison, read_at: list[str]) -> Problem | None:
+    set_at = _cite("set", writers.of_set_up(setters, comparison))
+    text = f"{title} was set up in the parent only, so the worker has the default"
     return Problem("SPN403", text, read_at + set_at, _SET_UP_AGAIN) if set_at else None
 
 

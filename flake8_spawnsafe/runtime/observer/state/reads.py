@@ -46,9 +46,8 @@ class _Reads:
         code = frame.f_code
         if places.is_users(code.co_filename):
             return code.co_name != "<module>"
-        return not self._comparison.library_names.get(frame.f_globals.get("__name__", ""), set()).isdisjoint(
-            code.co_names
-        )
+        patched = self._comparison.library_names.get(frame.f_globals.get("__name__", ""), ())
+        return any(name in code.co_names for name in patched)
 
     def suspects(self, code: CodeType) -> bool:
         names = (*code.co_names, *(constant for constant in code.co_consts if type(constant) is str))
@@ -83,7 +82,7 @@ class _Reads:
             return
         if use is Use.RETURN:
             self._follow_result(access.value, frame)
-        elif use not in (Use.PASS_ON, Use.STORE, Use.READ_THEN_STORE):
+        elif use not in (Use.PASS_ON, Use.HAND_OVER, Use.STORE, Use.READ_THEN_STORE):
             self._use_contents(access, frame)
 
     def _standing(self, hop: Hop) -> Difference | None:
@@ -124,7 +123,7 @@ class _Reads:
             for difference in own:  # `if not ITEMS: ITEMS.append(...)` may come to what the parent had.
                 if key := self._reported.pop(difference, ""):
                     self._withdraw(key)
-        elif access.use in (Use.FILL, Use.HAND_OVER):
+        elif access.use is Use.FILL:
             for difference in found:
                 self._settle(difference)
         else:
@@ -152,7 +151,7 @@ class _Reads:
             for setting in library_settings.lost(self._changed_settings, str(hop.step[1]), hop.value):
                 self._changed_settings.remove(setting.title)
                 read_at = places.cite_stack("read", [(frame, access.node.lineno)])
-                if problem := causes.explain_setting(setting, self._comparison, read_at):
+                if problem := causes.explain_set_up(setting.title, setting.setters, self._comparison, read_at):
                     self._report(problem, "")
 
     def _read(self, difference: Difference, access: Access, frame: FrameType) -> None:

@@ -64,7 +64,7 @@ def of_difference(difference: Difference, comparison: Comparison) -> Writers:
     return Writers(_best(found.on_import), _best(others or found.parent_only))
 
 
-def of_setting(setters: tuple[str, ...], comparison: Comparison) -> list[Writer]:
+def of_set_up(setters: tuple[str, ...], comparison: Comparison) -> list[Writer]:
     """Those that only the parent runs, and that call or assign one of these names."""
     return _best(
         [

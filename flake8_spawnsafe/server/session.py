@@ -19,6 +19,8 @@ from .disk import DiskWatch
 
 # The unsaved texts that a check sees in place of imported files.
 _View = frozenset[tuple[str, str]]
+# A run remembers something of each text that it has checked. Beginning anew costs one slower check.
+_CHECKS_PER_RUN = 100
 
 
 class _Result(NamedTuple):
@@ -37,6 +39,7 @@ class Session:
         self._disk = DiskWatch()
         self._runs: dict[_View, Run] = {}
         self._results: dict[str, _Result] = {}
+        self._checks = 0
 
     def open(self, uri: str, path: str, text: str, version: int) -> None:
         self.close(uri)
@@ -82,6 +85,9 @@ class Session:
         return result.text == buffer.checked_text and result.view == self._view(buffer)
 
     def _check(self, buffer: Buffer) -> _Result:
+        self._checks += 1
+        if self._checks % _CHECKS_PER_RUN == 0:
+            self._runs.clear()
         view = self._view(buffer)
         run = self._run(view)
         findings = analyse_file(run, buffer.path, buffer.checked_text).findings

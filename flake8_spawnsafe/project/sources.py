@@ -96,8 +96,8 @@ class SourceCache:
             return None
         return self._sources[path][1]
 
-    def paths(self) -> list[str]:
-        return list(self._sources)
+    def sources(self) -> list[Source]:
+        return [source for _, source in self._sources.values()]
 
     def forget_changed(self) -> bool:
         """Drop the files that have changed on disk since they were read. True if there were any."""
@@ -107,6 +107,11 @@ class SourceCache:
         for path in changed:
             del self._sources[path]
         return bool(changed)
+
+    def forget_notes(self) -> None:
+        """Notes may refer to the run that made them, which they would keep in memory after its end."""
+        for source in self.sources():
+            source.__dict__.pop("notes", None)
 
     def note_parsed(self, source: Source) -> None:
         if source not in self._parsed:

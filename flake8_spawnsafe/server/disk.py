@@ -16,13 +16,13 @@ class DiskWatch:
     def __init__(self) -> None:
         self.imported: set[str] = set()
         """Each file that a check has ever read for an import."""
-        self._cache = SourceCache()
+        self.cache = SourceCache()
         self._states: dict[str, object] = {}
 
     def note_check(self, path: str, project: Project) -> None:
         """Watch all that the check of this file may have depended on."""
-        self._cache = project.cache
-        self.imported.update(project.cache.paths())
+        self.cache = project.cache
+        self.imported.update(source.path for source in project.cache.sources())
         folders = {os.path.dirname(file) for file in (path, *self.imported)}.union(project.settings.source_roots or ())
         folders = {above for folder in folders - self._states.keys() for above in folders_up_to_top(folder)}
         self._watch(folders)
@@ -31,7 +31,7 @@ class DiskWatch:
 
     def has_changed(self) -> bool:
         """Since this was last asked."""
-        if self._cache.forget_changed() or any(_state(path) != state for path, state in self._states.items()):
+        if self.cache.forget_changed() or any(_state(path) != state for path, state in self._states.items()):
             self._states.clear()
             return True
         return False

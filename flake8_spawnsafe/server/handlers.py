@@ -87,10 +87,8 @@ class _Handlers:
         self._check_all()
 
     def changed_on_disk(self, params: types.DidChangeWatchedFilesParams) -> None:
-        # The session finds changed modules by itself. A training run's logs must not keep the server busy.
-        paths = (os.path.realpath(to_fs_path(change.uri) or "") for change in params.changes)
-        if any(not path.endswith((".py", ".json")) for path in paths):
-            self._session.forget()
+        for change in params.changes:
+            self._session.note_change(os.path.basename(to_fs_path(change.uri) or ""))
         self._check_all()
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:

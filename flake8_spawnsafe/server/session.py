@@ -53,8 +53,13 @@ class Session:
         self.buffers.pop(uri, None)
         self._results.pop(uri, None)
 
-    def forget(self) -> None:
-        """For when a file may have changed on disk."""
+    def note_change(self, name: str) -> None:
+        """Modules are watched anyway. A training run writes many JSON files, so only those that code names count."""
+        texts = [*self.texts().values(), *(source.text for source in self._disk.cache.sources())]
+        if not name.endswith((".py", ".json")) or (name.endswith(".json") and any(name in text for text in texts)):
+            self._forget()
+
+    def _forget(self) -> None:
         self._runs.clear()
         self._results.clear()
 
@@ -68,7 +73,7 @@ class Session:
     def findings(self, buffer: Buffer) -> list[Finding]:
         """What `spawnsafe check --force-exclude` would report if all were saved."""
         if self._disk.has_changed():
-            self.forget()
+            self._forget()
         try:
             if is_excluded(buffer.path, self.settings):
                 return []
@@ -78,7 +83,7 @@ class Session:
             baseline = self._run(result.view).settings_for(buffer.path).baseline
             return Baselines(self.texts()).new(result.findings, baseline)
         except SettingsError as error:
-            self.forget()
+            self._forget()
             return [not_analysed(buffer.path, f"not analysed: {error}", "correct that setting")]
 
     def _is_current(self, result: _Result, buffer: Buffer) -> bool:
@@ -106,6 +111,7 @@ class Session:
         if view not in self._runs:
             edited = self._view(next(reversed(self.buffers.values())))
             self._runs = {kept: run for kept, run in self._runs.items() if kept == edited}
+            self._disk.cache.forget_notes()
             self._runs[view] = Run(self.settings, dict(view))
         return self._runs[view]
 

@@ -90,7 +90,7 @@ async function prove(page) {
   await command(page, "Problems: Focus on Problems View");
   await command(page, "View: Toggle Primary Side Bar Visibility");
 
-  await offerFix(page, "SPN301", "Fix SPN301 in dataset.py (unsafe)");
+  await offerFix(page, "SPN301", "Fix SPN301 in dataset.py");
   if (options.screenshot) await page.screenshot({ path: options.screenshot });
   await applyFix(page, "SPN301");
   await offerFix(page, "SPN201", "Fix SPN201");

@@ -157,6 +157,22 @@ def test_a_cause_in_another_file_is_fixed_there(editor, is_open):
     assert (editor.root / "dataset.py").read_text() == EXAMPLE
 
 
+def test_an_unsafe_fix_is_marked_and_not_preferred(editor):
+    [found] = editor.type("job.py", "from multiprocessing import Process\n\nProcess(target=print).start()\n")
+    fix, _ = editor.actions("job.py", found)
+    assert (fix["title"].partition(":")[0], fix["isPreferred"]) == ("Fix SPN102 (unsafe)", False)
+
+
+def test_a_config_file_that_the_editor_reports_is_read_again(editor):
+    script = "import hydra\nfrom omegaconf import OmegaConf\n" + SCRIPT.replace("from dataset import Captions\n", "")
+    script = script.replace('Captions("db")', 'hydra.utils.instantiate(OmegaConf.load("data.yaml"))')
+    write(editor.root, {"data.yaml": "_target_: dataset.Captions\npath: db\n"})
+    assert codes(editor.type("train.py", script)) == ["SPN301"]
+    write(editor.root, {"data.yaml": "_target_: builtins.list\n"})
+    editor.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": editor.uri("data.yaml"), "type": 2}]})
+    assert editor.diagnostics("train.py") == []
+
+
 def test_an_excluded_file_is_not_rewritten(editor):
     write(editor.root, {"dataset.py": EXAMPLE, "pyproject.toml": "[tool.spawnsafe]\nexclude = ['dataset.py']\n"})
     [found] = editor.type("train.py")

@@ -186,12 +186,13 @@ class Partition:
             is_declaration = isinstance(step.first, Definition) or step.only_imports
             may_do_more = is_declaration or has_guard or step.uses("tuning")
             is_harmless = step.is_inert or (may_do_more and not objection(self._script, step, []))
-            if not (is_declaration or is_constant or has_guard) and any(map(self._script.changers, step.binds)):
-                is_harmless = False  # It belongs with the statements that fill it.
+            belongs_above = is_declaration or is_constant or has_guard
+            if is_harmless and not belongs_above and not has_work_begun:
+                # What is filled later belongs with the statements that fill it.
+                belongs_above = not any(map(self._script.changers, step.binds))
             earlier = (one for read in step.reads for one in self._script.setters(read) if one.index < step.index)
-            if (is_declaration or is_constant or has_guard or not has_work_begun) and is_harmless:
-                if step not in self._forbidden and above.issuperset(earlier):
-                    above.add(step)
+            if belongs_above and is_harmless and step not in self._forbidden and above.issuperset(earlier):
+                above.add(step)
             has_work_begun = has_work_begun or step not in above
         return above
 

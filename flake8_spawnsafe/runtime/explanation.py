@@ -37,9 +37,10 @@ def _lines(group: list[Failure]) -> Iterator[str]:
         yield ""
         yield f"  {problem.text}"
         yield from _places("    ", problem.places)
-        rule = RULES.get(problem.code)
-        title = f"{rule.code} {rule.name}" if rule else problem.code
-        yield f"    {title}{'; ' if title else ''}fix: {problem.hint or RULES[problem.code].hint}"
+        if rule := RULES.get(problem.code):
+            yield f"    {rule.code} {rule.name}; fix: {problem.hint or rule.hint}"
+        else:
+            yield f"    fix: {problem.hint}"
 
 
 def _places(indent: str, places: list[str]) -> Iterator[str]:

@@ -12,8 +12,6 @@ from .values import ABSENT, Label
 from .writers import Writer
 
 _ALTERNATIVES_SHOWN = 3
-_SET_UP_AGAIN = "repeat that statement in each worker, in initializer= or at the top level of a module"
-_SHARE = "create it in the parent and pass it, in Process(args=...) or with initializer= and initargs="
 _MOVE_UP = "move that statement to module level, above the main guard"
 _CHOOSE_ONCE = "make it once, under the main guard, and pass it to the workers"
 
@@ -28,10 +26,10 @@ def explain(difference: Difference, comparison: Comparison, read: ast.AST, read_
 
     if difference.module not in comparison.files:  # A library changes its own variables all the time.
         text = f"{name} was replaced in the parent only, so the worker uses the library's own"
-        return Problem("SPN403", text, read_at + set_at, _SET_UP_AGAIN) if is_sure else None
+        return Problem("SPN403", text, read_at + set_at) if is_sure else None
     if ours and ours == theirs:
         text = f"{name} is made anew as each worker imports the module, so it is shared with nobody"
-        return Problem("SPN402", text, read_at + made_at, _SHARE)
+        return Problem("SPN402", text, read_at + made_at)
     is_unstable = ours and theirs and _may_be_unstable(ours, theirs)
     if (
         is_unstable
@@ -56,7 +54,7 @@ def explain(difference: Difference, comparison: Comparison, read: ast.AST, read_
 def explain_set_up(title: str, setters: tuple[str, ...], comparison: Comparison, read_at: list[str]) -> Problem | None:
     set_at = _cite("set", writers.of_set_up(setters, comparison))
     text = f"{title} was set up in the parent only, so the worker has the default"
-    return Problem("SPN403", text, read_at + set_at, _SET_UP_AGAIN) if set_at else None
+    return Problem("SPN403", text, read_at + set_at) if set_at else None
 
 
 def _may_be_unstable(ours: Label, theirs: Label) -> bool:

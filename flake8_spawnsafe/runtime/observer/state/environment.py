@@ -9,8 +9,6 @@ from collections.abc import Callable
 from .. import patching, places
 from ..records import Problem
 
-_HINT = "pass the value as an argument, or set the variable in the worker"
-
 # The user's last line that changed each variable.
 _changed_at: dict[str, list[str]] = {}
 
@@ -49,7 +47,7 @@ def compare(in_parent: dict[str, tuple[str | None, list[str]]], report: Callable
         cited = places.cite_stack("read", stack)[:1] + stale.pop(name)
         if name not in set_on_import:
             text = f"the environment variable {name} was changed after the fork server started, so workers miss it"
-            report(Problem("SPN404", text, cited, _HINT))
+            report(Problem("SPN404", text, cited))
         elif set_on_import[name] != cited[1:]:
             text = f"the environment variable {name} is set back as each worker imports the program"
             report(Problem("SPN401", text, cited, "use os.environ.setdefault at the top level"))

@@ -1,6 +1,7 @@
 """Imports point one way, and each library keeps to its job."""
 
 import ast
+from collections import defaultdict
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -115,6 +116,16 @@ def test_import_circles_are_small_and_hold_no_policy():
     assert "flake8_spawnsafe.flow.python.calls" in largest
     assert len(largest) <= 28, sorted(largest)
     assert not [name for name in largest if name.split(".")[2] in POLICIES]
+
+
+def test_each_class_has_a_name_of_its_own():
+    """`runtime/` is a program of its own, which shares no class with the analysis."""
+    homes = defaultdict(list)
+    for module, path in MODULES.items():
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                homes[node.name, module.startswith("flake8_spawnsafe.runtime")].append(module)
+    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
 
 
 def nearest_module(name):

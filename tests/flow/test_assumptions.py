@@ -35,6 +35,15 @@ GUESSES = {
     "mocks_the_workers": ("SPN201/test-mocks-the-process/safe", always(False)),
     "is_skipped_by_start_method": ("SPN201/test-skipped-without-fork/safe", always(False)),
     "has_been_mended": ("SPN304/mended-for-new-pythons/safe", always(False)),
+    "is_behind_a_setting": ("SPN203/pool-behind-unread-setting/safe", always(False)),
+    "loader_options": ("SPN202/uncatalogued-loader/broken", always({})),
+    "assigns_a_variable": ("SPN404/same-option-exported-twice/safe", always(True)),
+    "is_made_on_first_use": ("SPN401/singleton-by-class-method/broken", always(False)),
+    "is_constructing_a_singleton": ("SPN401/singleton-by-new/broken", always(False)),
+    "keeps_one_instance": ("SPN401/singleton-by-metaclass/broken", always(False)),
+    "is_smoke_test": ("SPN202/factory-called-by-smoke-test/broken", always(False)),
+    "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
+    "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
 }
 PUBLIC = {
     name

@@ -5,7 +5,10 @@ import pytest
 from flake8_spawnsafe.flow.driver.demand import Demand
 from flake8_spawnsafe.flow.driver.watcher import Watcher
 from tests.support.analysing import found
+from tests.support.command import write
 from tests.support.fixtures import PROGRAMS
+from tests.support.programs import generate
+from tests.support.seeds import seeds
 
 # Their guesses are made only about a call that was skipped.
 GUESSED = {"result-annotated-as-text", "parameter-with-numeric-default"}
@@ -21,3 +24,9 @@ def assert_demand_changes_nothing(paths, monkeypatch):
 @pytest.mark.parametrize("program", [p for p in PROGRAMS if p.folder.parent.name not in GUESSED], ids=str)
 def test_demand_changes_no_finding_of_a_fixture(program, monkeypatch):
     assert_demand_changes_nothing(sorted(program.folder.rglob("*.py")), monkeypatch)
+
+
+@pytest.mark.parametrize("seed", seeds(400, 500))
+def test_demand_changes_no_finding_of_a_generated_script(seed, tmp_path, monkeypatch):
+    write(tmp_path, generate(seed).files)
+    assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)

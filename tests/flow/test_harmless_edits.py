@@ -10,6 +10,7 @@ from tests.support.analysing import findings
 from tests.support.command import write
 from tests.support.fixtures import PROGRAMS
 from tests.support.programs import generate
+from tests.support.seeds import seeds
 
 EDITS = [edits.add_comments, edits.add_docstrings, edits.unparse, edits.rename, edits.add_harmless_calls]
 
@@ -38,6 +39,18 @@ def test_edits_of_a_fixture(program, tmp_path):
     paths = sorted(program.folder.rglob("*.py"))
     files = {path.relative_to(program.folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
     assert_edits_change_nothing(files, lambda name: shutil.copytree(program.folder, tmp_path / name))
+
+
+@pytest.mark.parametrize("seed", seeds(300, 340))
+def test_edits_of_a_generated_program(seed, tmp_path):
+    assert_edits_change_nothing(generate(seed).files, tmp_path.joinpath)
+
+
+@pytest.mark.parametrize("seed", seeds(340, 400))
+def test_one_file_or_a_file_for_each_piece(seed, tmp_path):
+    together, apart = generate(seed, spread=0), generate(seed, spread=1)
+    assert len(together.files) == 1 < len(apart.files)
+    assert codes_of_script(tmp_path / "apart", apart.files) == codes_of_script(tmp_path / "together", together.files)
 
 
 @pytest.mark.parametrize("edit", [*EDITS, edits.move_helpers], ids=lambda edit: edit.__name__)

@@ -18,7 +18,8 @@ EDITS = [edits.add_comments, edits.add_docstrings, edits.unparse, edits.rename, 
 def codes(folder, files):
     write(folder, {name: text.encode() for name, text in files.items()})
     run = Run()
-    return sorted((name, finding.code) for name in files for finding in findings(folder / name, run))
+    modules = (name for name in files if name.endswith(".py"))
+    return sorted((name, finding.code) for name in modules for finding in findings(folder / name, run))
 
 
 def codes_of_script(folder, files):
@@ -36,7 +37,7 @@ def assert_edits_change_nothing(files, new_folder):
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=str)
 def test_edits_of_a_fixture(program, tmp_path):
-    paths = sorted(program.folder.rglob("*.py"))
+    paths = [path for path in program.folder.rglob("*") if path.suffix in (".py", ".json", ".toml", ".yaml")]
     files = {path.relative_to(program.folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
     assert_edits_change_nothing(files, lambda name: shutil.copytree(program.folder, tmp_path / name))
 

@@ -1,4 +1,4 @@
-"""Edits that leave what a program does as it was. Each takes and gives the texts of its Python files, by path."""
+"""Edits that leave what a program does as it was. Each takes its texts by path, and gives those that it rewrites."""
 
 import ast
 import builtins
@@ -24,7 +24,7 @@ def tidy(text, times=2):
 
 
 def add_comments(files):
-    return {name: _with_comments(text) for name, text in files.items()}
+    return {name: _with_comments(text) for name, text in files.items() if name.endswith(".py")}
 
 
 def add_docstrings(files):
@@ -115,7 +115,7 @@ def _names_in(node):
 
 
 def _trees(files):
-    return {name: ast.parse(text) for name, text in files.items()}
+    return {name: ast.parse(text) for name, text in files.items() if name.endswith(".py")}
 
 
 def _texts(trees):

@@ -56,13 +56,9 @@ def test_pool_that_respawns_while_the_program_polls(project):
     assert project.survivors() == []
 
 
+# The failed starts come last: on Windows each leaves a worker behind that can take the next one's pipe.
 SUITE = """
     import multiprocessing as mp, pytest, time
-    def test_refused_on_purpose():
-        with pytest.raises(Exception):
-            mp.Process(target=lambda: "on purpose").start()
-    def test_lambda():
-        mp.Process(target=lambda: "by mistake").start()
     def work():
         return LIMIT
     def test_global():
@@ -72,6 +68,11 @@ SUITE = """
         worker.start()
         worker.join()
         assert worker.exitcode == 0
+    def test_refused_on_purpose():
+        with pytest.raises(Exception):
+            mp.Process(target=lambda: "on purpose").start()
+    def test_lambda():
+        mp.Process(target=lambda: "by mistake").start()
     def test_slow():
         time.sleep(2.5)
 """

@@ -93,19 +93,26 @@ def test_own_sitecustomize_runs_too(project):
     assert outcome == (0, "mine spawn\n", "")
 
 
-def test_pickling_errors_caught_on_purpose(project):
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows starts the worker before it pickles, and that one fails")
+def test_failed_start_caught_on_purpose(project):
     outcome = project.run_main("""
         import multiprocessing as mp
+        try:
+            mp.Process(target=lambda: None).start()
+        except Exception:
+            print("in this process, then")
+    """)
+    assert outcome == (0, "in this process, then\n", "")
+
+
+def test_failed_task_caught_on_purpose(project):
+    outcome = project.run_main("""
         from concurrent.futures import ProcessPoolExecutor
         if __name__ == "__main__":
-            try:
-                mp.Process(target=lambda: None).start()
-            except Exception:
-                print("in this process, then")
             with ProcessPoolExecutor(1) as executor:
                 print(executor.submit(lambda: None).exception() is not None)
     """)
-    assert outcome == (0, "in this process, then\nTrue\n", "")
+    assert outcome == (0, "True\n", "")
 
 
 def test_worker_that_fails_for_its_own_reasons(project):

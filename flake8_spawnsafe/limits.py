@@ -5,8 +5,8 @@ FILE_CHARACTERS = 2_000_000  # An imported file of this size is unknown. The lar
 STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels of nested syntax.
 
 # Past these, a value becomes unknown, and `--verbose` says so.
-STEPS = 20_000  # Statements and calls for one entry. The checked file gets SPN001 if its own code has used them up.
-DETOURS = 12  # One call into another file that is not known to start workers gets this fraction of them.
+STEPS = 12_000  # Statements and calls for one entry. The checked file gets SPN001 if its own code has used them up.
+DETOURS = 10  # One call into another file that is not known to start workers gets this fraction of them.
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
@@ -35,6 +35,7 @@ PICKLE_DEPTH = 60
 
 # These only trade one cost for another.
 REPEATED_STEPS = 8  # A shorter call is run again sooner than its arguments are compared.
+SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
 SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very same object.
 ASKING_DEPTH = 3  # Calls through which the gate looks for the use of a hot method.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.

@@ -176,6 +176,11 @@ class Facts:
         self.imports: dict[str, Site] = {}
         """By the path of each file that is cited, the checked file's import statement that runs it."""
 
+    def may_give_findings(self) -> bool:
+        at_import = self.boundaries and (self.effects or self.clashes or self.channelled or self.worker_exits_at_import)
+        others = self.crossings, self.latent, self.starts_at_import, self.stale_reads, self.duplicates
+        return bool(at_import) or any(others) or any(clash.fixed_at for clash in self.clashes)
+
     def forget_own_import(self) -> None:
         """Before the checked file is run anew. Imported modules are not run again, so their facts stay."""
         self.starts_at_import = [

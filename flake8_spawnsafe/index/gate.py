@@ -69,6 +69,10 @@ class Gate:
             self._line_heat[key] = self._of_code(source, source.outline.code_of(*key[1:]), own=True)
         return self._line_heat[key]
 
+    def is_named_in_a_definition(self, source: Source, name: str) -> bool:
+        """Or in a lambda, or through `globals()`."""
+        return not source.outline.words_in_definitions.isdisjoint((name, "globals", "eval"))
+
     def is_named_again(self, source: Source, name: str) -> bool:
         """Whether the file has the name anywhere but in its definition."""
         return source.outline.word_counts[name] > 1

@@ -39,6 +39,7 @@ class Origins:
         self._source = source
         self._body = body
         self._seen: set[tuple[str, bool]] = set()
+        self.ignores_self = False
         self.product = Product.DATA
         """The worst that the expressions make themselves."""
         self.has_parameters = False
@@ -97,7 +98,7 @@ class Origins:
 
     def _variable(self, name: str, is_whole: bool) -> None:
         if self._body and (name, is_whole) not in self._seen:
-            self.has_parameters |= name in self._body.parameters
+            self.has_parameters |= name in self._body.parameters and not (self.ignores_self and name == "self")
             self._seen.add((name, is_whole))
             for value in self._body.assigned.get(name, ()):
                 self.add(value.node, value.is_whole and is_whole)

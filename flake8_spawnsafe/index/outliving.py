@@ -34,10 +34,11 @@ class Body:
         self.filled: dict[str, list[tuple[str, Outliving]]] = {}
         """By variable: what is put into the object that it holds, each after its attribute if that is known."""
         self.delegated: list[ast.Call] = []
-        """Calls that are made for their effect, which may be on any object that they are given."""
+        """Calls that may have an effect on any object that they are given."""
         self.given_to: dict[str, list[ast.Call]] = {}
         """By local variable, those among them that may fill its object."""
         self.returned: list[Outliving] = []
+        self._set: list[tuple[str, str]] = []
         self._declared: set[str] = set()
         for name, default in defaults(function).items():
             self.assigned[name] = [Outliving(default)]
@@ -49,12 +50,27 @@ class Body:
     def stored(self) -> Iterator[tuple[str, Outliving]]:
         """What goes into globals, and into objects that may have been there before the call."""
         for name, contents in self.filled.items():
-            if name in self.parameters or not all(map(_is_new, self.assigned.get(name, [None]))):
+            if name in self.parameters or not self._holds_a_new_object(name):
                 yield from contents
         for name in self._declared:
             yield from ((name, value) for value in self.assigned.get(name, ()))
 
+    def set_on_arguments(self) -> Iterator[str]:
+        """The attributes that it assigns to, of any object that may be older than the call."""
+        return (
+            attribute for name, attribute in self._set if name in self.parameters or not self._holds_a_new_object(name)
+        )
+
+    def _holds_a_new_object(self, name: str) -> bool:
+        return all(map(_is_new, self.assigned.get(name, [None])))
+
     def _read(self, statement: ast.stmt) -> None:
+        result = getattr(statement, "value", None)
+        if isinstance(result, ast.Call) and not isinstance(statement, ast.Expr):
+            self.delegated.append(result)
+        if isinstance(statement, ast.Delete):
+            for target in statement.targets:
+                self._note_set(target)
         match statement:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.AugAssign(value=value):
                 for target in targets_of(statement):
@@ -83,6 +99,13 @@ class Body:
             self.assigned.setdefault(target.id, []).append(value)
         else:
             self._fill(target, value)
+            self._note_set(target)
+
+    def _note_set(self, target: ast.expr) -> None:
+        if isinstance(target, ast.Attribute) and target.attr != "__dict__":
+            self._set.append((head(target), target.attr))
+        elif any(last_name(node) in ("__dict__", "vars") for node in ast.walk(target)):
+            self._set.append((_first_variable(target), ANY_ATTRIBUTE))
 
     def _fill(self, holder: ast.expr, value: Outliving) -> None:
         attribute = ANY_ATTRIBUTE
@@ -95,7 +118,10 @@ class Body:
         name = last_name(call.func)
         if name in ("setattr", "__setattr__") and call.args:
             self._fill(call.args[0], Outliving(call.args[-1]))
+            self._set.append((head(call.args[0]), ANY_ATTRIBUTE))
         elif isinstance(call.func, ast.Attribute) and name in _FILLING_METHODS:
+            if any(last_name(node) in ("__dict__", "vars") for node in ast.walk(call.func)):
+                self._set.append((_first_variable(call.func), ANY_ATTRIBUTE))
             for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
                 self._fill(call.func.value, Outliving(argument, is_whole=name not in ("extend", "update")))
         else:
@@ -108,6 +134,10 @@ class Body:
 def _whole_targets(statement: ast.stmt) -> list[ast.expr | None]:
     """Those that are not unpacked."""
     return [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
+
+
+def _first_variable(node: ast.expr) -> str:
+    return next((name.id for name in find(node, ast.Name) if name.id != "vars"), "")
 
 
 def _is_new(value: Outliving | None) -> bool:

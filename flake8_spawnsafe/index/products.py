@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 from ..project.imports import Project
 from ..project.sources import Source
-from ..syntax import FunctionNode, dotted, statements_in, targets_of
+from ..syntax import FunctionNode, dotted, last_name, statements_in, targets_of
 from .origins import Origins, Product
 from .outliving import ANY_ATTRIBUTE, Body
 from .questions import is_generator, per_node
@@ -57,6 +57,20 @@ class Products:
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
 
+    def attributes_set_by(self, code: Code, methods: Callable[[str], Iterable[Code]]) -> set[str]:
+        """Those that the call may set on its arguments."""
+        names: set[str] = set()
+        codes = {code: None}
+        pending = [code]
+        for source, node in pending:
+            if isinstance(node, FunctionNode):
+                names.update(_body_of(source, node).set_on_arguments())
+                pending += (
+                    callee for callee in self._callees(self._delegates(source, node), methods) if callee not in codes
+                )
+                codes.update(dict.fromkeys(pending))
+        return names
+
     def may_give_a_hazard(self, code: Code) -> bool:
         """Whatever it is given."""
         key = self, code[1]
@@ -90,6 +104,7 @@ class Products:
             stored = [value for name, value in body.stored() if asked == name or ANY_ATTRIBUTE in (asked, name)]
             if not stored:
                 return
+            origins.ignores_self = True  # What an object stores of its own, it has held already.
             for value in stored:
                 origins.add(*value)
         elif isinstance(node, ast.ClassDef):
@@ -102,6 +117,7 @@ class Products:
                 origins.add(*value)
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
             origins.add(node.value)
+            origins.product = Product.HAZARDS if _is_filled_later(node.value) else origins.product
         elif isinstance(node, ast.expr):
             origins.product = Product.HAZARDS
         yield origins
@@ -131,6 +147,14 @@ class Products:
             for call in body.delegated:
                 origins.add_callee(call)
         return cast(Origins, source.notes[key])
+
+
+def _is_filled_later(value: ast.expr | None) -> bool:
+    """A global that begins as None or as an empty container may come to hold anything."""
+    match value:
+        case ast.Constant(value=None) | ast.List(elts=[]) | ast.Dict(keys=[]):
+            return True
+    return isinstance(value, ast.Call) and last_name(value.func).lower().endswith(("dict", "list", "set", "local"))
 
 
 _UNKNOWN_CODE = ast.Constant(...)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar, cast
@@ -11,6 +12,7 @@ from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
 from ..syntax import SCOPES, FunctionNode, dotted, last_name, targets_in
 
+_OWN_ATTRIBUTES = re.compile(r"(?:self|cls|super\(.*?\)|type\(self\))(?:\.__class__)?\.([\w.]+)")
 _Node = TypeVar("_Node", bound=ast.AST)
 
 
@@ -90,3 +92,10 @@ def passed_on(_source: Source, function: ast.stmt | ast.expr) -> set[str]:
     nodes = [node for node in ast.walk(function) if isinstance(node, ast.Name | ast.Attribute)]
     asked = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     return {last_name(node) for node in nodes if node not in asked and isinstance(node.ctx, ast.Load)}
+
+
+@per_node
+def uses_of_self(source: Source, method: ast.stmt | ast.expr) -> list[tuple[str, ...]]:
+    """Each chain of attributes that it asks of its own object or class."""
+    chains = _OWN_ATTRIBUTES.findall(source.outline.code_of(method.lineno, method.end_lineno))
+    return [tuple(text.split(".")) for text in dict.fromkeys(chains)]

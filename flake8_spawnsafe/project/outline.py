@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -111,6 +112,7 @@ class Statement:
 
 class Outline:
     def __init__(self, text: str) -> None:
+        self._text = text
         self.imports: dict[str, list[Imported]] = {}
         """By the name that is bound, from any scope."""
         self.stars: list[str] = []
@@ -152,6 +154,14 @@ class Outline:
     @cached_property
     def word_counts(self) -> Counter[str]:
         return Counter(_WORD.findall(self.code))
+
+    @cached_property
+    def words_in_definitions(self) -> set[str]:
+        """An f-string may name anything, so this asks the text as it was written."""
+        lines = self._text.split("\n")
+        chosen = (s for s in self.statements if s.is_definition or _DEFINITION.search(s.code) or "lambda" in s.code)
+        spans = (lines[statement.line - 1 : statement.line + statement.code.count("\n")] for statement in chosen)
+        return set(_WORD.findall(" ".join(chain(*spans))))
 
     @cached_property
     def packages(self) -> list[str]:

@@ -16,12 +16,12 @@ from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT
 from ...index.questions import attributes_named, free_names, may_name, passed_on
-from ...syntax import FunctionNode, find
+from ...syntax import FunctionNode, find, unmangle
 from .. import assumptions
 from ..spawn.boundaries import Boundaries
 from ..spawn.global_writes import GlobalWrites
-from ..spawn.reimport import Reimport
 from ..state.arguments import Arguments
+from ..state.frames import Frame
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
@@ -47,15 +47,14 @@ _GIVEN = 3
 
 
 class Demand:
-    def __init__(
-        self, vm: Machine, leads: Leads, writes: GlobalWrites, boundaries: Boundaries, reimport: Reimport
-    ) -> None:
+    def __init__(self, vm: Machine, leads: Leads, writes: GlobalWrites, boundaries: Boundaries) -> None:
         self._vm = vm
         self._leads = leads
         self._writes = writes
-        self._reimport = reimport
         self._owners = boundaries.owners
         self.needed: set[ast.AST] = set()
+        self.least = Product.HAZARDS
+        """What is worth a call. Where workers may lack the parent's state, all their code matters."""
         self.skipped_at_import: set[ast.AST] = set()
         self._skipped: dict[ast.AST, SkippedCall] = {}
         self._behind: dict[ast.AST, dict[Skip, None]] = {}
@@ -65,15 +64,36 @@ class Demand:
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         vm, caller = self._vm, self._vm.frame
-        if function.module is vm.main or caller.follows_all or caller.is_catalogue or function.node in self.needed:
+        if (
+            function.module is vm.main
+            or caller.follows_all
+            or caller.is_catalogue
+            or self.is_needed(function, arguments)
+        ):
             return True
         if caller.is_needed and (
-            _is_short(function) or self._record(function, arguments).may_shape_a_value(self._least())
+            _is_short(function) or self._record(function, arguments).may_shape_a_value(self.least)
         ):
             return True
         if self.may_reach_workers(function, arguments):
             return caller.module is not vm.main or self._takes_part(function, arguments)
-        return self._touches_globals(function) and not (vm.in_test and caller.module is vm.main and function.owner)
+        # Outside a script, only what the file itself sets up can be reported.
+        is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
+        return is_own_doing and self._touches_globals(function)
+
+    def is_needed(self, function: Function, arguments: Arguments) -> bool:
+        """A dataset is nearly always sent, so its constructor is not worth the round that would show it."""
+        if function.node in self.needed:
+            return True
+        if self._vm.in_test or not function.qualname.endswith(".__init__") or function.module.is_main:
+            return False
+        receivers = [value for value in arguments.get(0) if isinstance(value, Instance) and value.role == "dataset"]
+        return bool(receivers) and self._record(function, arguments).may_shape_a_value(self.least)
+
+    def unseen(self, instance: Instance, name: str) -> Values:
+        calls = (self._skipped[skip.function] for skip in _skips_in(instance.note(Note.SKIPPED_CALLS)))
+        skips = tuple([Skip(call.function.node, name) for call in calls if call.may_set(name)])
+        return (Unknown(skipped=skips),) if skips else ()
 
     def should_decorate(self, statement: FunctionNode) -> bool:
         """Always, but for the helpers inside a test, which are many and seldom lead to workers."""
@@ -84,24 +104,25 @@ class Demand:
 
     def may_reach_workers(self, function: Function, arguments: Arguments) -> bool:
         """By its own code, or by what it is given. Of its own object it may use only the attributes that it names."""
-        receivers = arguments.get(0) if function.owner else ()
-        if self._leads.is_leading_code(function, receivers):
+        leads = self._leads
+        if leads.relevance_of(function) & WORKERS:
             return True
-        if function.qualname.endswith("__") and function.owner and self._has_leading_class(receivers):
+        receivers = arguments.get(0) if function.owner else ()
+        if function.qualname.endswith(".__init__") and self._has_leading_class(receivers):
             return True  # It prepares what the other methods use.
-        given = (
-            value
-            for values in (*arguments.all(), *function.captured().values())
-            if values is not receivers
-            for value in values
-        )
-        leads = [value for value in given if self._leads.is_lead(value) and not self._is_mere_loader(value)]
-        if not leads:
-            return False
-        # Studying the arguments may have brought new names.
-        is_used = any(map(self._leads.is_direct, leads)) or self._leads.is_leading_code(function)
+        name = unmangle(function.qualname.rpartition(".")[2])
+        if any(name in leads.names_of(receiver) for receiver in receivers):
+            return True
+        others = (values for values in (*arguments.all(), *function.captured().values()) if values is not receivers)
+        given = [value for value in chain(*others) if leads.is_lead(value) and not self._is_mere_loader(value)]
+        if any(map(leads.is_direct, given)) or leads.is_asked_by(function, given):
+            return True
+        if self._makers and self._is_given_a_maker(function, arguments):
+            return True
+        if name.endswith("__") and leads.is_asked_by(function, receivers):
+            return True
         parameters = (parameter.arg for parameter in find(function.node.args, ast.arg) if parameter.arg != "self")
-        return is_used or not passed_on(*function.site).isdisjoint(parameters)
+        return bool(given) and not passed_on(*function.site).isdisjoint(parameters)
 
     def skip(self, function: Function, arguments: Arguments) -> Values:
         """Mark the call's arguments, and give its marked result."""
@@ -120,7 +141,6 @@ class Demand:
             self.skipped_at_import.add(function.node)
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
             self._makers.setdefault(name, set()).add(function.node)
-            self._leads.names.add(name)
         for value in given:
             if isinstance(value, Instance | Unknown):
                 vm.observer.escaped(value, depth=0)
@@ -136,9 +156,8 @@ class Demand:
             if self._skipped[skip.function].may_set(skip.attribute)
         )
 
-    def require_for_sending(self, values: Values) -> None:
+    def require_for_sending(self, values: Values, least: Product) -> None:
         """Only the calls that may make, or pass on, something that a worker could fail on."""
-        least = self._least()
         decided: dict[Skip, bool] = {}
         for skip in dict.fromkeys(
             _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain)
@@ -193,11 +212,6 @@ class Demand:
                 self.needed.add(skip.function)
         return decided[skip]
 
-    def _least(self) -> Product:
-        """Where workers may lack the parent's state, all their code matters, and not only what fails to pickle."""
-        may_lack_state = self._writes.has_parent_writes or self._reimport.has_unshared_state
-        return Product.OBJECTS if may_lack_state else Product.HAZARDS
-
     def _is_mere_loader(self, value: Value) -> bool:
         """A callee is taken to iterate a loader. Only at import does it matter whether it really does."""
         return (
@@ -206,6 +220,12 @@ class Demand:
             and self._owners[value].loader
             and not self._vm.importing
         )
+
+    def _is_given_a_maker(self, function: Function, arguments: Arguments) -> bool:
+        """Whether it asks the result of a skipped call for a method that starts workers."""
+        behind = {skip.function for skip in _skips_in(chain(*arguments.all())) if skip.attribute == RESULT}
+        asked = attributes_named(*function.site) & self._makers.keys() if behind else ()
+        return any(not behind.isdisjoint(self._makers[name]) for name in asked)
 
     def _has_leading_class(self, receivers: Values) -> bool:
         classes = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)
@@ -273,3 +293,7 @@ def _is_short(function: Function) -> bool:
     """Such a function costs less to run than to study, and often decides which way its caller goes."""
     node = function.node
     return not isinstance(node, FunctionNode) or (len(node.body) <= 2 and isinstance(node.body[-1], ast.Return))
+
+
+def _is_near_the_checked_file(frame: Frame) -> bool:
+    return frame.module.is_main or (frame.caller is not None and frame.caller.module.is_main)

@@ -28,21 +28,29 @@ from .watcher import Watcher
 
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
+    """Begins with the cheapest assumptions, and begins again whenever one of them turns out to matter."""
     needed: set[ast.AST] = set()
-    child_does_the_same = not Facts(source, pythons).is_script
+    child_does_the_same, is_precise = not Facts(source, pythons).is_script, False
     rounds_left = limits.ROUNDS
     while True:
         vm = Machine(survey, Facts(source, pythons))
-        vm.child_does_the_same = child_does_the_same
+        vm.child_does_the_same, vm.is_precise = child_does_the_same, is_precise
         exploration = _Exploration(vm, needed)
         try:
             exploration.run_within_limits()
         except ProcessesDiffer:
             child_does_the_same = False
             continue
+        except _NeedsPrecision:
+            is_precise = True
+            continue
         rounds_left -= 1
         if not (rounds_left and exploration.lacks_an_import_time_call()):
             return vm.facts
+
+
+class _NeedsPrecision(Exception):
+    """There is a finding, which may lie on a path that the program cannot take."""
 
 
 class _Exploration:
@@ -85,6 +93,7 @@ class _Exploration:
             self._run_workers()
         if self._entries.wanted & DATASETS:
             self._refine(partial(latent.check_globals, vm, self._coverage))
+        self._check_precision()
         citations.locate_imports(vm, tree)
 
     def _run_as_script(self, tree: ast.Module) -> None:
@@ -131,6 +140,11 @@ class _Exploration:
             self._watcher.child.receive(delivery)
         while boundaries.sent:
             self._coverage.record_judged(boundaries.sent.pop())
+        self._check_precision()
+
+    def _check_precision(self) -> None:
+        if self._vm.has_merged_paths and self._vm.facts.may_give_findings():
+            raise _NeedsPrecision
 
     def _refine(self, run: Callable[[], None], keeps_heap: bool = False) -> None:
         """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""

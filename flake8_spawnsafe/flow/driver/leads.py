@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...index.gate import DATASETS, GLOBALS, WORKERS
-from ...index.questions import attributes_named, passed_on
+from ...index.questions import attributes_named, uses_of_self
 from ...syntax import unmangle
+from ..python import classes
 from ..spawn.boundaries import Boundaries
-from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     Class,
@@ -24,6 +25,7 @@ from ..state.values import (
     parts_of,
 )
 
+_NO_NAMES: set[str] = set()
 _IMPLICIT = ("__call__", "__iter__", "__enter__", "__aenter__", "__next__")
 
 
@@ -31,94 +33,94 @@ class Leads:
     def __init__(self, vm: Machine, boundaries: Boundaries) -> None:
         self._vm = vm
         self._owners = boundaries.owners
-        self.names: set[str] = set()
-        """Of the methods and attributes that lead to workers. Code that asks for one of them may start some."""
-        self._indirect_names: set[str] = set()
-        """Of the attributes whose values have such attributes."""
-        self._holders: set[Instance | Class] = set()
-        """The objects and classes that have such an attribute."""
-        self._start_unasked: set[Class] = set()
-        """The classes whose special methods lead to workers."""
-        self._studied: dict[Class, int] = {}
-        """How many names were known when each class was last looked through."""
+        self._names: dict[Instance | Class, set[str]] = {}
+        """For each object and class, the attributes that lead to workers: its own, and those of what it holds."""
+        self._holding: dict[Instance | Class, set[str]] = {}
+        """For each, the attributes in which it holds something that has such attributes."""
+        self._own_methods: dict[tuple[Class, int], set[str]] = {}
+        self.global_names: set[str] = set()
+        """Those of objects that any code may get at."""
 
     def relevance_of(self, definition: Function | Class) -> int:
         return self._vm.gate.of_node(*definition.site)
 
-    def is_lead(self, value: Value, depth: int = 2) -> bool:
+    def is_lead(self, value: Value) -> bool:
         """True for a pool, loader or context, for code that starts workers, and for whatever holds one of these."""
+        return not isinstance(value, Const | Unknown) and (bool(self.names_of(value)) or self.is_direct(value))
+
+    def is_direct(self, value: Value, depth: int = 2) -> bool:
+        """True for a lead that may start workers although none of its names is asked for."""
         if isinstance(value, Const | Unknown):
             return False
-        if isinstance(value, Instance):
-            if value in self._owners or value in self._holders:
-                return True
-            if isinstance(value.cls, Class):
-                return self.is_lead(value.cls, depth)
-            return depth > 0 and any(self.is_lead(part, depth - 1) for part in parts_of(value))
-        if isinstance(value, Class):
-            self._study(value)
-            return value in self._holders
+        if isinstance(value, Instance) and (value in self._owners or isinstance(value.cls, Library)):
+            return value in self._owners or (depth > 0 and any(self.is_direct(v, depth - 1) for v in parts_of(value)))
+        if isinstance(value, Instance | Class):
+            return bool(value.entry and value.entry.workers) or not self.names_of(value).isdisjoint(_IMPLICIT)
         if isinstance(value, Function):
             captured = chain(*value.captured().values()) if depth and value.is_wrapper else ()
-            return self.is_leading_code(value) or any(self.is_lead(inner, depth - 1) for inner in captured)
+            return bool(self.relevance_of(value) & WORKERS) or any(self.is_direct(v, depth - 1) for v in captured)
         if isinstance(value, Method):
-            return self.is_lead(value.function)
+            return self.is_direct(value.function, depth) or unmangle(value.attribute) in self.names_of(value.receiver)
         if isinstance(value, Descriptor):
-            return any(map(self.is_lead, value.getter))
+            return any(self.is_direct(function, depth) for function in value.getter)
         return isinstance(value, Library) and bool(self._vm.gate.of_library(value.name) & WORKERS)
 
-    def is_leading_code(self, function: Function, receivers: Values = ()) -> bool:
-        """True if the function mentions what starts workers, or asks for an attribute that leads to them."""
-        if self.relevance_of(function) & WORKERS:
-            return True
-        for receiver in receivers:
-            cls = receiver.cls if isinstance(receiver, Instance) else receiver
-            if isinstance(cls, Class):
-                self._study(cls)
-        asked = attributes_named(*function.site) if self.names else set()
-        if not self.names.isdisjoint(asked):
-            return True
-        held = self._indirect_names & asked
-        return bool(held) and not held.isdisjoint(passed_on(*function.site))
+    def names_of(self, value: Value, depth: int = 1) -> set[str]:
+        """The attributes that lead to workers from the value."""
+        if isinstance(value, Class):
+            return self._of_class(value)
+        if not isinstance(value, Instance):
+            return _NO_NAMES
+        held = self._names.get(value, _NO_NAMES)
+        if isinstance(value.cls, Library):
+            return held.union(*(self.names_of(part, depth - 1) for part in parts_of(value))) if depth else held
+        return (
+            self._with_callers(value.cls, held | self._of_class(value.cls), self._holding.get(value, _NO_NAMES))
+            if held
+            else self._of_class(value.cls)
+        )
 
-    def is_on_the_way(self, function: Function, arguments: Arguments) -> bool:
-        """True if the function's own code starts workers, or it is given something that does so when it is used."""
-        return bool(self.relevance_of(function) & WORKERS) or any(map(self.is_direct, chain(*arguments.all())))
-
-    def is_direct(self, value: Value) -> bool:
-        """True for a lead that may start workers although no attribute in `names` is asked of it."""
-        if not isinstance(value, Instance | Class):
-            return not isinstance(value, Const | Unknown) and self.is_lead(value)
-        cls = value.cls if isinstance(value, Instance) else value
-        if isinstance(cls, Class):
-            return value in self._owners or (self.is_lead(cls) and cls in self._start_unasked)
-        return isinstance(value, Instance) and (value in self._owners or self.is_lead(value, 1))
+    def is_asked_by(self, function: Function, given: Iterable[Value]) -> bool:
+        """True if the function asks for an attribute that leads to workers from what it is given, or from a global."""
+        names = self.global_names.union(*map(self.names_of, given))
+        return bool(names) and not names.isdisjoint(attributes_named(*function.site))
 
     def record_store(self, owner: Instance | Class, name: str, values: Values) -> None:
         for value in values:
-            if not isinstance(value, Const | Unknown) and self.is_lead(value):
-                self._holders.add(owner)
-                (self.names if self.is_direct(value) else self._indirect_names).add(unmangle(name))
+            if isinstance(value, Const | Unknown):
+                continue
+            inner, is_direct = self.names_of(value).difference(_IMPLICIT), self.is_direct(value)
+            if inner or is_direct:
+                names = self._names.setdefault(owner, set())
+                names.update(inner, [unmangle(name)] if is_direct else ())
+                self._holding.setdefault(owner, set()).add(unmangle(name))
+                self.global_names.update(names if owner.attrs.place and isinstance(owner, Instance) else ())
 
-    def _study(self, cls: Class) -> None:
-        """Learn which of the class's members lead to workers, by themselves or through others."""
-        if self._studied.get(cls) == len(self.names):
-            return
-        self._studied[cls] = len(self.names)
-        if cls.entry and cls.entry.workers:
-            self._holders.add(cls)
-            self._start_unasked.add(cls)
-        if not (self.names or self.relevance_of(cls) & ~(DATASETS | GLOBALS)):
-            return
-        pending = [
-            (str(name), values)
-            for base in cls.mro
-            if isinstance(base, Class)
-            for name, values in base.attrs.slots.items()
-        ]
-        while found := [member for member in pending if any(self.is_lead(value, 1) for value in member[1])]:
-            self._holders.add(cls)
-            self._start_unasked.update(cls for name, _ in found if name in _IMPLICIT)
-            self.names.update(unmangle(name) for name, _ in found if not name.endswith("__"))
-            self._studied[cls] = len(self.names)
-            pending = [member for member in pending if member not in found]
+    def _of_class(self, cls: Class) -> set[str]:
+        if cls not in self._names:
+            names = self._names[cls] = set[str]()
+            if self.relevance_of(cls) & ~(DATASETS | GLOBALS):
+                for name, values in _members(cls):
+                    self.record_store(cls, name, values)
+                names.update(self._with_callers(cls, names, self._holding.get(cls, _NO_NAMES)))
+        return self._names[cls]
+
+    def _with_callers(self, cls: Class, names: set[str], holding: set[str]) -> set[str]:
+        """With the methods that use one of these names through `self`, or pass on an attribute that holds one."""
+        key = cls, hash((frozenset(names), frozenset(holding)))
+        if key not in self._own_methods:
+            found = self._own_methods[key] = set(names)
+            pending = {unmangle(name): uses_of_self(*method.site) for name, method in classes.methods_of(cls)}
+            while callers := [name for name, uses in pending.items() if _leads_on(uses, found, holding)]:
+                found.update(name for name in callers if not name.endswith("__") or name in _IMPLICIT)
+                pending = {name: uses for name, uses in pending.items() if name not in callers}
+        return self._own_methods[key]
+
+
+def _leads_on(uses: list[tuple[str, ...]], names: set[str], holding: set[str]) -> bool:
+    return any(use[0] in names or (use[0] in holding and (len(use) == 1 or not names.isdisjoint(use))) for use in uses)
+
+
+def _members(cls: Class) -> Iterator[tuple[str, Values]]:
+    tables = (base.attrs.slots for base in cls.mro if isinstance(base, Class))
+    return ((str(name), values) for slots in tables for name, values in list(slots.items()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,7 +17,24 @@ from ..state.frames import Frame
 from ..state.heap import Mark
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import Class, Const, Function, Instance, Method, Note, Unknown, Value, Values, Write, is_suspect
+from ..state.values import (
+    UNKNOWN,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Library,
+    Marker,
+    Method,
+    Note,
+    Unknown,
+    Value,
+    Values,
+    Write,
+    is_suspect,
+    parts_of,
+    union,
+)
 from .leads import Leads
 
 
@@ -65,7 +82,8 @@ class Repeats:
         ):
             return None
         is_eventful = function.node in self._eventful or self._leads.relevance_of(function) & WORKERS
-        if not is_eventful and function.node not in self._costly:
+        is_long = (function.node.end_lineno or 0) - function.node.lineno >= limits.REPEATED_STEPS
+        if not (is_eventful or is_long or function.node in self._costly):
             return None
         context = function.node, self._writes.fingerprint(), start_methods.chosen(vm), tuple(arguments.keywords)
         given = [*arguments.all(), *function.captured().values()]
@@ -96,9 +114,10 @@ class Repeats:
         stored = [table.slots.get(key, ()) for table, keys in changes for key in keys if not isinstance(key, Note)]
         # A skipped call that has made such a thing would be needed again, at the cost of a round.
         if not any(map(self._leads.is_lead, chain(result, *stored))) and not any(map(_is_made_by_the_project, result)):
-            is_all = not stored and all(isinstance(value, Unknown) for value in result)
+            is_all = not stored and _is_data(result, depth=3)
+            known = tuple(value if isinstance(value, Unknown) else UNKNOWN for value in result)
             self.done[shape] = Outcome(
-                result if is_all else (), self._writes.by_parent(), self._boundaries.events - start.events
+                union(known) if is_all else (), self._writes.by_parent(), self._boundaries.events - start.events
             )
 
 
@@ -112,13 +131,15 @@ def _shape_of(value: Value, depth: int, is_exact: bool) -> Hashable:
         return value.site
     if isinstance(value, Method):
         return _shape((value.function, value.receiver), depth, is_exact)
+    if isinstance(value, Unknown) and not is_exact:
+        return value.truth
     if not isinstance(value, Instance):
         return value
     if value.built or (is_exact and (value.hazard or not depth)):
         return value
     cls = _shape_of(value.cls, depth, is_exact)
     if not depth:
-        return cls
+        return cls, is_suspect(value, depth=1)
     slots = chain(value.attrs.slots.items(), value.items.slots.items() if value.items else ())
     parts = tuple([(key, _shape(values, depth - 1, is_exact)) for key, values in slots])
     return cls, parts, is_exact and value.note(Note.SKIPPED_CALLS)
@@ -128,3 +149,19 @@ def _is_made_by_the_project(value: Value) -> bool:
     return isinstance(value.cls if isinstance(value, Instance) else value, Function | Class | Method) or is_suspect(
         value
     )
+
+
+def _is_data(values: Iterable[Value], depth: int) -> bool:
+    """Whether they are unknown, or built-in containers of what is unknown or constant."""
+    for value in values:
+        is_container = (
+            isinstance(value, Instance) and value.items and not value.entry and isinstance(value.cls, Library)
+        )
+        parts = (
+            (part for part in parts_of(value) if not isinstance(part, Const | Marker))
+            if isinstance(value, Instance)
+            else ()
+        )
+        if not (isinstance(value, Unknown) or (is_container and depth and _is_data(parts, depth - 1))):
+            return False
+    return True

@@ -23,7 +23,6 @@ from ..state.values import (
     Module,
     Unknown,
     Value,
-    is_suspect,
     parts_of,
 )
 
@@ -37,6 +36,7 @@ class SkippedCall:
         self._given: dict[Value, None] = {}
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
+        self._attributes: set[str] | None = None
 
     def add(self, arguments: Arguments) -> None:
         for value in chain(*arguments.all(), *self.function.captured().values()):
@@ -45,10 +45,14 @@ class SkippedCall:
                 cls = value.cls if isinstance(value, Instance) else value
                 if isinstance(cls, Class) and cls not in self._classes:
                     self._classes[cls] = None
-                    self._answers.clear()
+                    self._answers, self._attributes = {}, None
 
     def may_set(self, attribute: str) -> bool:
-        return attribute == RESULT or self._ask(attribute).is_possible
+        if attribute == RESULT:
+            return True
+        if self._attributes is None:
+            self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
+        return bool(self._attributes if attribute == ANY_ATTRIBUTE else self._attributes & {attribute, ANY_ATTRIBUTE})
 
     def passes_on(self, attribute: str) -> bool:
         """Whether that attribute, or the result, may come from an argument."""
@@ -68,10 +72,8 @@ class SkippedCall:
         return self._ask(RESULT).product is Product.HAZARDS
 
     def may_shape_a_value(self, least: Product) -> bool:
-        """Through its result or its arguments. It may also be the call that clears a handle."""
-        if self.may_give(RESULT, least) or self.may_give(ANY_ATTRIBUTE, least):
-            return True
-        return self.may_set(ANY_ATTRIBUTE) and any(map(is_suspect, self._given))
+        """Through its result or its arguments."""
+        return self.may_give(RESULT, least) or self.may_give(ANY_ATTRIBUTE, least)
 
     def _may_come_from_outside(self, answer: Answer) -> bool:
         return answer.has_parameters or (answer.is_possible and bool(self.function.captured()))

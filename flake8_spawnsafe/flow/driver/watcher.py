@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable
 from itertools import chain
 
 from ...catalog.schema import Entry
-from ...index.gate import DATASETS
+from ...index.gate import DATASETS, WORKERS
+from ...index.origins import Product
 from ...project.outline import Imported
 from ...project.sources import Source
 from ...syntax import FunctionNode
@@ -43,7 +44,7 @@ class Watcher(Observer):
         self.child = Child(vm, self.writes, self.reimport, self.environment)
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
-        self.demand = Demand(vm, self.leads, self.writes, self.boundaries, self.reimport)
+        self.demand = Demand(vm, self.leads, self.writes, self.boundaries)
         self.repeats = Repeats(vm, self.leads, self.writes, self.boundaries)
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
@@ -68,9 +69,11 @@ class Watcher(Observer):
     def entered(self, frame: Frame, arguments: Arguments) -> None:
         function, caller = frame.function, self._vm.frame
         assert function is not None
-        frame.is_needed = function.node in self.demand.needed or (caller.is_needed and not function.module.is_main)
-        is_free = function.module.is_main or self._vm.phase is Phase.WORKER
-        frame.is_detour = not (is_free or self.leads.is_on_the_way(function, arguments))
+        frame.is_needed = self.demand.is_needed(function, arguments) or (
+            caller.is_needed and not function.module.is_main
+        )
+        is_on_the_way = function.module.is_main or self.leads.relevance_of(function) & WORKERS
+        frame.is_detour = not (is_on_the_way or any(map(self.leads.is_direct, chain(*arguments.all()))))
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
@@ -85,8 +88,14 @@ class Watcher(Observer):
             for value in result if self._vm.gate.wanted_in(frame.source) & DATASETS else ():
                 latent.check(self._vm, self.coverage, value)
 
-    def sent(self, values: Values) -> None:
-        self.demand.require_for_sending(values)
+    def sent(self, values: Values, work: Values = ()) -> None:
+        may_lack_state = self.writes.may_be_missed() or self.reimport.has_unshared_state
+        self.demand.least = Product.OBJECTS if may_lack_state else Product.HAZARDS
+        self.demand.require_for_sending(values, self.demand.least)
+        self.demand.require_for_sending(work, Product.OBJECTS)
+
+    def unseen(self, instance: Instance, name: str) -> Values:
+        return self.demand.unseen(instance, name)
 
     def required(self, values: Values) -> None:
         self.demand.require(values)

@@ -51,6 +51,12 @@ class UnknownPart(NamedTuple):
     path: Path
     value: Unknown
 
+    @property
+    def is_the_work(self) -> bool:
+        """The dataset or the function itself, and not something that it holds or is given."""
+        links = self.path
+        return not links or (len(links) == 1 and not links[0].is_own and links[0].accessor.startswith("."))
+
 
 class Pickler:
     def __init__(self, vm: Machine, handed: Site, library: str = "pickle", is_next_round: bool = False) -> None:

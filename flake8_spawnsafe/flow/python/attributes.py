@@ -50,7 +50,7 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     if isinstance(owner, Instance):
         found = of_instance(vm, owner, name)
         if owner.note(Note.SKIPPED_CALLS) and not (found and isinstance(found[0], Method)):
-            return union(found, owner.skipped_writes_to(name))
+            found = union(found, vm.observer.unseen(owner, name)) if found else vm.observer.unseen(owner, name)
         return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
         if owner.skipped:

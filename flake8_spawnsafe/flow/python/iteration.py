@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ... import limits
@@ -17,6 +18,7 @@ from ..state.values import (
     Const,
     Instance,
     Note,
+    Unknown,
     Value,
     Values,
     constant,
@@ -69,7 +71,8 @@ def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tu
     )
     known = items.known
     position = 0
-    if len(known) <= most and len(set(known)) == len(known):
+    is_plain = len(known) > 1 and not (vm.heap.cautious or are_filtered or vm.frame.follows_all) and _are_plain(known)
+    if len(known) <= most and len(set(known)) == len(known) and (not is_plain or vm.keeps_paths_apart()):
         while position < len(known) and not vm.budget.is_spent:
             yield known[position], True
             position += 1
@@ -79,6 +82,18 @@ def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tu
         yield from (((cls,), False) for cls in remaining)
     elif remaining:
         yield remaining, False
+
+
+def _are_plain(items: list[Values]) -> bool:
+    """Whether one round over all of them together loses none: too many constants would become unknown."""
+    values = list(chain(*items))
+    return len(values) <= limits.CONSTANTS and all(map(_is_plain, values))
+
+
+def _is_plain(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return value.role == "opaque" and not (value.hazard or value.built)
+    return isinstance(value, Const | Unknown)
 
 
 def unpack(vm: Machine, values: Values, targets: list[ast.expr]) -> list[Values]:

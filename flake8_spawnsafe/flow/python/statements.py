@@ -72,6 +72,8 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
     may_split = frame.splits < limits.STATE_SPLITS and not vm.budget.is_spent
     last = min(repeats_until(frame.source, block, position), end - 1) if may_split else position
 
+    last = last if last == position or vm.keeps_paths_apart() else position
+
     def arm(body: list[ast.stmt]) -> None:
         execute_block(vm, body)
         execute_block(vm, block, position + 1, last + 1)

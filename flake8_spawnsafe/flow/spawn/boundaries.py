@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import NamedTuple
 
+from ... import limits
 from ...catalog.schema import Entry, Workers
 from .. import assumptions
 from ..facts import Boundary, Crossing, Site
@@ -22,6 +23,7 @@ from ..state.values import (
     ANYTHING,
     NONE,
     TRUE,
+    Class,
     Function,
     Instance,
     Library,
@@ -127,14 +129,15 @@ class Boundaries:
 
     def watch_round(self) -> Callable[[], bool]:
         """The result tells whether workers were started since, and might be sent something else the next time."""
-        earlier, events = len(self._starts), self.events
+        earlier, events, steps_left = len(self._starts), self.events, self._vm.budget.left
         changes, mark = self._environment.changes, self._vm.heap.mark()
 
         def may_differ() -> bool:
             if self.events == events:
                 return False
             starts = dict(self._starts[earlier:])
-            if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values())):
+            is_short = steps_left - self._vm.budget.left < limits.SHORT_ROUND_STEPS
+            if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values()), is_short):
                 return True
             return any(self._fails_anew(*start) for start in starts.items())
 
@@ -172,7 +175,9 @@ class Boundaries:
             sent |= self._dump(pickler, task.tasks[:1], variables)
         # Of a task only the function is worth a closer look: data that cannot be pickled fails under fork too.
         if not task or task.runs:
-            vm.observer.sent(tuple(pickler.unseen))
+            vm.observer.sent(
+                tuple(pickler.unseen), tuple(part.value for part in pickler.unknown_parts if part.is_the_work)
+            )
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
@@ -191,16 +196,18 @@ class Boundaries:
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
 
-    def _replaces_a_value(self, mark: Mark, sent: list[Pickler]) -> bool:
-        """Whether a variable that had a known value now holds code or an object that has not been sent."""
+    def _replaces_a_value(self, mark: Mark, sent: list[Pickler], is_short: bool) -> bool:
+        """Whether a variable that held code, or something that was sent, now holds what has not been."""
         for table, keys in self._vm.heap.before(mark).items():
             for key, before in keys.items():
-                if before and not isinstance(key, Note) and not all(isinstance(old, Unknown) for old in before):
+                if before and any(
+                    isinstance(old, Function | Library) or any(p.has_seen(old) for p in sent) for old in before
+                ):
                     new = (
                         value for value in table.slots.get(key, ()) if value not in before and value not in self.owners
                     )
                     unsent = (value for value in new if not any(pickler.has_seen(value) for pickler in sent))
-                    if any(_may_take_the_place(value, before) for value in unsent):
+                    if any(is_suspect(value, 3) or (is_short and _may_be_code(value, before)) for value in unsent):
                         return True
         return False
 
@@ -231,8 +238,10 @@ class Boundaries:
 
     def _is_enabled(self, workers: Workers, variables: Slots) -> bool:
         values = library_expressions.evaluate(self._vm, workers.enabled, variables)
-        self._vm.observer.required(values)
-        return conditions.truth(self._vm, values) is not False
+        outcome = conditions.truth(self._vm, values)
+        if outcome is None and any(getattr(value, "skipped", ()) for value in values) and self._vm.keeps_paths_apart():
+            self._vm.observer.required(values)
+        return outcome is not False
 
     def _methods(self, owner: Instance, workers: Workers, variables: Slots) -> Values:
         context = library_expressions.evaluate(self._vm, workers.context, variables)
@@ -271,7 +280,7 @@ def _workers_of(instance: Instance) -> Workers | None:
     return instance.entry.workers if instance.entry and instance.built else None
 
 
-def _may_take_the_place(value: Value, before: Values) -> bool:
+def _may_be_code(value: Value, before: Values) -> bool:
     if isinstance(value, Unknown):
         return bool(value.skipped) and any(isinstance(old, Function | Library) for old in before)
-    return isinstance(value, Function | Method) or is_suspect(value, depth=3)
+    return isinstance(value.cls if isinstance(value, Instance) else value, Function | Method | Class)

@@ -37,7 +37,7 @@ class Child:
         side_effects.run_catalogued_effects(vm)
         lost = dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
         work = (
-            delivery.boundary.handed[0],
+            delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.runs,
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
@@ -75,7 +75,9 @@ class Child:
                 variables = {name: unpickler.load(values) for name, values in delivery.variables.items()}
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 for text in delivery.runs:
-                    library_expressions.evaluate(vm, text, variables)
+                    with vm.with_new_budget():
+                        vm.budget.begin_detour(shares=2)
+                        library_expressions.evaluate(vm, text, variables)
         finally:
             vm.frame, vm.phase, vm.in_script = outer
 

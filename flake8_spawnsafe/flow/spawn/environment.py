@@ -76,6 +76,6 @@ class Environment:
 
 
 def _is_same(write: Write, other: Write) -> bool:
-    if write is other or constants(write.values + other.values):
+    if write is other or (len(write.values) == 1 and constants(write.values + other.values)):
         return write.values == other.values
     return write.site == other.site and not assumptions.assigns_a_variable(write.site.node)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import cast
 
 from ... import limits
@@ -11,7 +11,7 @@ from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
 from ..state.machine import Machine, Phase
-from ..state.places import Globals, Member, Place, Slot
+from ..state.places import Globals, LibraryState, Member, Place, Slot
 from ..state.values import Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
@@ -35,9 +35,20 @@ class GlobalWrites:
         slots = self._by_parent.slots.items()
         return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
 
-    @property
-    def has_parent_writes(self) -> bool:
-        return any(cast(Slot, slot)[0] != LATE_IMPORTS for slot in self._by_parent.slots)
+    def may_be_missed(self) -> bool:
+        """Whether the parent has set a global that some function may read."""
+        slots = cast("Iterable[Slot]", self._by_parent.slots)
+        return any(
+            self.may_be_read(slot) and not isinstance(slot[0], LibraryState)
+            for slot in slots
+            if slot[0] != LATE_IMPORTS
+        )
+
+    def may_be_read(self, slot: Slot) -> bool:
+        """Most variables under a main guard are named by no function."""
+        place, key = slot
+        is_own_variable = place == self._vm.main.attrs.place and isinstance(key, str)
+        return not is_own_variable or self._vm.gate.is_named_in_a_definition(self._vm.facts.source, str(key))
 
     def has_writes_in(self, source: Source) -> bool:
         """Whether that file has set a global on the present path."""

@@ -36,7 +36,7 @@ from .singletons import ITEMS
 def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
     """What the parent has set, and importing does not."""
     for slot, by_parent in delivery.parent_writes.items():
-        if sets_environment and slot in writes.from_environment:
+        if not writes.may_be_read(slot) or (sets_environment and slot in writes.from_environment):
             continue
         by_import = writes.by_import.get(slot, [])
         if by_import and isinstance(slot[0], LibraryState) and slot[0].kind == "set-up":

@@ -21,8 +21,7 @@ def record(vm: Machine, boundary: Boundary, parts: Iterable[UnknownPart]) -> Non
 
 def _why(part: UnknownPart) -> str:
     """Empty for what is nearly always plain data: numbers, paths and arrays that an object or an argument holds."""
-    reason, links = part.value.reason, part.path
-    is_the_work = not links or (len(links) == 1 and not links[0].is_own and links[0].accessor.startswith("."))
+    reason, is_the_work = part.value.reason, part.is_the_work
     if reason.text and (is_the_work or not reason.is_parameter):
         return reason.text
     return "it is computed in a way that the analysis does not model" if is_the_work else ""

@@ -24,11 +24,11 @@ class Budget:
     def is_spent(self) -> bool:
         return self.left <= self.reserve
 
-    def begin_detour(self) -> None:
+    def begin_detour(self, shares: int = 1) -> None:
         """A call that is not known to start workers gets only a share, so that it cannot starve one that does."""
-        self.reserve = self.reserve or max(self.left - limits.STEPS // limits.DETOURS, 0)
+        self.reserve = self.reserve or max(self.left - shares * limits.STEPS // limits.DETOURS, 0)
 
     @property
     def is_spent_on_the_checked_file(self) -> bool:
         """Then the file is at fault itself, and not what it calls."""
-        return self.is_spent and self.own_steps > limits.STEPS // 2
+        return self.left <= 0 and self.own_steps > limits.STEPS // 2

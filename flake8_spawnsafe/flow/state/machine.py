@@ -68,6 +68,10 @@ class Machine:
         self.importing: ast.stmt | None = None
         """The module-level statement that is running, unless it is under the main guard."""
 
+        self.is_precise = False
+        """Otherwise some paths are merged. That can only add findings, so it is enough to show that there are none."""
+        self.has_merged_paths = False
+
         self.nesting = 0
         self.undecided = 0
         """How many tests that may go either way enclose the current statement."""
@@ -97,6 +101,10 @@ class Machine:
     @property
     def is_child(self) -> bool:
         return self.is_repeated_by_workers or self.phase is Phase.WORKER
+
+    def keeps_paths_apart(self) -> bool:
+        self.has_merged_paths = not self.is_precise
+        return self.is_precise
 
     def ask_which_process(self) -> None:
         """The program does something whose outcome differs between the parent's import and a child's."""

@@ -36,11 +36,17 @@ class Observer(Protocol):
     def left(self, frame: Frame, result: Values) -> None:
         """The call has returned."""
 
-    def sent(self, values: Values) -> None:
-        """These unknown values are pickled, so the skipped calls behind them must be run if they may make a hazard."""
+    def sent(self, values: Values, work: Values = ()) -> None:
+        """These unknown values are pickled, so the skipped calls behind them must be run if they may make a hazard.
+
+        `work` are those among them that a worker will call or index.
+        """
 
     def required(self, values: Values) -> None:
         """The outcome depends on these values, so any skipped calls behind them must be run after all."""
+
+    def unseen(self, instance: Instance, name: str) -> Values:
+        """What skipped calls may have stored in that attribute. Empty if none can have."""
 
     def asked_unknown(self, owner: Unknown, name: str) -> None:
         """An attribute of an unknown value is read."""

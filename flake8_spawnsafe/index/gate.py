@@ -151,28 +151,32 @@ class Gate:
 
     def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
         """What it calls may do the asking, as in `Trainer(Runner()).fit()`, and so may a class that it extends."""
-        wanted, asked = set(self.carried_names(heat)), set(statement.attributes)
+        wanted, asked = self.carried_names(heat), statement.attributes
+        if not asked.isdisjoint(wanted):
+            return True
         bases = tuple(f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
-        asked.update(*(callee.statement.attributes for callee in callees if callee.statement.code.startswith(bases)))
-        seen: set[_Node] = set()
-        classes = [callee for callee in callees if callee.statement.members[1]]
-        for _ in range(limits.ASKING_DEPTH):
-            if not wanted.isdisjoint(asked):
+        if any(c.statement.code.startswith(bases) and not c.statement.attributes.isdisjoint(wanted) for c in callees):
+            return True
+        askers, seen = [(callee, asked) for callee in callees], set(callees)
+        for node, asked_of_it in askers:
+            attributes = _code_of(node).attributes
+            if not attributes.isdisjoint(wanted):
                 return True
-            methods = (cls._replace(method=name) for cls in classes for name in cls.statement.members[1].keys() & asked)
-            askers = [node for node in dict.fromkeys((*callees, *methods)) if node not in seen]
-            seen.update(askers)
-            asked.update(*(_code_of(node).attributes for node in askers))
-            callees = [inner for node in askers for inner in self._callees[node] if inner.statement.is_definition]
-            classes += (callee for callee in callees if callee.statement.members[1] and callee not in seen)
-        return not wanted.isdisjoint(asked)
+            if len(askers) < limits.ASKERS:
+                methods = [
+                    node._replace(method=name) for name in sorted(node.statement.members[1].keys() & asked_of_it)
+                ]
+                further = [other for other in (*methods, *self._callees[node]) if other not in seen]
+                seen.update(further)
+                askers += ((other, attributes) for other in further)
+        return False
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
         libraries, definitions = self._references.resolve(source, names, own)
         heat = COLD
         for name in libraries:
             heat |= self._of_mention(name)
-        return heat, [_Node(*definition) for definition in definitions]
+        return heat, [_Node(*definition) for definition in sorted(definitions, key=_position)]
 
     def _of_mention(self, name: str) -> int:
         """A library's module is not hot for the sake of what is in it. As a class does, it carries the names."""
@@ -223,6 +227,10 @@ def _entry_around(catalog: Catalog, name: str) -> Entry | None:
 def _of_options(code: str) -> int:
     count, *others = LOADER_OPTIONS
     return WORKERS if count in code and any(option in code for option in others) else COLD
+
+
+def _position(definition: tuple[Source, Statement]) -> tuple[str, int]:
+    return definition[0].path, definition[1].line
 
 
 def _capped(heat: int) -> int:

@@ -19,6 +19,7 @@ from typing import NamedTuple
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
 MAIN_GUARD = re.compile(r"^if\b.*\b__name__\b", re.MULTILINE)
 _NOT_AT_IMPORT = re.compile(r"def |class |async |if\b.*\b(__name__|TYPE_CHECKING)\b")
+_LAST_STATEMENT = re.compile(r".*\n(?=[^\s)\]])", re.DOTALL)
 _STRING_OR_COMMENT = re.compile(
     r'''#.*|"""[^"\\]*+(?:(?:\\[\s\S]|"(?!""))[^"\\]*+)*+"""|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"'''
     r"""|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+'''|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'"""
@@ -234,6 +235,6 @@ def attribute_names(code: str) -> set[str]:
 
 
 def _in_definition(code: str, position: int) -> bool:
-    while position > 0 and (code[position].isspace() or code[position] in ")]" or code[position - 1] != "\n"):
-        position = code.rfind("\n", 0, position - 1) + 1
-    return _NOT_AT_IMPORT.match(code, position) is not None
+    is_top = position == 0 or (code[position - 1] == "\n" and not code[position].isspace())
+    start = None if is_top else _LAST_STATEMENT.match(code, 0, position + 1)
+    return _NOT_AT_IMPORT.match(code, position if is_top else start.end() if start else 0) is not None

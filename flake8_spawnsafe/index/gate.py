@@ -22,7 +22,7 @@ from .references import References
 if TYPE_CHECKING:
     from ..catalog.schema import Entry
 
-# Heat is a set of bits. Each one above these stands for the name of a hot method that is carried.
+# Relevance is a set of bits. Each one above these stands for the name of a hot method that is carried.
 COLD = 0
 DATASETS = 1
 WORKERS = 2
@@ -47,11 +47,11 @@ class Gate:
     def __init__(self, project: Project, references: References) -> None:
         self._project = project
         self._references = references
-        self._heat: dict[_Node, int] = {}
+        self._relevance: dict[_Node, int] = {}
         self._callees: dict[_Node, list[_Node]] = {}
-        self._library_heat: dict[str, int] = {}
-        self._mention_heat: dict[str, int] = {}
-        self._line_heat: dict[tuple[Source, int, int], int] = {}
+        self._library_relevance: dict[str, int] = {}
+        self._mention_relevance: dict[str, int] = {}
+        self._line_relevance: dict[tuple[Source, int, int], int] = {}
         self._name_bits: dict[str, int] = {}
 
     def wanted_in(self, source: Source) -> int:
@@ -60,14 +60,14 @@ class Gate:
 
     def of_file(self, source: Source) -> int:
         outline = source.outline
-        # Heat can only come in through an import, so the file's own definitions need not be told apart yet.
+        # Relevance can only come in through an import, so the file's own definitions need not be told apart yet.
         return self._of_code(source, outline.code, own=False) if outline.imports or outline.stars else COLD
 
     def of_node(self, source: Source, node: ast.stmt | ast.expr) -> int:
         key = source, node.lineno, node.end_lineno or node.lineno
-        if key not in self._line_heat:
-            self._line_heat[key] = self._of_code(source, source.outline.code_of(*key[1:]), own=True)
-        return self._line_heat[key]
+        if key not in self._line_relevance:
+            self._line_relevance[key] = self._of_code(source, source.outline.code_of(*key[1:]), own=True)
+        return self._line_relevance[key]
 
     def is_named_in_a_definition(self, source: Source, name: str) -> bool:
         """Or in a lambda, or through `globals()`."""
@@ -86,19 +86,19 @@ class Gate:
         libraries, _ = self._references.resolve(source, dotted_names(source.outline.code), own=False)
         return not library_names.isdisjoint(map(self._project.catalog.canonical, libraries))
 
-    def carried_names(self, heat: int) -> list[str]:
-        return [name for name, bit in self._name_bits.items() if heat & bit] if heat >= _FIRST_NAME else []
+    def carried_names(self, relevance: int) -> list[str]:
+        return [name for name, bit in self._name_bits.items() if relevance & bit] if relevance >= _FIRST_NAME else []
 
     def _of_code(self, source: Source, code: str, own: bool) -> int:
-        heat, callees = self._mentioned(source, dotted_names(code), own)
-        heat |= _of_options(code)
+        relevance, callees = self._mentioned(source, dotted_names(code), own)
+        relevance |= _of_options(code)
         self._settle(callees)
         for callee in callees:
-            heat |= self._heat[callee]
-        if heat >= _FIRST_NAME and not heat & WORKERS:
-            if self._asks_for(heat, Statement(0, code), callees) or self._inherits_hot_method(source, code, own):
-                heat |= WORKERS
-        return heat
+            relevance |= self._relevance[callee]
+        if relevance >= _FIRST_NAME and not relevance & WORKERS:
+            if self._asks_for(relevance, Statement(0, code), callees) or self._inherits_hot_method(source, code, own):
+                relevance |= WORKERS
+        return relevance
 
     def _inherits_hot_method(self, source: Source, code: str, own: bool) -> bool:
         """A framework may call such a method without anybody's naming it."""
@@ -107,51 +107,53 @@ class Gate:
             bases += (
                 further for further in self._bases(base.source, base.statement.code, True) if further not in bases
             )
-        return any(self._heat.get(method, COLD) & WORKERS for base in bases for method in _relatives(base))
+        return any(self._relevance.get(method, COLD) & WORKERS for base in bases for method in _relatives(base))
 
     def _bases(self, source: Source, code: str, own: bool) -> list[_Node]:
         return self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)[1]
 
     def _settle(self, nodes: Iterable[_Node]) -> None:
-        """Give a heat to the nodes and to all that they mention, however indirectly."""
+        """Give a relevance to the nodes and to all that they mention, however indirectly."""
         users: dict[_Node, list[_Node]] = {}
-        new = [node for node in nodes if node not in self._heat]
+        new = [node for node in nodes if node not in self._relevance]
         pending = list(new)
         while pending:
             node = pending.pop()
-            if node not in self._heat:
+            if node not in self._relevance:
                 mentions = _code_of(node).mentions
-                heat, self._callees[node] = self._mentioned(node.source, mentions, own=True)
-                self._heat[node] = heat | _of_options(_code_of(node).code) | (GLOBALS if "global" in mentions else COLD)
+                relevance, self._callees[node] = self._mentioned(node.source, mentions, own=True)
+                self._relevance[node] = (
+                    relevance | _of_options(_code_of(node).code) | (GLOBALS if "global" in mentions else COLD)
+                )
                 for other in (*self._callees[node], *_relatives(node)):
                     users.setdefault(other, []).append(node)
                     pending.append(other)
         # In rounds, so that names travel together: one by one, they would each cross the whole graph.
-        warm = dict.fromkeys(node for node in (*users, *new) if self._heat[node])
+        warm = dict.fromkeys(node for node in (*users, *new) if self._relevance[node])
         while warm:
             for node in warm:
-                if self._heat[node] >= _FIRST_NAME and not self._heat[node] & WORKERS:
-                    is_asked = self._asks_for(self._heat[node], _code_of(node), self._callees[node])
-                    self._heat[node] |= WORKERS if is_asked else COLD
+                if self._relevance[node] >= _FIRST_NAME and not self._relevance[node] & WORKERS:
+                    is_asked = self._asks_for(self._relevance[node], _code_of(node), self._callees[node])
+                    self._relevance[node] |= WORKERS if is_asked else COLD
             current, warm = warm, {}
             for node in current:
                 for user in users.get(node, ()):
-                    heat = _capped(self._heat[user] | self._passed_on(node, user))
-                    if heat != self._heat[user]:
-                        self._heat[user] = heat
+                    relevance = _capped(self._relevance[user] | self._passed_on(node, user))
+                    if relevance != self._relevance[user]:
+                        self._relevance[user] = relevance
                         warm[user] = None
 
     def _passed_on(self, node: _Node, user: _Node) -> int:
-        heat = self._heat[node]
+        relevance = self._relevance[node]
         if node.statement is not user.statement:
-            return heat
-        if node.method and heat & WORKERS and not heat & _CROWDED:
-            heat |= self._bit_of(node.method)
-        return heat & ~WORKERS
+            return relevance
+        if node.method and relevance & WORKERS and not relevance & _CROWDED:
+            relevance |= self._bit_of(node.method)
+        return relevance & ~WORKERS
 
-    def _asks_for(self, heat: int, statement: Statement, callees: list[_Node]) -> bool:
+    def _asks_for(self, relevance: int, statement: Statement, callees: list[_Node]) -> bool:
         """What it calls may do the asking, as in `Trainer(Runner()).fit()`, and so may a class that it extends."""
-        wanted, asked = self.carried_names(heat), statement.attributes
+        wanted, asked = self.carried_names(relevance), statement.attributes
         if not asked.isdisjoint(wanted):
             return True
         bases = tuple(f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
@@ -173,22 +175,22 @@ class Gate:
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
         libraries, definitions = self._references.resolve(source, names, own)
-        heat = COLD
+        relevance = COLD
         for name in libraries:
-            heat |= self._of_mention(name)
-        return heat, [_Node(*definition) for definition in sorted(definitions, key=_position)]
+            relevance |= self._of_mention(name)
+        return relevance, [_Node(*definition) for definition in sorted(definitions, key=_position)]
 
     def _of_mention(self, name: str) -> int:
         """A library's module is not hot for the sake of what is in it. As a class does, it carries the names."""
-        if name not in self._mention_heat:
-            heat, catalog = self.of_library(name), self._project.catalog
-            if heat & WORKERS and not _entry_around(catalog, name):
-                heat &= ~WORKERS
+        if name not in self._mention_relevance:
+            relevance, catalog = self.of_library(name), self._project.catalog
+            if relevance & WORKERS and not _entry_around(catalog, name):
+                relevance &= ~WORKERS
                 for inner in self._names_inside(name):
                     if self.of_library(inner) & WORKERS:
-                        heat |= self._bit_of(inner.rpartition(".")[2])
-            self._mention_heat[name] = _capped(heat)
-        return self._mention_heat[name]
+                        relevance |= self._bit_of(inner.rpartition(".")[2])
+            self._mention_relevance[name] = _capped(relevance)
+        return self._mention_relevance[name]
 
     def _names_inside(self, module: str) -> list[str]:
         catalog = self._project.catalog
@@ -200,22 +202,22 @@ class Gate:
 
     def of_library(self, name: str) -> int:
         """What the name does itself, and what is inside it or is used by its entry."""
-        if name not in self._library_heat:
-            heat = COLD
+        if name not in self._library_relevance:
+            relevance = COLD
             names = [name] if self._project.catalog.describes(name.partition(".")[0]) else []
             for reached in names:
                 entry = _entry_around(self._project.catalog, reached)
                 related = list(self._project.catalog.names_under(reached))
                 for part in (entry, *entry.methods.values()) if entry else ():
-                    heat |= (
+                    relevance |= (
                         WORKERS if (part.workers and not part.per_process) or part.start_method or part.builds else COLD
                     )
-                    heat |= DATASETS if part.role in ("dataset", "transform") else COLD
+                    relevance |= DATASETS if part.role in ("dataset", "transform") else COLD
                     related += calls_in(part)
                 described = (other for other in related if self._project.catalog.describes(other.partition(".")[0]))
                 names += (other for other in described if other not in names)
-            self._library_heat[name] = heat
-        return self._library_heat[name]
+            self._library_relevance[name] = relevance
+        return self._library_relevance[name]
 
 
 def _entry_around(catalog: Catalog, name: str) -> Entry | None:
@@ -233,10 +235,10 @@ def _position(definition: tuple[Source, Statement]) -> tuple[str, int]:
     return definition[0].path, definition[1].line
 
 
-def _capped(heat: int) -> int:
-    if heat & _CROWDED or (heat // _FIRST_NAME).bit_count() > limits.CARRIED_NAMES:
-        return heat % _FIRST_NAME | _CROWDED | WORKERS
-    return heat
+def _capped(relevance: int) -> int:
+    if relevance & _CROWDED or (relevance // _FIRST_NAME).bit_count() > limits.CARRIED_NAMES:
+        return relevance % _FIRST_NAME | _CROWDED | WORKERS
+    return relevance
 
 
 def _code_of(node: _Node) -> Statement:

@@ -77,7 +77,11 @@ def locate(vm: Machine, name: object) -> Values:
     parts = re.split("[.:]", name)
     importer = vm.frame.source
     length = next((end for end in range(len(parts), 1, -1) if vm.project.find(".".join(parts[:end]), importer)), 1)
-    found = (vm.main,) if parts[0] == "__main__" else import_module(vm, ".".join(parts[:length]), importer)
+    found: Values
+    if parts[0] in ("__main__", vm.main.name) or name == vm.frame.module.name:
+        length, found = (1, (vm.main,)) if name != vm.frame.module.name else (len(parts), (vm.frame.module,))
+    else:
+        found = import_module(vm, ".".join(parts[:length]), importer)
     for part in parts[length:]:
         found = attributes.get(vm, found, part)
     record_choice(vm, name, found)

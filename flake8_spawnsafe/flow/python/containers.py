@@ -34,6 +34,7 @@ from ..state.values import (
 )
 from . import calls, conditions, iteration, operators
 
+_LOADED_MODULES = Library("sys.modules")
 SHAPES = {
     "builtins.dict": "dict",
     "builtins.list": "list",
@@ -128,6 +129,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
         if isinstance(owner, Instance):
             vm.observer.consumed(owner)
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
+        elif owner == _LOADED_MODULES:
+            results += (modules.locate(vm, getattr(key, "value", None)) for key in keys)
         elif owner == operators.VERSION_INFO and keys == constant(0):
             results.append(constant(3))
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):

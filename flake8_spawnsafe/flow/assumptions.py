@@ -41,7 +41,7 @@ _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
-_SMOKE_TEST_STATEMENTS = 15
+_SMOKE_TEST_LINES = 25
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
@@ -228,15 +228,12 @@ def keeps_one_instance(_source: Source, metaclass_call: ast.stmt | ast.expr) -> 
 
 def is_smoke_test(frame: Frame) -> bool:
     """A few lines under the main guard of a file that is not named as a script only try the file's definitions."""
-    name = os.path.basename(frame.source.path)
-    if frame.function or frame.top_level is None or _SCRIPT_NAME.match(name):
+    source, line = frame.source, frame.node.lineno
+    if not frame.module.is_main or source.tree is None or _SCRIPT_NAME.match(os.path.basename(source.path)):
         return False
-    guards = [statement for statement in frame.top_level if is_main_guard(statement)]
-    return any(
-        guard.lineno < frame.node.lineno <= (guard.end_lineno or 0)
-        and len(list(statements_in(guard.body))) <= _SMOKE_TEST_STATEMENTS
-        for guard in guards
-    )
+    last = source.tree.body[-1]
+    lines = range(last.lineno + 1, (last.end_lineno or 0) + 1)
+    return line in lines and len(lines) <= _SMOKE_TEST_LINES and is_main_guard(last)
 
 
 def is_fixture(function: ast.AST) -> bool:

@@ -24,6 +24,7 @@ class Entries:
         self._vm = vm
         self._coverage = watcher.coverage
         self._demand = watcher.demand
+        self._leads = watcher.leads
         self._relevance_of = watcher.leads.relevance_of
         self.wanted = vm.gate.wanted_in(vm.facts.source)
 
@@ -80,7 +81,7 @@ class Entries:
         relevance = self._relevance_of(cls) & self.wanted
         for name, method in classes.methods_of(cls):
             if not method.module.is_main:
-                is_worth_it = self._relevance_of(method) & WORKERS
+                is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or self._relevance_of(method) & relevance
             if is_worth_it and not assumptions.is_skipped_by_start_method(method.node):

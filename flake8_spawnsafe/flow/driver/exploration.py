@@ -156,6 +156,7 @@ class _Exploration:
             needed = len(self._demand.needed)
             mark = vm.heap.mark()
             run()
+            self._check_precision()
             is_settled = len(self._demand.needed) == needed
             if not (is_settled or rounds_left):
                 vm.hit_limit(f"the limit of {limits.ROUNDS} runs of one entry")

@@ -84,7 +84,7 @@ class Watcher(Observer):
 
     def left(self, frame: Frame, result: Values) -> None:
         self.repeats.finish(frame, result)
-        if frame.module.is_main and self._vm.frame.top_level and self.coverage.is_in_smoke_test():
+        if frame.module.is_main and self.coverage.is_in_smoke_test():
             for value in result if self._vm.gate.wanted_in(frame.source) & DATASETS else ():
                 latent.check(self._vm, self.coverage, value)
 

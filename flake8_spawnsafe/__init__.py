@@ -1,3 +1,3 @@
 """Finds Python code that works under fork and breaks under spawn or forkserver. The API is `flake8_spawnsafe.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

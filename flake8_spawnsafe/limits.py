@@ -40,6 +40,8 @@ SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very
 ASKERS = 16  # Callees of callees in which the gate looks for the use of a hot method.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
 
+FIXED_VALUE_USES = 5_000  # Places through which `spawnsafe fix` follows one value before it declines.
+
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 1_500_000
 SURVEYED_CHARACTERS = 4_000_000  # Checked text after which a run forgets what it has worked out.

@@ -29,9 +29,8 @@ LAMBDA = Rule(
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
-    autofix="Replaces the lambda with a module-level function. Safe when it captures nothing and the program "
-    "does not look at its functions' names. Otherwise unsafe: `functools.partial` binds captured values at once, "
-    "where a closure reads them late.",
+    autofix="Replaces the lambda with a module-level function. Safe when it captures nothing; its `__name__` is "
+    "kept if code may read it. Otherwise unsafe: `functools.partial` binds what it captures.",
 )
 LOCAL_FUNCTION = Rule(
     code="SPN202",
@@ -78,7 +77,8 @@ def _blank(base):
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
-    autofix="Unsafe: moves a class that captures nothing to module level, where all calls share it.",
+    autofix="Unsafe: moves the class to module level, where all calls share it. Values that its methods capture "
+    "are passed to its constructor.",
 )
 GUARDED_DEFINITION = Rule(
     code="SPN204",
@@ -111,8 +111,9 @@ NAME_MISMATCH = Rule(
         "AttributeError: 'Job' object has no attribute '__work'",
     ),
     silence="The name is put right by code that the analysis cannot follow.",
-    autofix="None for names, as either may be the one that other code relies on. Unsafe for a cache that `__init__` "
-    "puts around a method: each worker, and each deep copy, makes an empty one in `__setstate__`.",
+    autofix="Unsafe: a private method loses one underscore, and a cache that `__init__` puts around a method is "
+    "made again, empty, in `__setstate__`. None for other names, as either may be the one that other code"
+    " relies on.",
 )
 RULES = (LAMBDA, LOCAL_FUNCTION, LOCAL_CLASS, GUARDED_DEFINITION, NAME_MISMATCH)
 

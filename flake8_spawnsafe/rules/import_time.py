@@ -15,9 +15,9 @@ _BOOTSTRAPPING = (
     "has finished its bootstrapping phase."
 )
 _AUTOFIX = (
-    "Unsafe: puts the script's work under a main guard. Imports, definitions and whatever the workers read stay "
-    "outside it. A module that the project imports is left alone; code elsewhere that imports this one no longer "
-    "gets that work done."
+    "Unsafe, as importing the script no longer does its work: puts the work under a main guard. What "
+    "workers read stays outside, and must be known to give the same value again; the message names those "
+    "statements."
 )
 
 LOADER_AT_IMPORT = Rule(

@@ -20,7 +20,8 @@ PARENT_ONLY_GLOBAL = Rule(
     hint="pass the value as an argument, or set it in each worker with initializer=",
     errors=("NameError: name 'args' is not defined", "AttributeError: 'NoneType' object has no attribute 'get'"),
     silence="The workers are meant to use the default.",
-    autofix="None: passing the value changes signatures that other code may call.",
+    autofix="Unsafe: plain data is given to each worker through `initializer=`, `worker_init_fn=` or a wrapper of"
+    " the target.",
 )
 DUPLICATED_PRIMITIVE = Rule(
     code="SPN402",

@@ -49,9 +49,8 @@ for part in dataset.dbs:
         "EOFError: Ran out of input",
     ),
     silence=_NEVER_SENT,
-    autofix="Unsafe: an environment that `__init__` opens for reading is opened on first use, once per path and "
-    "process, and dropped in `__getstate__`. A missing database may then be noticed later. Where the class opens "
-    "it on first use already, only `__getstate__` is added.",
+    autofix="Safe: an environment that is open for reading is opened where it always was, left out by "
+    "`__getstate__`, and opened again by `__setstate__`, once per path and process.",
 )
 OPEN_HANDLE = Rule(
     code="SPN302",
@@ -70,9 +69,9 @@ OPEN_HANDLE = Rule(
         "TypeError: cannot pickle 'sqlite3.Connection' object",
     ),
     silence=_NEVER_SENT,
-    autofix="Unsafe: a handle that `__init__` opens for reading is opened on first use and dropped in "
-    "`__getstate__`, so a missing file may be noticed later. A file that is opened for writing, or read from "
-    "where it last stood, is never reopened.",
+    autofix="Safe: a handle that is open for reading is left out by `__getstate__` and opened again by "
+    "`__setstate__`. One that may be open for writing, or is read from where it last stood, is never "
+    "reopened.",
 )
 UNPICKLABLE_VALUE = Rule(
     code="SPN303",
@@ -89,8 +88,9 @@ UNPICKLABLE_VALUE = Rule(
         "TypeError: cannot pickle 'weakref.ReferenceType' object",
     ),
     silence=_NEVER_SENT,
-    autofix="Unsafe: a dictionary view, a plain generator or `os.environ` is copied, and the copy does not follow "
-    "later changes. A thread lock or module that `__init__` stores is made again in `__setstate__`.",
+    autofix="Safe for a thread lock or module that `__init__` stores: it is made again in `__setstate__`. Unsafe "
+    "for `os.environ`, and for a dictionary view or plain generator, which is copied if nothing changes "
+    "its source.",
 )
 GETATTR_TRAP = Rule(
     code="SPN304",
@@ -108,8 +108,7 @@ GETATTR_TRAP = Rule(
         "TypeError: 'NoneType' object is not callable",
     ),
     silence="If only old versions of Python break, set `requires-python` or `target-version` instead.",
-    autofix="Makes `__getattr__` raise `AttributeError`. Unsafe, because code that catches the `KeyError` or relies "
-    "on the None may see the difference.",
+    autofix="Safe: `__getattr__` raises `AttributeError` for `__getstate__` and `__setstate__`, and for no other name.",
 )
 CANNOT_BE_REBUILT = Rule(
     code="SPN305",

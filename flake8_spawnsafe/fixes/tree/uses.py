@@ -11,6 +11,7 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from ... import limits
 from ...syntax import FunctionNode
 from ..plans import Declined
 from .calls import call_given, call_of, callees, callers, class_around, functions_behind, hands_over, open_parameters
@@ -18,7 +19,6 @@ from .scopes import Variable
 from .syntax import Definition, called_method, closure, defaults, last_name, positional_parameters
 from .workspace import Workspace, remembered
 
-_MOST_PLACES = 5_000
 _DEEPEST = 4
 _ADDS = ("append", "appendleft", "insert", "setdefault")
 _MERGES = ("extend", "update")
@@ -44,8 +44,10 @@ def uses(
     counter = count()
 
     def onward(use: Use) -> Iterator[Use]:
-        if next(counter) > _MOST_PLACES:
-            raise Declined(f"the value may reach more than {_MOST_PLACES:,} places, which is too many to judge")
+        if next(counter) > limits.FIXED_VALUE_USES:
+            raise Declined(
+                f"the value may reach more than {limits.FIXED_VALUE_USES:,} places, which is too many to judge"
+            )
         for step in _Trace(workspace, use, with_parts).steps():
             if step is use or len(step.keys) > _DEEPEST:
                 ends.append(use)

@@ -49,6 +49,7 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
     for values in arguments.all():
         for value in values:
             if not isinstance(value, Const):
+                vm.read_whole(value)
                 vm.observer.escaped(value, depth=1)
     return ANYTHING
 

@@ -190,6 +190,7 @@ def _formatted(vm: Machine, node: ast.JoinedStr) -> Values:
 
 def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
     values = evaluate(vm, node.value)
+    vm.read_whole(values[0])
     if node.format_spec and assumptions.formats_coarsely(evaluate(vm, node.format_spec)):
         return ANYTHING
     return values if node.conversion == -1 and not node.format_spec else operators.derived(values)

@@ -20,7 +20,7 @@ from .heap import Changes, Heap
 from .loaded import LoadedModules
 from .observer import Observer
 from .places import Globals, Made
-from .values import ANYTHING, Instance, Module, Reason, Slots, Table, Unknown, Values
+from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
 """An empty result stands for unknown."""
@@ -189,6 +189,11 @@ class Machine:
         if table.place and self.phase is Phase.WORKER:
             self.observer.read_global(table.place, key)
         return table.slots.get(key)
+
+    def read_whole(self, value: Value) -> None:
+        """Code that is not followed looks at all of a container."""
+        if self.phase is Phase.WORKER and isinstance(value, Instance) and value.items and value.items.place:
+            self.observer.read_global(value.items.place, REST)
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 
 from ....project.configured import Configured
 from ...state.arguments import Arguments
@@ -61,6 +62,12 @@ def _splitext(vm: Machine, arguments: Arguments) -> Values:
     return containers.new_sequence(vm, "tuple", Items(parts, ()))
 
 
+def _print(vm: Machine, arguments: Arguments) -> Values:
+    for value in chain(*arguments.positional):
+        vm.read_whole(value)
+    return NONE
+
+
 def _bool(vm: Machine, arguments: Arguments) -> Values:
     return boolean(conditions.truth(vm, arguments.get(0, default=FALSE)))
 
@@ -81,7 +88,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.int": partial(_folded, int),
     "os.path.splitext": _splitext,
     "builtins.bool": _bool,
-    "builtins.print": lambda _vm, _arguments: NONE,
+    "builtins.print": _print,
     **dict.fromkeys(("builtins.repr", "builtins.id"), lambda _vm, _arguments: ANYTHING),
     **dict.fromkeys(("sys.exit", "os._exit", "builtins.exit", "builtins.quit"), _exit),
 }

@@ -15,7 +15,7 @@ from ..syntax import FunctionNode, dotted, last_name, statements_in, targets_of
 from .origins import Origins, Product
 from .outliving import ANY_ATTRIBUTE, Body
 from .questions import is_generator, per_node
-from .references import References
+from .references import Definition, References
 
 RESULT = ""
 """In the place of an attribute's name: the question is about what the call returns."""
@@ -73,29 +73,55 @@ class Products:
 
     def may_give_a_hazard(self, code: Code) -> bool:
         """Whatever it is given."""
-        key = self, code[1]
-        if key not in code[0].notes:
-            code[0].notes[key] = self.ask(code, RESULT, lambda _: ()).product is Product.HAZARDS
-        return bool(code[0].notes[key])
+        key = code[1], None, None
+        if key not in self._notes(code[0]):
+            self._notes(code[0])[key] = self.ask(code, RESULT, lambda _: ()).product is Product.HAZARDS
+        return bool(self._notes(code[0])[key])
+
+    def methods_near(self, cls: tuple[Source, ast.stmt | ast.expr], name: str) -> Iterator[Code]:
+        """Those of that name, of the classes that this one mentions."""
+        source, node = cls
+        key = node, None, "classes"
+        if key not in self._notes(source):
+            mentions = source.outline.statement_at(node.lineno).mentions
+            definitions = self._references.resolve(source, mentions, own=True)[1]
+            self._notes(source)[key] = sorted(definitions, key=lambda found: (found[0].path, found[1].line))
+        for home, statement in cast("list[Definition]", self._notes(source)[key]):
+            if name in statement.members[1]:
+                members = (
+                    member for _, top in self._statements(home, statement.line) for member in getattr(top, "body", ())
+                )
+                yield from ((home, member) for member in members if getattr(member, "name", "") == name)
 
     def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
         for name in origins.methods:
             yield from methods(name)
         for source, first in origins.definitions:
-            self._project.cache.note_parsed(source)
-            last = first + source.outline.statement_at(first).code.count("\n")
-            if source.tree is None:
-                yield source, _UNKNOWN_CODE
-            else:
-                block = (statement for statement in source.tree.body if first <= statement.lineno <= last)
-                yield from ((source, statement) for statement in statements_in(block))
+            yield from self._statements(source, first)
+
+    def _notes(self, source: Source) -> dict[object, object]:
+        """Kept with the tree, but only for the last project that asked: the answers depend on its imports."""
+        owner, notes = cast("tuple[object, dict[object, object]]", source.notes.get(Products, (None, {})))
+        if owner is not self:
+            notes = {}
+            source.notes[Products] = self, notes
+        return notes
+
+    def _statements(self, source: Source, first: int) -> Iterator[Code]:
+        """The tree's, for the outline's statement at that line."""
+        self._project.cache.note_parsed(source)
+        last = first + source.outline.statement_at(first).code.count("\n")
+        if source.tree is None:
+            yield source, _UNKNOWN_CODE
+        else:
+            block = (statement for statement in source.tree.body if first <= statement.lineno <= last)
+            yield from ((source, statement) for statement in statements_in(block))
 
     def _origins(self, source: Source, node: ast.AST, asked: str) -> list[Origins]:
-        """Kept with the tree, for this project's catalogue and imports."""
-        key = self, node, asked
-        if key not in source.notes:
-            source.notes[key] = list(self._read(source, node, asked))
-        return cast(list[Origins], source.notes[key])
+        key = node, asked
+        if key not in self._notes(source):
+            self._notes(source)[key] = list(self._read(source, node, asked))
+        return cast(list[Origins], self._notes(source)[key])
 
     def _read(self, source: Source, node: ast.AST, asked: str) -> Iterator[Origins]:
         body = _body_of(source, node) if isinstance(node, FunctionNode) else None
@@ -140,13 +166,13 @@ class Products:
 
     def _delegates(self, source: Source, function: FunctionNode) -> Origins:
         """The callees that may store on the function's behalf."""
-        key = self, function, None
-        if key not in source.notes:
+        key = function, None
+        if key not in self._notes(source):
             body = _body_of(source, function)
-            origins = source.notes[key] = Origins(self._project, self._references, source, body)
+            origins = self._notes(source)[key] = Origins(self._project, self._references, source, body)
             for call in body.delegated:
                 origins.add_callee(call)
-        return cast(Origins, source.notes[key])
+        return cast(Origins, self._notes(source)[key])
 
 
 def _is_filled_later(value: ast.expr | None) -> bool:

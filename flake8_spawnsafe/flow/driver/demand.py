@@ -71,6 +71,8 @@ class Demand:
             or self.is_needed(function, arguments)
         ):
             return True
+        if function.qualname.endswith(".__new__"):
+            return True  # Or there would be no object to mark.
         if caller.is_needed and (
             _is_short(function) or self._record(function, arguments).may_shape_a_value(self.least)
         ):

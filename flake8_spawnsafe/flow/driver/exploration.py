@@ -152,7 +152,9 @@ class _Exploration:
         tables: list[dict[Any, Any]] = [self._coverage.reached, self._watcher.repeats.done, facts.limits]
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
+        detour_steps = vm.detour_steps
         for rounds_left in reversed(range(limits.ROUNDS)):
+            vm.detour_steps = detour_steps  # The round that counts must not find them spent.
             needed = len(self._demand.needed)
             mark = vm.heap.mark()
             run()

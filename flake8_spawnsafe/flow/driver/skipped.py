@@ -89,6 +89,8 @@ class SkippedCall:
             for function in value.getter if isinstance(value, Descriptor) else (value,):
                 if isinstance(function, Function | Class):
                     yield function.site
+        for base in bases:  # It may be a method of something that the object holds.
+            yield from self._vm.products.methods_near(base.site, name)
 
     def _holds(self, value: Value, least: Product, depth: int) -> bool:
         """Whether a callee could get so much out of the value, by keeping it or by calling it."""

@@ -160,9 +160,9 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
 def _run(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope and frame.caller
     node = frame.function.node
-    budget, reserve = vm.budget, vm.budget.reserve
+    budget, reserve, steps_left = vm.budget, vm.budget.reserve, vm.budget.left
     if frame.is_detour:
-        budget.begin_detour()
+        budget.begin_detour(limits.STEPS // limits.DETOURS if vm.imports.under_way else vm.detour_share)
     vm.frame = frame
     try:
         vm.step()
@@ -180,6 +180,8 @@ def _run(vm: Machine, frame: Frame) -> Values:
         frame.scope.table.live = frame.is_captured
         return returns.meet() or ANYTHING
     finally:
+        if budget.reserve != reserve and not vm.imports.under_way:
+            vm.detour_steps += steps_left - budget.left
         vm.frame, budget.reserve = frame.caller, reserve
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import chain
 
+from ... import limits
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
 from ..imports import side_effects
@@ -76,8 +77,9 @@ class Child:
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 for text in delivery.runs:
                     with vm.with_new_budget():
-                        vm.budget.begin_detour(shares=2)
+                        vm.budget.begin_detour(2 * vm.detour_share)
                         library_expressions.evaluate(vm, text, variables)
+                        vm.detour_steps += limits.STEPS - vm.budget.left
         finally:
             vm.frame, vm.phase, vm.in_script = outer
 

@@ -24,9 +24,9 @@ class Budget:
     def is_spent(self) -> bool:
         return self.left <= self.reserve
 
-    def begin_detour(self, shares: int = 1) -> None:
-        """A call that is not known to start workers gets only a share, so that it cannot starve one that does."""
-        self.reserve = self.reserve or max(self.left - shares * limits.STEPS // limits.DETOURS, 0)
+    def begin_detour(self, steps: int) -> None:
+        """A call that is not known to start workers gets only so many, so that it cannot starve one that does."""
+        self.reserve = self.reserve or max(self.left - steps, 0)
 
     @property
     def is_spent_on_the_checked_file(self) -> bool:

@@ -54,6 +54,8 @@ class Machine:
 
         self.heap = Heap()
         self.budget = Budget()
+        self.detour_steps = 0
+        """Taken by all detours of the checked file so far."""
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
         self.main = Module("__main__", ModuleFile(facts.source.path, ()), facts.source, variables)
@@ -101,6 +103,13 @@ class Machine:
     @property
     def is_child(self) -> bool:
         return self.is_repeated_by_workers or self.phase is Phase.WORKER
+
+    @property
+    def detour_share(self) -> int:
+        """It shrinks once the file's detours have used up a budget, or each entry would pay for the same library again."""
+        return limits.STEPS // (
+            limits.DETOURS if self.detour_steps < limits.STEPS // (4 if self.in_test else 1) else limits.LATE_DETOURS
+        )
 
     def keeps_paths_apart(self) -> bool:
         self.has_merged_paths = not self.is_precise

@@ -13,6 +13,7 @@ RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
 ROUNDS = 5  # Runs of one entry or file, each following the calls that the one before turned out to need.
 SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
+REGISTRATIONS = 150  # Of a registry with more, only what is asked for by name is run, and its datasets.
 IMPORT_WRITES = 6  # That are remembered for one global.
 PICKED_NAMES = 1_000  # Of a module from which one is picked by a name that is not known.
 ALTERNATIVES = 24  # Values that one variable may hold.

@@ -24,10 +24,10 @@ def run(vm: Machine, source: Source, chosen: Iterable[Statement]) -> None:
     spans = [(statement.line, statement.line + statement.code.count("\n")) for statement in chosen]
     if not spans or source.path == vm.facts.source.path:
         return
-    if vm.imports.searched_files >= limits.SEARCHED_FILES:
+    if len(vm.imports.searched_files) >= limits.SEARCHED_FILES and source not in vm.imports.searched_files:
         vm.hit_limit(f"the limit of {limits.SEARCHED_FILES} imported files that are run for their side effects")
     else:
-        vm.imports.searched_files += 1
+        vm.imports.searched_files.add(source)
         module = modules.module_for(vm, vm.project.module_file(source))
         tree = modules.tree_of(vm, module)
         for index, node in enumerate(tree.body if tree else ()):

@@ -111,7 +111,7 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         return modules.pick(vm, container.module, keys)
     known = constants(keys)
     if table.place and (known is None or any(key not in table.slots for key in known)):
-        registries.fill(vm, table)
+        registries.fill(vm, table, strings(keys))
     if known is None or (container.shape != "dict" and not _is_exact(table)):
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)

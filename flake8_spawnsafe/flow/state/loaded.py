@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
+from ...project.outline import Statement
 from ...project.sources import Source
 from .values import Module, Values
 
@@ -18,8 +19,9 @@ class LoadedModules:
         self.files: dict[ast.stmt, Source] = {}
         """Of each top-level statement that has been run."""
         self.effects_have_run = False
-        self.searched_files = 0
-        self.searched_registries: set[Source] = set()
+        self.searched_files: set[Source] = set()
+        self.unrun_registrations: dict[Source, list[tuple[Source, Statement]]] = {}
+        """By the file of each registry that has been searched. Empty unless they are too many to run."""
         self.replaced_names: set[str] = set()
         """The attributes of libraries that the program has assigned to."""
         self.library_entries: set[str] = set()

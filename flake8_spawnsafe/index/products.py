@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, cast
 
 from ..project.imports import Project
+from ..project.outline import Statement
 from ..project.sources import Source
 from ..syntax import FunctionNode, dotted, last_name, statements_in, targets_of
 from .origins import Origins, Product
 from .outliving import ANY_ATTRIBUTE, Body
 from .questions import is_generator, per_node
-from .references import Definition, References
+from .references import References
 
 RESULT = ""
 """In the place of an attribute's name: the question is about what the call returns."""
@@ -36,6 +37,7 @@ class Products:
     def __init__(self, project: Project, references: References) -> None:
         self._project = project
         self._references = references
+        self._near: dict[Statement, dict[str, list[tuple[Source, int]]]] = {}
 
     def ask(self, code: Code, attribute: str, methods: Callable[[str], Iterable[Code]]) -> Answer:
         """What the call may put into that attribute of an argument. `methods` finds the arguments' by their name."""
@@ -81,17 +83,16 @@ class Products:
     def methods_near(self, cls: tuple[Source, ast.stmt | ast.expr], name: str) -> Iterator[Code]:
         """Those of that name, of the classes that this one mentions."""
         source, node = cls
-        key = node, None, "classes"
-        if key not in self._notes(source):
-            mentions = source.outline.statement_at(node.lineno).mentions
-            definitions = self._references.resolve(source, mentions, own=True)[1]
-            self._notes(source)[key] = sorted(definitions, key=lambda found: (found[0].path, found[1].line))
-        for home, statement in cast("list[Definition]", self._notes(source)[key]):
-            if name in statement.members[1]:
-                members = (
-                    member for _, top in self._statements(home, statement.line) for member in getattr(top, "body", ())
-                )
-                yield from ((home, member) for member in members if getattr(member, "name", "") == name)
+        statement = source.outline.statement_at(node.lineno)
+        if statement not in self._near:
+            near = self._near[statement] = {}
+            definitions = self._references.resolve(source, statement.mentions, own=True)[1]
+            for home, other in sorted(definitions, key=lambda found: (found[0].path, found[1].line)):
+                for method in other.members[1]:
+                    near.setdefault(method, []).append((home, other.line))
+        for home, line in self._near[statement].get(name, ()):
+            members = (member for _, top in self._statements(home, line) for member in getattr(top, "body", ()))
+            yield from ((home, member) for member in members if getattr(member, "name", "") == name)
 
     def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
         for name in origins.methods:
@@ -107,15 +108,15 @@ class Products:
             source.notes[Products] = self, notes
         return notes
 
-    def _statements(self, source: Source, first: int) -> Iterator[Code]:
+    def _statements(self, source: Source, first: int) -> list[Code]:
         """The tree's, for the outline's statement at that line."""
-        self._project.cache.note_parsed(source)
-        last = first + source.outline.statement_at(first).code.count("\n")
-        if source.tree is None:
-            yield source, _UNKNOWN_CODE
-        else:
-            block = (statement for statement in source.tree.body if first <= statement.lineno <= last)
-            yield from ((source, statement) for statement in statements_in(block))
+        notes = self._notes(source)
+        if first not in notes:
+            self._project.cache.note_parsed(source)
+            last = first + source.outline.statement_at(first).code.count("\n")
+            block = (node for node in source.tree.body if first <= node.lineno <= last) if source.tree else ()
+            notes[first] = [(source, node) for node in (statements_in(block) if source.tree else [_UNKNOWN_CODE])]
+        return cast(list[Code], notes[first])
 
     def _origins(self, source: Source, node: ast.AST, asked: str) -> list[Origins]:
         key = node, asked

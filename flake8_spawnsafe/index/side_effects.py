@@ -43,13 +43,21 @@ class SideEffects:
 
     def registrations(self, source: Source, owner: Source) -> list[Statement]:
         """Those that decorate with, call or store into something that `owner` defines."""
+        return self._by_owner(source).get(owner.path, [])
+
+    def may_register(self, source: Source) -> bool:
+        """Whether importing the file may add to a container of another."""
+        sources = (source, *self._project.import_closure(source))
+        return any(path != each.path for each in sources for path in self._by_owner(each))
+
+    def _by_owner(self, source: Source) -> dict[str, list[Statement]]:
         if source not in self._registrations:
             by_owner = self._registrations[source] = {}
             for statement in _at_import(source):
                 heads = statement.decorators if statement.is_definition else _CHANGED_OBJECT.findall(statement.code)
                 for path in {path for name in heads for path in self._homes(source, name, set())}:
                     by_owner.setdefault(path, []).append(statement)
-        return self._registrations[source].get(owner.path, [])
+        return self._registrations[source]
 
     def subclasses(self, source: Source, owner: Source) -> list[Statement]:
         """The class statements with a base that `owner` defines."""

@@ -47,6 +47,9 @@ class GlobalWrites:
     def may_be_read(self, slot: Slot) -> bool:
         """Most variables under a main guard are named by no function."""
         place, key = slot
+        if isinstance(key, Source):  # A late import matters only for what it registers.
+            in_child = self._vm.project.import_closure(self._vm.facts.source)
+            return key not in in_child and self._vm.side_effects.may_register(key)
         is_own_variable = place == self._vm.main.attrs.place and isinstance(key, str)
         return not is_own_variable or self._vm.gate.is_named_in_a_definition(self._vm.facts.source, str(key))
 

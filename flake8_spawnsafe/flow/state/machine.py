@@ -106,7 +106,7 @@ class Machine:
 
     @property
     def detour_share(self) -> int:
-        """It shrinks once the file's detours have used up a budget, or each entry would pay for the same library again."""
+        """It shrinks once the file's detours have used up a budget, or each entry would pay for a library anew."""
         return limits.STEPS // (
             limits.DETOURS if self.detour_steps < limits.STEPS // (4 if self.in_test else 1) else limits.LATE_DETOURS
         )

@@ -39,6 +39,7 @@ PICKLE_DEPTH = 60
 REPEATED_STEPS = 8  # A shorter call is run again sooner than its arguments are compared.
 SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
 SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very same object.
+STUDIED_CALLEES = 150  # A function with more, however indirect, is taken to give anything.
 ASKERS = 16  # Callees of callees in which the gate looks for the use of a hot method.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
 

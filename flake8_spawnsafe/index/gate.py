@@ -184,18 +184,16 @@ class Gate:
         """A library's module is not hot for the sake of what is in it. As a class does, it carries the names."""
         if name not in self._mention_relevance:
             relevance, catalog = self.of_library(name), self._project.catalog
-            if relevance & WORKERS and not _entry_around(catalog, name):
-                relevance &= ~WORKERS
-                for inner in self._names_inside(name):
-                    if self.of_library(inner) & WORKERS:
-                        relevance |= self._bit_of(inner.rpartition(".")[2])
+            if relevance and not _entry_around(catalog, name):
+                relevance, module = COLD, catalog.canonical(name)
+                for member in catalog.names_under(name):
+                    owner, _, last = member.rpartition(".")
+                    if owner == module and catalog.entry(member):
+                        inner = self.of_library(member)
+                        relevance |= inner & DATASETS | (self._bit_of(last) if inner & WORKERS else COLD)
             self._mention_relevance[name] = _capped(relevance)
         return self._mention_relevance[name]
 
-    def _names_inside(self, module: str) -> list[str]:
-        catalog = self._project.catalog
-        names = list(catalog.names_under(module))
-        return [*names, *(inner for name in names if not catalog.entry(name) for inner in catalog.names_under(name))]
 
     def _bit_of(self, name: str) -> int:
         return self._name_bits.setdefault(name, _FIRST_NAME << len(self._name_bits))

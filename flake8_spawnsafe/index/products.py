@@ -5,6 +5,8 @@ Most helpers compute paths, numbers and arrays. Running them could show nothing 
 
 from __future__ import annotations
 
+from .. import limits
+
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, cast
@@ -51,8 +53,8 @@ class Products:
                 further += ((other, RESULT) for other in self._callees(origins, methods))
                 if origins.fillers:
                     further += ((other, ANY_ATTRIBUTE) for other in self._callees(origins.fillers, methods))
-            if product is Product.HAZARDS:
-                break
+            if product is Product.HAZARDS or len(questions) > limits.STUDIED_CALLEES:
+                return Answer(True, Product.HAZARDS, has_parameters)
             if asked != RESULT and isinstance(node, FunctionNode):
                 further += ((other, asked) for other in self._callees(self._delegates(source, node), methods))
             questions += (question for question in dict.fromkeys(further) if question not in seen)
@@ -62,15 +64,15 @@ class Products:
     def attributes_set_by(self, code: Code, methods: Callable[[str], Iterable[Code]]) -> set[str]:
         """Those that the call may set on its arguments."""
         names: set[str] = set()
-        codes = {code: None}
-        pending = [code]
-        for source, node in pending:
+        codes, seen = [code], {code}
+        for source, node in codes:
             if isinstance(node, FunctionNode):
                 names.update(_body_of(source, node).set_on_arguments())
-                pending += (
-                    callee for callee in self._callees(self._delegates(source, node), methods) if callee not in codes
-                )
-                codes.update(dict.fromkeys(pending))
+                callees = dict.fromkeys(self._callees(self._delegates(source, node), methods))
+                codes += (callee for callee in callees if callee not in seen)
+                seen.update(callees)
+            if ANY_ATTRIBUTE in names or len(codes) > limits.STUDIED_CALLEES:
+                return {ANY_ATTRIBUTE}
         return names
 
     def may_give_a_hazard(self, code: Code) -> bool:

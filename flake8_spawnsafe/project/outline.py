@@ -35,6 +35,7 @@ _METHOD = re.compile(
 )
 _CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
 _FIRST_NAME = re.compile(r"(?<![\w.])\w+")
+_ASSIGNED_IMPORT = re.compile(r"(\w+) = [\w.]*import_module\($")
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(
@@ -183,12 +184,13 @@ class Outline:
             return ""
         # Indented, so that what follows a long string does not pass for a new statement.
         breaks = "\n " * literal.count("\n")
-        before = match.string[max(start - 40, 0) : start]
+        before = match.string[max(start - 60, 0) : start]
         if before.endswith(("f", "F", "fr")):
             return " ".join(("", *_CALL_IN_PLACEHOLDER.findall(literal), breaks))
         if before.endswith("import_module("):
             name = f"imported_{len(self.imports)}"
-            self.imports[name] = [Imported(literal[1:-1], "")]
+            for alias in (name, *_ASSIGNED_IMPORT.findall(before)):
+                self.imports.setdefault(alias, []).append(Imported(literal[1:-1], ""))
             return name + breaks
         if before.endswith(", ") and "getattr(" in before and literal[1:-1].isidentifier():
             return f".{literal[1:-1]}"

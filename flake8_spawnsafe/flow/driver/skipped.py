@@ -97,7 +97,8 @@ class SkippedCall:
         if isinstance(value, Instance):
             if value.hazard or value.paused or (isinstance(value.cls, Class) and self._is_unusual(value.cls, least)):
                 return True
-            return depth > 0 and any(self._holds(part, least, depth - 1) for part in parts_of(value))
+            parts = parts_of(value) if depth and value.attrs is not value.items else ()  # A config holds only data.
+            return any(self._holds(part, least, depth - 1) for part in parts if not isinstance(part, Const | Unknown))
         if isinstance(value, Method):
             return self._holds(value.function, least, depth) or self._holds(value.receiver, least, depth)
         if isinstance(value, Function | Class):

@@ -170,7 +170,8 @@ class Gate:
                 ]
                 further = [other for other in (*methods, *self._callees[node]) if other not in seen]
                 seen.update(further)
-                askers += ((other, attributes) for other in further)
+                asked_of_them = attributes | asked_of_it if node.statement.bases else attributes
+                askers += ((other, asked_of_them) for other in further)
         return False
 
     def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
@@ -193,7 +194,6 @@ class Gate:
                         relevance |= inner & DATASETS | (self._bit_of(last) if inner & WORKERS else COLD)
             self._mention_relevance[name] = _capped(relevance)
         return self._mention_relevance[name]
-
 
     def _bit_of(self, name: str) -> int:
         return self._name_bits.setdefault(name, _FIRST_NAME << len(self._name_bits))

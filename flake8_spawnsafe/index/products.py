@@ -5,12 +5,11 @@ Most helpers compute paths, numbers and arrays. Running them could show nothing 
 
 from __future__ import annotations
 
-from .. import limits
-
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, cast
 
+from .. import limits
 from ..project.imports import Project
 from ..project.outline import Statement
 from ..project.sources import Source

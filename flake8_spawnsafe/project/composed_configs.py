@@ -86,8 +86,9 @@ class _Composer:
         name, _, written_package = entry.split()[-1].partition("@")
         if chosen is _SAME_GROUP:
             name, chosen = posixpath.split(name)
+        else:
+            chosen = self._overrides.get(_group_of(name, group), chosen)
         inner = _group_of(name, group)
-        chosen = self._overrides.get(inner, chosen)
         package = _package(written_package or name.strip("/").replace("/", "."), package, inner)
         for option in chosen if isinstance(chosen, list) else [chosen]:
             if isinstance(option, str) and self._path(inner, option):

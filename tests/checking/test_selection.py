@@ -11,11 +11,11 @@ from tests.support.linting import lint
     ("select", "ignore", "expected"),
     [
         (None, None, set(RULES) - {"SPN901"}),
-        (("SPN",), ("SPN1", "SPN2", "SPN3"), {"SPN001", "SPN401", "SPN402"}),
+        (("SPN",), ("SPN1", "SPN2", "SPN3"), {"SPN001", "SPN401", "SPN402", "SPN403", "SPN404"}),
         (("SPN", "SPN9"), None, set(RULES)),
         (("SPN901",), None, {"SPN001", "SPN901"}),
         (("SPN301",), ("SPN3",), {"SPN001", "SPN301"}),
-        (("SPN4",), ("SPN402", "SPN001"), {"SPN401"}),
+        (("SPN4",), ("SPN402", "SPN001"), {"SPN401", "SPN403", "SPN404"}),
         (("SPN4",), ("SPN4",), {"SPN001"}),
     ],
 )

@@ -6,12 +6,9 @@ from flake8_spawnsafe.flow.driver.demand import Demand
 from flake8_spawnsafe.flow.driver.watcher import Watcher
 from tests.support.analysing import found
 from tests.support.command import write
-from tests.support.fixtures import PROGRAMS
+from tests.support.fixtures import UNGUESSED_PROGRAMS
 from tests.support.programs import generate
 from tests.support.seeds import seeds
-
-# Their guesses are made only about a call that was skipped.
-GUESSED = {"result-annotated-as-text", "parameter-with-numeric-default"}
 
 
 def assert_demand_changes_nothing(paths, monkeypatch):
@@ -21,7 +18,7 @@ def assert_demand_changes_nothing(paths, monkeypatch):
     assert {path: found(path) for path in paths} == on_demand
 
 
-@pytest.mark.parametrize("program", [p for p in PROGRAMS if p.folder.parent.name not in GUESSED], ids=str)
+@pytest.mark.parametrize("program", UNGUESSED_PROGRAMS, ids=str)
 def test_demand_changes_no_finding_of_a_fixture(program, monkeypatch):
     assert_demand_changes_nothing(sorted(program.folder.rglob("*.py")), monkeypatch)
 

@@ -6,7 +6,7 @@ from flake8_spawnsafe.flow.driver import exploration
 from flake8_spawnsafe.index.gate import DATASETS, WORKERS, Gate
 from tests.support.analysing import findings, found
 from tests.support.command import write
-from tests.support.fixtures import PROGRAMS
+from tests.support.fixtures import UNGUESSED_PROGRAMS
 
 LIBRARY = """\
 import multiprocessing
@@ -45,7 +45,7 @@ def open_wide(monkeypatch):
         monkeypatch.setattr(Gate, method, lambda *_: WORKERS | DATASETS)
 
 
-@pytest.mark.parametrize("program", PROGRAMS, ids=str)
+@pytest.mark.parametrize("program", UNGUESSED_PROGRAMS, ids=str)
 def test_gate_changes_no_finding(program, monkeypatch):
     paths = sorted(program.folder.rglob("*.py"))
     gated = [findings(path) for path in paths]

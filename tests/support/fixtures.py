@@ -50,3 +50,9 @@ def expected_findings(folder):
 
 
 PROGRAMS = [load(folder) for folder in sorted(FIXTURES.glob("SPN*/*/*")) if folder.is_dir()]
+# Less those whose guesses are made only about a call that was skipped.
+UNGUESSED_PROGRAMS = [
+    program
+    for program in PROGRAMS
+    if program.folder.parent.name not in ("result-annotated-as-text", "parameter-with-numeric-default")
+]

@@ -1,5 +1,7 @@
 """The gate saves time and changes no finding."""
 
+from dataclasses import replace
+
 import pytest
 
 from flake8_spawnsafe.flow.driver import exploration
@@ -40,6 +42,11 @@ class Filled(Template):
 """
 
 
+def without_routes(paths):
+    """A route ends at a skipped call that is given a loader, and goes on into it if that is followed."""
+    return [replace(finding, route=()) for path in paths for finding in findings(path)]
+
+
 def open_wide(monkeypatch):
     for method in ("of_file", "of_node"):
         monkeypatch.setattr(Gate, method, lambda *_: WORKERS | DATASETS)
@@ -48,9 +55,9 @@ def open_wide(monkeypatch):
 @pytest.mark.parametrize("program", UNGUESSED_PROGRAMS, ids=str)
 def test_gate_changes_no_finding(program, monkeypatch):
     paths = sorted(program.folder.rglob("*.py"))
-    gated = [findings(path) for path in paths]
+    gated = without_routes(paths)
     open_wide(monkeypatch)
-    assert [findings(path) for path in paths] == gated
+    assert without_routes(paths) == gated
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from . import limits
 from .findings import Analysis, Finding
 from .index.survey import Survey
-from .noqa import noqa_disabled
 from .project.imports import Project
 from .project.roots import project_root
 from .project.sources import Source, SourceCache
@@ -56,8 +55,7 @@ class Run:
         collects = gc.isenabled()
         gc.disable()
         try:
-            with noqa_disabled(bool(survey.project.settings.disable_noqa)):
-                return analyse(survey, source)
+            return analyse(survey, source)
         except Exception as error:
             if os.environ.get("SPAWNSAFE_RAISE"):
                 raise
@@ -109,4 +107,4 @@ def _interpret(survey: Survey, source: Source) -> Analysis:
     from .rules.visit import analysis_from
 
     pythons = supported_versions(source.path, source.text, project.settings)
-    return analysis_from(explore(survey, source, pythons), project.root)
+    return analysis_from(explore(survey, source, pythons), project)

@@ -3,26 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 
 _NOQA = re.compile(r"# noqa(?::\s?(?P<codes>(?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
-_is_disabled = ContextVar("is_disabled", default=False)
-
-
-@contextmanager
-def noqa_disabled(is_disabled: bool) -> Iterator[None]:
-    """For the rules, which read the comment at a cause in another file."""
-    token = _is_disabled.set(is_disabled)
-    try:
-        yield
-    finally:
-        _is_disabled.reset(token)
 
 
 def silences(line: str, code: str) -> bool:
-    noqa = None if _is_disabled.get() else _NOQA.search(line)
+    noqa = _NOQA.search(line)
     return noqa is not None and (not noqa["codes"] or code.startswith(tuple(re.findall(r"\w+", noqa["codes"]))))
 
 

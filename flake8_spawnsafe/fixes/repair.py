@@ -30,7 +30,7 @@ class Fixed:
 
 
 @dataclass(frozen=True)
-class _State:
+class State:
     texts: Mapping[str, str]
     """Of the files that were rewritten, with their own line ends."""
     findings: Mapping[str, list[Finding]]
@@ -48,7 +48,7 @@ class Repair:
         self._allow_unsafe = allow_unsafe
         self._unsaved: dict[str, str] = {}
         self._planner = Planner(self._unsaved)
-        self._state = _State({}, {})
+        self._state = State({}, {})
         self._reasons: dict[Finding, str] = {}
         self._skipped: list[Finding] = []
 
@@ -98,7 +98,7 @@ class Repair:
         untried = (finding for finding in self._wanted(self._state) if finding not in self._reasons)
         return sorted(untried, key=lambda finding: (finding.code, finding.cause, finding.location))
 
-    def _wanted(self, state: _State) -> list[Finding]:
+    def _wanted(self, state: State) -> list[Finding]:
         run = Run(self._settings)
         return [
             finding
@@ -106,7 +106,7 @@ class Repair:
             for finding in wanted(findings, self._text(state, path), run.settings_for(path))
         ]
 
-    def _confirmed(self, before: _State, finding: Finding) -> _State:
+    def _confirmed(self, before: State, finding: Finding) -> State:
         after = self._rewritten(before, finding)
         first_objection = None
         for follow_ups in range(_FOLLOW_UPS, -1, -1):
@@ -123,7 +123,7 @@ class Repair:
                 break
         raise Declined(first_objection)
 
-    def _rewritten(self, state: _State, finding: Finding) -> _State:
+    def _rewritten(self, state: State, finding: Finding) -> State:
         self._unsaved.clear()
         self._unsaved.update({changed: self._text(state, changed) for changed in state.texts})
         others = self._wanted(state)
@@ -143,7 +143,7 @@ class Repair:
         after = self._analysed(replace(state, texts={**state.texts, path: text}), {path, *watchers})
         return replace(after, fixed=(*state.fixed, *self._mended(state, after, finding, plan)))
 
-    def _mended(self, before: _State, after: _State, finding: Finding, plan: Plan) -> list[Fixed]:
+    def _mended(self, before: State, after: State, finding: Finding, plan: Plan) -> list[Fixed]:
         """One rewrite may mend several causes, as when a class holds two handles."""
         summary = plan.summary
         is_unjudged = any(after.unjudged[path] > count for path, count in before.unjudged.items())
@@ -158,14 +158,14 @@ class Repair:
             *(Fixed(code, plan.path, "by the same rewrite") for code, _ in gone.elements()),
         ]
 
-    def _analysed(self, state: _State, paths: Iterable[str]) -> _State:
+    def _analysed(self, state: State, paths: Iterable[str]) -> State:
         run = Run(self._settings, {path: self._text(state, path) for path in state.texts})
         analyses = {path: run.analyse(path, self._text(state, path)) for path in sorted(paths)}
         found = {path: analysis.findings for path, analysis in analyses.items()}
         unjudged = {path: sum(gap.kind == "hand-over" for gap in one.gaps) for path, one in analyses.items()}
         return replace(state, findings={**state.findings, **found}, unjudged={**state.unjudged, **unjudged})
 
-    def _surplus(self, before: _State, after: _State, mended: Finding) -> Finding | None:
+    def _surplus(self, before: State, after: State, mended: Finding) -> Finding | None:
         """A finding that should not be there after the rewrite."""
         unseen = after.findings.keys() - before.findings.keys()
         old = _by_cause(_all(self._analysed(before, unseen) if unseen else before))
@@ -177,13 +177,13 @@ class Repair:
         known = {self._identity(before, finding) for finding in old.values()}
         return min(suspects, key=lambda finding: self._identity(after, finding) in known, default=None)
 
-    def _identity(self, state: _State, finding: Finding) -> tuple[str, str, str]:
+    def _identity(self, state: State, finding: Finding) -> tuple[str, str, str]:
         """What stays the same when the cause moves to another line."""
         cause = finding.cause
         line = self._text(state, cause.path).split("\n")[cause.line - 1]
         return finding.code, cause.path, line[cause.column - 1 :]
 
-    def _text(self, state: _State, path: str) -> str:
+    def _text(self, state: State, path: str) -> str:
         """As the analysis takes it."""
         if is_notebook(path):
             return Document.load(path, state.texts.get(path) or self._original(path).content).text
@@ -198,7 +198,7 @@ class Repair:
         return self.originals[path]
 
 
-def _all(state: _State) -> list[Finding]:
+def _all(state: State) -> list[Finding]:
     return [finding for found in state.findings.values() for finding in found]
 
 

@@ -15,9 +15,10 @@ _NEW_WORDS = (3, 14)
 
 
 class Scene:
-    def __init__(self, facts: Facts, root: str) -> None:
+    def __init__(self, facts: Facts, root: str, *, reads_noqa: bool) -> None:
         self.facts = facts
         self.root = root
+        self._reads_noqa = reads_noqa
 
     def is_here(self, site: Site) -> bool:
         return site.source is self.facts.source
@@ -57,7 +58,8 @@ class Scene:
         self, rule: Rule, site: Site, cause: Site, problem: str, hint: str, route: Iterable[Step], error: str = ""
     ) -> list[Finding]:
         """Empty if a `# noqa` at the cause silences it."""
-        if site.source is not cause.source and silences(cause.source.lines[cause.node.lineno - 1], rule.code):
+        is_cited = site.source is not cause.source
+        if is_cited and self._reads_noqa and silences(cause.source.lines[cause.node.lineno - 1], rule.code):
             return []
         route = list(route)
         steps = tuple({step.location: step for step in reversed([*self._choices_on(route), *route])}.values())[::-1]

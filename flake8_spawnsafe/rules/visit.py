@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from ..findings import Analysis, Finding, Location
 from ..flow.facts import Facts
+from ..project.imports import Project
 from . import FAMILIES
 from .gaps import gaps_in
 from .scene import Scene
 
 
-def analysis_from(facts: Facts, root: str) -> Analysis:
-    scene = Scene(facts, root)
+def analysis_from(facts: Facts, project: Project) -> Analysis:
+    scene = Scene(facts, project.root, reads_noqa=not project.settings.disable_noqa)
     return Analysis(_findings(scene), gaps_in(scene))
 
 

@@ -12,7 +12,7 @@ from ..checking.selection import lines_that_share_a_comment
 from ..findings import Finding
 from ..fixes.planner import Planner
 from ..fixes.plans import Declined, Plan
-from ..fixes.repair import Repair, _State
+from ..fixes.repair import Repair, State
 from ..noqa import with_noqa
 from ..project.roots import is_within
 from ..project.workspaces import outermost_root
@@ -38,7 +38,7 @@ class QuickRepair(Repair):
 
     def rewritten(self) -> dict[str, str]:
         """The new text of each file that changes, once a second analysis has confirmed it."""
-        before = self._analysed(_State(self._open_texts, {}), [self._finding.location.path])
+        before = self._analysed(State(self._open_texts, {}), [self._finding.location.path])
         after = self._confirmed(before, self._finding)
         return {path: text for path, text in after.texts.items() if text != self._open_texts.get(path)}
 

@@ -56,7 +56,6 @@ def test_pool_that_respawns_while_the_program_polls(project):
     assert project.survivors() == []
 
 
-# The failed starts come last: on Windows each leaves a worker behind that can take the next one's pipe.
 SUITE = """
     import multiprocessing as mp, pytest, time
     def work():

@@ -246,6 +246,12 @@ def may_be_overridden(key: str) -> bool:
     return not (key.startswith("_") or counts_workers(key))
 
 
+def attributes_set_later(methods: Iterable[Function]) -> set[str]:
+    """When a method is called from nowhere, the others may have filled in what the constructor left None."""
+    later = (method.node for method in methods if not method.qualname.endswith(".__init__"))
+    return {target.attr for node in later for target in find(node, ast.Attribute) if isinstance(target.ctx, ast.Store)}
+
+
 def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
     match node:
         case ast.Constant(value=None | EllipsisType()):

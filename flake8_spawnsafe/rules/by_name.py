@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import COMPUTED_NAME, Failure
+from ..syntax import find
 from . import crossings
 from .crossings import Wording
 from .rule import Rule
@@ -146,7 +147,7 @@ def _wrapper(scene: Scene, failure: Failure) -> Wording:
 
 def _local_class(scene: Scene, failure: Failure) -> Wording:
     name, node = failure.what, failure.cause.node
-    bases = {ast.unparse(base) for base in getattr(node, "bases", ())}
+    bases = {name.id for base in getattr(node, "bases", ()) for name in find(base, ast.Name)}
     if bases.isdisjoint(failure.captures):
         arguments = f", and pass it {', '.join(failure.captures[:3])}" if failure.captures else ""
         hint = f"move {name} to module level{arguments}"

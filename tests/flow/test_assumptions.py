@@ -44,6 +44,7 @@ GUESSES = {
     "is_smoke_test": ("SPN202/factory-called-by-smoke-test/broken", always(False)),
     "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
     "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
+    "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),
 }
 PUBLIC = {
     name

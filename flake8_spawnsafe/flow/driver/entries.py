@@ -13,7 +13,7 @@ from ..python import attributes, calls, classes, iteration
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import Class, Function, Instance, Method, Values
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Values
 from . import latent
 from .pytest_fixtures import Fixtures
 from .watcher import Watcher
@@ -64,7 +64,7 @@ class Entries:
         with vm.heap.temporarily(), suppress(DeadEnd):
             vm.frame.node = cls.site.node
             with vm.with_new_budget():
-                instances = (made,) if made else classes.instantiate(vm, cls, Arguments.unknown())
+                instances = (made,) if made else self._object_in_use(cls)
                 for text in cls.entry.hooks if cls.entry else ():
                     library_expressions.evaluate(vm, text, {"self": instances})
             for name, function in methods:
@@ -76,6 +76,16 @@ class Entries:
                     self._call(function, partial(self._call_method, instances, name))
             for instance in instances:
                 vm.observer.escaped(instance, depth=2)
+
+    def _object_in_use(self, cls: Class) -> Values:
+        vm = self._vm
+        instances = classes.instantiate(vm, cls, Arguments.unknown())
+        set_later = assumptions.attributes_set_later(m for _, m in classes.methods_of(cls) if m.module.is_main)
+        for instance in (value for value in instances if isinstance(value, Instance)):
+            for name in sorted(set_later):
+                if instance.attrs.slots.get(name) == NONE:
+                    vm.heap.write(instance.attrs, name, NONE + ANYTHING)
+        return instances
 
     def _methods_worth_entering(self, cls: Class) -> Iterable[tuple[str, Function]]:
         relevance = self._relevance_of(cls) & self.wanted

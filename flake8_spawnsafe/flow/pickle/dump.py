@@ -104,7 +104,8 @@ class Pickler:
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
                 self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
-                self._dump_all((value.receiver,), path)
+                if value.receiver not in self._seen:
+                    self._dump_all((value.receiver,), path)
             elif self.library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
                 assert isinstance(value, Module | Library)
                 holder = path[-1].stored or path[-1].made if path else None

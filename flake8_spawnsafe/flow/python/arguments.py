@@ -44,3 +44,11 @@ def bind(signature: ast.arguments, defaults: Mapping[str, Values], arguments: Ar
     if arguments.more_keywords:
         keywords[REST] = arguments.more_keywords
     return Bound(parameters, given[len(positional) :], keywords)
+
+
+def lacks_an_argument(signature: ast.arguments, defaults: Mapping[str, Values], arguments: Arguments) -> bool:
+    """Whether the call is certain to raise TypeError, because a parameter without a default gets nothing."""
+    if arguments.more or arguments.more_keywords:
+        return False
+    unfilled = (*(signature.posonlyargs + signature.args)[len(arguments.positional) :], *signature.kwonlyargs)
+    return any(parameter.arg not in defaults and parameter.arg not in arguments.keywords for parameter in unfilled)

@@ -25,6 +25,7 @@ from ..state.values import (
     union,
 )
 from . import attributes, classes, functions, operators
+from .arguments import lacks_an_argument
 
 
 def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
@@ -32,6 +33,9 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
         return _call_one(vm, callees[0], arguments)
     # None is among the alternatives of most optional callbacks, and is never the one that is called.
     callable_ones: list[Value] = [callee for callee in callees if not isinstance(callee, Const)] or list(ANYTHING)
+    fitting = [callee for callee in callable_ones if _accepts(vm, callee, arguments)]
+    if any(isinstance(callee, Function | Class) for callee in fitting):  # Or a decorator may supply what is missing.
+        callable_ones = fitting
     if len(callable_ones) == 1 or _on_separate_objects(callable_ones):
         return union(*(_call_one(vm, callee, arguments) for callee in callable_ones))
     return vm.branch(partial(_call_one, vm, callee, arguments) for callee in callable_ones)
@@ -52,6 +56,14 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
                 vm.read_whole(value)
                 vm.observer.escaped(value, depth=1)
     return ANYTHING
+
+
+def _accepts(vm: Machine, callee: Value, arguments: Arguments) -> bool:
+    """Of the entries of a registry, a call does not mean those that it could not call."""
+    if isinstance(callee, Class) and not callee.metaclass:
+        constructors = attributes.in_bases(vm, callee.mro, "__init__")
+        return not constructors or any(_accepts(vm, one, arguments.after((callee,))) for one in constructors)
+    return not (isinstance(callee, Function) and lacks_an_argument(callee.node.args, callee.defaults, arguments))
 
 
 def _on_separate_objects(callees: list[Value]) -> bool:

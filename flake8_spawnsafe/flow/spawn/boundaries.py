@@ -185,7 +185,7 @@ class Boundaries:
         self.sent.append(pickler)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
-        if not (_expects_failure(vm) or (task and assumptions.is_behind_a_setting(vm.frame))):
+        if not (_expects_failure(vm) or (task and pickler.failures and assumptions.is_behind_a_setting(vm.frame))):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)

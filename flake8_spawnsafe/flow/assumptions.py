@@ -172,7 +172,7 @@ def has_been_mended(hook: Value) -> bool:
 
 
 def is_behind_a_setting(frame: Frame | None) -> bool:
-    """What fails under fork too is not done: a pool that another file uses only under an undecided test is off."""
+    """What fails under fork too is not done: a pool that another file has only under an undecided test is off."""
     while frame is not None and not frame.module.is_main:
         has_returned_early = frame.function is not None and bool(frame.returns.results)
         if frame.open_tests or has_returned_early:

@@ -130,7 +130,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
         else:
             result = _with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain)
             results.append(with_suffix(result, rights) if isinstance(op, ast.Add | ast.Div) else result)
-    return union(*results)
+    return tuple([v._replace(is_result=True) if isinstance(v, Unknown) else v for v in union(*results)])
 
 
 def _calculate(op: ast.operator, left: object, right: object) -> object:

@@ -70,6 +70,7 @@ class Boundaries:
         self.sent: list[Pickler] = []
         """One for each hand-over so far."""
         self._starts: list[tuple[Instance, Pickler]] = []
+        self._behind_a_setting: set[Instance] = set()
         self._writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
 
     def prepare(self, owner: Instance) -> list[Value]:
@@ -87,6 +88,8 @@ class Boundaries:
         if self._is_enabled(workers, variables):
             if not owner.entry.per_process:
                 self.owners[owner] = workers
+            if assumptions.is_behind_a_setting(vm.frame):
+                self._behind_a_setting.add(owner)
         elif workers.loader:
             return [value for text in workers.sends for value in library_expressions.evaluate(vm, text, variables)]
         return []
@@ -185,7 +188,7 @@ class Boundaries:
         self.sent.append(pickler)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
-        if not (_expects_failure(vm) or (task and pickler.failures and assumptions.is_behind_a_setting(vm.frame))):
+        if not (_expects_failure(vm) or (task and pickler.failures and self._may_be_off(owner))):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
@@ -196,6 +199,9 @@ class Boundaries:
                 key = (boundary.handed, runs, *writes, *(definition.site for definition in pickler.by_name))
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
+
+    def _may_be_off(self, owner: Instance) -> bool:
+        return owner in self._behind_a_setting or assumptions.is_behind_a_setting(self._vm.frame)
 
     def _replaces_a_value(self, mark: Mark, sent: list[Pickler], is_short: bool) -> bool:
         """Whether a variable that held code, or something that was sent, now holds what has not been."""

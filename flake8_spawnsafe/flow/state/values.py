@@ -103,7 +103,7 @@ class Unknown(NamedTuple):
     constant_name: str = ""
     """Of a library's constant, such as `Backend.NCCL`. If it is a string, it is taken to spell its name."""
     is_result: bool = False
-    """A library's function has returned it, so it is not the None that stands for a missing argument."""
+    """An operator or a library's function has given it, so it is not the None that stands for a missing argument."""
     skipped: tuple[Skip, ...] = ()
     """The calls that would have to be followed to know more."""
     is_plain: bool = False

@@ -91,6 +91,8 @@ class Entries:
         relevance = self._relevance_of(cls) & self.wanted
         for name, method in classes.methods_of(cls):
             if not method.module.is_main:
+                if self._vm.in_test:
+                    continue  # A test calls what it wants of its stand-ins.
                 is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or self._relevance_of(method) & relevance

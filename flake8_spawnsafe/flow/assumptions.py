@@ -189,9 +189,14 @@ def loader_options(arguments: Arguments) -> dict[str, Values]:
     return options if LOADER_OPTIONS[0] in options and len(options) > 1 else {}
 
 
-def assigns_a_variable(statement: ast.AST) -> bool:
-    """A value that is computed from a plain variable differs each time, and one from `args.name` does not."""
-    value = getattr(statement, "value", statement)
+def assigns_a_variable(frame: Frame) -> bool:
+    """A value that is computed from a plain variable differs each time, and one from `args.name` does not.
+
+    In another file it differs only in a loop, or in a function that a loop calls.
+    """
+    if not (frame.module.is_main or frame.loop or (frame.caller and frame.caller.loop)):
+        return False
+    value = getattr(frame.node, "value", frame.node)
     owners = {
         getattr(node, "func", None) or getattr(node, "value", None)
         for node in ast.walk(value)

@@ -29,6 +29,10 @@ def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
     return index
 
 
+def bound_in(statement: ast.stmt) -> set[str]:
+    return {name for inner in statements_in([statement]) for name in _bound_by(inner)}
+
+
 def _bound_by(statement: ast.stmt) -> Iterator[str]:
     if isinstance(statement, ast.Import | ast.ImportFrom):
         yield from (alias.asname or alias.name.partition(".")[0] for alias in statement.names)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import limits
@@ -17,7 +17,7 @@ from ..catalog import Catalog, calls_in
 from ..project.imports import Project
 from ..project.outline import Statement, dotted_names
 from ..project.sources import Source
-from .references import References
+from .references import Definition, References
 
 if TYPE_CHECKING:
     from ..catalog.schema import Entry
@@ -85,6 +85,11 @@ class Gate:
             return False
         libraries, _ = self._references.resolve(source, dotted_names(source.outline.code), own=False)
         return not library_names.isdisjoint(map(self._project.catalog.canonical, libraries))
+
+    def mentioned_by(self, source: Source, statement: Statement) -> Iterator[Definition]:
+        shell = _Node(source, statement)
+        self._settle([shell])
+        return (callee[:2] for node in (shell, *_relatives(shell)) for callee in self._callees[node])
 
     def carried_names(self, relevance: int) -> list[str]:
         return [name for name, bit in self._name_bits.items() if relevance & bit] if relevance >= _FIRST_NAME else []

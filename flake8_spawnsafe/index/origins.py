@@ -5,12 +5,18 @@ from __future__ import annotations
 import ast
 import builtins
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
+from ..catalog import calls_in
 from ..project.imports import Project
 from ..project.sources import Source
 from ..syntax import dotted, head, last_name
 from .outliving import Body
+from .questions import free_names
 from .references import References
+
+if TYPE_CHECKING:
+    from ..catalog.schema import Entry
 
 _VIEWS = frozenset({"keys", "values", "items"})
 _PLAIN_DECORATORS = frozenset({"dataclass", "property", "setter", "staticmethod", "classmethod", "abstractmethod"})
@@ -39,6 +45,7 @@ class Origins:
         self._source = source
         self._body = body
         self._seen: set[tuple[str, bool]] = set()
+        self._called: set[str] = set()
         self.ignores_self = False
         self.product = Product.DATA
         """The worst that the expressions make themselves."""
@@ -46,6 +53,8 @@ class Origins:
         """An argument, or a part of one, is among them."""
         self.definitions: dict[tuple[Source, int], None] = {}
         """The top-level statements, by their lines, whose values or results are among them."""
+        self.local_functions: list[tuple[Source, ast.AST]] = []
+        """The nested functions whose results are."""
         self.fillers: Origins | None = None
         """The callees that are given one of these values, and may store into it."""
         self.methods: dict[str, None] = {}
@@ -120,7 +129,7 @@ class Origins:
     def _call(self, call: ast.Call, is_whole: bool) -> None:
         callee, name = call.func, last_name(call.func)
         keeps_arguments = True
-        if dotted(callee) and not self._is_local(head(callee)) and self._resolves(dotted(callee)):
+        if self._is_global(callee):
             keeps_arguments = self._named(dotted(callee), is_called=True, is_whole=is_whole)
         elif isinstance(callee, ast.Attribute):
             self.add(callee.value, is_whole=False)
@@ -130,15 +139,41 @@ class Origins:
             )
             self._found(Product.HAZARDS if is_whole and makes_a_hazard else Product.DATA)
             keeps_arguments = not isinstance(callee.value, ast.Constant)
-        elif not (self._body and name in self._body.parameters and name not in self._body.assigned):
-            self._found(Product.HAZARDS)  # A callee that is computed may be anything.
         else:
-            self.has_parameters = True
+            self._result_of(callee, is_whole)
         if keeps_arguments:
             for argument in call.args:
                 self.add(argument, is_whole=name not in _COLLECTORS and (is_whole or name not in _WRAPPERS))
             for keyword in call.keywords:
                 self.add(None if keyword.arg == "key" else keyword.value)
+
+    def _result_of(self, callee: ast.AST, is_whole: bool) -> None:
+        """Of a callee that is neither a global nor a method."""
+        match callee:
+            case ast.Name(id=name) if self._body and self._is_local(name):
+                self.has_parameters |= name in self._body.parameters
+                if name not in self._called:
+                    self._called.add(name)
+                    for value in self._body.assigned.get(name, ()):
+                        self._result_of(value.node if value.is_whole else ast.Pass(), is_whole)
+            case ast.Name() | ast.Attribute() if self._is_global(callee):
+                self._named(dotted(callee), is_called=True, is_whole=is_whole)
+            case ast.BoolOp(values=options):
+                for option in options:
+                    self._result_of(option, is_whole)
+            case ast.IfExp(body=one, orelse=other):
+                self._result_of(ast.BoolOp(ast.Or(), [one, other]), is_whole)
+            case ast.FunctionDef(decorator_list=[]):
+                self.local_functions.append((self._source, callee))
+                for name in filter(self._is_local, free_names(self._source, callee)):
+                    self._variable(name, is_whole=True)
+            case ast.Constant():
+                pass
+            case _:
+                self._found(Product.HAZARDS)  # A callee that is computed may be anything.
+
+    def _is_global(self, node: ast.expr) -> bool:
+        return bool(dotted(node)) and not self._is_local(head(node)) and self._resolves(dotted(node))
 
     def _named(self, name: str, is_called: bool, is_whole: bool = True) -> bool:
         """Take in a global, or what calling it gives. Tells whether that may hold the call's arguments."""
@@ -163,7 +198,7 @@ class Origins:
         for entry in entries:
             if is_called or entry.form != "call":
                 self._found(Product.HAZARDS if self._catalog.may_give_a_hazard(entry, is_whole) else Product.DATA)
-        passes_on = any(entry.keeps or entry.returns or entry.does for entry in entries)
+        passes_on = any(entry.keeps or entry.does or (entry.returns and not _loads_data(entry)) for entry in entries)
         return passes_on or last in _COLLECTORS or last in _WRAPPERS or last in _REFLECTION
 
     def _library_names(self, name: str) -> list[str]:
@@ -184,3 +219,8 @@ class Origins:
 
     def _found(self, product: Product) -> None:
         self.product = max(self.product, product)
+
+
+def _loads_data(entry: Entry) -> bool:
+    """What is parsed from a file does not hold the file."""
+    return "spawnsafe.load" in calls_in(entry)

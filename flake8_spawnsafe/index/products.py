@@ -98,6 +98,7 @@ class Products:
     def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
         for name in origins.methods:
             yield from methods(name)
+        yield from origins.local_functions
         for source, first in origins.definitions:
             yield from self._statements(source, first)
 

@@ -45,6 +45,11 @@ class SideEffects:
         """Those that decorate with, call or store into something that `owner` defines."""
         return self._by_owner(source).get(owner.path, [])
 
+    def additions(self, source: Source, owner: Source) -> list[Statement]:
+        """The registrations, and the subclasses if a class of `owner` may take note of them."""
+        takes_note = "__init_subclass__" in owner.outline.code
+        return self.registrations(source, owner) + (self.subclasses(source, owner) if takes_note else [])
+
     def may_register(self, source: Source) -> bool:
         """Whether importing the file may add to a container of another."""
         sources = (source, *self._project.import_closure(source))

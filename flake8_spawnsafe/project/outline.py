@@ -72,6 +72,10 @@ class Statement:
     def mentions(self) -> set[str]:
         return dotted_names(self.code)
 
+    @property
+    def words(self) -> list[str]:
+        return _WORD.findall(self.code)
+
     @cached_property
     def attributes(self) -> set[str]:
         return attribute_names(self.code)

@@ -12,10 +12,10 @@ from itertools import chain
 
 from ...index import bindings
 from ...index.gate import GLOBALS, WORKERS
-from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT
 from ...index.questions import attributes_named, free_names, may_name, passed_on
+from ...index.reach import Words
 from ...syntax import FunctionNode, find, unmangle
 from .. import assumptions
 from ..spawn.boundaries import Boundaries
@@ -53,12 +53,12 @@ class Demand:
         self._writes = writes
         self._owners = boundaries.owners
         self.needed: set[ast.AST] = set()
-        self.least = Product.HAZARDS
-        """What is worth a call. Where workers may lack the parent's state, all their code matters."""
-        self.skipped_at_import: set[ast.AST] = set()
+        self.lacking = Words()
+        """The names of the state that workers may lack. Code that has one is worth a call, as a hazard is."""
+        self.skipped_at_import: dict[ast.AST, None] = {}
+        self.passed_over: list[ast.AST] = []
+        """The function of each call that the present entry has skipped."""
         self._skipped: dict[ast.AST, SkippedCall] = {}
-        self._behind: dict[ast.AST, dict[Skip, None]] = {}
-        """By skipped function, the skipped calls that its arguments depend on."""
         self._makers: dict[str, set[ast.AST]] = {}
         """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
 
@@ -74,7 +74,7 @@ class Demand:
         if function.qualname.endswith(".__new__"):
             return True  # Or there would be no object to mark.
         if caller.is_needed and (
-            _is_short(function) or self._record(function, arguments).may_shape_a_value(self.least)
+            _is_short(function) or self._record(function, arguments).may_shape_a_value(self.lacking)
         ):
             return True
         if self.may_reach_workers(function, arguments):
@@ -90,7 +90,7 @@ class Demand:
         if self._vm.in_test or not function.qualname.endswith(".__init__") or function.module.is_main:
             return False
         receivers = [value for value in arguments.get(0) if isinstance(value, Instance) and value.role == "dataset"]
-        return bool(receivers) and self._record(function, arguments).may_shape_a_value(self.least)
+        return bool(receivers) and self._record(function, arguments).may_shape_a_value(self.lacking)
 
     def unseen(self, instance: Instance, name: str) -> Values:
         calls = (self._skipped[skip.function] for skip in _skips_in(instance.note(Note.SKIPPED_CALLS)))
@@ -129,18 +129,16 @@ class Demand:
     def skip(self, function: Function, arguments: Arguments) -> Values:
         """Mark the call's arguments, and give its marked result."""
         vm = self._vm
-        self._record(function, arguments)
+        self._record(function, arguments).add_dependencies(arguments)
+        self.passed_over.append(function.node)
         given = list(chain(*arguments.all()))
         instances = [value for value in given if isinstance(value, Instance)]
-        unknowns = (value for value in given if isinstance(value, Unknown) and not value.is_plain)
-        hidden = list(_skips_in((*unknowns, *chain(*(instance.note(Note.SKIPPED_CALLS) for instance in instances)))))
         for instance in instances:
             earlier = tuple(_skips_in(instance.note(Note.SKIPPED_CALLS)))
             if (skip := Skip(function.node, ANY_ATTRIBUTE)) not in earlier:
                 vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=(*earlier, skip)),))
-        self._behind.setdefault(function.node, {}).update(dict.fromkeys(hidden))
         if vm.importing:
-            self.skipped_at_import.add(function.node)
+            self.skipped_at_import[function.node] = None
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
             self._makers.setdefault(name, set()).add(function.node)
         for value in given:
@@ -158,13 +156,13 @@ class Demand:
             if self._skipped[skip.function].may_set(skip.attribute)
         )
 
-    def require_for_sending(self, values: Values, least: Product) -> None:
+    def require_for_sending(self, values: Values, lacking: Words) -> None:
         """Only the calls that may make, or pass on, something that a worker could fail on."""
         decided: dict[Skip, bool] = {}
         for skip in dict.fromkeys(
             _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain)
         ):
-            self._require_if_telling(skip, least, decided)
+            self._require_if_telling(skip, lacking, decided)
 
     def require_for_attribute(self, owner: Unknown, name: str) -> None:
         """The skipped call may have made an object whose method of this name leads to workers."""
@@ -199,17 +197,16 @@ class Demand:
         """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""
         skips = list(dict.fromkeys(_skips_in(values)))
         for skip in skips:
-            if self._skipped[skip.function].passes_on(skip.attribute):
-                skips += (other for other in self._behind[skip.function] if other not in skips)
+            skips += (other for other in self._skipped[skip.function].behind(skip.attribute) if other not in skips)
         return skips
 
-    def _require_if_telling(self, skip: Skip, least: Product, decided: dict[Skip, bool]) -> bool:
+    def _require_if_telling(self, skip: Skip, lacking: Words, decided: dict[Skip, bool]) -> bool:
         if skip not in decided:
             decided[skip] = False
             call = self._skipped[skip.function]
-            behind = self._behind[skip.function] if call.passes_on(skip.attribute) else ()
-            telling = [other for other in behind if self._require_if_telling(other, least, decided)]
-            if telling or call.may_give(skip.attribute, least):
+            behind = call.behind(skip.attribute)
+            telling = [other for other in behind if self._require_if_telling(other, lacking, decided)]
+            if telling or call.may_give(skip.attribute, lacking):
                 decided[skip] = True
                 self.needed.add(skip.function)
         return decided[skip]

@@ -25,6 +25,7 @@ class Entries:
         self._coverage = watcher.coverage
         self._demand = watcher.demand
         self._leads = watcher.leads
+        self._rounds = watcher.rounds
         self._relevance_of = watcher.leads.relevance_of
         self.wanted = vm.gate.wanted_in(vm.facts.source)
 
@@ -38,7 +39,7 @@ class Entries:
         if isinstance(definition, Class):
             # One that the module has deleted again is only a base for others.
             if "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots:
-                self._enter_methods(definition, None)
+                self._rounds.settle_entry(partial(self._enter_methods, definition, None))
         elif self._coverage.is_pending(definition):
             self._call(definition, partial(calls.call, self._vm, (definition,)))
 
@@ -105,6 +106,9 @@ class Entries:
         return found if is_property else calls.call(self._vm, found, arguments)
 
     def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
+        self._rounds.settle_entry(partial(self._call_once, function, call))
+
+    def _call_once(self, function: Function, call: Callable[[Arguments], Values]) -> None:
         vm, coverage = self._vm, self._coverage
         if function.module.is_main:
             vm.frame.node = function.site.node

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
-from typing import Any
 
 from ... import limits
 from ...index.gate import DATASETS
@@ -24,6 +23,7 @@ from ..state.machine import Machine, Phase, ProcessesDiffer
 from ..state.values import Values
 from . import citations, latent
 from .entries import Entries
+from .rounds import NeedsPrecision
 from .watcher import Watcher
 
 
@@ -41,16 +41,12 @@ def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Fac
         except ProcessesDiffer:
             child_does_the_same = False
             continue
-        except _NeedsPrecision:
+        except NeedsPrecision:
             is_precise = True
             continue
         rounds_left -= 1
         if not (rounds_left and exploration.lacks_an_import_time_call()):
             return vm.facts
-
-
-class _NeedsPrecision(Exception):
-    """There is a finding, which may lie on a path that the program cannot take."""
 
 
 class _Exploration:
@@ -59,7 +55,7 @@ class _Exploration:
         watcher = vm.observer = self._watcher = Watcher(vm)
         vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
         vm.intrinsics |= configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
-        self._coverage, self._demand = watcher.coverage, watcher.demand
+        self._coverage, self._demand, self._rounds = watcher.coverage, watcher.demand, watcher.rounds
         self._demand.needed = needed
         self._entries = Entries(vm, watcher)
         self._script_start_methods: tuple[tuple[Hashable, Values], ...] = ()
@@ -82,18 +78,20 @@ class _Exploration:
 
     def _run(self, tree: ast.Module) -> None:
         vm = self._vm
-        self._refine(partial(self._run_as_script, tree), keeps_heap=vm.child_does_the_same)
+        mark = vm.heap.mark()
+        self._rounds.settle_entry(partial(self._run_as_script, tree))
         if not vm.child_does_the_same:
+            vm.heap.undo(mark)
             self._run_as_child(tree)
         self._run_workers()
 
         vm.phase, vm.in_script = Phase.ENTRY, False
         for definition in self._entries.worth_entering(self._coverage.defined):
-            self._refine(partial(self._entries.enter, definition))
+            self._entries.enter(definition)
             self._run_workers()
         if self._entries.wanted & DATASETS:
-            self._refine(partial(latent.check_globals, vm, self._coverage))
-        self._check_precision()
+            with vm.heap.temporarily():
+                self._rounds.settle_entry(partial(latent.check_globals, vm, self._coverage))
         citations.locate_imports(vm, tree)
 
     def _run_as_script(self, tree: ast.Module) -> None:
@@ -140,36 +138,5 @@ class _Exploration:
             self._watcher.child.receive(delivery)
         while boundaries.sent:
             self._coverage.record_judged(boundaries.sent.pop())
-        self._check_precision()
-
-    def _check_precision(self) -> None:
-        if self._vm.has_merged_paths and self._vm.facts.may_give_findings():
-            raise _NeedsPrecision
-
-    def _refine(self, run: Callable[[], None], keeps_heap: bool = False) -> None:
-        """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
-        vm, facts = self._vm, self._vm.facts
-        tables: list[dict[Any, Any]] = [self._coverage.reached, self._watcher.repeats.done, facts.limits]
-        lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
-        lengths, sizes = list(map(len, lists)), list(map(len, tables))
-        detour_steps = vm.detour_steps
-        for rounds_left in reversed(range(limits.ROUNDS)):
-            vm.detour_steps = detour_steps  # The round that counts must not find them spent.
-            needed = len(self._demand.needed)
-            mark = vm.heap.mark()
-            run()
-            self._check_precision()
-            is_settled = len(self._demand.needed) == needed
-            if not (is_settled or rounds_left):
-                vm.hit_limit(f"the limit of {limits.ROUNDS} runs of one entry")
-            if is_settled or not rounds_left:
-                if not keeps_heap:
-                    vm.heap.undo(mark)
-                return
-            vm.heap.undo(mark)
-            for recorded, length in zip(lists, lengths, strict=True):
-                del recorded[length:]
-            for table, size in zip(tables, sizes, strict=True):
-                while len(table) > size:
-                    table.popitem()
-            self._watcher.boundaries.deliveries.clear()
+        self._demand.passed_over.clear()
+        self._rounds.check_precision()

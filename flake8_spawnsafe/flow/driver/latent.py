@@ -41,7 +41,7 @@ def check(vm: Machine, coverage: Coverage, value: Value, depth: int = 2) -> None
             calls.call_special(vm, value, "__len__", Arguments([]))
             pickler = Pickler(vm, value.site)
             pickler.dump("self", (value,))
-            vm.observer.sent(tuple(pickler.unseen))
+            vm.observer.offered(tuple(pickler.unseen))
             vm.observer.required(tuple(pickler.doubts))
             vm.facts.latent += pickler.failures
     elif isinstance(value, Instance) and value.items is not None and depth:

@@ -9,6 +9,7 @@ from ...index.gate import GLOBALS
 from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT, Answer, Code
+from ...index.reach import Words
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -21,6 +22,8 @@ from ..state.values import (
     Marker,
     Method,
     Module,
+    Note,
+    Skip,
     Unknown,
     Value,
     parts_of,
@@ -34,18 +37,40 @@ class SkippedCall:
         self._vm = vm
         self.function = function
         self._given: dict[Value, None] = {}
+        self._receivers: dict[Value, None] = {}
+        self._behind: dict[Skip, None] = {}
+        self._behind_receivers: dict[Skip, None] = {}
+        """The skipped calls that the arguments depend on."""
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
         self._attributes: set[str] | None = None
 
     def add(self, arguments: Arguments) -> None:
+        receivers = arguments.get(0) if self.function.owner else ()
         for value in chain(*arguments.all(), *self.function.captured().values()):
             if not isinstance(value, Const | Unknown | Marker):
-                self._given[value] = None
+                (self._receivers if value in receivers else self._given)[value] = None
                 cls = value.cls if isinstance(value, Instance) else value
                 if isinstance(cls, Class) and cls not in self._classes:
                     self._classes[cls] = None
                     self._answers, self._attributes = {}, None
+
+    def add_dependencies(self, arguments: Arguments) -> None:
+        receivers = arguments.get(0) if self.function.owner else ()
+        for values in arguments.all():
+            behind = self._behind_receivers if values is receivers else self._behind
+            for value in values:
+                marks = value.note(Note.SKIPPED_CALLS) if isinstance(value, Instance) else (value,)
+                for mark in marks:
+                    if isinstance(mark, Unknown) and mark.skipped and not mark.is_plain:
+                        behind.update(dict.fromkeys(mark.skipped))
+
+    def behind(self, attribute: str) -> list[Skip]:
+        """The skipped calls on which that attribute, or the result, may depend through an argument."""
+        answer = self._ask(attribute)
+        if not (self._may_come_from_outside(answer) or answer.product is Product.HAZARDS):
+            return []
+        return [*self._behind, *(self._behind_receivers if attribute == RESULT else ())]
 
     def may_set(self, attribute: str) -> bool:
         if attribute == RESULT:
@@ -54,26 +79,23 @@ class SkippedCall:
             self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
         return bool(self._attributes if attribute == ANY_ATTRIBUTE else self._attributes & {attribute, ANY_ATTRIBUTE})
 
-    def passes_on(self, attribute: str) -> bool:
-        """Whether that attribute, or the result, may come from an argument."""
+    def may_give(self, attribute: str, lacking: Words) -> bool:
+        """Whether that attribute, or the result, may come to hold a hazard, or code that reads what is lacking."""
         answer = self._ask(attribute)
-        return self._may_come_from_outside(answer) or answer.product is Product.HAZARDS
-
-    def may_give(self, attribute: str, least: Product) -> bool:
-        """Whether that attribute, or the result, may come to hold so much."""
-        answer = self._ask(attribute)
-        if answer.product >= least:
+        if self._is_telling(answer.product, self.function, lacking):
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.
-        return self._may_come_from_outside(answer) and any(self._holds(value, least, depth=3) for value in self._given)
+        # What a method stores of its own object, that has held already.
+        given = chain(self._given, self._receivers if attribute == RESULT else ())
+        return self._may_come_from_outside(answer) and any(self._holds(value, lacking, depth=3) for value in given)
 
     def makes_a_hazard(self) -> bool:
         return self._ask(RESULT).product is Product.HAZARDS
 
-    def may_shape_a_value(self, least: Product) -> bool:
+    def may_shape_a_value(self, lacking: Words) -> bool:
         """Through its result or its arguments."""
-        return self.may_give(RESULT, least) or self.may_give(ANY_ATTRIBUTE, least)
+        return self.may_give(RESULT, lacking) or self.may_give(ANY_ATTRIBUTE, lacking)
 
     def _may_come_from_outside(self, answer: Answer) -> bool:
         return answer.has_parameters or (answer.is_possible and bool(self.function.captured()))
@@ -92,25 +114,31 @@ class SkippedCall:
         for base in bases:  # It may be a method of something that the object holds.
             yield from self._vm.products.methods_near(base.site, name)
 
-    def _holds(self, value: Value, least: Product, depth: int) -> bool:
-        """Whether a callee could get so much out of the value, by keeping it or by calling it."""
+    def _holds(self, value: Value, lacking: Words, depth: int) -> bool:
+        """Whether a callee could get such a thing out of the value, by keeping it or by calling it."""
         if isinstance(value, Instance):
-            if value.hazard or value.paused or (isinstance(value.cls, Class) and self._is_unusual(value.cls, least)):
+            if value.hazard or value.paused or (isinstance(value.cls, Class) and self._is_unusual(value.cls, lacking)):
                 return True
             parts = parts_of(value) if depth and value.attrs is not value.items else ()  # A config holds only data.
-            return any(self._holds(part, least, depth - 1) for part in parts if not isinstance(part, Const | Unknown))
+            return any(self._holds(part, lacking, depth - 1) for part in parts if not isinstance(part, Const | Unknown))
         if isinstance(value, Method):
-            return self._holds(value.function, least, depth) or self._holds(value.receiver, least, depth)
+            return self._holds(value.function, lacking, depth) or self._holds(value.receiver, lacking, depth)
         if isinstance(value, Function | Class):
             product = self._vm.products.ask(value.site, RESULT, lambda _: ()).product
-            return self._is_unusual(value, least) or product >= least
+            return self._is_unusual(value, lacking) or self._is_telling(product, value, lacking)
         if isinstance(value, Library) and not value.is_module:
             entry = self._vm.catalog.entry(value.name)
             return entry is not None and self._vm.catalog.may_give_a_hazard(entry)
         return isinstance(value, Module | Library)
 
-    def _is_unusual(self, definition: Function | Class, least: Product) -> bool:
+    def _is_unusual(self, definition: Function | Class, lacking: Words) -> bool:
         """Whether pickle may not find it by its name, or may stumble over its objects."""
-        if least is Product.OBJECTS or "<" in definition.qualname or definition.module.is_main:
+        if "<" in definition.qualname or definition.module.is_main:
             return True
-        return isinstance(definition, Class) and definition.is_unusual
+        is_unusual = isinstance(definition, Class) and definition.is_unusual
+        return is_unusual or self._vm.reach.has_one_of(lacking, *definition.site)
+
+    def _is_telling(self, product: Product, maker: Function | Class, lacking: Words) -> bool:
+        if product is Product.OBJECTS:
+            return self._vm.reach.has_one_of(lacking, *maker.site)
+        return product is Product.HAZARDS

@@ -7,7 +7,7 @@ from itertools import chain
 
 from ...catalog.schema import Entry
 from ...index.gate import DATASETS, WORKERS
-from ...index.origins import Product
+from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
 from ...syntax import FunctionNode
@@ -30,6 +30,7 @@ from .coverage import Coverage
 from .demand import Demand
 from .leads import Leads
 from .repeats import Repeats
+from .rounds import Rounds
 
 _SOME_LOADER = Library("builtins._any.loader")
 
@@ -46,6 +47,7 @@ class Watcher(Observer):
         self.leads = Leads(vm, self.boundaries)
         self.demand = Demand(vm, self.leads, self.writes, self.boundaries)
         self.repeats = Repeats(vm, self.leads, self.writes, self.boundaries)
+        self.rounds = Rounds(vm, self.boundaries, self.coverage, self.demand, self.repeats)
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         return self.demand.should_follow(function, arguments)
@@ -59,6 +61,11 @@ class Watcher(Observer):
         self.writes.restore(earlier.writes)
         self.boundaries.events += earlier.events
         return earlier.result or self.demand.skip(function, arguments)
+
+    def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
+        vm, caller = self._vm, frame.caller
+        is_from_here = caller and caller.module.is_main and not (vm.strict or vm.imports.under_way)
+        return self.rounds.settle(body) if is_from_here and vm.phase in (Phase.SCRIPT, Phase.ENTRY) else body()
 
     def should_decorate(self, statement: FunctionNode) -> bool:
         return self.demand.should_decorate(statement)
@@ -89,10 +96,12 @@ class Watcher(Observer):
                 latent.check(self._vm, self.coverage, value)
 
     def sent(self, values: Values, work: Values = ()) -> None:
-        may_lack_state = self.writes.may_be_missed() or self.reimport.has_unshared_state
-        self.demand.least = Product.OBJECTS if may_lack_state else Product.HAZARDS
-        self.demand.require_for_sending(values, self.demand.least)
-        self.demand.require_for_sending(work, Product.OBJECTS)
+        self.demand.lacking = self.writes.words_of_globals() | self.reimport.unshared_words
+        self.demand.require_for_sending(values, self.demand.lacking)
+        self.demand.require_for_sending(work, ANY_WORD)
+
+    def offered(self, values: Values) -> None:
+        self.demand.require_for_sending(values, Words())
 
     def unseen(self, instance: Instance, name: str) -> Values:
         return self.demand.unseen(instance, name)

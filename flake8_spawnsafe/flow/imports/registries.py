@@ -41,11 +41,8 @@ def define_subclasses(vm: Machine, base: Class) -> None:
 
 
 def _registrations(vm: Machine, owner: Source) -> list[tuple[Source, Statement]]:
-    finders = [vm.side_effects.registrations]
-    if "__init_subclass__" in owner.outline.word_counts:
-        finders.append(vm.side_effects.subclasses)
     sources = vm.project.import_closure(vm.facts.source)
-    return [(source, statement) for source in sources for finder in finders for statement in finder(source, owner)]
+    return [(source, statement) for source in sources for statement in vm.side_effects.additions(source, owner)]
 
 
 def _is_worth_running(vm: Machine, source: Source, statement: Statement, keys: set[str]) -> bool:

@@ -84,6 +84,12 @@ class Pickler:
         self._root = root
         self._dump_all(values, ())
 
+    @property
+    def code(self) -> list[Site]:
+        """Of the functions and classes that were sent."""
+        sent = (value.cls if isinstance(value, Instance) else value for value in self._seen)
+        return list({value.site: None for value in sent if isinstance(value, Function | Class)})
+
     def has_seen(self, value: Value) -> bool:
         return value in self._seen
 

@@ -49,7 +49,7 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     """Empty if no such attribute was seen."""
     if isinstance(owner, Instance):
         found = of_instance(vm, owner, name)
-        if owner.note(Note.SKIPPED_CALLS) and not (found and isinstance(found[0], Method)):
+        if owner.note(Note.SKIPPED_CALLS) and name != "__class__" and not (found and isinstance(found[0], Method)):
             found = union(found, vm.observer.unseen(owner, name)) if found else vm.observer.unseen(owner, name)
         return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):

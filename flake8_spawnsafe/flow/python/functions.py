@@ -122,7 +122,7 @@ def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     frame.private = function.private
     vm.observer.entered(frame, arguments)
     if isinstance(node, ast.Lambda) or not is_generator(function.site.source, node):
-        result = _run(vm, frame)
+        result = _run(vm, frame, _result)
         vm.observer.left(frame, result)
         return result
     generator = containers.new(vm, "", "builtins.generator")
@@ -152,37 +152,47 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
     frame = copy(paused)
     frame.scope = Scope(vm.heap.table(dict(paused.scope.table.slots)), paused.scope.parent)
     frame.caller, frame.depth = caller, caller.depth + 1
-    frame.yielded, frame.stops_at_yield = [], stops_at_yield
-    _run(vm, frame)
-    return union(*frame.yielded)
+    frame.stops_at_yield = stops_at_yield
+    return _run(vm, frame, _yielded)
 
 
-def _run(vm: Machine, frame: Frame) -> Values:
-    assert frame.function and frame.scope and frame.caller
-    node = frame.function.node
+def _run(vm: Machine, frame: Frame, body: Callable[[Machine, Frame], Values]) -> Values:
+    assert frame.caller
     budget, reserve, steps_left = vm.budget, vm.budget.reserve, vm.budget.left
     if frame.is_detour:
         budget.begin_detour(limits.STEPS // limits.DETOURS if vm.imports.under_way else vm.detour_share)
     vm.frame = frame
     try:
         vm.step()
-        returns = frame.returns = Junction(vm)
-        try:
-            if isinstance(node, ast.Lambda):
-                returns.arrive(expressions.evaluate(vm, node.body))
-            else:
-                statements.execute_block(vm, node.body)
-                returns.arrive(NONE)
-        except DeadEnd:
-            # A call that can only raise is more often abstract, or misjudged, than the end of the program.
-            if not returns.results and not vm.strict and vm.uncaught != "SystemExit":
-                return ANYTHING
-        frame.scope.table.live = frame.is_captured
-        return returns.meet() or ANYTHING
+        return vm.observer.run(frame, partial(body, vm, frame))
     finally:
         if budget.reserve != reserve and not vm.imports.under_way:
             vm.detour_steps += steps_left - budget.left
         vm.frame, budget.reserve = frame.caller, reserve
+
+
+def _result(vm: Machine, frame: Frame) -> Values:
+    assert frame.function and frame.scope
+    node = frame.function.node
+    returns = frame.returns = Junction(vm)
+    frame.scope.table.live, frame.yielded, frame.assumed = True, [], {}
+    try:
+        if isinstance(node, ast.Lambda):
+            returns.arrive(expressions.evaluate(vm, node.body))
+        else:
+            statements.execute_block(vm, node.body)
+            returns.arrive(NONE)
+    except DeadEnd:
+        # A call that can only raise is more often abstract, or misjudged, than the end of the program.
+        if not returns.results and not vm.strict and vm.uncaught != "SystemExit":
+            return ANYTHING
+    frame.scope.table.live = frame.is_captured
+    return returns.meet() or ANYTHING
+
+
+def _yielded(vm: Machine, frame: Frame) -> Values:
+    _result(vm, frame)
+    return union(*frame.yielded)
 
 
 def _give_up(vm: Machine, function: Function, arguments: Arguments) -> None:

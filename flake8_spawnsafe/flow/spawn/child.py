@@ -43,7 +43,9 @@ class Child:
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
         )
-        if (lost or self._reimport.has_unshared_state) and work not in self._done:
+        words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
+        may_notice = "" in words or any(vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
+        if may_notice and work not in self._done:
             self._done.add(work)
             with vm.heap.temporarily():
                 self._work(delivery)

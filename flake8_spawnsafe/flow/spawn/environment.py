@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import assumptions
+from ..facts import Site
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
@@ -22,6 +23,8 @@ class Environment:
         self.variables: dict[str, Values] = {}
         """Those that the parent sets. The empty name stands for any that is not known."""
         self.changes = 0
+        self._varying: set[Site] = set()
+        """The assignments that give another value each time."""
         self._current = vm.heap.table({})
         self._of_server = vm.heap.table({})
         """Both hold the write that gave each variable its value."""
@@ -43,7 +46,7 @@ class Environment:
         changed: dict[Slot, list[Write]] = {}
         for key, writes in self._current.slots.items():
             frozen = [write for write in self._of_server.slots.get(key, ()) if isinstance(write, Write)]
-            if new := [w for w in writes if isinstance(w, Write) and not any(_is_same(w, old) for old in frozen)]:
+            if new := [w for w in writes if isinstance(w, Write) and not any(self._is_same(w, old) for old in frozen)]:
                 changed[ENVIRONMENT, key] = new
         return changed
 
@@ -68,14 +71,15 @@ class Environment:
                 vm.observer.wrote_global(ENVIRONMENT, key, ANYTHING)
             elif not vm.importing:
                 self.changes += 1
+                if assumptions.assigns_a_variable(vm.frame):
+                    self._varying.add(vm.site())
                 vm.heap.write(self._current, key, (Write(vm.site(), arguments.get(2, default=ANYTHING)),))
         return self._set(vm, arguments)
 
     def _contains(self, _vm: Machine, arguments: Arguments) -> Values:
         return ANYTHING if self._get(arguments.get(1)) is _FROM_ENVIRONMENT else TRUE
 
-
-def _is_same(write: Write, other: Write) -> bool:
-    if write is other or (len(write.values) == 1 and constants(write.values + other.values)):
-        return write.values == other.values
-    return write.site == other.site and not assumptions.assigns_a_variable(write.site.node)
+    def _is_same(self, write: Write, other: Write) -> bool:
+        if write is other or (len(write.values) == 1 and constants(write.values + other.values)):
+            return write.values == other.values
+        return write.site == other.site and write.site not in self._varying

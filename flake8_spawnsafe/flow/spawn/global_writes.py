@@ -6,12 +6,14 @@ from collections.abc import Hashable, Iterable
 from typing import cast
 
 from ... import limits
+from ...index import bindings
+from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
 from ..state.machine import Machine, Phase
-from ..state.places import Globals, LibraryState, Member, Place, Slot
+from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
 from ..state.values import Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
@@ -35,14 +37,23 @@ class GlobalWrites:
         slots = self._by_parent.slots.items()
         return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
 
-    def may_be_missed(self) -> bool:
-        """Whether the parent has set a global that some function may read."""
+    def words_of_globals(self) -> Words:
+        """Code that reads one of the project's globals that the parent has set has one of these."""
         slots = cast("Iterable[Slot]", self._by_parent.slots)
-        return any(
-            self.may_be_read(slot) and not isinstance(slot[0], LibraryState)
-            for slot in slots
-            if slot[0] != LATE_IMPORTS
-        )
+        own = (slot for slot in slots if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
+        return Words().union(*map(self.words_of, filter(self.may_be_read, own)))
+
+    def words_of(self, slot: Slot) -> Words:
+        """Code that reads the slot has one of these."""
+        place, key = slot
+        if isinstance(place, LibraryState) and place.kind == "environment":
+            return ANY_WORD if key in self._vm.catalog.listed("device_variables") else Words({"environ", "getenv"})
+        if isinstance(place, Member):
+            return self.words_of((place.owner, place.name))
+        if isinstance(place, Made):
+            return Words(bindings.bound_in(place.statement)) or ANY_WORD
+        is_named = isinstance(key, str) and (isinstance(place, Globals) or place.kind == "attribute")
+        return Words({str(key)}) if is_named else ANY_WORD
 
     def may_be_read(self, slot: Slot) -> bool:
         """Most variables under a main guard are named by no function."""

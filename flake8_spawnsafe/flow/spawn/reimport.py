@@ -7,6 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...catalog.schema import Entry
+from ...index import bindings
+from ...index.reach import ANY_WORD, Words
 from ...syntax import find
 from .. import assumptions
 from ..facts import Effect, Site
@@ -29,18 +31,21 @@ class UnsharedUse(NamedTuple):
 class Reimport:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
-        self._makes_primitives = False
-        """Some import makes a lock, a queue or the like."""
+        self._primitives: set[ast.stmt] = set()
+        """The top-level statements that make a lock, a queue or the like."""
+        self._varying: dict[Site, ast.stmt] = {}
+        """By each call whose result differs from one import to the next, its top-level statement."""
         self.parent_uses: dict[Site, UnsharedUse] = {}
         self.worker_uses: dict[Site, UnsharedUse] = {}
         """Both by where the thing was made."""
         self.passed_on: set[Site] = set()
-        self._makes_varying_values = False
         self._temporary_paths: set[Site] = set()
 
     @property
-    def has_unshared_state(self) -> bool:
-        return self._makes_primitives or bool(self.parent_uses)
+    def unshared_words(self) -> Words:
+        """Code that uses a lock, queue or temporary path that importing made has one of these."""
+        statements = (*self._primitives, *(self._varying.get(made) for made in self.parent_uses))
+        return Words().union(*(bindings.bound_in(statement) or ANY_WORD for statement in statements if statement))
 
     def record_call(self, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
         """Record what a catalogued call repeats, and give an unknown result that varies as the entry says."""
@@ -49,7 +54,8 @@ class Reimport:
             return self._derive(entry, arguments)
         for value in chain(*arguments.all()):
             self.record_use(value)
-        self._makes_primitives |= bool(entry.per_process and vm.importing)
+        if entry.per_process and vm.importing:
+            self._primitives.add(vm.importing)
         if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
             self._record_effect(entry, arguments, variables)
         varies = Varies(entry.varies) if entry.varies else Varies.DATA if entry.plain_data else None
@@ -57,19 +63,19 @@ class Reimport:
             return (Unknown(None, varies),)
         if not vm.importing or assumptions.formats_coarsely(arguments.get(0)):
             return (Unknown(None, varies if varies is Varies.PROCESS else None),)
-        self._makes_varying_values = True
+        self._varying[vm.site()] = vm.importing
         if varies is Varies.PATH:
             self._temporary_paths.add(vm.site())
         return (Unknown(None, varies, vm.site()),)
 
     def record_use(self, value: Value) -> None:
         vm = self._vm
-        if vm.importing or not (self._makes_primitives or self._makes_varying_values):
+        if vm.importing or not (self._primitives or self._varying):
             return
         uses = self.worker_uses if vm.phase is Phase.WORKER else self.parent_uses
         if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
             uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
-        elif self._makes_varying_values:
+        elif self._varying:
             variation = _variation((value,))
             if variation.origin and variation.varies is Varies.PATH:
                 uses.setdefault(variation.origin, UnsharedUse("path", "", vm.site()))
@@ -79,7 +85,7 @@ class Reimport:
         self.passed_on.add(instance.site)
 
     def _derive(self, entry: Entry, arguments: Arguments) -> Values:
-        variation = _variation(*arguments.all()) if self._makes_varying_values else UNKNOWN
+        variation = _variation(*arguments.all()) if self._varying else UNKNOWN
         return (variation._replace(varies=Varies.PATH) if variation.origin and entry.derives == "path" else variation,)
 
     def _record_effect(self, entry: Entry, arguments: Arguments, variables: Slots) -> None:

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import NoReturn
 
 from ... import limits
+from ...index.reach import Reach
 from ...index.survey import Survey
 from ...project.imports import ModuleFile
 from ..facts import Facts, Site, Stack
@@ -46,6 +47,7 @@ class Machine:
 
     def __init__(self, survey: Survey, facts: Facts) -> None:
         self.project, self.gate, self.side_effects, self.products = survey
+        self.reach = Reach(survey, facts.source)
         self.catalog = self.project.catalog
         self.facts = facts
         self.pythons = facts.pythons

@@ -33,6 +33,9 @@ class Observer(Protocol):
     def entered(self, frame: Frame, arguments: Arguments) -> None:
         """A call is about to run in this frame."""
 
+    def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
+        """What `body` gives, which runs the frame's call or generator. It may be run several times."""
+
     def left(self, frame: Frame, result: Values) -> None:
         """The call has returned."""
 
@@ -41,6 +44,9 @@ class Observer(Protocol):
 
         `work` are those among them that a worker will call or index.
         """
+
+    def offered(self, values: Values) -> None:
+        """The same, for values that other files may send: no worker is run with them."""
 
     def required(self, values: Values) -> None:
         """The outcome depends on these values, so any skipped calls behind them must be run after all."""

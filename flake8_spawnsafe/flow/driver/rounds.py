@@ -1,0 +1,82 @@
+"""Rounds: when a skipped call turns out to be needed, the least code that holds all its skippings is run again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ... import limits
+from ..spawn.boundaries import Boundaries
+from ..state.machine import Machine
+from .coverage import Coverage
+from .demand import Demand
+from .repeats import Repeats
+
+_Result = TypeVar("_Result")
+
+
+class NeedsPrecision(Exception):
+    """There is a finding, which may lie on a path that the program cannot take."""
+
+
+class Rounds:
+    def __init__(
+        self, vm: Machine, boundaries: Boundaries, coverage: Coverage, demand: Demand, repeats: Repeats
+    ) -> None:
+        self._vm = vm
+        self._boundaries = boundaries
+        self._coverage = coverage
+        self._demand = demand
+        self._repeats = repeats
+
+    def settle_entry(self, run: Callable[[], None]) -> None:
+        """No later code sees what an entry leaves on the heap, and so none depends on what it has skipped."""
+        start = len(self._demand.passed_over)
+        self.settle(run)
+        del self._demand.passed_over[start:]
+
+    def settle(self, run: Callable[[], _Result]) -> _Result:
+        """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
+        vm, demand = self._vm, self._demand
+        passed_over, start = demand.passed_over, len(demand.passed_over)
+        go_back = self._checkpoint()
+        for rounds_left in reversed(range(limits.ROUNDS)):
+            needed = len(demand.needed)
+            result = run()
+            self.check_precision()
+            if len(demand.needed) == needed or demand.needed.isdisjoint(passed_over[start:]):
+                break
+            if not demand.needed.isdisjoint(passed_over[:start]):
+                break  # Code further out has to run again anyway.
+            if rounds_left:
+                go_back()
+            else:
+                vm.hit_limit(f"the limit of {limits.ROUNDS} runs of one entry")
+                del passed_over[start:]
+        return result
+
+    def check_precision(self) -> None:
+        if self._vm.has_merged_paths and self._vm.facts.may_give_findings():
+            raise NeedsPrecision
+
+    def _checkpoint(self) -> Callable[[], None]:
+        vm, facts, coverage, boundaries = self._vm, self._vm.facts, self._coverage, self._boundaries
+        tables: list[dict[Any, Any]] = [coverage.reached, facts.limits, boundaries.deliveries]
+        tables.extend((self._demand.skipped_at_import, self._repeats.done))
+        lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
+        lists += (facts.starts_at_import, facts.effects, facts.clashes) if vm.importing else ()
+        lists += coverage.defined, coverage.callbacks, self._demand.passed_over
+        lengths, sizes = list(map(len, lists)), list(map(len, tables))
+        mark, budget = vm.heap.mark(), vm.budget
+        steps = vm.detour_steps, budget.left, budget.own_steps
+
+        def go_back() -> None:
+            vm.heap.undo(mark)
+            vm.detour_steps, budget.left, budget.own_steps = steps  # The round that counts must not find them spent.
+            for recorded, length in zip(lists, lengths, strict=True):
+                del recorded[length:]
+            for table, size in zip(tables, sizes, strict=True):
+                while len(table) > size:
+                    table.popitem()
+
+        return go_back

@@ -1,0 +1,68 @@
+"""Whether some code, or any that it may come to run, has one of a few words. Like the gate, it errs towards yes."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from ..project.outline import MAIN_GUARD
+from ..project.sources import Source
+from .references import Definition
+from .survey import Survey
+
+Words = frozenset[str]
+ANY_WORD: Words = frozenset({""})
+_REFLECTION = frozenset({"globals", "eval", "import_module", "__import__", "__subclasses__", "modules", "instantiate"})
+"""With these, code gets at definitions that it does not name."""
+
+
+class Reach:
+    def __init__(self, survey: Survey, script: Source) -> None:
+        self._survey = survey
+        self._script = script
+        self._answers: dict[Words, dict[Definition, bool]] = {}
+        self._registered: dict[Source, list[Definition]] = {}
+
+    def has_one_of(self, words: Words, source: Source, node: ast.stmt | ast.expr) -> bool:
+        if "" in words or not words:
+            return bool(words)
+        answers = self._answers.setdefault(words, {})
+        root = source, source.outline.statement_at(node.lineno)
+        if root not in answers:
+            wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
+            pending, seen = [root], {root}
+            for definition in pending:
+                if answers.get(definition) or _has_word(definition, wanted):
+                    answers[root] = True
+                    return True
+                further = [d for d in self._behind(definition) if d not in seen and answers.get(d) is not False]
+                pending += dict.fromkeys(further)
+                seen.update(further)
+            answers.update(dict.fromkeys(seen, False))
+        return answers[root]
+
+    def _behind(self, definition: Definition) -> Iterator[Definition]:
+        for source, statement in self._survey.gate.mentioned_by(*definition):
+            if not MAIN_GUARD.match(statement.code):
+                yield source, statement
+            if not statement.code.startswith(("def ", "class ")) or "__init_subclass__" in statement.code:
+                yield from self._registered_in(source)
+
+    def _registered_in(self, owner: Source) -> list[Definition]:
+        """What any import may have put into the file's containers."""
+        if owner not in self._registered:
+            project, _, side_effects, _ = self._survey
+            self._registered[owner] = [
+                (source, statement)
+                for source in (self._script, *project.import_closure(self._script))
+                for statement in side_effects.additions(source, owner)
+            ]
+        return self._registered[owner]
+
+
+def _has_word(definition: Definition, wanted: re.Pattern[str]) -> bool:
+    """An f-string may name anything, so this asks the text as it was written."""
+    source, statement = definition
+    lines = source.lines[statement.line - 1 : statement.line + statement.code.count("\n")]
+    return bool(wanted.search("\n".join(lines))) or not _REFLECTION.isdisjoint(statement.words)

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
@@ -22,10 +22,12 @@ _Answer = TypeVar("_Answer")
 def per_node(question: Callable[[Source, _Node], _Answer]) -> Callable[[Source, _Node], _Answer]:
     @wraps(question)
     def remembered(source: Source, node: _Node) -> _Answer:
-        key = (question, node)
-        if key not in source.notes:
-            source.notes[key] = question(source, node)
-        return cast(_Answer, source.notes[key])
+        answer: _Answer
+        try:
+            answer = source.notes[question, node]
+        except KeyError:
+            answer = source.notes[question, node] = question(source, node)
+        return answer
 
     return remembered
 

@@ -9,6 +9,7 @@ import tokenize
 import warnings
 from collections import OrderedDict
 from functools import cached_property
+from typing import Any
 
 from .. import limits
 from .outline import Outline
@@ -57,7 +58,7 @@ class Source:
             return None
 
     @cached_property
-    def notes(self) -> dict[object, object]:
+    def notes(self) -> dict[object, Any]:
         """What the interpreter has worked out about the nodes of `tree`; dropped with it."""
         return {}
 

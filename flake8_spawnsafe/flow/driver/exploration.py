@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Hashable
 from functools import partial
 
@@ -24,6 +23,7 @@ from ..state.values import Values
 from . import citations, latent
 from .entries import Entries
 from .rounds import NeedsPrecision
+from .stack import run_deeply
 from .watcher import Watcher
 
 
@@ -62,15 +62,11 @@ class _Exploration:
 
     def run_within_limits(self) -> None:
         facts = self._vm.facts
-        recursion_limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(recursion_limit + limits.STACK_FRAMES)
         try:
             if facts.source.tree and facts.source.tree.body:
-                self._run(facts.source.tree)
+                run_deeply(partial(self._run, facts.source.tree))
         except RecursionError:
             facts.cut_short = "the limit on nesting"
-        finally:
-            sys.setrecursionlimit(recursion_limit)
 
     def lacks_an_import_time_call(self) -> bool:
         """Whether an entry has needed a call that the module's own statements skipped, so that all must run again."""

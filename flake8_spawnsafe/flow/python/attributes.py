@@ -8,7 +8,7 @@ from .. import assumptions
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.arguments import Arguments
-from ..state.machine import Machine
+from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Member
 from ..state.values import (
     ANYTHING,
@@ -41,7 +41,7 @@ def get(vm: Machine, owners: Values, name: str) -> Values:
         return find(vm, owners[0], name) or _missing(vm, owners[0])
     owners = assumptions.prefer_explicit_fork(owners)
     # Where None is one alternative, the code has made sure that it is not the one.
-    found = (find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner))
+    found = [find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner)]
     return union(*found) or ANYTHING
 
 
@@ -49,7 +49,7 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     """Empty if no such attribute was seen."""
     if isinstance(owner, Instance):
         found = of_instance(vm, owner, name)
-        if owner.note(Note.SKIPPED_CALLS) and name != "__class__" and not (found and isinstance(found[0], Method)):
+        if owner.notes and name != "__class__" and not (found and isinstance(found[0], Method)):
             found = union(found, vm.observer.unseen(owner, name)) if found else vm.observer.unseen(owner, name)
         return found or _from_getattr(vm, owner, name)
     if isinstance(owner, Unknown):
@@ -118,13 +118,16 @@ def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
 def of_class(vm: Machine, instance: Instance, name: str) -> Values:
     """What the instance's class has under the name, bound to the instance."""
     found = in_bases(vm, instance.mro, name)
-    return found and union(*(_bind(vm, value, instance, name) for value in found))
+    if len(found) == 1:
+        return _bind(vm, found[0], instance, name)
+    return found and union(*[_bind(vm, value, instance, name) for value in found])
 
 
 def in_bases(vm: Machine, bases: Sequence[classes.Base], name: str) -> Values:
+    is_watched = vm.phase is Phase.WORKER
     for base in bases:
         if isinstance(base, Class):
-            if found := present(vm.read(base.attrs, name)):
+            if (name in base.attrs.slots or is_watched) and (found := present(vm.read(base.attrs, name))):
                 return found
         elif isinstance(base, Library) and library_calls.has_method(vm, base.name, name):
             return (Library(f"{base.name}.{name}", context=base.context),)

@@ -12,6 +12,7 @@ from ..state.places import Member
 from ..state.values import (
     ANYTHING,
     REST,
+    UNKNOWN,
     Class,
     Const,
     Descriptor,
@@ -33,6 +34,8 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
         return _call_one(vm, callees[0], arguments)
     # None is among the alternatives of most optional callbacks, and is never the one that is called.
     callable_ones: list[Value] = [callee for callee in callees if not isinstance(callee, Const)] or list(ANYTHING)
+    if len(callable_ones) == 1:
+        return _call_one(vm, callable_ones[0], arguments)
     fitting = [callee for callee in callable_ones if _accepts(vm, callee, arguments)]
     if any(isinstance(callee, Function | Class) for callee in fitting):  # Or a decorator may supply what is missing.
         callable_ones = fitting
@@ -52,7 +55,7 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
     """Code that is not followed keeps nothing, but may call or iterate what it is given."""
     for values in arguments.all():
         for value in values:
-            if not isinstance(value, Const):
+            if value is not UNKNOWN and type(value) is not Const:
                 vm.read_whole(value)
                 vm.observer.escaped(value, depth=1)
     return ANYTHING
@@ -99,4 +102,4 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
         if callee.origin and assumptions.formats_coarsely(arguments.get(0)):
             return ANYTHING
     call_unknown(vm, arguments)
-    return operators.derived((callee,), is_plain=False)
+    return ANYTHING if callee is UNKNOWN else operators.derived((callee,), is_plain=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from ...syntax import dotted, mangle
 from .. import assumptions
@@ -60,8 +61,11 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
             frame.open_tests -= 1
             frame.assumed, frame.passed_test = outer
 
-    with vm.in_doubt():
-        results = vm.branch((lambda: take(True, if_true), lambda: take(False, if_false)))
+    vm.undecided += 1
+    try:
+        results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
+    finally:
+        vm.undecided -= 1
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
     return results

@@ -18,6 +18,8 @@ _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(vm: Machine, node: ast.expr) -> Values:
+    if type(node) is ast.Name:
+        return names.load(vm, node.id)
     return _EVALUATORS.get(type(node), _unknown)(vm, node)
 
 
@@ -28,17 +30,14 @@ def _unknown(_vm: Machine, _node: Any) -> Values:
 def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
-    if assumptions.is_chosen_by_platform(node.value, vm.frame):
+    if vm.frame.platform_tested and assumptions.is_chosen_by_platform(node.value, vm.frame):
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 
 
-def _name(vm: Machine, node: ast.Name) -> Values:
-    return names.load(vm, node.id)
-
-
 def _attribute(vm: Machine, node: ast.Attribute) -> Values:
-    return attributes.get(vm, evaluate(vm, node.value), mangle(node.attr, vm.frame.private))
+    name = node.attr
+    return attributes.get(vm, evaluate(vm, node.value), mangle(name, vm.frame.private) if name[:2] == "__" else name)
 
 
 def _subscript(vm: Machine, node: ast.Subscript) -> Values:
@@ -75,14 +74,11 @@ def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:
     rest: Values = ()
     for node in nodes:
         if isinstance(node, ast.Starred):
-            items = iteration.iterate(vm, evaluate(vm, node.value))
+            known, rest = iteration.Items(known, rest).followed_by(iteration.iterate(vm, evaluate(vm, node.value)))
+        elif rest:
+            rest = union(rest, evaluate(vm, node))
         else:
-            items = iteration.Items([evaluate(vm, node)], ())
-        if rest:
-            rest = union(rest, items.any)
-        else:
-            known += items.known
-            rest = items.rest
+            known.append(evaluate(vm, node))
     return known, rest
 
 
@@ -219,7 +215,6 @@ def _yield(vm: Machine, node: ast.Yield | ast.YieldFrom) -> Values:
 
 _EVALUATORS: dict[type, Callable[[Machine, Any], Values]] = {
     ast.Constant: _constant,
-    ast.Name: _name,
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Call: _call,

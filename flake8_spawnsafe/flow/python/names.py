@@ -10,7 +10,12 @@ from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.machine import Machine
 from ..state.places import Member
-from ..state.values import ANYTHING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+from ..state.values import ANYTHING, MISSING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+
+_BUILTINS: dict[str, Values] = {
+    name: ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
+    for name in (*dir(builtins), "exit", "quit")
+}
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -19,14 +24,14 @@ def load(vm: Machine, name: str) -> Values:
     while scope is not None:
         values = scope.table.slots.get(name)
         if values is not None:
-            return present(values) or ANYTHING
+            return (present(values) if MISSING in values else values) or ANYTHING
         if scope.declared.get(name) is ast.Global:
             break
         scope = scope.parent
     if not frame.is_catalogue and (values := modules.load_global(vm, frame.module, name)):
         return values
-    if hasattr(builtins, name) or name in ("exit", "quit"):
-        return ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
+    if name in _BUILTINS:
+        return _BUILTINS[name]
     return library_calls.named(vm, Library(name, is_module=True)) if frame.is_catalogue else ANYTHING
 
 

@@ -18,6 +18,8 @@ from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
+    SOME_RESULT,
+    UNKNOWN,
     Class,
     Const,
     Function,
@@ -56,8 +58,11 @@ _LARGEST_NUMBER = 1 << 32
 
 def derived(*operands: Values, is_plain: bool = True) -> Values:
     """An unknown result that varies as its operands do. Next to a slash, what varies is a path."""
-    (result,) = derived_from(*(tuple(map(_variation, values)) for values in operands))
-    if is_plain and isinstance(result, Unknown) and result.skipped:
+    telling = [_variation(v) for values in operands for v in values if v is not UNKNOWN and type(v) is not Const]
+    if not telling:
+        return ANYTHING
+    (result,) = derived_from(tuple(telling))
+    if is_plain and isinstance(result, Unknown) and result.skipped and not result.is_plain:
         result = result._replace(is_plain=True)
     if isinstance(result, Unknown) and result.origin and any("/" in text for v in operands for text in strings(v)):
         return (result._replace(varies=Varies.PATH),)
@@ -70,6 +75,8 @@ def _variation(value: Value) -> Value:
 
 def fold(function: Callable[..., object], *operands: Values) -> Values:
     """Apply a harmless function of Python's own to each combination of constants."""
+    if ANYTHING in operands:
+        return derived(*operands)
     known = [[value.value for value in values if isinstance(value, Const)] for values in operands]
     if not 0 < prod(map(len, known)) <= limits.CONSTANTS:
         return derived(*operands)
@@ -116,6 +123,8 @@ def unary(vm: Machine, op: ast.unaryop, values: Values) -> Values:
 
 
 def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Values:
+    if lefts == rights == ANYTHING:
+        return SOME_RESULT
     if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
         return constant(0)
     objects = [left for left in lefts if isinstance(left, Instance)]

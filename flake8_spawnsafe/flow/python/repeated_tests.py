@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from typing import cast
 
 from ... import limits
 from ...index.questions import assigned_in, may_name, per_node
@@ -34,11 +33,13 @@ def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
     """The last statement of the block that depends on the same thing as the `if` at `index`, while it is unchanged."""
     if index == len(block) - 1:
         return index
-    statement = cast(ast.If, block[index])
+    statement = block[index]
+    assert isinstance(statement, ast.If)
     key = (repeats_until, statement)
     if key not in source.notes:
         source.notes[key] = _last_repeat(source, block, index, question_of(source, statement.test)[0])
-    return cast(int, source.notes[key])
+    last: int = source.notes[key]
+    return last
 
 
 def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: str) -> int:

@@ -87,13 +87,14 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
 
 
 def _expression(vm: Machine, statement: ast.Expr) -> None:
-    expressions.evaluate(vm, statement.value)
+    if type(statement.value) is not ast.Constant:
+        expressions.evaluate(vm, statement.value)
 
 
 def _assign(vm: Machine, statement: ast.Assign) -> None:
     values = expressions.evaluate(vm, statement.value)
     for target in statement.targets:
-        if assumptions.is_converted_in_place(target, statement.value):
+        if type(target) is ast.Subscript and assumptions.is_converted_in_place(target, statement.value):
             assign(vm, target, NONE)
         assign(vm, target, values)
 

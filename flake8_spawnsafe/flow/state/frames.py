@@ -66,7 +66,7 @@ class Junction:
                 self.paths.append(heap.changes(self.mark))
             heap.undo(self.mark)
             heap.join(self.mark, self.paths)
-        return union(*self.results)
+        return union(*self.results) if any(self.results) else ()
 
 
 class Handler(NamedTuple):

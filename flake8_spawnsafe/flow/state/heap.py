@@ -13,6 +13,8 @@ from .places import Place
 from .values import ABSENT, ANYTHING, Instance, Note, Slots, Table, Values, union
 
 Changes = dict[Table, dict[Hashable, Values | None]]
+_UNCHANGED: dict[Hashable, Values | None] = {}
+_SERIAL = attrgetter("serial")
 
 
 class Mark(NamedTuple):
@@ -47,7 +49,7 @@ class Heap:
         self.write(instance.notes, note, values)
 
     def mark(self) -> Mark:
-        return Mark(len(self._journal), self._tables)
+        return tuple.__new__(Mark, (len(self._journal), self._tables))
 
     def summarise(self, mark: Mark) -> None:
         """What has been made since the mark was made by one round of a loop that stands for many."""
@@ -63,8 +65,12 @@ class Heap:
     def changes(self, mark: Mark) -> Changes:
         changes: Changes = {}
         for table, key, _ in self._journal[mark.writes :]:
-            if table.live:
-                changes.setdefault(table, {})[key] = table.slots.get(key)
+            if not table.live:
+                continue
+            if table in changes:
+                changes[table][key] = table.slots.get(key)
+            else:
+                changes[table] = {key: table.slots.get(key)}
         return changes
 
     def before(self, mark: Mark) -> Changes:
@@ -77,7 +83,7 @@ class Heap:
 
     def undo(self, mark: Mark) -> None:
         journal = self._journal
-        while len(journal) > mark.writes:
+        for _ in range(len(journal) - mark.writes):
             table, key, before = journal.pop()
             if before is None:
                 table.slots.pop(key, None)
@@ -86,22 +92,24 @@ class Heap:
 
     def join(self, mark: Mark, paths: list[Changes]) -> None:
         """From the state at `mark`, go to one that covers all of the paths."""
+        tables = {table: None for path in paths for table in path}
         # The newest first, so that an object is whole again by the time that a variable may have to drop it.
-        for table in sorted(dict.fromkeys(chain(*paths)), key=attrgetter("serial"), reverse=True):
+        for table in sorted(tables, key=_SERIAL, reverse=True) if len(tables) > 1 else tables:
+            versions = [path[table] for path in paths if table in path]
             # A table made on one path does not exist on the others, so they have no say in it.
-            is_new = table.serial > mark.tables and table.journal is self._journal
-            versions = [path.get(table, {}) for path in paths if table in path or not is_new]
+            if len(versions) < len(paths) and (table.serial <= mark.tables or table.journal is not self._journal):
+                versions = [path.get(table, _UNCHANGED) for path in paths]
             if len(versions) == 1:
                 for key, values in versions[0].items():
                     self.write(table, key, values)
                 continue
-            for key in {key: None for version in versions for key in version}:
+            for key in dict.fromkeys(chain(*versions)):
                 before = table.slots.get(key)
                 options = [version.get(key, before) for version in versions]
                 if options.count(options[0]) == len(options):
                     joined = options[0]
                 else:
-                    joined = ANYTHING if self.cautious else union(*(ABSENT if o is None else o for o in options))
+                    joined = ANYTHING if self.cautious else union(*[ABSENT if o is None else o for o in options])
                 if joined != before:
                     self.write(table, key, joined)
 

@@ -25,6 +25,7 @@ from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unkn
 
 Intrinsic = Callable[["Machine", Arguments], Values]
 """An empty result stands for unknown."""
+_PATH_MAY_END = suppress(DeadEnd)
 
 
 class ProcessesDiffer(Exception):
@@ -176,7 +177,7 @@ class Machine:
             self.frame = outer
 
     def site(self) -> Site:
-        return Site(self.frame.source, self.frame.node)
+        return tuple.__new__(Site, (self.frame.source, self.frame.node))
 
     def stack(self) -> Stack:
         sites = []
@@ -211,7 +212,7 @@ class Machine:
         if table.place:
             self.observer.wrote_global(table.place, key, values or (), table.slots.get(key, ()))
         self.heap.write(table, key, values)
-        table.stored_at[key] = Site(self.frame.source, self.frame.node)
+        table.stored_at[key] = self.site()
 
     def step(self) -> None:
         budget = self.budget
@@ -224,7 +225,7 @@ class Machine:
         self.nesting += 1
         try:
             for arm in arms:
-                with suppress(DeadEnd):
+                with _PATH_MAY_END:
                     junction.arrive(arm() or ())
                 self.heap.undo(junction.mark)
         finally:

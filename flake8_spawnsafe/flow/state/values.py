@@ -356,6 +356,8 @@ Values = tuple[Value, ...]
 Slots = dict[Hashable, Values]
 
 UNKNOWN = Unknown()
+_PARTICULARS = UNKNOWN[Unknown._fields.index("place") : Unknown._fields.index("skipped")]
+"""The fields that hold for one value, and for nothing that is derived from it."""
 ANYTHING: Values = (UNKNOWN,)
 SOME_OBJECT: Values = (Unknown(truth=True),)
 ABSENT: Values = (MISSING,)
@@ -363,13 +365,14 @@ NONE: Values = (Const(None, type(None)),)
 TRUE: Values = (Const(True, bool),)
 SOME_RESULT: Values = (Unknown(is_result=True),)
 FALSE: Values = (Const(False, bool),)
+_new = tuple.__new__  # Three times as quick as a named tuple's own constructor.
 TOO_MANY = Reason.of(f"it is past the limit of {limits.ALTERNATIVES} alternatives")
 
 
 def constant(value: object) -> Values:
     if isinstance(value, str | bytes) and len(value) > limits.STRING_LENGTH:
         return SOME_OBJECT
-    return (Const(value, str if type(value) is Configured else type(value)),)
+    return (_new(Const, (value, str if type(value) is Configured else type(value))),)
 
 
 def boolean(outcome: bool | None) -> Values:
@@ -380,7 +383,12 @@ def union(*alternatives: Values) -> Values:
     """All the alternatives, widened to unknown when they are too many: constants go first, and suspects last."""
     if len(alternatives) == 1 and len(alternatives[0]) == 1:
         return alternatives[0]
-    merged = tuple(dict.fromkeys(chain(*alternatives)))
+    joined = alternatives[0] + alternatives[1] if len(alternatives) == 2 else tuple(chain(*alternatives))
+    if len(joined) < 2:
+        return joined
+    if len(joined) == 2:
+        return joined[:1] if joined[0] == joined[1] else joined
+    merged = tuple(dict.fromkeys(joined))
     if len(merged) <= limits.CONSTANTS:
         return merged
     objects = [value for value in merged if not isinstance(value, Const | Unknown)]
@@ -434,19 +442,10 @@ def derived_from(*operands: Values) -> Values:
     result = ANYTHING
     for values in operands:
         for value in values:
-            if not isinstance(value, Unknown):
+            if value is UNKNOWN or type(value) is not Unknown:
                 continue
             if value.varies or value.skipped or (value.reason is not NO_REASON and result is ANYTHING):
-                result = (
-                    Unknown(
-                        None,
-                        value.varies,
-                        value.origin,
-                        skipped=value.skipped,
-                        is_plain=value.is_plain,
-                        reason=value.reason,
-                    ),
-                )
+                result = (_new(Unknown, (None, *value[1:3], *_PARTICULARS, *value[-3:])),)
                 if value.origin:
                     return result
     return result

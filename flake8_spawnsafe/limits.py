@@ -36,9 +36,11 @@ PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
 
 # These only trade one cost for another.
-REPEATED_STEPS = 8  # A shorter call is run again sooner than its arguments are compared.
+REPEATED_STEPS = 40  # A shorter call is run again sooner than its arguments are compared.
+SUMMARIES = 4  # In a row of one function that are never used, after which no more are made.
+SKETCHED_OBJECTS = 60  # Of the arguments. Further ones are compared by their classes and hazards.
+COPIED_TABLES = 300  # A call that has made more is run again.
 SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
-SHAPE_DEPTH = 4  # Below this, two calls are the same only if they have the very same object.
 STUDIED_CALLEES = 150  # A function with more, however indirect, is taken to give anything.
 ASKERS = 16  # Callees of callees in which the gate looks for the use of a hot method.
 CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.

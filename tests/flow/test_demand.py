@@ -3,7 +3,7 @@
 import pytest
 
 from flake8_spawnsafe.flow.driver.demand import Demand
-from flake8_spawnsafe.flow.driver.watcher import Watcher
+from flake8_spawnsafe.flow.driver.repeats import Repeats
 from tests.support.analysing import found
 from tests.support.command import write
 from tests.support.fixtures import UNGUESSED_PROGRAMS
@@ -14,7 +14,7 @@ from tests.support.seeds import seeds
 def assert_demand_changes_nothing(paths, monkeypatch):
     on_demand = {path: found(path) for path in paths}
     monkeypatch.setattr(Demand, "should_follow", lambda *_: True)
-    monkeypatch.setattr(Watcher, "recall", lambda *_: ())
+    monkeypatch.setattr(Repeats, "run", lambda _self, _frame, body: body())
     assert {path: found(path) for path in paths} == on_demand
 
 

@@ -18,7 +18,9 @@ class Coverage:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
         self.reached: dict[tuple[ast.AST, ast.AST | None], None] = {}
-        """Each function that has run; a method, also with each class on whose object it has."""
+        """Each function of the file that has run; a method, also with each class on whose object it has."""
+        self._reached_elsewhere: dict[tuple[ast.AST, ast.AST | None], None] = {}
+        """The same for other files. No round forgets these, since it may not run them again."""
         self.defined: list[Function | Class] = []
         self.callbacks: list[Function | Method] = []
         """Those that were given to code that was not followed."""
@@ -29,12 +31,14 @@ class Coverage:
         self._used_directly: set[Instance] = set()
 
     def reach(self, function: Function, cls: Value | None = None) -> None:
-        self.reached[function.node, None] = None
+        reached = self.reached if function.module.is_main else self._reached_elsewhere
+        reached[function.node, None] = None
         if isinstance(cls, Class):
-            self.reached[function.node, cls.site.node] = None
+            reached[function.node, cls.site.node] = None
 
     def is_pending(self, function: Function, cls: Class | None = None) -> bool:
-        return (function.node, cls and cls.site.node) not in self.reached
+        reached = self.reached if function.module.is_main else self._reached_elsewhere
+        return (function.node, cls and cls.site.node) not in reached
 
     def record_direct_use(self, instance: Instance) -> None:
         """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""

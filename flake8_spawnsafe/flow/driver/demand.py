@@ -73,6 +73,8 @@ class Demand:
             return True
         if function.qualname.endswith(".__new__"):
             return True  # Or there would be no object to mark.
+        if caller.is_decorating and any(isinstance(v, Function) and v.module.is_main for v in chain(*arguments.all())):
+            return True  # It may be a registry's.
         if caller.is_needed and (
             _is_short(function) or self._record(function, arguments).may_shape_a_value(self.lacking)
         ):
@@ -158,11 +160,14 @@ class Demand:
 
     def require_for_sending(self, values: Values, lacking: Words) -> None:
         """Only the calls that may make, or pass on, something that a worker could fail on."""
-        decided: dict[Skip, bool] = {}
-        for skip in dict.fromkeys(
-            _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain)
-        ):
-            self._require_if_telling(skip, lacking, decided)
+        is_telling: dict[Skip, bool] = {}
+        for skip in _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain):
+            self._decide(skip, lacking, is_telling)
+        self.needed.update(skip.function for skip in is_telling if is_telling[skip])
+
+    def is_telling(self, skip: Skip) -> bool:
+        """Whether the call would be needed if what depends on it were sent."""
+        return self._decide(skip, self.lacking, {})
 
     def require_for_attribute(self, owner: Unknown, name: str) -> None:
         """The skipped call may have made an object whose method of this name leads to workers."""
@@ -200,16 +205,13 @@ class Demand:
             skips += (other for other in self._skipped[skip.function].behind(skip.attribute) if other not in skips)
         return skips
 
-    def _require_if_telling(self, skip: Skip, lacking: Words, decided: dict[Skip, bool]) -> bool:
-        if skip not in decided:
-            decided[skip] = False
+    def _decide(self, skip: Skip, lacking: Words, is_telling: dict[Skip, bool]) -> bool:
+        if skip not in is_telling:
+            is_telling[skip] = False
             call = self._skipped[skip.function]
-            behind = call.behind(skip.attribute)
-            telling = [other for other in behind if self._require_if_telling(other, lacking, decided)]
-            if telling or call.may_give(skip.attribute, lacking):
-                decided[skip] = True
-                self.needed.add(skip.function)
-        return decided[skip]
+            behind = [other for other in call.behind(skip.attribute) if self._decide(other, lacking, is_telling)]
+            is_telling[skip] = bool(behind) or call.may_give(skip.attribute, lacking)
+        return is_telling[skip]
 
     def _is_mere_loader(self, value: Value) -> bool:
         """A callee is taken to iterate a loader. Only at import does it matter whether it really does."""

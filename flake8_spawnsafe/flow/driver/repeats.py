@@ -1,167 +1,154 @@
-"""A call that was followed before, with arguments of the same shape, could only repeat its findings."""
+"""A long call is not run again with arguments that an earlier one covers: what that one left behind is copied."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterable
-from itertools import chain
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ... import limits
-from ...index.gate import WORKERS
 from ..spawn import start_methods
 from ..spawn.boundaries import Boundaries
+from ..spawn.environment import Environment
 from ..spawn.global_writes import GlobalWrites
-from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.heap import Mark
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import (
-    UNKNOWN,
-    Class,
-    Const,
-    Function,
-    Instance,
-    Library,
-    Marker,
-    Method,
-    Note,
-    Unknown,
-    Value,
-    Values,
-    Write,
-    is_suspect,
-    parts_of,
-    union,
-)
+from ..state.values import Instance, Slots, Values
+from .copies import Outcome, Unrepeatable
+from .demand import Demand
 from .leads import Leads
+from .sketches import Comparison, Sketches, sketch
 
 
-class Outcome(NamedTuple):
-    result: Values
-    """Empty unless it is all that the call left behind. Otherwise a repeat is treated as any skipped call is."""
-    writes: dict[Slot, list[Write]]
-    """The globals that it left set."""
+class _Summary(NamedTuple):
+    context: object
+    given: Sketches
+    outcome: Outcome
+    passed_over: set[ast.AST]
     events: int
-
-
-class _Start(NamedTuple):
-    outline: Hashable
-    """The shape of the arguments themselves, which decides whether the call comes to any workers."""
-    detail: Hashable
-    """That of what they hold too, which decides what it finds there."""
-    mark: Mark
-    steps_left: int
-    events: int
+    parent_writes: set[Slot]
+    """What its workers may have lacked."""
+    has_facts: bool
+    """Its call has added to what a round forgets when it is run again."""
+    in_script: bool
+    steps: int | None
+    """How many it had, if it ran out of them."""
 
 
 class Repeats:
-    def __init__(self, vm: Machine, leads: Leads, writes: GlobalWrites, boundaries: Boundaries) -> None:
+    def __init__(
+        self,
+        vm: Machine,
+        writes: GlobalWrites,
+        environment: Environment,
+        boundaries: Boundaries,
+        leads: Leads,
+        demand: Demand,
+    ) -> None:
         self._vm = vm
-        self._leads = leads
         self._writes = writes
+        self._environment = environment
         self._boundaries = boundaries
-        self.done: dict[Hashable, Outcome] = {}
-        self._costly: set[ast.AST] = set()
-        self._eventful: set[ast.AST] = set()
-        self._under_way: dict[Frame, _Start] = {}
-        self._shapes: tuple[Hashable, Hashable] = None, None
-        """Of the call that was last looked for."""
+        self._leads = leads
+        self._demand = demand
+        self._summaries: dict[ast.AST, list[_Summary]] = {}
+        self.with_facts: list[tuple[ast.AST, _Summary]] = []
+        self._repeated_facts = 0
+        self._credit: dict[ast.AST, int] = {}
+        """For each function that has been long, how many more summaries may be made before one is used."""
 
-    def find(self, function: Function, arguments: Arguments) -> Outcome | None:
-        """Call it before `begin`."""
-        vm, self._shapes = self._vm, (None, None)
-        if (
-            vm.strict
-            or vm.heap.cautious
-            or vm.importing
-            or vm.expecting_errors
-            or vm.repeating
-            or vm.phase is Phase.WORKER
-        ):
-            return None
-        is_eventful = function.node in self._eventful or self._leads.relevance_of(function) & WORKERS
-        is_long = (function.node.end_lineno or 0) - function.node.lineno >= limits.REPEATED_STEPS
-        if not (is_eventful or is_long or function.node in self._costly):
-            return None
-        context = function.node, self._writes.fingerprint(), start_methods.chosen(vm), tuple(arguments.keywords)
-        given = [*arguments.all(), *function.captured().values()]
-        outline = context, tuple(_shape(values, 1, is_exact=False) for values in given)
-        if outline in self.done:
-            return self.done[outline]
-        detail = (
-            (True, context, tuple(_shape(values, limits.SHAPE_DEPTH, True) for values in given))
-            if is_eventful
-            else None
-        )
-        self._shapes = outline, detail
-        return self.done.get(detail)
-
-    def begin(self, frame: Frame) -> None:
+    def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
         vm = self._vm
-        self._under_way[frame] = _Start(*self._shapes, vm.heap.mark(), vm.budget.left, self._boundaries.events)
+        assert frame.function and frame.scope
+        node, steps_left = frame.function.node, vm.budget.left
+        if vm.strict or vm.heap.cautious or vm.importing or vm.expecting_errors:
+            return body()
+        if node not in self._credit and (node.end_lineno or 0) - node.lineno < limits.REPEATED_STEPS:
+            result = body()
+            if steps_left - vm.budget.left >= limits.REPEATED_STEPS:
+                self._credit[node] = limits.SUMMARIES
+            return result
+        context, variables = self._context(frame), dict(frame.scope.table.slots)
+        variables.update(frame.function.captured().items())
+        for summary in reversed(self._summaries.get(node, ())):
+            if summary.context == context and (repeated := self._repeat(summary, variables)) is not None:
+                self._credit[node] = limits.SUMMARIES
+                return repeated
+        if self._credit.setdefault(node, limits.SUMMARIES) == 0:
+            return body()
+        self._credit[node] -= 1
+        return self._run_and_summarise(frame, body, context, variables)
 
-    def finish(self, frame: Frame, result: Values) -> None:
-        start, budget = self._under_way.pop(frame), self._vm.budget
-        if frame.function is None or start.steps_left - budget.left < limits.REPEATED_STEPS or budget.left <= 0:
-            return
-        is_eventful = self._boundaries.events > start.events
-        (self._eventful if is_eventful else self._costly).add(frame.function.node)
-        if (shape := start.detail if is_eventful else start.outline) is None:
-            return
-        changes = self._vm.heap.before(start.mark).items()
-        stored = [table.slots.get(key, ()) for table, keys in changes for key in keys if not isinstance(key, Note)]
-        # A skipped call that has made such a thing would be needed again, at the cost of a round.
-        if not any(map(self._leads.is_lead, chain(result, *stored))) and not any(map(_is_made_by_the_project, result)):
-            is_all = not stored and _is_data(result, depth=3)
-            known = tuple(value if isinstance(value, Unknown) else UNKNOWN for value in result)
-            self.done[shape] = Outcome(
-                union(known) if is_all else (), self._writes.by_parent(), self._boundaries.events - start.events
+    def forget(self, count: int) -> None:
+        """Keep only so many of those with facts."""
+        for node, summary in self.with_facts[count:]:
+            self._summaries[node] = [other for other in self._summaries[node] if other is not summary]
+            self._credit[node] += 1
+        del self.with_facts[count:]
+
+    def _context(self, frame: Frame) -> object:
+        """All but the arguments that may change what a call does."""
+        vm, writes = self._vm, self._writes
+        process = vm.is_repeated_by_workers, vm.phase is Phase.WORKER and writes.worker, start_methods.chosen(vm)
+        manner = frame.follows_all, frame.is_needed, frame.platform_tested, frame.stops_at_yield
+        return process, manner, vm.in_script or vm.facts.is_script, writes.of_globals()
+
+    def _run_and_summarise(self, frame: Frame, body: Callable[[], Values], context: object, given: Slots) -> Values:
+        vm, boundaries, passed_over = self._vm, self._boundaries, self._demand.passed_over
+        assert frame.function and frame.scope
+        sketches, objects = sketch(vm, given)
+        constructed = [(value, value.arguments) for value in objects if isinstance(value, Instance)]
+        mark, parent_writes, warnings = vm.heap.mark(), self._writes.slots(), self._warnings()
+        steps, skips, events, traces = vm.budget.left, len(passed_over), boundaries.events, self._traces()
+        result = body()
+        steps, events = steps - vm.budget.left, boundaries.events - events
+        if steps < limits.REPEATED_STEPS or self._warnings() > warnings or (events and vm.repeating):
+            return result
+        if any(instance.arguments is not arguments for instance, arguments in constructed):
+            return result  # A library's constructor has run on it, which the journal does not show.
+        with suppress(Unrepeatable):
+            outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result)
+            spent = steps if vm.budget.is_spent else None
+            skipped, has_facts = set(passed_over[skips:]), self._traces() > traces or outcome.uses_own_globals
+            summary = _Summary(
+                context, sketches, outcome, skipped, events, parent_writes, has_facts, vm.in_script, spent
             )
+            self._summaries.setdefault(frame.function.node, []).append(summary)
+            if has_facts:
+                self.with_facts.append((frame.function.node, summary))
+        return result
 
+    def _warnings(self) -> int:
+        """Grows with what may be a finding at one call and not at another."""
+        return self._boundaries.failures + self._environment.varying_changes
 
-def _shape(values: Values, depth: int, is_exact: bool) -> Hashable:
-    return tuple([value if type(value) is Const else _shape_of(value, depth, is_exact) for value in values])
+    def _traces(self) -> int:
+        """Grows with what a round forgets: hand-overs, limits, and the checked file's code that has run."""
+        return self._boundaries.events + self._vm.limits_hit + self._vm.budget.own_steps + self._repeated_facts
 
+    def _repeat(self, summary: _Summary, variables: Slots) -> Values | None:
+        """None if the summary does not hold for the call."""
+        vm = self._vm
+        if not all(self._conditions(summary)):
+            return None
+        comparison = Comparison(vm, self._demand.is_telling)
+        if (counterparts := comparison.match(summary.given, variables)) is None:
+            return None
+        vm.has_merged_paths |= not comparison.is_exact
+        result, changed = summary.outcome.repeat(counterparts)
+        for instance in changed:
+            for name, values in instance.attrs.slots.items():
+                self._leads.record_store(instance, str(name), values)
+        self._demand.passed_over += summary.passed_over
+        self._boundaries.events += summary.events
+        self._repeated_facts += summary.has_facts
+        return result
 
-def _shape_of(value: Value, depth: int, is_exact: bool) -> Hashable:
-    """If `is_exact`, equal only for values that give the same findings. Where a hazard was made is a part of those."""
-    if isinstance(value, Function | Class):
-        return value.site
-    if isinstance(value, Method):
-        return _shape((value.function, value.receiver), depth, is_exact)
-    if isinstance(value, Unknown) and not is_exact:
-        return value.truth
-    if not isinstance(value, Instance):
-        return value
-    if value.built or (is_exact and (value.hazard or not depth)):
-        return value
-    cls = _shape_of(value.cls, depth, is_exact)
-    if not depth:
-        return cls, is_suspect(value, depth=1)
-    slots = chain(value.attrs.slots.items(), value.items.slots.items() if value.items else ())
-    parts = tuple([(key, _shape(values, depth - 1, is_exact)) for key, values in slots])
-    return cls, parts, is_exact and value.note(Note.SKIPPED_CALLS)
-
-
-def _is_made_by_the_project(value: Value) -> bool:
-    return isinstance(value.cls if isinstance(value, Instance) else value, Function | Class | Method) or is_suspect(
-        value
-    )
-
-
-def _is_data(values: Iterable[Value], depth: int) -> bool:
-    """Whether they are unknown, or built-in containers of what is unknown or constant."""
-    for value in values:
-        is_container = (
-            isinstance(value, Instance) and value.items and not value.entry and isinstance(value.cls, Library)
-        )
-        parts = (
-            (part for part in parts_of(value) if not isinstance(part, Const | Marker))
-            if isinstance(value, Instance)
-            else ()
-        )
-        if not (isinstance(value, Unknown) or (is_container and depth and _is_data(parts, depth - 1))):
-            return False
-    return True
+    def _conditions(self, summary: _Summary) -> Iterator[bool]:
+        vm = self._vm
+        yield summary.passed_over.isdisjoint(self._demand.needed)
+        yield summary.in_script == vm.in_script or not summary.outcome.uses_own_globals
+        yield summary.steps is None or vm.budget.left - vm.budget.reserve <= 2 * summary.steps
+        yield not summary.events or self._writes.slots() <= summary.parent_writes

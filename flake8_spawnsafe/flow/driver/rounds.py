@@ -62,16 +62,17 @@ class Rounds:
     def _checkpoint(self) -> Callable[[], None]:
         vm, facts, coverage, boundaries = self._vm, self._vm.facts, self._coverage, self._boundaries
         tables: list[dict[Any, Any]] = [coverage.reached, facts.limits, boundaries.deliveries]
-        tables.extend((self._demand.skipped_at_import, self._repeats.done))
+        tables.append(self._demand.skipped_at_import)
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
         lists += (facts.starts_at_import, facts.effects, facts.clashes) if vm.importing else ()
         lists += coverage.defined, coverage.callbacks, self._demand.passed_over
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
-        mark, budget = vm.heap.mark(), vm.budget
+        mark, budget, summaries = vm.heap.mark(), vm.budget, len(self._repeats.with_facts)
         steps = vm.detour_steps, budget.left, budget.own_steps
 
         def go_back() -> None:
             vm.heap.undo(mark)
+            self._repeats.forget(summaries)
             vm.detour_steps, budget.left, budget.own_steps = steps  # The round that counts must not find them spent.
             for recorded, length in zip(lists, lengths, strict=True):
                 del recorded[length:]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from itertools import chain
 
 from ...catalog.schema import Entry
@@ -46,26 +47,18 @@ class Watcher(Observer):
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
         self.demand = Demand(vm, self.leads, self.writes, self.boundaries)
-        self.repeats = Repeats(vm, self.leads, self.writes, self.boundaries)
+        self.repeats = Repeats(vm, self.writes, self.environment, self.boundaries, self.leads, self.demand)
         self.rounds = Rounds(vm, self.boundaries, self.coverage, self.demand, self.repeats)
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         return self.demand.should_follow(function, arguments)
 
-    def recall(self, function: Function, arguments: Arguments) -> Values:
-        if (earlier := self.repeats.find(function, arguments)) is None:
-            return ()
-        caller = self._vm.frame
-        if not earlier.result and (caller.follows_all or caller.is_needed or function.node in self.demand.needed):
-            return ()
-        self.writes.restore(earlier.writes)
-        self.boundaries.events += earlier.events
-        return earlier.result or self.demand.skip(function, arguments)
-
     def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
         vm, caller = self._vm, frame.caller
         is_from_here = caller and caller.module.is_main and not (vm.strict or vm.imports.under_way)
-        return self.rounds.settle(body) if is_from_here and vm.phase in (Phase.SCRIPT, Phase.ENTRY) else body()
+        if is_from_here and vm.phase in (Phase.SCRIPT, Phase.ENTRY):
+            body = partial(self.rounds.settle, body)
+        return self.repeats.run(frame, body)
 
     def should_decorate(self, statement: FunctionNode) -> bool:
         return self.demand.should_decorate(statement)
@@ -84,13 +77,11 @@ class Watcher(Observer):
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
-        self.repeats.begin(frame)
         self.coverage.reach(function)
         for receiver in arguments.get(0) if function.owner else ():
             self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
 
     def left(self, frame: Frame, result: Values) -> None:
-        self.repeats.finish(frame, result)
         if frame.module.is_main and self.coverage.is_in_smoke_test():
             for value in result if self._vm.gate.wanted_in(frame.source) & DATASETS else ():
                 latent.check(self._vm, self.coverage, value)

@@ -104,8 +104,6 @@ def _call_patched(vm: Machine, function: Function, arguments: Arguments) -> Valu
 def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if not vm.observer.should_follow(function, arguments):
         return vm.observer.skipped(function, arguments)
-    if result := vm.observer.recall(function, arguments):
-        return result
     if limit := _limit_in_the_way(vm, function):
         _give_up(vm, function, arguments)
         return vm.hit_limit(limit)

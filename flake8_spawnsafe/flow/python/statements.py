@@ -87,7 +87,10 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
 
 
 def _expression(vm: Machine, statement: ast.Expr) -> None:
-    if type(statement.value) is not ast.Constant:
+    if vm.frame.is_decorating:  # What it gives does not come from here.
+        with vm.following_all(False):
+            expressions.evaluate(vm, statement.value)
+    elif type(statement.value) is not ast.Constant:
         expressions.evaluate(vm, statement.value)
 
 
@@ -130,7 +133,7 @@ def _definition(vm: Machine, statement: FunctionNode | ast.ClassDef) -> None:
         with vm.following_all():
             values = functions.decorate(vm, statement, partial(classes.define, vm, statement))
     elif statement.decorator_list and vm.observer.should_decorate(statement):
-        with vm.following_all():
+        with vm.decorating():
             values = functions.decorate(vm, statement, partial(functions.define, vm, statement))
     else:
         function = functions.define(vm, statement)

@@ -69,6 +69,8 @@ class Boundaries:
         """How often workers have been prepared, started or given a task."""
         self.sent: list[Pickler] = []
         """One for each hand-over so far."""
+        self.failures = 0
+        """How many they have met, also where the program expects them."""
         self._starts: list[tuple[Instance, Pickler]] = []
         self._behind_a_setting: set[Instance] = set()
         self._writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
@@ -186,6 +188,7 @@ class Boundaries:
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
         self.sent.append(pickler)
+        self.failures += len(pickler.failures)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
         if not (_expects_failure(vm) or (task and pickler.failures and self._may_be_off(owner))):

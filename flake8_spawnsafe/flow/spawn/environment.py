@@ -23,10 +23,11 @@ class Environment:
         self.variables: dict[str, Values] = {}
         """Those that the parent sets. The empty name stands for any that is not known."""
         self.changes = 0
+        self.varying_changes = 0
         self._varying: set[Site] = set()
         """The assignments that give another value each time."""
-        self._current = vm.heap.table({})
-        self._of_server = vm.heap.table({})
+        self._current = vm.heap.own_table()
+        self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
         self.intrinsics: dict[str, Intrinsic] = {
             "os.getenv": lambda _vm, arguments: self._get(arguments.get(0, "key")),
@@ -73,6 +74,7 @@ class Environment:
                 self.changes += 1
                 if assumptions.assigns_a_variable(vm.frame):
                     self._varying.add(vm.site())
+                    self.varying_changes += 1
                 vm.heap.write(self._current, key, (Write(vm.site(), arguments.get(2, default=ANYTHING)),))
         return self._set(vm, arguments)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import cast
 
 from ... import limits
@@ -23,8 +23,10 @@ LATE_IMPORTS = Globals("imports that only the parent runs")
 class GlobalWrites:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
-        self._by_parent = vm.heap.table({})
+        self._by_parent = vm.heap.own_table()
         self.by_import: dict[Slot, list[Write]] = {}
+        self.worker = 0
+        """How many have begun."""
         self.by_worker: set[Slot] = set()
         self.worker_reads: dict[Slot, Site] = {}
         self.empty_registries: dict[Place, tuple[Source, Site]] = {}
@@ -39,9 +41,7 @@ class GlobalWrites:
 
     def words_of_globals(self) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
-        slots = cast("Iterable[Slot]", self._by_parent.slots)
-        own = (slot for slot in slots if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
-        return Words().union(*map(self.words_of, filter(self.may_be_read, own)))
+        return Words().union(*map(self.words_of, self.of_globals()))
 
     def words_of(self, slot: Slot) -> Words:
         """Code that reads the slot has one of these."""
@@ -69,15 +69,18 @@ class GlobalWrites:
         writes = (write for slot, each in self.by_parent().items() if slot[0] != LATE_IMPORTS for write in each)
         return any(write.site.source is source for write in writes)
 
-    def fingerprint(self) -> Hashable:
-        """Equal where the parent has set the same globals."""
-        return frozenset(self._by_parent.slots)
+    def slots(self) -> set[Slot]:
+        """Those that the parent has set."""
+        return cast(set[Slot], set(self._by_parent.slots))
 
-    def restore(self, writes: dict[Slot, list[Write]]) -> None:
-        for slot, each in writes.items():
-            self._vm.heap.write(self._by_parent, slot, tuple(each))
+    def of_globals(self) -> dict[Slot, Values]:
+        """The parent's writes to those of the project's globals that a function may read."""
+        writes = cast(dict[Slot, Values], self._by_parent.slots)
+        own = (slot for slot in writes if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
+        return {slot: writes[slot] for slot in own if self.may_be_read(slot)}
 
     def begin_worker(self) -> None:
+        self.worker += 1
         self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
 
     def record_read(self, place: Place, key: Hashable) -> None:

@@ -95,6 +95,8 @@ class Frame:
         """Before the last test."""
         self.follows_all: bool = caller.follows_all if caller else True
         """Otherwise calls into other files are followed on demand."""
+        self.is_decorating: bool = caller.is_decorating if caller else False
+        """It follows all calls only for the sake of a function's decorator."""
         self.is_detour = False
         """It is in another file, and is not known to start workers."""
         self.is_needed = False

@@ -34,6 +34,10 @@ class Heap:
         self._tables += 1
         return Table(slots, self._tables, self._journal, place)
 
+    def own_table(self) -> Table:
+        """For state of the analysis itself that follows the program's paths. There is one in all processes."""
+        return Table({}, 0, None, None)
+
     def write(self, table: Table, key: Hashable, values: Values | None) -> None:
         """None deletes the slot."""
         slots = table.slots
@@ -44,9 +48,19 @@ class Heap:
             slots[key] = values
 
     def note(self, instance: Instance, note: Note, values: Values) -> None:
+        self.write(self.notes_of(instance), note, values)
+
+    def notes_of(self, instance: Instance) -> Table:
         if instance.notes is None:  # Few objects get any. The table counts as being as old as the object.
             instance.notes = Table({}, instance.attrs.serial, instance.attrs.journal, None)
-        self.write(instance.notes, note, values)
+        return instance.notes
+
+    def is_permanent(self, table: Table) -> bool:
+        return table.journal is not self._journal
+
+    def is_newer(self, table: Table, mark: Mark) -> bool:
+        """What an import has made since the mark counts as having been there."""
+        return table.serial > mark.tables and table.journal is self._journal
 
     def mark(self) -> Mark:
         return tuple.__new__(Mark, (len(self._journal), self._tables))
@@ -77,7 +91,7 @@ class Heap:
         """The changes that would take the tables that existed at `mark` back to it."""
         changes: Changes = {}
         for table, key, values in reversed(self._journal[mark.writes :]):
-            if table.serial <= mark.tables:
+            if not self.is_newer(table, mark):
                 changes.setdefault(table, {})[key] = values
         return changes
 
@@ -97,7 +111,7 @@ class Heap:
         for table in sorted(tables, key=_SERIAL, reverse=True) if len(tables) > 1 else tables:
             versions = [path[table] for path in paths if table in path]
             # A table made on one path does not exist on the others, so they have no say in it.
-            if len(versions) < len(paths) and (table.serial <= mark.tables or table.journal is not self._journal):
+            if len(versions) < len(paths) and not self.is_newer(table, mark):
                 versions = [path.get(table, _UNCHANGED) for path in paths]
             if len(versions) == 1:
                 for key, values in versions[0].items():

@@ -59,11 +59,12 @@ class Machine:
         self.budget = Budget()
         self.detour_steps = 0
         """Taken by all detours of the checked file so far."""
+        self.limits_hit = 0
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
         self.main = Module("__main__", ModuleFile(facts.source.path, ()), facts.source, variables)
         self.main.is_main = True
-        self.process = self.heap.table({})
+        self.process = self.heap.own_table()
         """State that libraries keep for the whole process."""
 
         self.phase = Phase.SCRIPT
@@ -124,13 +125,24 @@ class Machine:
             raise ProcessesDiffer
 
     @contextmanager
-    def following_all(self) -> Iterator[None]:
+    def following_all(self, follows_all: bool = True) -> Iterator[None]:
         frame = self.frame
-        outer, frame.follows_all = frame.follows_all, True
+        outer, frame.follows_all = frame.follows_all, follows_all
         try:
             yield
         finally:
             frame.follows_all = outer
+
+    @contextmanager
+    def decorating(self) -> Iterator[None]:
+        """What a decorator gives decides how a function pickles, so it is followed wherever it is."""
+        frame = self.frame
+        outer, frame.is_decorating = frame.is_decorating, frame.is_decorating or not frame.follows_all
+        try:
+            with self.following_all():
+                yield
+        finally:
+            frame.is_decorating = outer
 
     @contextmanager
     def with_new_budget(self) -> Iterator[None]:
@@ -190,6 +202,7 @@ class Machine:
 
     def hit_limit(self, limit: str) -> Values:
         """Record that the analysis gives up here, and give the unknown value that results."""
+        self.limits_hit += 1
         self.facts.limits.setdefault((limit, self.site()), self.stack())
         return (Unknown(reason=Reason.of(f"it is past {limit}")),)
 

@@ -27,14 +27,11 @@ class Observer(Protocol):
     def skipped(self, function: Function, arguments: Arguments) -> Values:
         """A call is not run. Gives its result."""
 
-    def recall(self, function: Function, arguments: Arguments) -> Values:
-        """The result of the call, if running it would only repeat an earlier one."""
-
     def entered(self, frame: Frame, arguments: Arguments) -> None:
         """A call is about to run in this frame."""
 
     def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
-        """What `body` gives, which runs the frame's call or generator. It may be run several times."""
+        """What `body` gives, which runs the frame's call or generator. It may be run never, or several times."""
 
     def left(self, frame: Frame, result: Values) -> None:
         """The call has returned."""

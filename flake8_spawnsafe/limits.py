@@ -40,10 +40,11 @@ REPEATED_STEPS = 40  # A shorter call is run again sooner than its arguments are
 SUMMARIES = 4  # In a row of one function that are never used, after which no more are made.
 SKETCHED_OBJECTS = 60  # Of the arguments. Further ones are compared by their classes and hazards.
 COPIED_TABLES = 300  # A call that has made more is run again.
+OWN_STEPS = 3_000  # After so many in the checked file, its entries call its own functions on demand too.
 SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
 STUDIED_CALLEES = 150  # A function with more, however indirect, is taken to give anything.
 ASKERS = 16  # Callees of callees in which the gate looks for the use of a hot method.
-CARRIED_NAMES = 32  # Hot methods that the gate keeps apart for one definition.
+CARRIED_NAMES = 320  # Hot methods that the gate keeps apart for one definition.
 
 FIXED_VALUE_USES = 5_000  # Places through which `spawnsafe fix` follows one value before it declines.
 

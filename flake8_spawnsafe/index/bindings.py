@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, head, last_name, statements_in, targets_of, tests_module_name
-from .questions import per_node
+from ..syntax import FunctionNode, dotted, head, last_name, statements_in, targets_in, targets_of, tests_module_name
+from .questions import is_generator, per_node
 
 _FILLING_METHODS = frozenset({"update", "append", "add", "extend", "setdefault"})
 
@@ -97,3 +97,22 @@ def returns_a_value(_source: Source, function: ast.stmt | ast.expr) -> bool:
     if not isinstance(function, FunctionNode):
         return True
     return any(isinstance(statement, ast.Return) and statement.value for statement in statements_in(function.body))
+
+
+@per_node
+def returns_itself(source: Source, method: ast.stmt | ast.expr) -> bool:
+    """Whether each of its paths ends in `return self`."""
+    if not isinstance(method, FunctionNode) or not isinstance(method.body[-1], ast.Return):
+        return False
+    statements = list(statements_in(method.body))
+    results = {dotted(each.value) if each.value else "" for each in statements if isinstance(each, ast.Return)}
+    is_rebound = any(dotted(target) == "self" for target in targets_in(method.body))
+    return results == {"self"} and not is_rebound and not is_generator(source, method)
+
+
+@per_node
+def only_reads(_source: Source, function: ast.stmt | ast.expr) -> bool:
+    """Whether it just returns a variable or an attribute, which costs less to run than to skip."""
+    *others, last = function.body if isinstance(function, FunctionNode) else [None]
+    is_documented = all(isinstance(other, ast.Expr) and isinstance(other.value, ast.Constant) for other in others)
+    return is_documented and isinstance(last, ast.Return) and last.value is not None and bool(dotted(last.value))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..catalog import calls_in
 from ..project.imports import Project
+from ..project.outline import Imported
 from ..project.sources import Source
 from ..syntax import dotted, head, last_name
 from .outliving import Body
@@ -179,8 +180,8 @@ class Origins:
         """Take in a global, or what calling it gives. Tells whether that may hold the call's arguments."""
         first, last = name.partition(".")[0], name.rpartition(".")[2]
         imports = self._source.outline.imports.get(first, ())
-        if not is_called and is_whole and first == name and any(not imported.member for imported in imports):
-            self._found(Product.HAZARDS)  # A module.
+        if not is_called and is_whole and first == name and any(map(self._is_a_module, imports)):
+            self._found(Product.HAZARDS)
         _, definitions = self._references.resolve(self._source, [name], own=True)
         for source, statement in sorted(definitions, key=lambda found: (found[0].path, found[1].line)):
             self.definitions[source, statement.line] = None
@@ -196,10 +197,16 @@ class Origins:
             self._found(Product.HAZARDS)
         entries = list(filter(None, map(self._catalog.entry, self._library_names(name))))
         for entry in entries:
-            if is_called or entry.form != "call":
+            if entry.form == "module" and is_whole and not is_called:
+                self._found(Product.HAZARDS)
+            elif is_called or entry.form != "call":
                 self._found(Product.HAZARDS if self._catalog.may_give_a_hazard(entry, is_whole) else Product.DATA)
         passes_on = any(entry.keeps or entry.does or (entry.returns and not _loads_data(entry)) for entry in entries)
         return passes_on or last in _COLLECTORS or last in _WRAPPERS or last in _REFLECTION
+
+    def _is_a_module(self, imported: Imported) -> bool:
+        package = self._project.find(imported.module, self._source) if imported.member else None
+        return not imported.member or (package is not None and bool(self._project.submodule(package, imported.member)))
 
     def _library_names(self, name: str) -> list[str]:
         first, dot, rest = name.partition(".")

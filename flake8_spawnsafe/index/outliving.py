@@ -61,6 +61,12 @@ class Body:
             attribute for name, attribute in self._set if name in self.parameters or not self._holds_a_new_object(name)
         )
 
+    def handed_on(self) -> Iterator[ast.expr]:
+        """What it gives to calls that also get its own object."""
+        for call in self.delegated:
+            if head(call.func) in ("self", "super") or "self" in map(dotted, call.args):
+                yield from (*call.args, *(keyword.value for keyword in call.keywords))
+
     def _holds_a_new_object(self, name: str) -> bool:
         return all(map(_is_new, self.assigned.get(name, [None])))
 

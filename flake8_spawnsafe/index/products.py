@@ -21,6 +21,8 @@ from .references import References
 
 RESULT = ""
 """In the place of an attribute's name: the question is about what the call returns."""
+_HANDED_ON = "()"
+"""The same: it is about what the call gives to the methods of its own object and its bases."""
 _HOOKS = frozenset({"__getattr__", "__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setitem__"})
 
 Code = tuple[Source, ast.AST]
@@ -44,17 +46,22 @@ class Products:
         """What the call may put into that attribute of an argument. `methods` finds the arguments' by their name."""
         is_possible, product, has_parameters = False, Product.DATA, False
         questions, seen = [(code, attribute)], {(code, attribute)}
+        callers: list[Code] = []
+        """Those that have others store on their behalf."""
         for (source, node), asked in questions:
             further: list[tuple[Code, str]] = []
             for origins in self._origins(source, node, asked):
                 is_possible, product = True, max(product, origins.product)
                 has_parameters |= origins.has_parameters and (asked != RESULT or node is code[1])
+                if origins.has_parameters and asked not in (RESULT, _HANDED_ON):
+                    further += ((caller, _HANDED_ON) for caller in callers)
                 further += ((other, RESULT) for other in self._callees(origins, methods))
                 if origins.fillers:
                     further += ((other, ANY_ATTRIBUTE) for other in self._callees(origins.fillers, methods))
             if product is Product.HAZARDS or len(questions) > limits.STUDIED_CALLEES:
                 return Answer(True, Product.HAZARDS, has_parameters)
-            if asked != RESULT and isinstance(node, FunctionNode):
+            if asked not in (RESULT, _HANDED_ON) and isinstance(node, FunctionNode):
+                callers.append((source, node))
                 further += ((other, asked) for other in self._callees(self._delegates(source, node), methods))
             questions += (question for question in dict.fromkeys(further) if question not in seen)
             seen.update(further)
@@ -129,7 +136,11 @@ class Products:
     def _read(self, source: Source, node: ast.AST, asked: str) -> Iterator[Origins]:
         body = _body_of(source, node) if isinstance(node, FunctionNode) else None
         origins = Origins(self._project, self._references, source, body)
-        if body and asked != RESULT:
+        if body and asked == _HANDED_ON:
+            origins.ignores_self = True
+            for argument in body.handed_on():
+                origins.add(argument)
+        elif body and asked != RESULT:
             stored = [value for name, value in body.stored() if asked == name or ANY_ATTRIBUTE in (asked, name)]
             if not stored:
                 return

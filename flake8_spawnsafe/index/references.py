@@ -57,7 +57,7 @@ class References:
             return []
         outermost = not self._resolving
         self._resolving.add(key)
-        own = ((source, statement) for statement in source.outline.definitions.get(name, ()))
+        own = [(source, each) for each in source.outline.definitions.get(name, ()) if not each.is_for_scripts]
         self._depth += 1
         try:
             targets = list(dict.fromkeys((*own, *self._imported(source, name))))

@@ -13,11 +13,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
+from keyword import iskeyword
 from operator import attrgetter
 from typing import NamedTuple
 
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
 MAIN_GUARD = re.compile(r"^if\b.*\b__name__\b", re.MULTILINE)
+_ONLY_AS_SCRIPT = re.compile(r"if __name__ ?== ?:")
 _NOT_AT_IMPORT = re.compile(r"def |class |async |if\b.*\b(__name__|TYPE_CHECKING)\b")
 _LAST_STATEMENT = re.compile(r".*\n(?=[^\s)\]])", re.DOTALL)
 _STRING_OR_COMMENT = re.compile(
@@ -33,6 +35,10 @@ _METHOD = re.compile(
     r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
     re.MULTILINE,
 )
+_INNER_DEFINITION = re.compile(
+    r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
+)
+_ARGUMENTS = re.compile(r"(?<=[\w\]])\([^()]*+\)")
 _CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
 _FIRST_NAME = re.compile(r"(?<![\w.])\w+")
 _ASSIGNED_IMPORT = re.compile(r"(\w+) = [\w.]*import_module\($")
@@ -40,9 +46,11 @@ _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(
     r"(?:^|;|(?<==) )([^=\n(]*+)=(?!=)|^[ \t]*+\(([\w, ]+)\) =|^[ \t]*+(\w+)[.\[]"
-    r"|\bas[ \t]+(\w+)|\bfor[ \t]([\w \t,()]+)",
+    r"|\bas[ \t]+(\w+)|\bfor\b([\w \t,()*]+?)\bin\b",
     re.MULTILINE,
 )
+_NOT_BOUND = re.compile(rf"\.{_LETTER}+|(?<=[\w\]])\[[^\[\]]*\]")
+_ANNOTATED = re.compile(r"^([ \t]*(?!(?:else|try|finally|except)\b)\w+):[^=\n]*", re.MULTILINE)
 _PUNCTUATION = {ord(mark): " " for mark in string.punctuation if mark not in "._"}
 # What stands in braces is kept: a colon there is a dictionary's.
 _TYPE = re.compile(
@@ -67,6 +75,11 @@ class Statement:
         self.line = line
         self.code = code
         self.is_definition = code.lstrip("\f").startswith(("def ", "class ", "async def ", "@"))
+
+    @property
+    def is_for_scripts(self) -> bool:
+        """Whether an import runs none of it."""
+        return _ONLY_AS_SCRIPT.match(self.code) is not None and "\nel" not in self.code
 
     @property
     def mentions(self) -> set[str]:
@@ -108,10 +121,13 @@ class Statement:
     def binds(self) -> Iterator[str]:
         """The names that it may bind or change."""
         if not self.is_definition:
-            yield from _DEFINITION.findall(self.code)
-            yield from _WORD.findall(" ".join(map("".join, _TARGETS.findall(self.code))))
-            return
-        if definition := _DEFINITION.search(self.code):
+            code, count = _INNER_DEFINITION.sub(r"\1\2", self.code), 1
+            yield from _DEFINITION.findall(code)
+            while count:
+                code, count = _ARGUMENTS.subn("[]", code)
+            targets = _NOT_BOUND.sub(" ", "\n".join(map("".join, _TARGETS.findall(_ANNOTATED.sub(r"\1 ", code)))))
+            yield from (word for word in _WORD.findall(targets) if not iskeyword(word))
+        elif definition := _DEFINITION.search(self.code):
             yield definition[1]
         yield from _WORD.findall(" ".join(_GLOBALS.findall(self.code)))
 

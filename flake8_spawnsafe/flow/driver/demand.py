@@ -10,6 +10,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from ... import limits
 from ...index import bindings
 from ...index.gate import GLOBALS, WORKERS
 from ...index.outliving import ANY_ATTRIBUTE
@@ -22,7 +23,7 @@ from ..spawn.boundaries import Boundaries
 from ..spawn.global_writes import GlobalWrites
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.machine import Machine
+from ..state.machine import Machine, Phase
 from ..state.values import (
     ANYTHING,
     Class,
@@ -52,6 +53,7 @@ class Demand:
         self._leads = leads
         self._writes = writes
         self._owners = boundaries.owners
+        self._wanted = vm.gate.wanted_in(vm.facts.source)
         self.needed: set[ast.AST] = set()
         self.lacking = Words()
         """The names of the state that workers may lack. Code that has one is worth a call, as a hazard is."""
@@ -62,17 +64,19 @@ class Demand:
         self._makers: dict[str, set[ast.AST]] = {}
         """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
 
+    @property
+    def spares_own_calls(self) -> bool:
+        vm = self._vm
+        return vm.phase is Phase.ENTRY and vm.own_steps + vm.budget.own_steps > limits.OWN_STEPS
+
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         vm, caller = self._vm, self._vm.frame
-        if (
-            function.module is vm.main
-            or caller.follows_all
-            or caller.is_catalogue
-            or self.is_needed(function, arguments)
-        ):
+        if caller.follows_all or caller.is_catalogue or self.is_needed(function, arguments):
             return True
-        if function.qualname.endswith(".__new__"):
-            return True  # Or there would be no object to mark.
+        if function.module.is_main and (not self.spares_own_calls or self._leads.relevance_of(function) & self._wanted):
+            return True
+        if function.qualname.endswith((".__new__", ".__setattr__")) or bindings.only_reads(*function.site):
+            return True  # Or there would be no object to mark, or a mark on every attribute.
         if caller.is_decorating and any(isinstance(v, Function) and v.module.is_main for v in chain(*arguments.all())):
             return True  # It may be a registry's.
         if caller.is_needed and (
@@ -80,7 +84,7 @@ class Demand:
         ):
             return True
         if self.may_reach_workers(function, arguments):
-            return caller.module is not vm.main or self._takes_part(function, arguments)
+            return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         # Outside a script, only what the file itself sets up can be reported.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
         return is_own_doing and self._touches_globals(function)
@@ -146,6 +150,8 @@ class Demand:
         for value in given:
             if isinstance(value, Instance | Unknown):
                 vm.observer.escaped(value, depth=0)
+        if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
+            return arguments.get(0)
         return (
             ANYTHING if assumptions.returns_plain_data(function) else (Unknown(skipped=(Skip(function.node, RESULT),)),)
         )

@@ -136,7 +136,7 @@ class Repeats:
         comparison = Comparison(vm, self._demand.is_telling)
         if (counterparts := comparison.match(summary.given, variables)) is None:
             return None
-        vm.has_merged_paths |= not comparison.is_exact
+        vm.has_merged_paths |= not (comparison.is_exact or vm.is_precise)
         result, changed = summary.outcome.repeat(counterparts)
         for instance in changed:
             for name, values in instance.attrs.slots.items():

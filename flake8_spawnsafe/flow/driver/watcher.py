@@ -70,7 +70,7 @@ class Watcher(Observer):
         function, caller = frame.function, self._vm.frame
         assert function is not None
         frame.is_needed = self.demand.is_needed(function, arguments) or (
-            caller.is_needed and not function.module.is_main
+            caller.is_needed and (not function.module.is_main or self.demand.spares_own_calls)
         )
         is_on_the_way = function.module.is_main or self.leads.relevance_of(function) & WORKERS
         frame.is_detour = not (is_on_the_way or any(map(self.leads.is_direct, chain(*arguments.all()))))

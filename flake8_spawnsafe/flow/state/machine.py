@@ -59,6 +59,8 @@ class Machine:
         self.budget = Budget()
         self.detour_steps = 0
         """Taken by all detours of the checked file so far."""
+        self.own_steps = 0
+        """Taken in the checked file, under budgets that have ended."""
         self.limits_hit = 0
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
@@ -152,6 +154,7 @@ class Machine:
         finally:
             if self.budget.is_spent_on_the_checked_file:
                 self.facts.cut_short = f"the limit of {limits.STEPS:,} steps"
+            self.own_steps += self.budget.own_steps
             self.budget = outer
 
     @contextmanager

@@ -38,6 +38,7 @@ _METHOD = re.compile(
 _INNER_DEFINITION = re.compile(
     r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
 )
+_COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|async)\b|\s")
 _ARGUMENTS = re.compile(r"(?<=[\w\]])\([^()]*+\)")
 _CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
 _FIRST_NAME = re.compile(r"(?<![\w.])\w+")
@@ -52,10 +53,9 @@ _TARGETS = re.compile(
 _NOT_BOUND = re.compile(rf"\.{_LETTER}+|(?<=[\w\]])\[[^\[\]]*\]")
 _ANNOTATED = re.compile(r"^([ \t]*(?!(?:else|try|finally|except)\b)\w+):[^=\n]*", re.MULTILINE)
 _PUNCTUATION = {ord(mark): " " for mark in string.punctuation if mark not in "._"}
-# What stands in braces is kept: a colon there is a dictionary's.
-_TYPE = re.compile(
-    r"{([^{}]*)}|(?:-> |:(?<=\w:) |isinstance\(\w+, )(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)"
-)
+_TYPE_NAME = r"(?:[\w.]++(?:\[[\w.\[\], |]*\])?(?: \| )?)++(?=[,):\n]| =)"
+# What stands in braces is kept: a colon there is a dictionary's. Each branch begins with a rare mark, for speed.
+_TYPE = re.compile(rf"{{([^{{}}]*)}}|-> {_TYPE_NAME}|:(?<=\w:) {_TYPE_NAME}|\((?<=isinstance\()\w+, {_TYPE_NAME}")
 _CALL_IN_PLACEHOLDER = re.compile(r"{[^{}\n]*?([\w.]+)\(")
 _ATTRIBUTE = re.compile(rf"\.({_LETTER}+)")
 _WORD = re.compile(f"{_LETTER}+")
@@ -121,7 +121,9 @@ class Statement:
     def binds(self) -> Iterator[str]:
         """The names that it may bind or change."""
         if not self.is_definition:
-            code, count = _INNER_DEFINITION.sub(r"\1\2", self.code), 1
+            is_simple = not (_COMPOUND.match(self.code) or ";" in self.code or "\\" in self.code)
+            code = self.code.partition("\n")[0] if is_simple else _INNER_DEFINITION.sub(r"\1\2", self.code)
+            count = 1
             yield from _DEFINITION.findall(code)
             while count:
                 code, count = _ARGUMENTS.subn("[]", code)

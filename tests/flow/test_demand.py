@@ -2,8 +2,10 @@
 
 import pytest
 
+from flake8_spawnsafe import limits
 from flake8_spawnsafe.flow.driver.demand import Demand
 from flake8_spawnsafe.flow.driver.repeats import Repeats
+from flake8_spawnsafe.index.reach import Reach
 from tests.support.analysing import found
 from tests.support.command import write
 from tests.support.fixtures import UNGUESSED_PROGRAMS
@@ -13,9 +15,14 @@ from tests.support.seeds import seeds
 
 def assert_demand_changes_nothing(paths, monkeypatch):
     on_demand = {path: found(path) for path in paths}
+    # These programs are too short to pass the thresholds.
+    monkeypatch.setattr(limits, "REPEATED_STEPS", 0)
+    monkeypatch.setattr(limits, "OWN_STEPS", 0)
+    at_every_chance = {path: found(path) for path in paths}
+    monkeypatch.setattr(Reach, "has_one_of", lambda _self, words, *_: bool(words))
     monkeypatch.setattr(Demand, "should_follow", lambda *_: True)
     monkeypatch.setattr(Repeats, "run", lambda _self, _frame, body: body())
-    assert {path: found(path) for path in paths} == on_demand
+    assert {path: found(path) for path in paths} == on_demand == at_every_chance
 
 
 @pytest.mark.parametrize("program", UNGUESSED_PROGRAMS, ids=str)

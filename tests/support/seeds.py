@@ -3,7 +3,7 @@
 import pytest
 
 # The analysis misses the bug in these. `programs.choose(seed)` shows what each is made of.
-MISSED = {29, 99, 162, 203, 204, 242, 267, 438, 491}
+MISSED = {29, 99, 162, 203, 204, 242, 267}
 _IS_MISSED = pytest.mark.xfail(reason="the analysis misses this bug", raises=AssertionError, strict=False)
 
 

@@ -72,6 +72,7 @@ class Repeats:
             return result
         context, variables = self._context(frame), dict(frame.scope.table.slots)
         variables.update(frame.function.captured().items())
+        variables.update(self._writes.of_globals().items())
         for summary in reversed(self._summaries.get(node, ())):
             if summary.context == context and (repeated := self._repeat(summary, variables)) is not None:
                 self._credit[node] = limits.SUMMARIES
@@ -89,11 +90,11 @@ class Repeats:
         del self.with_facts[count:]
 
     def _context(self, frame: Frame) -> object:
-        """All but the arguments that may change what a call does."""
+        """All but the arguments and globals that may change what a call does."""
         vm, writes = self._vm, self._writes
         process = vm.is_repeated_by_workers, vm.phase is Phase.WORKER and writes.worker, start_methods.chosen(vm)
         manner = frame.follows_all, frame.is_needed, frame.platform_tested, frame.stops_at_yield
-        return process, manner, vm.in_script or vm.facts.is_script, writes.of_globals()
+        return process, manner, vm.in_script or vm.facts.is_script
 
     def _run_and_summarise(self, frame: Frame, body: Callable[[], Values], context: object, given: Slots) -> Values:
         vm, boundaries, passed_over = self._vm, self._boundaries, self._demand.passed_over

@@ -65,7 +65,7 @@ class Rounds:
         tables.append(self._demand.skipped_at_import)
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
         lists += (facts.starts_at_import, facts.effects, facts.clashes) if vm.importing else ()
-        lists += coverage.defined, coverage.callbacks, self._demand.passed_over
+        lists += coverage.defined, coverage.callbacks, boundaries.starts, self._demand.passed_over
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
         mark, budget, summaries = vm.heap.mark(), vm.budget, len(self._repeats.with_facts)
         steps = vm.detour_steps, budget.left, budget.own_steps

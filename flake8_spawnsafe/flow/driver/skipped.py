@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...index.gate import GLOBALS
@@ -77,7 +77,8 @@ class SkippedCall:
             return True
         if self._attributes is None:
             self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
-        return bool(self._attributes if attribute == ANY_ATTRIBUTE else self._attributes & {attribute, ANY_ATTRIBUTE})
+        names = self._attributes
+        return bool(names) and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names)
 
     def may_give(self, attribute: str, lacking: Words) -> bool:
         """Whether that attribute, or the result, may come to hold a hazard, or code that reads what is lacking."""
@@ -88,7 +89,7 @@ class SkippedCall:
             return True  # It may also set what the object's code reads.
         # What a method stores of its own object, that has held already.
         given = chain(self._given, self._receivers if attribute == RESULT else ())
-        return self._may_come_from_outside(answer) and any(self._holds(value, lacking, depth=3) for value in given)
+        return self._may_come_from_outside(answer) and any(self._offers(v, lacking) for v in _with_contents(given))
 
     def makes_a_hazard(self) -> bool:
         return self._ask(RESULT).product is Product.HAZARDS
@@ -114,15 +115,11 @@ class SkippedCall:
         for base in bases:  # It may be a method of something that the object holds.
             yield from self._vm.products.methods_near(base.site, name)
 
-    def _holds(self, value: Value, lacking: Words, depth: int) -> bool:
+    def _offers(self, value: Value, lacking: Words) -> bool:
         """Whether a callee could get such a thing out of the value, by keeping it or by calling it."""
         if isinstance(value, Instance):
-            if value.hazard or value.paused or (isinstance(value.cls, Class) and self._is_unusual(value.cls, lacking)):
-                return True
-            parts = parts_of(value) if depth and value.attrs is not value.items else ()  # A config holds only data.
-            return any(self._holds(part, lacking, depth - 1) for part in parts if not isinstance(part, Const | Unknown))
-        if isinstance(value, Method):
-            return self._holds(value.function, lacking, depth) or self._holds(value.receiver, lacking, depth)
+            is_unusual = isinstance(value.cls, Class) and self._is_unusual(value.cls, lacking)
+            return bool(value.hazard or value.paused) or is_unusual
         if isinstance(value, Function | Class):
             product = self._vm.products.ask(value.site, RESULT, lambda _: ()).product
             return self._is_unusual(value, lacking) or self._is_telling(product, value, lacking)
@@ -142,3 +139,16 @@ class SkippedCall:
         if product is Product.OBJECTS:
             return self._vm.reach.has_one_of(lacking, *maker.site)
         return product is Product.HAZARDS
+
+
+def _with_contents(values: Iterable[Value]) -> Iterator[Value]:
+    pending = list(values)
+    seen = set(pending)
+    for value in pending:
+        yield value
+        parts: Iterable[Value] = (value.function, value.receiver) if isinstance(value, Method) else ()
+        if isinstance(value, Instance) and value.attrs is not value.items:  # A config holds only data.
+            parts = parts_of(value)
+        new = [part for part in parts if type(part) not in (Const, Unknown) and part not in seen]
+        pending += dict.fromkeys(new)
+        seen.update(new)

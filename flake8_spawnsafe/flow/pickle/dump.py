@@ -34,6 +34,7 @@ from ..state.values import (
 from . import getattr_trap, lookup, rebuilding, reducers
 
 Path = tuple[Link, ...]
+_CONSTANTS = frozenset({Const})
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
 
 
@@ -89,6 +90,10 @@ class Pickler:
         """Of the functions and classes that were sent."""
         sent = (value.cls if isinstance(value, Instance) else value for value in self._seen)
         return list({value.site: None for value in sent if isinstance(value, Function | Class)})
+
+    @property
+    def objects(self) -> list[Instance]:
+        return [value for value in self._seen if isinstance(value, Instance)]
 
     def has_seen(self, value: Value) -> bool:
         return value in self._seen
@@ -222,16 +227,14 @@ class Pickler:
         if table is None:
             return {}
         slots = dict(table.slots)
+        link, is_items = _link(holder, "", None), table is holder.items
         for key, values in slots.items():
-            if any(not isinstance(value, Const) for value in values):
-                if key is REST:
-                    accessor = "[...]" if table is holder.items else ".*"
-                else:
-                    accessor = f"[{key!r}]" if table is holder.items else f".{key}"
+            if not _CONSTANTS.issuperset(map(type, values)):
+                accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
-                stored = table.stored_at.get(key) if table is holder.items else holder.attrs.stored_at.get(key)
+                stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
                 failures = len(self.failures)
-                self._dump_all(present(values) or ANYTHING, (*path, _link(holder, accessor, stored)))
+                self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
                 if len(self.failures) > failures:
                     self.doubts += holder.skipped_writes_to(key if accessor.startswith(".") else REST)
         return slots

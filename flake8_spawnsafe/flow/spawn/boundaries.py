@@ -56,6 +56,13 @@ class Delivery(NamedTuple):
     """What the parent had written when the workers started: a forked one would have inherited it."""
 
 
+class _Start(NamedTuple):
+    owner: Instance
+    pickler: Pickler
+    state: object
+    """Of all that was sent, and of what the parent had written."""
+
+
 class Boundaries:
     def __init__(self, vm: Machine, writes: GlobalWrites, environment: Environment, reimport: Reimport) -> None:
         self._reimport = reimport
@@ -71,7 +78,7 @@ class Boundaries:
         """One for each hand-over so far."""
         self.failures = 0
         """How many they have met, also where the program expects them."""
-        self._starts: list[tuple[Instance, Pickler]] = []
+        self.starts: list[_Start] = []
         self._behind_a_setting: set[Instance] = set()
         self._writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
 
@@ -134,13 +141,13 @@ class Boundaries:
 
     def watch_round(self) -> Callable[[], bool]:
         """The result tells whether workers were started since, and might be sent something else the next time."""
-        earlier, events, steps_left = len(self._starts), self.events, self._vm.budget.left
+        earlier, events, steps_left = len(self.starts), self.events, self._vm.budget.left
         changes, mark = self._environment.changes, self._vm.heap.mark()
 
         def may_differ() -> bool:
             if self.events == events:
                 return False
-            starts = dict(self._starts[earlier:])
+            starts = {start.owner: start.pickler for start in self.starts[earlier:]}
             is_short = steps_left - self._vm.budget.left < limits.SHORT_ROUND_STEPS
             if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values()), is_short):
                 return True
@@ -168,7 +175,21 @@ class Boundaries:
                 and start_methods.may_be_forkserver(vm, methods)
             ):
                 self._writes_at_start[owner] |= self._environment.changed_since_the_server_started()
-            self._starts.append((owner, self._send(owner, workers, boundary, variables, None)))
+            self.starts.append(self._unchanged_start(owner) or self._new_start(owner, workers, boundary, variables))
+
+    def _unchanged_start(self, owner: Instance) -> _Start | None:
+        """A loader starts wherever it is iterated or handed on, and mostly sends what it has sent before."""
+        last = next((start for start in reversed(self.starts) if start.owner is owner), None)
+        is_harmless = last and not last.pickler.failures and not self._vm.repeating
+        return last if last and is_harmless and last.state == self._state(owner, last.pickler) else None
+
+    def _new_start(self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots) -> _Start:
+        pickler = self._send(owner, workers, boundary, variables, None)
+        return _Start(owner, pickler, self._state(owner, pickler))
+
+    def _state(self, owner: Instance, pickler: Pickler) -> object:
+        tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))
+        return [table and dict(table.slots) for table in tables], self._writes_at_start[owner]
 
     def _send(
         self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots, task: Entry | None

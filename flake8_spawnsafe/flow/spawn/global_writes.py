@@ -14,7 +14,7 @@ from .. import assumptions
 from ..facts import Site
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, Unknown, Value, Values, Varies, Write, union
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -74,10 +74,13 @@ class GlobalWrites:
         return cast(set[Slot], set(self._by_parent.slots))
 
     def of_globals(self) -> dict[Slot, Values]:
-        """The parent's writes to those of the project's globals that a function may read."""
+        """What the parent has put in those of the project's globals that a function may read."""
         writes = cast(dict[Slot, Values], self._by_parent.slots)
         own = (slot for slot in writes if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
-        return {slot: writes[slot] for slot in own if self.may_be_read(slot)}
+        return {
+            slot: union(*[write.values if isinstance(write, Write) else ABSENT for write in writes[slot]]) or ABSENT
+            for slot in filter(self.may_be_read, own)
+        }
 
     def begin_worker(self) -> None:
         self.worker += 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable, Iterator
 from enum import Enum, StrEnum, auto
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -246,7 +247,7 @@ class Class(Definition):
     made_in_function = False
     """By a call such as `namedtuple`, whose classes do not say so in their names."""
 
-    @property
+    @cached_property
     def is_unusual(self) -> bool:
         """Pickle may not find it by its name, or may stumble over its objects, whatever they hold."""
         own = (base.attrs.slots for base in self.mro if isinstance(base, Class))
@@ -397,22 +398,29 @@ def union(*alternatives: Values) -> Values:
     skipped = (node for value in merged if isinstance(value, Unknown) for node in value.skipped)
     widened = Unknown(skipped=tuple(dict.fromkeys(skipped)))
     if len(objects) >= limits.ALTERNATIVES:
-        objects.sort(key=is_suspect, reverse=True)
+        objects.sort(key=partial(_is_suspect, {}, 2), reverse=True)
         widened = widened._replace(reason=TOO_MANY)
     return (*objects[: limits.ALTERNATIVES - 1], widened)
 
 
 def is_suspect(value: Value, depth: int = 2) -> bool:
     """Whether the value holds, or may make, something that does not pickle."""
+    return _is_suspect({}, depth, value)
+
+
+def _is_suspect(known: dict[tuple[Instance, int], bool], depth: int, value: Value) -> bool:
     if isinstance(value, Method):
-        return is_suspect(value.receiver, depth)
+        return _is_suspect(known, depth, value.receiver)
     if isinstance(value, Function | Class):
         return "<" in value.qualname or (isinstance(value, Class) and value.may_hold_a_hazard())
     if not isinstance(value, Instance):
         return False
     if value.hazard or (isinstance(value.cls, Class) and value.cls.is_unusual):
         return True
-    return depth > 0 and any(is_suspect(part, depth - 1) for part in parts_of(value))
+    if depth and (value, depth) not in known:
+        parts = [part for part in parts_of(value) if type(part) is not Const and type(part) is not Unknown]
+        known[value, depth] = any(map(partial(_is_suspect, known, depth - 1), dict.fromkeys(parts)))
+    return depth > 0 and known[value, depth]
 
 
 def parts_of(instance: Instance) -> Iterator[Value]:

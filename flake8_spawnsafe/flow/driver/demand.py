@@ -277,7 +277,7 @@ class Demand:
     def _touches_globals(self, function: Function) -> bool:
         if bindings.sets_globals(*function.site) or self._uses_an_import_time_value(function):
             return True
-        if self._vm.in_script and not attributes_named(*function.site).isdisjoint(self._set_up_words(function)):
+        if not self._vm.in_test and not attributes_named(*function.site).isdisjoint(self._set_up_words(function)):
             return True
         is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
         return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)

@@ -134,7 +134,7 @@ class Repeats:
         vm = self._vm
         if not all(self._conditions(summary)):
             return None
-        comparison = Comparison(vm, self._demand.is_telling)
+        comparison = Comparison(vm, self._demand.is_telling, sends=summary.events > 0)
         if (counterparts := comparison.match(summary.given, variables)) is None:
             return None
         vm.has_merged_paths |= not (comparison.is_exact or vm.is_precise)

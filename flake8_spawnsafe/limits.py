@@ -8,6 +8,7 @@ STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels
 STEPS = 12_000  # Statements and calls for one entry. The checked file gets SPN001 if its own code has used them up.
 DETOURS = 10  # One call into another file that is not known to start workers gets this fraction of them.
 LATE_DETOURS = 150  # The same, once such calls have taken STEPS in one file, or a quarter of that in its tests.
+FILE_STEPS = 20_000  # After so many in the checked file itself, each further entry gets no more than a detour.
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.

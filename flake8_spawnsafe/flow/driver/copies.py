@@ -34,11 +34,14 @@ class Unrepeatable(Exception):
 
 
 class Outcome:
-    def __init__(self, heap: Heap, start: Mark, variables: Table, given: list[Value], result: Values) -> None:
-        """Of a call that has just ended. Raises Unrepeatable."""
+    def __init__(
+        self, heap: Heap, start: Mark, variables: Table, given: list[Value], result: Values, most: int
+    ) -> None:
+        """Of a call that has just ended, and has made at `most` so many tables that outlive it. Raises Unrepeatable."""
         self._heap = heap
         self._given = given
         copier = _Copier(heap, lambda t: t is variables or heap.is_newer(t, start), {each: (each,) for each in given})
+        copier.most = most
         self._result = copier.values(result)
         self._changes: list[tuple[Instance | None, Table, _Written]] = []
         """Each with the argument whose table it is, unless that is global."""
@@ -83,6 +86,7 @@ class _Copier:
         self._is_new = is_new
         self._copies = dict(counterparts)
         self._scopes: dict[Scope, Scope] = {}
+        self.most = limits.COPIED_TABLES
         self.tables: dict[Table, Table] = {}
         self.instances: list[Instance] = []
         """The copies, each after those that it holds."""
@@ -112,7 +116,7 @@ class _Copier:
                 raise Unrepeatable  # Another call would find another in its place.
             self.uses_own_globals = True
             return (value,)
-        twin = copy(value)
+        twin = value.twin() if isinstance(value, Instance) else copy(value)
         self._copies[value] = (twin,)
         twin.attrs = self._table(value.attrs)
         if isinstance(twin, Instance):
@@ -154,7 +158,7 @@ class _Copier:
 
     def _table(self, table: Table) -> Table:
         if table not in self.tables:
-            if len(self.tables) >= limits.COPIED_TABLES or not self._is_new(table):
+            if len(self.tables) >= min(self.most, limits.COPIED_TABLES) or not self._is_new(table):
                 raise Unrepeatable
             twin = self.tables[table] = self._heap.table({})
             twin.stored_at.update(table.stored_at)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
+from ... import limits
 from ...index.gate import DATASETS, WORKERS
 from .. import assumptions
 from ..libraries import expressions as library_expressions
@@ -114,6 +115,8 @@ class Entries:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
         with vm.heap.temporarily(), vm.with_new_budget(), suppress(DeadEnd):
+            if vm.own_steps > limits.FILE_STEPS:
+                vm.budget.begin_detour(limits.STEPS // limits.DETOURS)
             for value in call(self._arguments_for(function)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
                     if isinstance(result, Instance):

@@ -110,7 +110,7 @@ class Repeats:
         if any(instance.arguments is not arguments for instance, arguments in constructed):
             return result  # A library's constructor has run on it, which the journal does not show.
         with suppress(Unrepeatable):
-            outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result)
+            outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result, most=max(steps, 16))
             spent = steps if vm.budget.is_spent else None
             skipped, has_facts = set(passed_over[skips:]), self._traces() > traces or outcome.uses_own_globals
             summary = _Summary(

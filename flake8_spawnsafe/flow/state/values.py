@@ -315,6 +315,13 @@ class Instance:
         """It is a call's `**keywords`."""
         self.notes: Table | None = None
 
+    def twin(self) -> Instance:
+        """A shallow copy, made several times as quickly as `copy.copy` would."""
+        twin = object.__new__(Instance)
+        for field in Instance.__slots__:
+            setattr(twin, field, getattr(self, field))
+        return twin
+
     def note(self, note: Note) -> Values:
         """Empty unless `Heap.note` has set it on the present path."""
         return self.notes.slots.get(note, ()) if self.notes else ()

@@ -128,23 +128,25 @@ def _new(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _copy(vm: Machine, arguments: Arguments, depth: int = 1) -> Values:
-    return _copies(vm, arguments.get(0, "x"), depth)
+    return _copies(vm, arguments.get(0, "x"), depth, {})
 
 
-def _copies(vm: Machine, values: Values, depth: int) -> Values:
+def _copies(vm: Machine, values: Values, depth: int, made: dict[Instance, Instance]) -> Values:
     """Below `depth` even a deep copy shares the parts: what cannot be pickled in the one cannot be in the other."""
 
     def table(slots: Slots, purpose: str) -> Table:
-        return vm.table({key: _copies(vm, part, depth - 1) for key, part in slots.items()}, purpose)
+        return vm.table({key: _copies(vm, part, depth - 1, made) for key, part in slots.items()}, purpose)
 
     copies: list[Value] = []
     for value in values:
         if not isinstance(value, Instance) or not depth:
             copies.append(value)
+        elif value in made:
+            copies.append(made[value])
         elif any(attributes.of_class(vm, value, hook) for hook in ("__copy__", "__deepcopy__", "__getstate__")):
             copies += ANYTHING
         else:
-            copy = Instance(value.cls, value.site, table(value.attrs.slots, "attributes"))
+            copy = made[value] = Instance(value.cls, value.site, table(value.attrs.slots, "attributes"))
             copy.entry, copy.shape, copy.arguments, copy.built = value.entry, value.shape, value.arguments, value.built
             copy.context, copy.varies = value.context, value.varies
             for note, noted in value.notes.slots.items() if value.notes else ():

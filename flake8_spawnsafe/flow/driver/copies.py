@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from copy import copy
 
-from ... import limits
 from ..state.heap import Heap, Mark
 from ..state.values import (
     ANYTHING,
@@ -40,8 +39,8 @@ class Outcome:
         """Of a call that has just ended, and has made at `most` so many tables that outlive it. Raises Unrepeatable."""
         self._heap = heap
         self._given = given
-        copier = _Copier(heap, lambda t: t is variables or heap.is_newer(t, start), {each: (each,) for each in given})
-        copier.most = most
+        themselves: Counterparts = {each: (each,) for each in given}
+        copier = _Copier(heap, lambda table: table is variables or heap.is_newer(table, start), themselves, most)
         self._result = copier.values(result)
         self._changes: list[tuple[Instance | None, Table, _Written]] = []
         """Each with the argument whose table it is, unless that is global."""
@@ -60,7 +59,7 @@ class Outcome:
     def repeat(self, counterparts: Counterparts) -> tuple[Values, list[Instance]]:
         """Gives the result, and the objects that were made or changed."""
         counterparts = dict.fromkeys(self._given, ()) | counterparts
-        copier = _Copier(self._heap, self._made.__contains__, counterparts)
+        copier = _Copier(self._heap, self._made.__contains__, counterparts, len(self._made))
         changed: list[Instance] = []
         for owner, table, written in self._changes:
             copied = {key: values and copier.values(values) for key, values in written.items()}
@@ -81,12 +80,12 @@ class Outcome:
 class _Copier:
     """Copies what a call has made, and puts its counterparts in the place of what it was given."""
 
-    def __init__(self, heap: Heap, is_new: Callable[[Table], bool], counterparts: Counterparts) -> None:
+    def __init__(self, heap: Heap, is_new: Callable[[Table], bool], counterparts: Counterparts, most: int) -> None:
         self._heap = heap
         self._is_new = is_new
         self._copies = dict(counterparts)
         self._scopes: dict[Scope, Scope] = {}
-        self.most = limits.COPIED_TABLES
+        self._most = most
         self.tables: dict[Table, Table] = {}
         self.instances: list[Instance] = []
         """The copies, each after those that it holds."""
@@ -158,7 +157,7 @@ class _Copier:
 
     def _table(self, table: Table) -> Table:
         if table not in self.tables:
-            if len(self.tables) >= min(self.most, limits.COPIED_TABLES) or not self._is_new(table):
+            if len(self.tables) >= self._most or not self._is_new(table):
                 raise Unrepeatable
             twin = self.tables[table] = self._heap.table({})
             twin.stored_at.update(table.stored_at)

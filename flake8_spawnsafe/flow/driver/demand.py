@@ -1,71 +1,50 @@
-"""Calls into other files are followed on demand.
-
-At first only those are followed that may reach workers or set a global. A skipped call leaves its mark on its result
-and on its arguments. If a marked value gets to a boundary, the call is needed after all, and the run is repeated.
-"""
+"""Which calls to follow: at first only the checked file's own, and those that may reach workers or set a global."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from ... import limits
 from ...index import bindings
 from ...index.gate import GLOBALS, WORKERS
-from ...index.outliving import ANY_ATTRIBUTE
-from ...index.products import RESULT
 from ...index.questions import attributes_named, free_names, may_name, passed_on
-from ...index.reach import Words
 from ...syntax import FunctionNode, find, unmangle
-from .. import assumptions
-from ..spawn.boundaries import Boundaries
 from ..spawn.global_writes import GlobalWrites
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.values import (
-    ANYTHING,
     Class,
     Function,
     Instance,
     Library,
     Method,
     Module,
-    Note,
-    Skip,
     Unknown,
     Value,
     Values,
-    is_suspect,
     parts_of,
 )
 from .leads import Leads
-from .skipped import SkippedCall
+from .needs import Needs
 
 _GIVEN = 3
 """How deep an argument is looked into."""
 
 
 class Demand:
-    def __init__(self, vm: Machine, leads: Leads, writes: GlobalWrites, boundaries: Boundaries) -> None:
+    def __init__(self, vm: Machine, leads: Leads, writes: GlobalWrites, needs: Needs) -> None:
         self._vm = vm
         self._leads = leads
         self._writes = writes
-        self._owners = boundaries.owners
+        self._needs = needs
         self._wanted = vm.gate.wanted_in(vm.facts.source)
-        self.needed: set[ast.AST] = set()
-        self.lacking = Words()
-        """The names of the state that workers may lack. Code that has one is worth a call, as a hazard is."""
-        self.skipped_at_import: dict[ast.AST, None] = {}
-        self.passed_over: list[ast.AST] = []
-        """The function of each call that the present entry has skipped."""
-        self._skipped: dict[ast.AST, SkippedCall] = {}
-        self._makers: dict[str, set[ast.AST]] = {}
-        """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
 
     @property
     def spares_own_calls(self) -> bool:
+        """In a large class each method is an entry, and would run most of the others again."""
         vm = self._vm
         return vm.phase is Phase.ENTRY and vm.own_steps + vm.budget.own_steps > limits.OWN_STEPS
 
@@ -80,7 +59,7 @@ class Demand:
         if caller.is_decorating and any(isinstance(v, Function) and v.module.is_main for v in chain(*arguments.all())):
             return True  # It may be a registry's.
         if caller.is_needed and (
-            _is_short(function) or self._record(function, arguments).may_shape_a_value(self.lacking)
+            _is_short(function) or self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
         ):
             return True
         if self.may_reach_workers(function, arguments):
@@ -91,17 +70,12 @@ class Demand:
 
     def is_needed(self, function: Function, arguments: Arguments) -> bool:
         """A dataset is nearly always sent, so its constructor is not worth the round that would show it."""
-        if function.node in self.needed:
+        if function.node in self._needs.needed:
             return True
         if self._vm.in_test or not function.qualname.endswith(".__init__") or function.module.is_main:
             return False
         receivers = [value for value in arguments.get(0) if isinstance(value, Instance) and value.role == "dataset"]
-        return bool(receivers) and self._record(function, arguments).may_shape_a_value(self.lacking)
-
-    def unseen(self, instance: Instance, name: str) -> Values:
-        calls = (self._skipped[skip.function] for skip in _skips_in(instance.note(Note.SKIPPED_CALLS)))
-        skips = tuple([Skip(call.function.node, name) for call in calls if call.may_set(name)])
-        return (Unknown(skipped=skips),) if skips else ()
+        return bool(receivers) and self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
 
     def should_decorate(self, statement: FunctionNode) -> bool:
         """Always, but for the helpers inside a test, which are many and seldom lead to workers."""
@@ -122,117 +96,15 @@ class Demand:
         if any(name in leads.names_of(receiver) for receiver in receivers):
             return True
         others = (values for values in (*arguments.all(), *function.captured().values()) if values is not receivers)
-        given = [value for value in chain(*others) if leads.is_lead(value) and not self._is_mere_loader(value)]
+        given = [value for value in chain(*others) if leads.is_lead(value) and not leads.is_mere_loader(value)]
         if any(map(leads.is_direct, given)) or leads.is_asked_by(function, given):
             return True
-        if self._makers and self._is_given_a_maker(function, arguments):
+        if self._needs.is_given_a_maker(function, arguments):
             return True
         if name.endswith("__") and leads.is_asked_by(function, receivers):
             return True
         parameters = (parameter.arg for parameter in find(function.node.args, ast.arg) if parameter.arg != "self")
         return bool(given) and not passed_on(*function.site).isdisjoint(parameters)
-
-    def skip(self, function: Function, arguments: Arguments) -> Values:
-        """Mark the call's arguments, and give its marked result."""
-        vm = self._vm
-        self._record(function, arguments).add_dependencies(arguments)
-        self.passed_over.append(function.node)
-        given = list(chain(*arguments.all()))
-        instances = [value for value in given if isinstance(value, Instance)]
-        for instance in instances:
-            earlier = tuple(_skips_in(instance.note(Note.SKIPPED_CALLS)))
-            if (skip := Skip(function.node, ANY_ATTRIBUTE)) not in earlier:
-                vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=(*earlier, skip)),))
-        if vm.importing:
-            self.skipped_at_import[function.node] = None
-        for name in vm.gate.carried_names(self._leads.relevance_of(function)):
-            self._makers.setdefault(name, set()).add(function.node)
-        for value in given:
-            if isinstance(value, Instance | Unknown):
-                vm.observer.escaped(value, depth=0)
-        if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
-            return arguments.get(0)
-        return (
-            ANYTHING if assumptions.returns_plain_data(function) else (Unknown(skipped=(Skip(function.node, RESULT),)),)
-        )
-
-    def require(self, values: Values) -> None:
-        """Every call on which the values may depend."""
-        self.needed.update(
-            skip.function
-            for skip in self._with_those_behind(values)
-            if self._skipped[skip.function].may_set(skip.attribute)
-        )
-
-    def require_for_sending(self, values: Values, lacking: Words) -> None:
-        """Only the calls that may make, or pass on, something that a worker could fail on."""
-        is_telling: dict[Skip, bool] = {}
-        for skip in _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain):
-            self._decide(skip, lacking, is_telling)
-        self.needed.update(skip.function for skip in is_telling if is_telling[skip])
-
-    def is_telling(self, skip: Skip) -> bool:
-        """Whether the call would be needed if what depends on it were sent."""
-        return self._decide(skip, self.lacking, {})
-
-    def require_for_attribute(self, owner: Unknown, name: str) -> None:
-        """The skipped call may have made an object whose method of this name leads to workers."""
-        if name in self._makers:
-            self.needed.update(
-                self._makers[name].intersection(skip.function for skip in self._with_those_behind((owner,)))
-            )
-
-    def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
-        """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
-        given = list(chain(*arguments.all())) if callee.skipped else []
-        may_keep = any(skip.attribute != RESULT for skip in callee.skipped)
-        if any(self._leads.is_direct(value) and not self._is_mere_loader(value) for value in given) or (
-            may_keep and any(map(self._may_matter_when_kept, given))
-        ):
-            self.require((callee,))
-
-    def _may_matter_when_kept(self, value: Value) -> bool:
-        if isinstance(value, Unknown):
-            calls = (self._skipped[skip.function] for skip in value.skipped if skip.attribute == RESULT)
-            return self._vm.frame.is_needed and any(call.makes_a_hazard() for call in calls)
-        is_own = isinstance(value.cls if isinstance(value, Instance) else value, Function | Class)
-        return is_suspect(value, depth=0) or (is_own and self._vm.frame.is_needed)
-
-    def _record(self, function: Function, arguments: Arguments) -> SkippedCall:
-        if function.node not in self._skipped:
-            self._skipped[function.node] = SkippedCall(self._vm, function)
-        self._skipped[function.node].add(arguments)
-        return self._skipped[function.node]
-
-    def _with_those_behind(self, values: Values) -> list[Skip]:
-        """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""
-        skips = list(dict.fromkeys(_skips_in(values)))
-        for skip in skips:
-            skips += (other for other in self._skipped[skip.function].behind(skip.attribute) if other not in skips)
-        return skips
-
-    def _decide(self, skip: Skip, lacking: Words, is_telling: dict[Skip, bool]) -> bool:
-        if skip not in is_telling:
-            is_telling[skip] = False
-            call = self._skipped[skip.function]
-            behind = [other for other in call.behind(skip.attribute) if self._decide(other, lacking, is_telling)]
-            is_telling[skip] = bool(behind) or call.may_give(skip.attribute, lacking)
-        return is_telling[skip]
-
-    def _is_mere_loader(self, value: Value) -> bool:
-        """A callee is taken to iterate a loader. Only at import does it matter whether it really does."""
-        return (
-            isinstance(value, Instance)
-            and value in self._owners
-            and self._owners[value].loader
-            and not self._vm.importing
-        )
-
-    def _is_given_a_maker(self, function: Function, arguments: Arguments) -> bool:
-        """Whether it asks the result of a skipped call for a method that starts workers."""
-        behind = {skip.function for skip in _skips_in(chain(*arguments.all())) if skip.attribute == RESULT}
-        asked = attributes_named(*function.site) & self._makers.keys() if behind else ()
-        return any(not behind.isdisjoint(self._makers[name]) for name in asked)
 
     def _has_leading_class(self, receivers: Values) -> bool:
         classes = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)
@@ -256,8 +128,7 @@ class Demand:
         if isinstance(value, Function | Class):
             return "<" in value.qualname or (value.module.is_main and not in_test)
         if isinstance(value, Unknown):
-            calls = (self._skipped[skip.function] for skip in value.skipped if skip.attribute == RESULT)
-            return depth == _GIVEN and not value.is_plain and any(call.makes_a_hazard() for call in calls)
+            return depth == _GIVEN and not value.is_plain and self._needs.may_be_a_hazard(value)
         if isinstance(value, Method):
             return self._is_supplied_here(value.receiver, depth)
         if isinstance(value, Module | Library):
@@ -290,10 +161,6 @@ class Demand:
         source, node = function.site
         names = (name for statement in self._vm.side_effects.catalogued(source) for name in statement.binds())
         return any(may_name(source, node, name) and name in free_names(source, node) for name in names)
-
-
-def _skips_in(values: Iterable[Value]) -> Iterator[Skip]:
-    return (skip for value in values if isinstance(value, Unknown) for skip in value.skipped)
 
 
 def _is_short(function: Function) -> bool:

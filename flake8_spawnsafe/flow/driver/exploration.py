@@ -55,8 +55,8 @@ class _Exploration:
         watcher = vm.observer = self._watcher = Watcher(vm)
         vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
         vm.intrinsics |= configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
-        self._coverage, self._demand, self._rounds = watcher.coverage, watcher.demand, watcher.rounds
-        self._demand.needed = needed
+        self._coverage, self._needs, self._rounds = watcher.coverage, watcher.needs, watcher.rounds
+        self._needs.needed = needed
         self._entries = Entries(vm, watcher)
         self._script_start_methods: tuple[tuple[Hashable, Values], ...] = ()
 
@@ -70,7 +70,7 @@ class _Exploration:
 
     def lacks_an_import_time_call(self) -> bool:
         """Whether an entry has needed a call that the module's own statements skipped, so that all must run again."""
-        return not self._vm.facts.cut_short and not self._demand.needed.isdisjoint(self._demand.skipped_at_import)
+        return not self._vm.facts.cut_short and not self._needs.needed.isdisjoint(self._needs.skipped_at_import)
 
     def _run(self, tree: ast.Module) -> None:
         vm = self._vm
@@ -115,7 +115,7 @@ class _Exploration:
         """Gives the top-level statement that ended the module early, if one did."""
         vm = self._vm
         self._coverage.defined = []
-        self._demand.skipped_at_import.clear()
+        self._needs.skipped_at_import.clear()
         frame = vm.frame = Frame(vm.main, Site(vm.facts.source, tree.body[0]), None, None)
         frame.top_level, frame.returns, frame.follows_all = tree.body, Junction(vm), False
         try:
@@ -134,5 +134,5 @@ class _Exploration:
             self._watcher.child.receive(delivery)
         while boundaries.sent:
             self._coverage.record_judged(boundaries.sent.pop())
-        self._demand.passed_over.clear()
+        self._needs.passed_over.clear()
         self._rounds.check_precision()

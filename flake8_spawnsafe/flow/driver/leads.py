@@ -65,6 +65,15 @@ class Leads:
             return any(self.is_direct(function, depth) for function in value.getter)
         return isinstance(value, Library) and bool(self._vm.gate.of_library(value.name) & WORKERS)
 
+    def is_mere_loader(self, value: Value) -> bool:
+        """A callee is taken to iterate a loader. Only at import does it matter whether it really does."""
+        return (
+            isinstance(value, Instance)
+            and value in self._owners
+            and self._owners[value].loader
+            and not self._vm.importing
+        )
+
     def names_of(self, value: Value, depth: int = 1) -> set[str]:
         """The attributes that lead to workers from the value."""
         if isinstance(value, Class):

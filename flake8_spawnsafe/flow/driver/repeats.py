@@ -17,8 +17,8 @@ from ..state.machine import Machine, Phase
 from ..state.places import Slot
 from ..state.values import Instance, Slots, Values
 from .copies import Outcome, Unrepeatable
-from .demand import Demand
 from .leads import Leads
+from .needs import Needs
 from .sketches import Comparison, Sketches, sketch
 
 
@@ -45,14 +45,14 @@ class Repeats:
         environment: Environment,
         boundaries: Boundaries,
         leads: Leads,
-        demand: Demand,
+        needs: Needs,
     ) -> None:
         self._vm = vm
         self._writes = writes
         self._environment = environment
         self._boundaries = boundaries
         self._leads = leads
-        self._demand = demand
+        self._needs = needs
         self._summaries: dict[ast.AST, list[_Summary]] = {}
         self.with_facts: list[tuple[ast.AST, _Summary]] = []
         self._repeated_facts = 0
@@ -97,7 +97,7 @@ class Repeats:
         return process, manner, vm.in_script or vm.facts.is_script
 
     def _run_and_summarise(self, frame: Frame, body: Callable[[], Values], context: object, given: Slots) -> Values:
-        vm, boundaries, passed_over = self._vm, self._boundaries, self._demand.passed_over
+        vm, boundaries, passed_over = self._vm, self._boundaries, self._needs.passed_over
         assert frame.function and frame.scope
         sketches, objects = sketch(vm, given)
         constructed = [(value, value.arguments) for value in objects if isinstance(value, Instance)]
@@ -110,7 +110,8 @@ class Repeats:
         if any(instance.arguments is not arguments for instance, arguments in constructed):
             return result  # A library's constructor has run on it, which the journal does not show.
         with suppress(Unrepeatable):
-            outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result, most=max(steps, 16))
+            most = min(steps + 16, limits.COPIED_TABLES)  # To copy a table costs a fraction of a step.
+            outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result, most)
             spent = steps if vm.budget.is_spent else None
             skipped, has_facts = set(passed_over[skips:]), self._traces() > traces or outcome.uses_own_globals
             summary = _Summary(
@@ -134,7 +135,7 @@ class Repeats:
         vm = self._vm
         if not all(self._conditions(summary)):
             return None
-        comparison = Comparison(vm, self._demand.is_telling, sends=summary.events > 0)
+        comparison = Comparison(vm, self._needs.is_telling, sends=summary.events > 0)
         if (counterparts := comparison.match(summary.given, variables)) is None:
             return None
         vm.has_merged_paths |= not (comparison.is_exact or vm.is_precise)
@@ -142,14 +143,14 @@ class Repeats:
         for instance in changed:
             for name, values in instance.attrs.slots.items():
                 self._leads.record_store(instance, str(name), values)
-        self._demand.passed_over += summary.passed_over
+        self._needs.passed_over += summary.passed_over
         self._boundaries.events += summary.events
         self._repeated_facts += summary.has_facts
         return result
 
     def _conditions(self, summary: _Summary) -> Iterator[bool]:
         vm = self._vm
-        yield summary.passed_over.isdisjoint(self._demand.needed)
+        yield summary.passed_over.isdisjoint(self._needs.needed)
         yield summary.in_script == vm.in_script or not summary.outcome.uses_own_globals
         yield summary.steps is None or vm.budget.left - vm.budget.reserve <= 2 * summary.steps
         yield not summary.events or self._writes.slots() <= summary.parent_writes

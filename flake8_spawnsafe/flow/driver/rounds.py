@@ -9,7 +9,7 @@ from ... import limits
 from ..spawn.boundaries import Boundaries
 from ..state.machine import Machine
 from .coverage import Coverage
-from .demand import Demand
+from .needs import Needs
 from .repeats import Repeats
 
 _Result = TypeVar("_Result")
@@ -20,33 +20,31 @@ class NeedsPrecision(Exception):
 
 
 class Rounds:
-    def __init__(
-        self, vm: Machine, boundaries: Boundaries, coverage: Coverage, demand: Demand, repeats: Repeats
-    ) -> None:
+    def __init__(self, vm: Machine, boundaries: Boundaries, coverage: Coverage, needs: Needs, repeats: Repeats) -> None:
         self._vm = vm
         self._boundaries = boundaries
         self._coverage = coverage
-        self._demand = demand
+        self._needs = needs
         self._repeats = repeats
 
     def settle_entry(self, run: Callable[[], None]) -> None:
         """No later code sees what an entry leaves on the heap, and so none depends on what it has skipped."""
-        start = len(self._demand.passed_over)
+        start = len(self._needs.passed_over)
         self.settle(run)
-        del self._demand.passed_over[start:]
+        del self._needs.passed_over[start:]
 
     def settle(self, run: Callable[[], _Result]) -> _Result:
         """Run until no skipped call turns out to be needed, and keep the facts of the last run alone."""
-        vm, demand = self._vm, self._demand
-        passed_over, start = demand.passed_over, len(demand.passed_over)
+        vm, needs = self._vm, self._needs
+        passed_over, start = needs.passed_over, len(needs.passed_over)
         go_back = self._checkpoint()
         for rounds_left in reversed(range(limits.ROUNDS)):
-            needed = len(demand.needed)
+            needed = len(needs.needed)
             result = run()
             self.check_precision()
-            if len(demand.needed) == needed or demand.needed.isdisjoint(passed_over[start:]):
+            if len(needs.needed) == needed or needs.needed.isdisjoint(passed_over[start:]):
                 break
-            if not demand.needed.isdisjoint(passed_over[:start]):
+            if not needs.needed.isdisjoint(passed_over[:start]):
                 break  # Code further out has to run again anyway.
             if rounds_left:
                 go_back()
@@ -62,10 +60,10 @@ class Rounds:
     def _checkpoint(self) -> Callable[[], None]:
         vm, facts, coverage, boundaries = self._vm, self._vm.facts, self._coverage, self._boundaries
         tables: list[dict[Any, Any]] = [coverage.reached, facts.limits, boundaries.deliveries]
-        tables.append(self._demand.skipped_at_import)
+        tables.append(self._needs.skipped_at_import)
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
         lists += (facts.starts_at_import, facts.effects, facts.clashes) if vm.importing else ()
-        lists += coverage.defined, coverage.callbacks, boundaries.starts, self._demand.passed_over
+        lists += coverage.defined, coverage.callbacks, boundaries.starts, self._needs.passed_over
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
         mark, budget, summaries = vm.heap.mark(), vm.budget, len(self._repeats.with_facts)
         steps = vm.detour_steps, budget.left, budget.own_steps

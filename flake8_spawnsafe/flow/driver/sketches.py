@@ -162,5 +162,5 @@ def _tables(value: Value) -> list[Mapping[Hashable, Values]]:
         tables = value.attrs, value.items, value.notes
         return [*(table.slots if table else {} for table in tables), variables]
     if isinstance(value, Function):
-        return [value.attrs.slots, {**value.captured(), **value.defaults, REST: value.wrapped}]  # type: ignore[dict-item]
+        return [value.attrs.slots, dict((value.captured() | value.defaults).items()), {0: value.wrapped}]
     return [{0: (value.function,), 1: (value.receiver,)}] if isinstance(value, Method) else []

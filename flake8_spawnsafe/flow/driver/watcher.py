@@ -30,6 +30,7 @@ from . import latent
 from .coverage import Coverage
 from .demand import Demand
 from .leads import Leads
+from .needs import Needs
 from .repeats import Repeats
 from .rounds import Rounds
 
@@ -46,9 +47,10 @@ class Watcher(Observer):
         self.child = Child(vm, self.writes, self.reimport, self.environment)
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
-        self.demand = Demand(vm, self.leads, self.writes, self.boundaries)
-        self.repeats = Repeats(vm, self.writes, self.environment, self.boundaries, self.leads, self.demand)
-        self.rounds = Rounds(vm, self.boundaries, self.coverage, self.demand, self.repeats)
+        self.needs = Needs(vm, self.leads)
+        self.demand = Demand(vm, self.leads, self.writes, self.needs)
+        self.repeats = Repeats(vm, self.writes, self.environment, self.boundaries, self.leads, self.needs)
+        self.rounds = Rounds(vm, self.boundaries, self.coverage, self.needs, self.repeats)
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         return self.demand.should_follow(function, arguments)
@@ -64,7 +66,7 @@ class Watcher(Observer):
         return self.demand.should_decorate(statement)
 
     def skipped(self, function: Function, arguments: Arguments) -> Values:
-        return self.demand.skip(function, arguments)
+        return self.needs.skip(function, arguments)
 
     def entered(self, frame: Frame, arguments: Arguments) -> None:
         function, caller = frame.function, self._vm.frame
@@ -87,25 +89,25 @@ class Watcher(Observer):
                 latent.check(self._vm, self.coverage, value)
 
     def sent(self, values: Values, work: Values = ()) -> None:
-        self.demand.lacking = self.writes.words_of_globals() | self.reimport.unshared_words
-        self.demand.require_for_sending(values, self.demand.lacking)
-        self.demand.require_for_sending(work, ANY_WORD)
+        self.needs.lacking = self.writes.words_of_globals() | self.reimport.unshared_words
+        self.needs.require_for_sending(values, self.needs.lacking)
+        self.needs.require_for_sending(work, ANY_WORD)
 
     def offered(self, values: Values) -> None:
-        self.demand.require_for_sending(values, Words())
+        self.needs.require_for_sending(values, Words())
 
     def unseen(self, instance: Instance, name: str) -> Values:
-        return self.demand.unseen(instance, name)
+        return self.needs.unseen(instance, name)
 
     def required(self, values: Values) -> None:
-        self.demand.require(values)
+        self.needs.require(values)
 
     def asked_unknown(self, owner: Unknown, name: str) -> None:
-        self.demand.require_for_attribute(owner, name)
+        self.needs.require_for_attribute(owner, name)
 
     def called_unknown(self, callee: Value, arguments: Arguments) -> None:
         if isinstance(callee, Unknown):
-            self.demand.require_for_call(callee, arguments)
+            self.needs.require_for_call(callee, arguments)
         if arguments.keywords and (options := assumptions.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)

@@ -1,0 +1,155 @@
+"""Skipped calls, and which of them turn out to be needed.
+
+A skipped call leaves its mark on its result and on its arguments. If a marked value gets to a boundary, the call is
+needed after all, and the code around it is run again.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from ...index import bindings
+from ...index.outliving import ANY_ATTRIBUTE
+from ...index.products import RESULT
+from ...index.questions import attributes_named
+from ...index.reach import Words
+from .. import assumptions
+from ..state.arguments import Arguments
+from ..state.machine import Machine
+from ..state.values import (
+    ANYTHING,
+    Class,
+    Function,
+    Instance,
+    Note,
+    Skip,
+    Unknown,
+    Value,
+    Values,
+    is_suspect,
+)
+from .leads import Leads
+from .skipped import SkippedCall
+
+
+class Needs:
+    def __init__(self, vm: Machine, leads: Leads) -> None:
+        self._vm = vm
+        self._leads = leads
+        self.needed: set[ast.AST] = set()
+        self.lacking = Words()
+        """The names of the state that workers may lack. Code that has one is worth a call, as a hazard is."""
+        self.skipped_at_import: dict[ast.AST, None] = {}
+        self.passed_over: list[ast.AST] = []
+        """The function of each call that the present entry has skipped."""
+        self._skipped: dict[ast.AST, SkippedCall] = {}
+        self._makers: dict[str, set[ast.AST]] = {}
+        """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
+
+    def skip(self, function: Function, arguments: Arguments) -> Values:
+        """Mark the call's arguments, and give its marked result."""
+        vm = self._vm
+        self.record(function, arguments).add_dependencies(arguments)
+        self.passed_over.append(function.node)
+        given = list(chain(*arguments.all()))
+        instances = [value for value in given if isinstance(value, Instance)]
+        for instance in instances:
+            earlier = tuple(_skips_in(instance.note(Note.SKIPPED_CALLS)))
+            if (skip := Skip(function.node, ANY_ATTRIBUTE)) not in earlier:
+                vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=(*earlier, skip)),))
+        if vm.importing:
+            self.skipped_at_import[function.node] = None
+        for name in vm.gate.carried_names(self._leads.relevance_of(function)):
+            self._makers.setdefault(name, set()).add(function.node)
+        for value in given:
+            if isinstance(value, Instance | Unknown):
+                vm.observer.escaped(value, depth=0)
+        if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
+            return arguments.get(0)
+        return (
+            ANYTHING if assumptions.returns_plain_data(function) else (Unknown(skipped=(Skip(function.node, RESULT),)),)
+        )
+
+    def unseen(self, instance: Instance, name: str) -> Values:
+        calls = (self._skipped[skip.function] for skip in _skips_in(instance.note(Note.SKIPPED_CALLS)))
+        skips = tuple([Skip(call.function.node, name) for call in calls if call.may_set(name)])
+        return (Unknown(skipped=skips),) if skips else ()
+
+    def require(self, values: Values) -> None:
+        """Every call on which the values may depend."""
+        self.needed.update(
+            skip.function
+            for skip in self._with_those_behind(values)
+            if self._skipped[skip.function].may_set(skip.attribute)
+        )
+
+    def require_for_sending(self, values: Values, lacking: Words) -> None:
+        """Only the calls that may make, or pass on, something that a worker could fail on."""
+        is_telling: dict[Skip, bool] = {}
+        for skip in _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain):
+            self._decide(skip, lacking, is_telling)
+        self.needed.update(skip.function for skip in is_telling if is_telling[skip])
+
+    def is_telling(self, skip: Skip) -> bool:
+        """Whether the call would be needed if what depends on it were sent."""
+        return self._decide(skip, self.lacking, {})
+
+    def require_for_attribute(self, owner: Unknown, name: str) -> None:
+        """The skipped call may have made an object whose method of this name leads to workers."""
+        if name in self._makers:
+            self.needed.update(
+                self._makers[name].intersection(skip.function for skip in self._with_those_behind((owner,)))
+            )
+
+    def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
+        """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
+        given = list(chain(*arguments.all())) if callee.skipped else []
+        may_keep = any(skip.attribute != RESULT for skip in callee.skipped)
+        if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given) or (
+            may_keep and any(map(self._may_matter_when_kept, given))
+        ):
+            self.require((callee,))
+
+    def record(self, function: Function, arguments: Arguments) -> SkippedCall:
+        if function.node not in self._skipped:
+            self._skipped[function.node] = SkippedCall(self._vm, function)
+        self._skipped[function.node].add(arguments)
+        return self._skipped[function.node]
+
+    def is_given_a_maker(self, function: Function, arguments: Arguments) -> bool:
+        """Whether it asks the result of a skipped call for a method that starts workers."""
+        if not self._makers:
+            return False
+        behind = {skip.function for skip in _skips_in(chain(*arguments.all())) if skip.attribute == RESULT}
+        asked = attributes_named(*function.site) & self._makers.keys() if behind else ()
+        return any(not behind.isdisjoint(self._makers[name]) for name in asked)
+
+    def may_be_a_hazard(self, value: Unknown) -> bool:
+        return any(self._skipped[skip.function].makes_a_hazard() for skip in value.skipped if skip.attribute == RESULT)
+
+    def _may_matter_when_kept(self, value: Value) -> bool:
+        if isinstance(value, Unknown):
+            return self._vm.frame.is_needed and self.may_be_a_hazard(value)
+        is_own = isinstance(value.cls if isinstance(value, Instance) else value, Function | Class)
+        return is_suspect(value, depth=0) or (is_own and self._vm.frame.is_needed)
+
+    def _with_those_behind(self, values: Values) -> list[Skip]:
+        """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""
+        skips = list(dict.fromkeys(_skips_in(values)))
+        for skip in skips:
+            skips += (other for other in self._skipped[skip.function].behind(skip.attribute) if other not in skips)
+        return skips
+
+    def _decide(self, skip: Skip, lacking: Words, is_telling: dict[Skip, bool]) -> bool:
+        if skip not in is_telling:
+            is_telling[skip] = False
+            call = self._skipped[skip.function]
+            behind = [other for other in call.behind(skip.attribute) if self._decide(other, lacking, is_telling)]
+            is_telling[skip] = bool(behind) or call.may_give(skip.attribute, lacking)
+        return is_telling[skip]
+
+
+def _skips_in(values: Iterable[Value]) -> Iterator[Skip]:
+    return (skip for value in values if isinstance(value, Unknown) for skip in value.skipped)

@@ -16,6 +16,7 @@ from . import reimport
 STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
 _ASKED_AT_IMPORT = "asked at import"
+"""Each makes a key in the process's state, together with a `Default`."""
 _SPAWN = constant("spawn")
 _METHODS = ("fork", "spawn", "forkserver")
 _FORKSERVER_IS_DEFAULT = (3, 14)
@@ -37,7 +38,7 @@ def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
     if action == "context":
         return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
-        _record_clash(vm, method)
+        _record_clash(vm, default, method)
     vm.heap.write(vm.process, default, method)
     return NONE
 
@@ -76,19 +77,19 @@ def _get(vm: Machine, default: Default, fixes_it: bool) -> Values:
     chosen = present(vm.process.slots.get(default))
     if fixes_it:
         if not chosen:
-            vm.heap.write(vm.process, _FIXED_BY_ASKING, (Write(vm.site(), ()),))
+            vm.heap.write(vm.process, (_FIXED_BY_ASKING, default), (Write(vm.site(), ()),))
         return chosen or _SPAWN
     if vm.is_repeated_by_workers and vm.phase is not Phase.REIMPORT:  # One run stands for parent and child.
-        vm.heap.write(vm.process, _ASKED_AT_IMPORT, NONE)
+        vm.heap.write(vm.process, (_ASKED_AT_IMPORT, default), NONE)
         return chosen or union(NONE, _SPAWN)
     return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else _SPAWN)
 
 
-def _record_clash(vm: Machine, method: Values) -> None:
-    asked = vm.process.slots.get(_FIXED_BY_ASKING, ())
+def _record_clash(vm: Machine, default: Default, method: Values) -> None:
+    asked = vm.process.slots.get((_FIXED_BY_ASKING, default), ())
     if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
-    elif vm.is_repeated_by_workers and _ASKED_AT_IMPORT not in vm.process.slots:
+    elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots:
         if not all(isinstance(value, Const) and value.value == "fork" for value in method):
             reimport.require_path(vm)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))

@@ -25,6 +25,13 @@ class Workers(NamedTuple):
     setup: tuple[str, ...] = ()
 
 
+class Case(NamedTuple):
+    """What is different about an unpicklable value that is made with certain arguments."""
+
+    when: str
+    changes: Mapping[str, Any]
+
+
 class Unpicklable(NamedTuple):
     """Why a value cannot be sent, and what to do about it."""
 
@@ -43,6 +50,7 @@ class Unpicklable(NamedTuple):
     only_as_task: bool = False
     only_at_start: bool = False
     once_started: bool = False
+    cases: tuple[Case, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -92,6 +100,7 @@ _CHOICES = {
 }
 _EXPRESSIONS = ("enabled", "context", "sends", "setup", "does", "returns", "hooks", "when", "unless", "tasks", "runs")
 _LISTS = ("mutators", "picklers", "plain_attributes", "device_variables", "set_up_words", "inherited", "own_methods")
+_CASE_KEYS = ("what", "fix", "error", "carried_by", "types")
 _TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}
 
 
@@ -107,13 +116,26 @@ def build_entry(table: Mapping[str, Any], base: Entry, key: str) -> Entry:
     if "workers" in table:
         entry = entry._replace(workers=_fill(base.workers or Workers(), table["workers"], f"{key}.workers"))
     if "unpicklable" in table:
-        hazard = _fill(base.unpicklable or Unpicklable(), table["unpicklable"], f"{key}.unpicklable")
+        hazard = _build_hazard(table["unpicklable"], base.unpicklable or Unpicklable(), f"{key}.unpicklable")
         entry = entry._replace(unpicklable=hazard)
     methods = dict(base.methods)
     for method in tables_of(table, "method", f"{key}."):
         for name in names_of(method, f"{key}.method"):
             methods[name] = build_entry(method, Entry(name=name), f"{key}.method[{name}]")
     return entry._replace(methods=methods)
+
+
+def _build_hazard(table: object, base: Unpicklable, key: str) -> Unpicklable:
+    if not isinstance(table, dict) or "cases" not in table:
+        return _fill(base, table, key)
+    cases = []
+    for case in tables_of(table, "cases", f"{key}."):
+        if unknown := case.keys() - {"when", *_CASE_KEYS}:
+            raise SchemaError(f"{key}.cases.{min(unknown)}", "no such key")
+        filled = _fill(Unpicklable(), case, f"{key}.cases")
+        cases.append(Case(filled.when, {field: getattr(filled, field) for field in _CASE_KEYS if field in case}))
+    others = {field: value for field, value in table.items() if field != "cases"}
+    return _fill(base, others, key)._replace(cases=tuple(cases))
 
 
 def tables_of(parent: Mapping[str, Any], name: str, prefix: str = "") -> list[dict[str, Any]]:
@@ -140,7 +162,7 @@ def check_lists(lists: object) -> None:
             raise SchemaError(f"lists.{name}", "expected a list of strings")
 
 
-def check_syntax(record: Entry | Workers | Unpicklable, key: str) -> None:
+def check_syntax(record: Entry | Workers | Unpicklable | Case, key: str) -> None:
     """Parse each expression now, so that a mistake is not met in the middle of a check."""
     for field, value in zip(record._fields, record, strict=True):
         try:
@@ -151,6 +173,8 @@ def check_syntax(record: Entry | Workers | Unpicklable, key: str) -> None:
                     ast.parse(str(text).replace("[]", "[0]"), mode="eval")
         except SyntaxError as error:
             raise SchemaError(f"{key}.{field}", f"not valid Python: {error.msg}") from None
+    for case in record.cases if isinstance(record, Unpicklable) else ():
+        check_syntax(case, f"{key}.cases")
     if isinstance(record, Entry):
         if record.workers:
             check_syntax(record.workers, f"{key}.workers")

@@ -67,7 +67,7 @@ def expressions_of(entry):
     if entry.workers:
         texts += [entry.workers.enabled, entry.workers.context, *entry.workers.sends, *entry.workers.setup]
     if entry.unpicklable:
-        texts += [entry.unpicklable.when, entry.unpicklable.unless]
+        texts += [entry.unpicklable.when, entry.unpicklable.unless, *(case.when for case in entry.unpicklable.cases)]
     return filter(None, texts)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from functools import lru_cache
 
-from ...catalog.schema import Entry
+from ...catalog.schema import Entry, Unpicklable
 from ..python import calls, containers
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -112,13 +112,23 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
     variation = vm.observer.library_called(callee, entry, arguments, variables)
     if not _makes_object(entry):
         return _perform(vm, entry, variables) or variation
-    if entry.unpicklable and not library_expressions.applies(vm, entry.unpicklable, variables):
-        entry = entry._replace(unpicklable=None)
+    if entry.unpicklable and (hazard := _hazard_for(vm, entry.unpicklable, variables)) is not entry.unpicklable:
+        entry = entry._replace(unpicklable=hazard)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
     if isinstance(variation[0], Unknown) and variation[0].varies:
         instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)
+
+
+def _hazard_for(vm: Machine, hazard: Unpicklable, variables: Slots) -> Unpicklable | None:
+    if not library_expressions.applies(vm, hazard, variables):
+        return None
+    for case in hazard.cases:
+        outcome = library_expressions.decide(vm, case.when, variables)
+        if outcome is not False:  # A later case counts on the earlier ones being ruled out.
+            return hazard._replace(**case.changes) if outcome else hazard
+    return hazard
 
 
 def _makes_object(entry: Entry) -> bool:

@@ -76,6 +76,7 @@ class Entry(NamedTuple):
     per_process: str = ""
     varies: str = ""
     derives: str = ""
+    iterator: bool = False
     plain_data: bool = False
     builds: bool = False
     start_method: str = ""

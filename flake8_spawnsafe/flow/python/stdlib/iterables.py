@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
+import ast
+from itertools import chain
+
+from ....index.questions import is_generator
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, REST, SOME_OBJECT, Instance, Note, Value, Values, constant, derived_from, union
-from .. import calls, conditions, containers, iteration
+from ...state.values import (
+    ANYTHING,
+    REST,
+    SOME_OBJECT,
+    Class,
+    Function,
+    Instance,
+    Library,
+    Note,
+    Value,
+    Values,
+    constant,
+    derived_from,
+    union,
+)
+from .. import attributes, calls, conditions, containers, iteration
 from ..iteration import Items
+
+_FUNCTION, _SOURCE = "function", "<source>"
 
 
 def _items(vm: Machine, arguments: Arguments, position: int = 0) -> Items:
@@ -21,11 +41,47 @@ def _iter(vm: Machine, arguments: Arguments) -> Values:
 
 def _iterator_of(vm: Machine, value: Value) -> Values:
     if isinstance(value, Instance):
-        if value.class_name == "generator":
+        if _is_own_iterator(value):
             return (value,)
         if iterators := calls.call_special(vm, value, "__iter__", Arguments([])):
             return iterators
     return containers.new_sequence(vm, "list", iteration.iterate(vm, (value,)))
+
+
+def _is_own_iterator(instance: Instance) -> bool:
+    if not isinstance(instance.cls, Library):
+        return False
+    if instance.entry:
+        return instance.entry.iterator
+    return instance.shape == "list" and (_SOURCE in instance.attrs.slots or _FUNCTION in instance.attrs.slots)
+
+
+def _drawing_on(vm: Machine, iterators: Values, iterables: list[Values]) -> Values:
+    """A lazy iterator holds the iterators of its arguments, and takes them along when it is pickled."""
+    sources = union(*(_held_for(vm, value) for value in chain(*iterables) if isinstance(value, Instance)))
+    for iterator in iterators if sources else ():
+        if isinstance(iterator, Instance):
+            iterator.attrs.slots[_SOURCE] = sources
+    return iterators
+
+
+def _held_for(vm: Machine, iterable: Instance) -> Values:
+    """Empty for a container or a view, whose iterator is pickled as a list of what is left."""
+    if _is_own_iterator(iterable):
+        return (iterable,)
+    hooks = attributes.in_bases(vm, iterable.mro, "__iter__") if isinstance(iterable.cls, Class) else ()
+    if hooks and all(map(_is_generator_function, hooks)) and not iterable.note(Note.CHANGED_UNSEEN):
+        return (containers.new(vm, "", "builtins.generator"),)
+    return ()
+
+
+def _is_generator_function(value: Value) -> bool:
+    return (
+        isinstance(value, Function)
+        and isinstance(value.node, ast.FunctionDef)
+        and not value.node.decorator_list
+        and is_generator(value.site.source, value.node)
+    )
 
 
 def _next(vm: Machine, arguments: Arguments) -> Values:
@@ -40,12 +96,13 @@ def _enumerate(vm: Machine, arguments: Arguments) -> Values:
     items = _items(vm, arguments)
     counts_from_zero = not arguments.get(1, "start")
     numbers = Items([constant(n) if counts_from_zero else ANYTHING for n in range(len(items.known))], ANYTHING)
-    return _rows(vm, [numbers, items] if items.rest else [numbers._replace(rest=()), items])
+    rows = _rows(vm, [numbers, items] if items.rest else [numbers._replace(rest=()), items])
+    return _drawing_on(vm, rows, [arguments.get(0, "iterable")])
 
 
 def _zip(vm: Machine, arguments: Arguments) -> Values:
     columns = [iteration.iterate(vm, values) for values in arguments.positional]
-    return _rows(vm, columns) if columns and not arguments.more else ANYTHING
+    return _drawing_on(vm, _rows(vm, columns), arguments.positional) if columns and not arguments.more else ANYTHING
 
 
 def _rows(vm: Machine, columns: list[Items]) -> Values:
@@ -61,17 +118,19 @@ def _rows(vm: Machine, columns: list[Items]) -> Values:
 def _map(vm: Machine, arguments: Arguments) -> Values:
     columns = [iteration.iterate(vm, values).any or ANYTHING for values in arguments.positional[1:]]
     function = arguments.get(0, default=ANYTHING)
-    return _lazy(vm, function, calls.call(vm, function, Arguments(columns)))
+    results = _lazy(vm, function, calls.call(vm, function, Arguments(columns)))
+    return _drawing_on(vm, results, arguments.positional[1:])
 
 
 def _filter(vm: Machine, arguments: Arguments) -> Values:
-    return _lazy(vm, arguments.get(0, default=ANYTHING), _items(vm, arguments, 1).any)
+    kept = _lazy(vm, arguments.get(0, default=ANYTHING), _items(vm, arguments, 1).any)
+    return _drawing_on(vm, kept, arguments.positional[1:])
 
 
 def _lazy(vm: Machine, function: Values, items: Values) -> Values:
     """An iterator that takes its function along when it is pickled."""
     iterator = containers.new(vm, "list", slots={REST: items or ANYTHING})
-    iterator.attrs.slots["function"] = function
+    iterator.attrs.slots[_FUNCTION] = function
     return (iterator,)
 
 

@@ -37,6 +37,7 @@ NEVER_ARRIVE = {
     "django.core.management.base.BaseCommand",
     "fastapi.FastAPI",
     "jinja2.Template",
+    "pymongo.collection.Collection",
     "pymongo.database.Database",
     "tqdm.tqdm",
 }

@@ -25,6 +25,7 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    constant,
     union,
 )
 from . import expressions as library_expressions
@@ -60,7 +61,12 @@ def has_method(vm: Machine, class_name: str, name: str) -> bool:
     if f"{class_name}.{name}" in vm.intrinsics:
         return True
     entry = vm.catalog.entry(class_name)
-    return entry is not None and (name in entry.methods or (name == "__init__" and bool(entry.parameters)))
+    return entry is not None and (_member(entry, name) is not None or (name == "__init__" and bool(entry.parameters)))
+
+
+def _member(entry: Entry, name: str) -> Entry | None:
+    """`__getattr__` stands for each public attribute that is not listed."""
+    return entry.methods.get(name) or (None if name.startswith("_") else entry.methods.get("__getattr__"))
 
 
 def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Values:
@@ -69,7 +75,12 @@ def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Val
     if not has_method(vm, class_name, method_name):
         return (value,)
     entry = vm.catalog.entry(class_name)
-    form = entry.methods[method_name].form if entry and method_name in entry.methods else "call"
+    member = _member(entry, method_name) if entry else None
+    if member and member.name == "__getattr__":
+        # A subclass may have the attribute from code that was not followed.
+        is_plain = isinstance(owner, Instance) and isinstance(owner.cls, Library)
+        return _call_method(vm, owner, member, Arguments([constant(name)])) if is_plain else ANYTHING
+    form = member.form if member else "call"
     if form == "classmethod":
         return (Method(value, owner.cls if isinstance(owner, Instance) else owner, name),)
     if isinstance(owner, Class):
@@ -91,7 +102,8 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
                 if isinstance(receiver, Instance):
                     _construct(vm, receiver, callee, entry, library_expressions.bind(vm, entry, arguments))
             return NONE
-        return union(*(_call_method(vm, receiver, entry.methods[name], arguments) for receiver in receivers))
+        if method := entry.methods.get(name):
+            return union(*(_call_method(vm, receiver, method, arguments) for receiver in receivers))
     vm.observer.called_unknown(callee, arguments)
     calls.call_unknown(vm, arguments)
     package = callee.name.partition(".")[0]

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ..python import containers
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import (
     ANYTHING,
     FALSE,
+    NONE,
     TRUE,
     Unknown,
     Values,
     Varies,
     boolean,
     constants,
+    present,
     strings,
     union,
 )
+
+
+class _Mark(NamedTuple):
+    """A key in the process's state."""
+
+    name: Values
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
@@ -44,12 +54,36 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
     return boolean(any(text.startswith(tuple(strings(arguments.get(1)))) for text in strings(arguments.get(0))))
 
 
+def _exported(vm: Machine, arguments: Arguments) -> Values:
+    """Read as a child reads it: the parent's own reads are unknown, since they may come before the assignment."""
+    phase, vm.phase = vm.phase, Phase.REIMPORT
+    try:
+        values = vm.intrinsics["os.getenv"](vm, arguments)
+    finally:
+        vm.phase = phase
+    return (
+        NONE if any(isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT for value in values) else values
+    )
+
+
+def _mark(vm: Machine, arguments: Arguments) -> Values:
+    vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE)
+    return NONE
+
+
+def _is_marked(vm: Machine, arguments: Arguments) -> Values:
+    return boolean(bool(present(vm.process.slots.get(_Mark(arguments.get(0))))))
+
+
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,
     "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),
+    "spawnsafe.exported": _exported,
+    "spawnsafe.mark": _mark,
+    "spawnsafe.is_marked": _is_marked,
     "spawnsafe.is_parent": _is_parent,
     "spawnsafe.is_worker": lambda vm, _arguments: boolean(vm.phase is Phase.WORKER),
     "spawnsafe.callers_variables": _callers_variables,

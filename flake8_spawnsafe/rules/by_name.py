@@ -15,6 +15,11 @@ from .scene import Scene
 
 _NEVER_SENT = "The value is only ever used in the process that made it, or only with an explicit fork context."
 
+_REDUCE = (
+    "add a module-level helper that returns a blank object of the class, "
+    "and a __reduce__ that returns (helper, its arguments, self.__dict__)"
+)
+
 LAMBDA = Rule(
     code="SPN201",
     name="lambda",
@@ -152,7 +157,7 @@ def _local_class(scene: Scene, failure: Failure) -> Wording:
         arguments = f", and pass it {', '.join(failure.captures[:3])}" if failure.captures else ""
         hint = f"move {name} to module level{arguments}"
     elif failure.path and not failure.path[-1].accessor:
-        hint = "give it a __reduce__ that calls its factory again"
+        hint = _REDUCE
     else:
         hint = "send its base class, or a functools.partial of that, in its place"
     return Wording(LOCAL_CLASS, f"local class {name}", hint, error=_local_object(scene, failure))
@@ -167,7 +172,7 @@ def _guarded(scene: Scene, failure: Failure) -> Wording:
     elif name == COMPUTED_NAME:
         name, hint = (
             "class with a computed name",
-            "give it a __reduce__ that makes the class again, or make it at import",
+            _REDUCE,
         )
     older = GUARDED_DEFINITION.errors[not is_run_again]
     error = scene.error(older, GUARDED_DEFINITION.errors[2] if is_run_again else older).replace("'work'", repr(name))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ast
+import os
 from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import Boundary, Effect, Site, Stack, StartMethodClash
+from ..syntax import find
 from .rule import Rule
 from .scene import Scene, step, steps_through
 
@@ -43,7 +46,8 @@ PROCESS_AT_IMPORT = Rule(
     why="A spawned worker begins by running the main module again. If that reaches the start, the worker dies; a "
     "`Pool` replaces it for ever. `freeze_support()`, a test of `parent_process()` and an early `sys.exit()` "
     "are not guards. Under forkserver it is the server that imports the module and dies, so the parent's error is a "
-    "reset connection.",
+    "reset connection. In a class body, a default value or a module that others import, a guard would hide the "
+    "definition: start the workers in a function, and call that from under the script's guard.",
     hint=f"move the script's work under {_GUARD}",
     errors=(
         _BOOTSTRAPPING,
@@ -122,11 +126,28 @@ def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:
         problem = (
             f"this starts {boundary.workers}{where} at import; each spawned worker imports the file too, {outcome}"
         )
-        hint = f"move this, and the work that goes with it, under {_GUARD}"
-        if site != stack[-1]:
-            hint = f"move the start out of module level (at {scene.place_of(stack[-1])}), into a function"
+        hint = _start_hint(scene, stack, is_here=site == stack[-1])
         route = steps_through(stack, f"{boundary.workers} started here")
         yield from scene.finding(rule, site, stack[-1], problem, hint, route, rule.errors[0])
+
+
+def _start_hint(scene: Scene, stack: Stack, is_here: bool) -> str:
+    """A guard around a definition, or in a package's `__init__.py`, would hide names from those who import them."""
+    home = _definition_around(stack)
+    if not home and is_here and os.path.basename(stack[-1].source.path) != "__init__.py":
+        return f"move this, and the work that goes with it, under {_GUARD}"
+    place = "" if home or is_here else f" (at {scene.place_of(stack[-1])})"
+    return f"move the start out of {home or 'module level'}{place}, into a function that only guarded code calls"
+
+
+def _definition_around(stack: Stack) -> str:
+    """The class body or the default value that starts the workers, if one does."""
+    source, node = stack[-1]
+    if isinstance(node, ast.ClassDef) and len(stack) > 1:
+        inner = stack[-2].node
+        return "the class body" if any(inner in ast.walk(member) for member in node.body) else ""
+    signatures = find(source.tree or node, ast.arguments)
+    return "the default value" if any(node in ast.walk(signature) for signature in signatures) else ""
 
 
 def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:

@@ -50,7 +50,7 @@ def _of_call(vm: Machine, cls: Class, method: str, given: int) -> Failure | None
     fix = (
         "give the class a __getnewargs__ that returns its arguments"
         if method == "__new__"
-        else "give the class a __reduce__ that passes its arguments"
+        else "add a __reduce__ that returns (the class, its arguments, self.__dict__, None, iter(self.items()))"
     )
     if missing := [name for name in unfilled if name not in function.defaults]:
         problem, error = (
@@ -87,7 +87,7 @@ def _of_items(vm: Machine, instance: Instance) -> Failure | None:
         f"{cls.qualname}.__setitem__",
         hook.site,
         problem="reads an attribute that is not yet restored",
-        fix="give the attribute a default on the class, or give the class a __reduce__",
+        fix="give the attribute a default on the class",
         error=f"AttributeError: {cls.qualname!r} object has no attribute ...",
     )
 

@@ -25,7 +25,7 @@ def project(tmp_path):
         ("SPN102/manager-at-package-import", "scoring/__init__.py", f"module level, {INTO_A_FUNCTION}"),
         ("SPN102/example", "main.py", "under `if __name__"),
         ("SPN203/factory-with-dynamic-base", "main.py", HELPER),
-        ("SPN204/class-with-computed-name", "main.py", HELPER),
+        ("SPN204/class-named-at-run-time", "main.py", HELPER),
         ("SPN305/ordered-dict-needs-arguments", "main.py", "self.__dict__, None, iter(self.items())"),
     ],
 )

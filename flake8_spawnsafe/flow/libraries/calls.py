@@ -37,7 +37,10 @@ def named(vm: Machine, library: Library) -> Values:
     if entry is None:
         module, _, last = library.name.rpartition(".")
         if module and last.isupper():
-            return (Unknown(constant_name=last),) if vm.catalog.describes(module.partition(".")[0]) else ANYTHING
+            if not vm.catalog.describes(module.partition(".")[0]):
+                return ANYTHING
+            if not vm.catalog.lists(library.name):  # A class may be named in capitals too.
+                return (Unknown(constant_name=last),)
         return (library,)
     if entry.form == "value":
         return _call_entry(vm, library, entry, Arguments([]))

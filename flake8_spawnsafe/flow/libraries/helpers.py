@@ -67,7 +67,7 @@ def _exported(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _mark(vm: Machine, arguments: Arguments) -> Values:
-    vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE)
+    vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE if arguments.get(1, default=TRUE) == TRUE else None)
     return NONE
 
 

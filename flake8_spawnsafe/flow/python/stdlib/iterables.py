@@ -69,10 +69,21 @@ def _held_for(vm: Machine, iterable: Instance) -> Values:
     """Empty for a container or a view, whose iterator is pickled as a list of what is left."""
     if _is_own_iterator(iterable):
         return (iterable,)
-    hooks = attributes.in_bases(vm, iterable.mro, "__iter__") if isinstance(iterable.cls, Class) else ()
-    if hooks and all(map(_is_generator_function, hooks)) and not iterable.note(Note.CHANGED_UNSEEN):
-        return (containers.new(vm, "", "builtins.generator"),)
-    return ()
+    if not (iterable.entry or isinstance(iterable.cls, Class)) or iterable.note(Note.CHANGED_UNSEEN):
+        return ()
+    # `__iter__` has been called for the items, and a second call would start a loader's workers again.
+    hooks = attributes.in_bases(vm, iterable.mro, "__iter__")
+    name = _iterator_made_by(vm, hooks[0]) if len(hooks) == 1 else ""
+    return (containers.new(vm, "", name),) if name else ()
+
+
+def _iterator_made_by(vm: Machine, hook: Value) -> str:
+    """The name of its entry, if that can be told without a call."""
+    if isinstance(hook, Library) and (owner := vm.catalog.entry(hook.name.rpartition(".")[0])):
+        result = owner.methods.get("__iter__", owner).returns
+        made = vm.catalog.entry(result.removesuffix("()")) if result.endswith("()") else None
+        return made.name if made and made.iterator else ""
+    return "builtins.generator" if _is_generator_function(hook) else ""
 
 
 def _is_generator_function(value: Value) -> bool:
@@ -134,6 +145,11 @@ def _lazy(vm: Machine, function: Values, items: Values) -> Values:
     return (iterator,)
 
 
+def _elements(vm: Machine, arguments: Arguments) -> Values:
+    _items(vm, arguments)
+    return (containers.new(vm, "", "itertools.chain.from_iterable"),)
+
+
 def _len(vm: Machine, arguments: Arguments) -> Values:
     return union(*(_length_of(vm, value) for value in arguments.get(0)))
 
@@ -180,6 +196,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.zip": _zip,
     "builtins.map": _map,
     "builtins.filter": _filter,
+    "collections.Counter.elements": _elements,
     "builtins.len": _len,
     **{f"builtins.{name}": _consume for name in ("sum", "any", "all", "max")},
     "builtins.min": _min,

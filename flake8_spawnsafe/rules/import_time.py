@@ -121,7 +121,9 @@ def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:
     rule = LOADER_AT_IMPORT if boundary.is_loader else PROCESS_AT_IMPORT
     stack = boundary.started
     if site := _standpoint(scene, stack):
-        where = "" if stack[0] == site else f" (at {scene.place_of(stack[0])})"
+        # Of another file's definition, the line to cite is the one on which a `# noqa` counts.
+        cited = stack[-1] if site != stack[-1] and _definition_around(stack) else stack[0]
+        where = "" if cited == site else f" (at {scene.place_of(cited)})"
         outcome = "and that makes it exit" if scene.facts.worker_exits_at_import else "and fails at this point"
         problem = (
             f"this starts {boundary.workers}{where} at import; each spawned worker imports the file too, {outcome}"

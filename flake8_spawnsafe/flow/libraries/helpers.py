@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..facts import Site
 from ..python import containers
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
@@ -26,6 +27,13 @@ from ..state.values import (
 class _Mark(NamedTuple):
     """A key in the process's state."""
 
+    name: Values
+
+
+class _Asked(NamedTuple):
+    """Another, for what an environment variable held when the parent got to a place."""
+
+    site: Site
     name: Values
 
 
@@ -56,14 +64,18 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
 
 def _exported(vm: Machine, arguments: Arguments) -> Values:
     """Read as a child reads it: the parent's own reads are unknown, since they may come before the assignment."""
+    key = _Asked(vm.site(), arguments.get(0))
+    if vm.phase is Phase.REIMPORT and key in vm.process.slots:
+        return vm.process.slots[key]  # A child would also see what the parent has set since.
     phase, vm.phase = vm.phase, Phase.REIMPORT
     try:
         values = vm.intrinsics["os.getenv"](vm, arguments)
     finally:
         vm.phase = phase
-    return (
-        NONE if any(isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT for value in values) else values
-    )
+    if any(isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT for value in values):
+        values = NONE
+    vm.process.slots[key] = values
+    return values
 
 
 def _mark(vm: Machine, arguments: Arguments) -> Values:

@@ -17,6 +17,7 @@ STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
 _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
+_STARTERS = "the packages that have started the script's workers"
 _SPAWN = constant("spawn")
 _METHODS = ("fork", "spawn", "forkserver")
 _FORKSERVER_IS_DEFAULT = (3, 14)
@@ -50,6 +51,8 @@ def chosen(vm: Machine) -> tuple[tuple[Hashable, Values], ...]:
 
 def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
     """The start methods that workers with this context may get. None stands for the platform's own."""
+    if vm.phase is Phase.SCRIPT:  # Not journalled: the child's run needs it.
+        vm.process.slots[_STARTERS] = union(vm.process.slots.get(_STARTERS, ()), constant(package))
     methods = union(*(value.context or NONE if isinstance(value, Library) else (value,) for value in context))
     if NONE[0] not in methods:
         return methods
@@ -90,6 +93,9 @@ def _record_clash(vm: Machine, default: Default, method: Values) -> None:
     if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
     elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots:
-        if not all(isinstance(value, Const) and value.value == "fork" for value in method):
+        # A worker begins with the method fixed only in the package that has started it.
+        starters = strings(vm.process.slots.get(_STARTERS, ())) if vm.phase is Phase.REIMPORT else []
+        is_fixed = not starters or default.package in starters
+        if is_fixed and not all(isinstance(value, Const) and value.value == "fork" for value in method):
             reimport.require_path(vm)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from functools import lru_cache
 
-from ...catalog.schema import Entry
+from ...catalog.schema import Entry, Unpicklable
 from ..python import calls, containers
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -25,6 +25,7 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    constant,
     union,
 )
 from . import expressions as library_expressions
@@ -36,7 +37,10 @@ def named(vm: Machine, library: Library) -> Values:
     if entry is None:
         module, _, last = library.name.rpartition(".")
         if module and last.isupper():
-            return (Unknown(constant_name=last),) if vm.catalog.describes(module.partition(".")[0]) else ANYTHING
+            if not vm.catalog.describes(module.partition(".")[0]):
+                return ANYTHING
+            if not vm.catalog.lists(library.name):  # A class may be named in capitals too.
+                return (Unknown(constant_name=last),)
         return (library,)
     if entry.form == "value":
         return _call_entry(vm, library, entry, Arguments([]))
@@ -60,7 +64,12 @@ def has_method(vm: Machine, class_name: str, name: str) -> bool:
     if f"{class_name}.{name}" in vm.intrinsics:
         return True
     entry = vm.catalog.entry(class_name)
-    return entry is not None and (name in entry.methods or (name == "__init__" and bool(entry.parameters)))
+    return entry is not None and (_member(entry, name) is not None or (name == "__init__" and bool(entry.parameters)))
+
+
+def _member(entry: Entry, name: str) -> Entry | None:
+    """`__getattr__` stands for each public attribute that is not listed."""
+    return entry.methods.get(name) or (None if name.startswith("_") else entry.methods.get("__getattr__"))
 
 
 def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Values:
@@ -69,7 +78,12 @@ def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Val
     if not has_method(vm, class_name, method_name):
         return (value,)
     entry = vm.catalog.entry(class_name)
-    form = entry.methods[method_name].form if entry and method_name in entry.methods else "call"
+    member = _member(entry, method_name) if entry else None
+    if member and member.name == "__getattr__":
+        # A subclass may have the attribute from code that was not followed.
+        is_plain = isinstance(owner, Instance) and isinstance(owner.cls, Library)
+        return _call_method(vm, owner, member, Arguments([constant(name)])) if is_plain else ANYTHING
+    form = member.form if member else "call"
     if form == "classmethod":
         return (Method(value, owner.cls if isinstance(owner, Instance) else owner, name),)
     if isinstance(owner, Class):
@@ -91,7 +105,8 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
                 if isinstance(receiver, Instance):
                     _construct(vm, receiver, callee, entry, library_expressions.bind(vm, entry, arguments))
             return NONE
-        return union(*(_call_method(vm, receiver, entry.methods[name], arguments) for receiver in receivers))
+        if method := entry.methods.get(name):
+            return union(*(_call_method(vm, receiver, method, arguments) for receiver in receivers))
     vm.observer.called_unknown(callee, arguments)
     calls.call_unknown(vm, arguments)
     package = callee.name.partition(".")[0]
@@ -112,13 +127,23 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
     variation = vm.observer.library_called(callee, entry, arguments, variables)
     if not _makes_object(entry):
         return _perform(vm, entry, variables) or variation
-    if entry.unpicklable and not library_expressions.applies(vm, entry.unpicklable, variables):
-        entry = entry._replace(unpicklable=None)
+    if entry.unpicklable and (hazard := _hazard_for(vm, entry.unpicklable, variables)) is not entry.unpicklable:
+        entry = entry._replace(unpicklable=hazard)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
     if isinstance(variation[0], Unknown) and variation[0].varies:
         instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)
+
+
+def _hazard_for(vm: Machine, hazard: Unpicklable, variables: Slots) -> Unpicklable | None:
+    if not library_expressions.applies(vm, hazard, variables):
+        return None
+    for case in hazard.cases:
+        outcome = library_expressions.decide(vm, case.when, variables)
+        if outcome is not False:  # A later case counts on the earlier ones being ruled out.
+            return hazard._replace(**case.changes) if outcome else hazard
+    return hazard
 
 
 def _makes_object(entry: Entry) -> bool:

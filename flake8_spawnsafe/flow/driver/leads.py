@@ -119,7 +119,10 @@ class Leads:
         key = cls, hash((frozenset(names), frozenset(holding)))
         if key not in self._own_methods:
             found = self._own_methods[key] = set(names)
-            pending = {unmangle(name): uses_of_self(*method.site) for name, method in classes.methods_of(cls)}
+            pending: dict[str, list[tuple[str, ...]]] = {}
+            # An overridden method counts too: `super()` may call it.
+            for name, method in classes.methods_of(cls, with_overridden=True):
+                pending.setdefault(unmangle(name), []).extend(uses_of_self(*method.site))
             while callers := [name for name, uses in pending.items() if _leads_on(uses, found, holding)]:
                 found.update(name for name in callers if not name.endswith("__") or name in _IMPLICIT)
                 pending = {name: uses for name, uses in pending.items() if name not in callers}

@@ -247,12 +247,12 @@ def _make_members(vm: Machine, cls: Class) -> None:
             cls.attrs.slots[name] = (member,)
 
 
-def methods_of(cls: Class) -> Iterator[tuple[str, Function]]:
+def methods_of(cls: Class, with_overridden: bool = False) -> Iterator[tuple[str, Function]]:
     """Those that it inherits from the project too."""
     seen = set()
     for base in cls.mro:
         for name, values in base.attrs.slots.items() if isinstance(base, Class) else ():
-            if name not in seen:
+            if with_overridden or name not in seen:
                 seen.add(name)
                 for value in present(values):
                     for function in value.getter if isinstance(value, Descriptor) else (value,):

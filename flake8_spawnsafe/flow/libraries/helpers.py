@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..facts import Site
 from ..python import containers
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
@@ -27,13 +26,6 @@ from ..state.values import (
 class _Mark(NamedTuple):
     """A key in the process's state."""
 
-    name: Values
-
-
-class _Asked(NamedTuple):
-    """Another, for what an environment variable held when the parent got to a place."""
-
-    site: Site
     name: Values
 
 
@@ -62,22 +54,6 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
     return boolean(any(text.startswith(tuple(strings(arguments.get(1)))) for text in strings(arguments.get(0))))
 
 
-def _exported(vm: Machine, arguments: Arguments) -> Values:
-    """Read as a child reads it: the parent's own reads are unknown, since they may come before the assignment."""
-    key = _Asked(vm.site(), arguments.get(0))
-    if vm.phase is Phase.REIMPORT and key in vm.process.slots:
-        return vm.process.slots[key]  # A child would also see what the parent has set since.
-    phase, vm.phase = vm.phase, Phase.REIMPORT
-    try:
-        values = vm.intrinsics["os.getenv"](vm, arguments)
-    finally:
-        vm.phase = phase
-    if any(isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT for value in values):
-        values = NONE
-    vm.process.slots[key] = values
-    return values
-
-
 def _mark(vm: Machine, arguments: Arguments) -> Values:
     vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE if arguments.get(1, default=TRUE) == TRUE else None)
     return NONE
@@ -93,7 +69,6 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,
     "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),
-    "spawnsafe.exported": _exported,
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
     "spawnsafe.is_parent": _is_parent,

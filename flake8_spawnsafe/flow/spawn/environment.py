@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .. import assumptions
 from ..facts import Site
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import ANYTHING, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write, constants, strings, union
+from ..state.values import ANYTHING, NONE, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write, constants, strings, union
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 
@@ -15,6 +17,13 @@ _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 ENVIRONMENT = LibraryState("environment")
 _HAS_STARTED = ""
 """A key among the server's variables."""
+
+
+class _Asked(NamedTuple):
+    """A key in the process's state, for what a variable held when the parent got to a place."""
+
+    site: Site
+    name: Values
 
 
 class Environment:
@@ -37,6 +46,7 @@ class Environment:
             "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
             "os.environ.update": self._set,
+            "spawnsafe.exported": self._exported,
         }
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
@@ -54,10 +64,22 @@ class Environment:
     def _get(self, keys: Values) -> Values:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
-        inherited = [self.variables.get(key, ()) for key in strings(keys)]
-        if self._vm.phase in (Phase.REIMPORT, Phase.WORKER) and inherited and all(inherited):
-            return union(*inherited) if constants(union(*inherited)) else SOME_OBJECT
-        return _FROM_ENVIRONMENT
+        is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
+        return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
+
+    def _set_by_parent(self, keys: Values) -> Values:
+        """Empty unless the parent sets each of them."""
+        found = [self.variables.get(key, ()) for key in strings(keys)]
+        if not (found and all(found)):
+            return ()
+        return union(*found) if constants(union(*found)) else SOME_OBJECT
+
+    def _exported(self, vm: Machine, arguments: Arguments) -> Values:
+        """A child's import gets the parent's answer, since the variables also hold what was set after that."""
+        key = _Asked(vm.site(), arguments.get(0))
+        if vm.phase is not Phase.REIMPORT or key not in vm.process.slots:
+            vm.process.slots[key] = self._set_by_parent(key.name) or NONE
+        return vm.process.slots[key]
 
     def _set(self, vm: Machine, arguments: Arguments) -> Values:
         vm.ask_which_process()

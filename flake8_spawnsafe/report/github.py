@@ -38,4 +38,5 @@ def _annotation(findings: list[Finding], root: str) -> str:
         lines += (f"  {n}. {step.note} ({address(step.location, root)})" for n, step in enumerate(route, 1))
     if others:
         lines.append(f"  also from {', '.join(address(other.location, root) for other in others)}")
-    return f"::error {written}::" + "\n".join(map(printable, lines)).translate(_IN_MESSAGE)
+    level = "warning" if all(each.latent for each in findings) else "error"
+    return f"::{level} {written}::" + "\n".join(map(printable, lines)).translate(_IN_MESSAGE)

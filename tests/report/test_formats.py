@@ -53,6 +53,12 @@ def test_github_annotation_is_relative_to_the_root(project, monkeypatch):
     )
 
 
+def test_github_warns_of_a_cause_that_no_file_is_seen_to_send(project):
+    latent = project.finding(project.at("dataset.py", 7, 20, 35), latent=True)
+    assert github.render(project.report(latent)).startswith("::warning ")
+    assert github.render(project.report(latent, project.reaching("train.py"))).startswith("::error ")
+
+
 def test_github_escapes_and_gives_no_columns_across_lines(project):
     shown = github.render(project.report(project.finding(project.at(ODD_NAME, 1, 5, 2, end_line=3), "50%0A")))
     assert shown.startswith("::error file=a b/100%25%2Cé%3A#%0A.py,line=1,endLine=3,title=")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..project.roots import ancestors, is_within, project_root
 from ..settings import Settings, project_settings
 from .patterns import Patterns, covers, matches
+from .tracked import tracked_though_ignored
 
 _SUFFIXES = (".py", ".pyw", ".ipynb")
 _SKIPPED_FOLDERS = {
@@ -51,7 +52,7 @@ def find_files(
         if force_exclude and is_excluded(path, settings):
             continue
         if os.path.isdir(path):
-            found.update(_walk(path, _Filter.around(path, settings), accepts))
+            found.update(_walk(path, settings, accepts))
         else:
             found.add(path)
     return sorted(found)
@@ -62,8 +63,9 @@ def is_excluded(path: str, settings: Settings) -> bool:
     return covers(_Filter.around(path, settings).excludes, path)
 
 
-def _walk(top: str, outer: _Filter, accepts: Callable[[str], bool]) -> Iterator[str]:
-    pending = [(top, outer)]
+def _walk(top: str, settings: Settings, accepts: Callable[[str], bool]) -> Iterator[str]:
+    pending = [(top, _Filter.around(top, settings))]
+    has_ignored = False
     while pending:
         folder, outer = pending.pop()
         try:
@@ -73,15 +75,31 @@ def _walk(top: str, outer: _Filter, accepts: Callable[[str], bool]) -> Iterator[
             continue
         inner = outer.entering(folder)
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if not _is_foreign(entry) and not inner.rejects(entry.path, is_folder=True):
-                    pending.append((entry.path, inner))
-            elif _is_file(entry) and accepts(entry.path) and not inner.rejects(entry.path, is_folder=False):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            is_wanted = not _is_foreign(entry.path) if is_folder else _is_file(entry) and accepts(entry.path)
+            if not is_wanted or matches(inner.excludes, entry.path, is_folder):
+                continue
+            if matches(inner.gitignores, entry.path, is_folder):
+                has_ignored = True
+            elif is_folder:
+                pending.append((entry.path, inner))
+            else:
                 yield os.path.realpath(entry.path)
+    for path in tracked_though_ignored(top) if has_ignored else ():
+        if os.path.isfile(path) and accepts(path) and not _is_left_out(path, top, settings):
+            yield os.path.realpath(path)
 
 
-def _is_foreign(folder: os.DirEntry[str]) -> bool:
-    return folder.name in _SKIPPED_FOLDERS or any(os.path.exists(Path(folder, mark)) for mark in _ENVIRONMENT_MARKS)
+def _is_left_out(path: str, top: str, settings: Settings) -> bool:
+    """Whether a walk from `top` would miss the file for another reason than a `.gitignore`."""
+    excludes = _Filter.around(path, settings).excludes
+    folders = (folder for folder in ancestors(os.path.dirname(path)) if not is_within(top, folder))
+    return matches(excludes, path, False) or any(_is_foreign(f) or matches(excludes, f, True) for f in folders)
+
+
+def _is_foreign(folder: str) -> bool:
+    is_skipped = os.path.basename(folder) in _SKIPPED_FOLDERS
+    return is_skipped or any(os.path.exists(Path(folder, mark)) for mark in _ENVIRONMENT_MARKS)
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
@@ -123,6 +141,3 @@ class _Filter(NamedTuple):
             if exclude != configured:  # If they are equal they are inherited, and stay relative to where they stand.
                 excludes, configured = (*excludes, Patterns.of_setting(folder, exclude)), exclude
         return _Filter(gitignores, excludes, configured)
-
-    def rejects(self, path: str, is_folder: bool) -> bool:
-        return matches(self.excludes, path, is_folder) or matches(self.gitignores, path, is_folder)

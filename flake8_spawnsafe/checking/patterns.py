@@ -17,6 +17,19 @@ if TYPE_CHECKING:
 # pathspec lets a pattern match all that lies below a match, which git does not, and so gets `!folder` wrong.
 # With this mark at the end of both, a pattern matches only the path itself.
 _END = "\0"
+_TRAILING_SPACES = re.compile(r"(\\.)| +$")
+_NAMED_CLASS = re.compile(r"\[:(\w+):\](?=.*\])")
+_RANGES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": " \t",
+    "digit": "0-9",
+    "lower": "a-z",
+    "space": " \t\r",
+    "upper": "A-Z",
+    "xdigit": "a-fA-F0-9",
+}
+"""For the named classes, which pathspec lacks. Any other matches nothing."""
 
 
 class Patterns(NamedTuple):
@@ -30,7 +43,8 @@ class Patterns(NamedTuple):
 
         patterns: list[Any] = []  # Their class has another name in each release of pathspec.
         for line in lines:
-            pattern = re.sub(r"(?<=/\*\*)(?=/?$)", "/*", line.rstrip())
+            pattern = re.sub(r"(?<=/\*\*)(?=/?$)", "/*", _TRAILING_SPACES.sub(r"\1", line))
+            pattern = _NAMED_CLASS.sub(lambda named: _RANGES.get(named[1], _END), pattern)
             marked = f"{pattern[:-1]}{_END}/" if pattern.endswith("/") else pattern + _END
             with contextlib.suppress(ValueError):  # Like git, take a malformed pattern to match nothing.
                 patterns += GitIgnoreSpec.from_lines([marked]).patterns

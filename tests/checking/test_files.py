@@ -63,6 +63,39 @@ def test_gitignore_means_what_it_means_to_git(seed):
     assert found(".") == sorted(subprocess.check_output(git, text=True).split())
 
 
+@needs_git
+def test_a_tracked_file_is_not_ignored():
+    tracked = ["data/set.py", "data/notes.txt", "data/gone.py", "data/old/a.py", "data/node_modules/a.py", "b_pb2.py"]
+    write(".", {".gitignore": "data/\n*_pb2.py\n"} | dict.fromkeys([*tracked, "data/loose.py", "a_pb2.py"], ""))
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "--force", *tracked], check=True)
+    os.remove("data/gone.py")
+    assert found(".", exclude=("old",)) == ["b_pb2.py", "data/set.py"]
+
+
+def test_gitignore_needs_no_git(monkeypatch):
+    write(".", {".gitignore": "a.py\n", "a.py": "", "b.py": ""})
+    monkeypatch.setenv("PATH", "")
+    assert found(".") == ["b.py"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("[[:upper:]]*", ["a1.py", "b c.py"]),
+        ("?[[:digit:]x].py", ["Up.py", "b c.py"]),
+        ("[[:nonsense:]]*", ["Up.py", "a1.py", "b c.py"]),
+        ("a1.py  ", ["Up.py", "b c.py"]),
+        ("a1.py\t", ["Up.py", "a1.py", "b c.py"]),
+        ("b\\ c.py", ["Up.py", "a1.py"]),
+    ],
+)
+def test_gitignore_has_named_classes_and_drops_only_spaces(pattern, left):
+    write(".", {".gitignore": f"{pattern}\n", "Up.py": "", "a1.py": "", "b c.py": ""})
+    assert found(".") == left
+
+
 def test_gitignore_as_windows_saves_it():
     write(".", {".gitignore": b"\xef\xbb\xbfa.py\r\n# caf\xe9\r\nb.py\r\n", "a.py": "", "b.py": "", "c.py": ""})
     assert found(".") == ["c.py"]

@@ -57,7 +57,7 @@ COMPUTED_NAME = "<computed name>"
 
 Kind = Literal[
     "lambda", "local-function", "wrapper", "local-class", "guarded", "renamed", "replaced", "unbound", "loose-method",
-    "private-method", "lmdb", "handle", "value", "module", "getattr-trap", "cannot-be-rebuilt",
+    "private-method", "dispatcher", "lmdb", "handle", "value", "module", "getattr-trap", "cannot-be-rebuilt",
 ]  # fmt: skip
 
 

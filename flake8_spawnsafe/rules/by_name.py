@@ -191,6 +191,14 @@ def _replaced(_scene: Scene, failure: Failure) -> Wording:
     return Wording(NAME_MISMATCH, failure.what, hint, problem=problem, error=_not_the_same(failure))
 
 
+def _dispatcher(_scene: Scene, failure: Failure) -> Wording:
+    hint = "send an ordinary method that calls it"
+    problem = "is a new function at each look-up, so pickle cannot send it to"
+    return Wording(
+        NAME_MISMATCH, f"singledispatchmethod {failure.what}", hint, problem=problem, error=_not_the_same(failure)
+    )
+
+
 def _loose_method(_scene: Scene, failure: Failure) -> Wording:
     hint = f"give the class a method named {failure.what}, or use functools.partial({failure.what}, the_object)"
     problem = "has a name that its object's class lacks, so it cannot be found by"
@@ -201,8 +209,9 @@ def _loose_method(_scene: Scene, failure: Failure) -> Wording:
 def _unbound(scene: Scene, failure: Failure) -> Wording:
     hint = f"assign it to a module-level variable named {failure.what}, or give it the name of its variable"
     problem = "is stored under another name, so it cannot be pickled for"
-    start = f"_pickle.PicklingError: Can't pickle {failure.what}:"
-    error = scene.error(f"{start} attribute lookup {failure.what} failed", f"{start} it's not found as {failure.what}")
+    name = failure.what
+    start = f"_pickle.PicklingError: Can't pickle <class '...{name}'>:"
+    error = scene.error(f"{start} attribute lookup {name} on ... failed", f"{start} it's not found as ...{name}")
     return Wording(NAME_MISMATCH, f"class {failure.what}", hint, problem=problem, error=error)
 
 
@@ -228,13 +237,14 @@ def _binding(failure: Failure) -> str:
 
 
 def _local_object(scene: Scene, failure: Failure) -> str:
-    newer = f"<{'class' if failure.kind == 'local-class' else 'function'} {failure.qualname}>"
+    newer = f"<class '...{failure.qualname}'>" if failure.kind == "local-class" else f"<function {failure.qualname}>"
     words = "Can't pickle local object"
     return scene.error(f"AttributeError: {words} {failure.qualname!r}", f"_pickle.PicklingError: {words} {newer}")
 
 
 def _not_the_same(failure: Failure) -> str:
-    return f"_pickle.PicklingError: Can't pickle {failure.what}: it's not the same object as {failure.what}"
+    name = failure.what
+    return f"_pickle.PicklingError: Can't pickle <...{name}...>: it's not the same object as ...{name}"
 
 
 _WORDINGS: crossings.Wordings = {
@@ -246,6 +256,7 @@ _WORDINGS: crossings.Wordings = {
     "renamed": _renamed,
     "replaced": _replaced,
     "unbound": _unbound,
+    "dispatcher": _dispatcher,
     "loose-method": _loose_method,
     "private-method": _private_method,
 }

@@ -10,7 +10,7 @@ from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes
 from ..state.machine import Machine
-from ..state.values import Class, Definition, Descriptor, Function, Method, Unknown, Values, union
+from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values, union
 
 
 def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
@@ -30,6 +30,8 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
     found = look_up(vm, named)
     if definition in found or any(isinstance(value, Unknown) for value in found):
         return None
+    if any(isinstance(value, Descriptor) for value in found):  # A static method inside a `singledispatchmethod`.
+        return Failure("dispatcher", named.qualname, named.site)
     if isinstance(definition, Class) and definition.made_in_function:
         return _nested("local-class", name, named)
     if named is not definition:
@@ -41,6 +43,8 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
 def failure_of_method(vm: Machine, method: Method) -> Failure | None:
     """A bound method is sent as its object and the function's own name, which the worker then looks up."""
     function = method.function
+    if isinstance(function, Function) and _is_dispatched(vm, method):
+        return Failure("dispatcher", name_giver(function).qualname, function.site)
     if not isinstance(function, Function) or function.disguised:
         return None
     if isinstance(function.node, ast.Lambda):
@@ -55,6 +59,15 @@ def failure_of_method(vm: Machine, method: Method) -> Failure | None:
     return (
         _nested("wrapper" if "<locals>" in function.qualname else "loose-method", name, function) if is_lost else None
     )
+
+
+def _is_dispatched(vm: Machine, method: Method) -> bool:
+    """What a `singledispatchmethod` gives is no bound method, but a function that has taken the method's name."""
+    bases = method.receiver.mro if isinstance(method.receiver, Instance | Class) else []
+    for found in attributes.in_bases(vm, bases, method.attribute):
+        if isinstance(found, Descriptor) and found.kind == "singledispatchmethod":
+            return method.function in union(*(v.getter if isinstance(v, Descriptor) else (v,) for v in found.getter))
+    return False
 
 
 def name_giver(definition: Function | Class) -> Definition:

@@ -199,6 +199,8 @@ def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Valu
         return value.getter
     if value.kind == "classmethod":
         return tuple(Method(function, cls, name) for function in value.getter)
+    if value.kind == "singledispatchmethod":
+        return union(*(_bind(vm, wrapped, owner, name) for wrapped in value.getter))
     if not isinstance(owner, Instance):
         return (value,)
     result = calls.call(vm, value.getter, Arguments([(owner,)]))

@@ -122,6 +122,7 @@ def _subclasses(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     **{f"builtins.{kind}": partial(_descriptor, kind) for kind in ("property", "staticmethod", "classmethod")},
     "functools.cached_property": partial(_descriptor, "cached_property"),
+    "functools.singledispatchmethod": partial(_descriptor, "singledispatchmethod"),
     "builtins.property.setter": _with_setter,
     "builtins.property.deleter": _first_argument,
     "contextlib.contextmanager": _first_argument,

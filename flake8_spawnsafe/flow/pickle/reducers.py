@@ -36,7 +36,9 @@ def _register(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _identity(cls: Value) -> Site | Value:
-    """The same for each run of a class statement."""
+    """The same for each run of a class statement, and for all types that one of the catalogue's entries makes."""
+    if isinstance(cls, Instance) and cls.entry:
+        return cls.cls
     return cls.site if isinstance(cls, Class) else cls
 
 

@@ -127,6 +127,9 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
         return SOME_RESULT
     if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
         return constant(0)
+    if isinstance(op, ast.Mult) and len(lefts) == 1 and isinstance(lefts[0], Library):
+        if vm.catalog.entry(name := f"{lefts[0].name}.__mul__"):
+            return calls.call(vm, (Library(name),), Arguments([rights]))
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):

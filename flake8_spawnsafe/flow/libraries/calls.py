@@ -80,8 +80,8 @@ def bind(vm: Machine, value: Library, owner: Instance | Class, name: str) -> Val
     entry = vm.catalog.entry(class_name)
     member = _member(entry, method_name) if entry else None
     if member and member.name == "__getattr__":
-        # A subclass may have the attribute from code that was not followed.
-        is_plain = isinstance(owner, Instance) and isinstance(owner.cls, Library)
+        # It may have been set under an unknown name, or in a subclass by code that was not followed.
+        is_plain = isinstance(owner, Instance) and isinstance(owner.cls, Library) and REST not in owner.attrs.slots
         return _call_method(vm, owner, member, Arguments([constant(name)])) if is_plain else ANYTHING
     form = member.form if member else "call"
     if form == "classmethod":

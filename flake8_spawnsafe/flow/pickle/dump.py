@@ -186,6 +186,8 @@ class Pickler:
             return
         attrs = self._dump_slots(instance, instance.attrs, path) if rebuilding.sends_attributes(instance) else {}
         self.parts[instance] = Part(attrs, self._dump_slots(instance, instance.items, path))
+        if instance.entry and "__getattr__" in instance.entry.methods and instance.note(Note.SKIPPED_CALLS):
+            del self.parts[instance]  # It arrives unknown: a skipped call may have changed what its attributes give.
 
     def _dump_class(self, instance: Instance, path: Path) -> None:
         if isinstance(instance.cls, Class):

@@ -51,9 +51,9 @@ class Run:
 
     def _apply(self, analyse: Callable[[Survey, Source], Analysis], source: Source) -> Analysis:
         survey = self._survey(source.path)
-        # The analysis makes many objects and keeps many trees, so collecting is put off until the check ends.
-        collects = gc.isenabled()
-        gc.disable()
+        # The analysis makes many objects and keeps many trees, so garbage is collected only in a long check.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(limits.UNCOLLECTED_OBJECTS, 1)
         try:
             return analyse(survey, source)
         except Exception as error:
@@ -69,8 +69,7 @@ class Run:
                 # What was worked out about the checked files themselves is of no more use, and can be redone.
                 self._folders, self._surveys, self._checked_characters = {}, {}, 0
             _CACHE.trim()
-            if collects:
-                gc.enable()
+            gc.set_threshold(*thresholds)
 
     def _survey(self, path: str) -> Survey:
         folder = os.path.dirname(path)

@@ -49,6 +49,8 @@ CARRIED_NAMES = 320  # Hot methods that the gate keeps apart for one definition.
 
 FIXED_VALUE_USES = 5_000  # Places through which `spawnsafe fix` follows one value before it declines.
 
+UNCOLLECTED_OBJECTS = 600_000  # About 100 MB.
+
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 1_500_000
 SURVEYED_CHARACTERS = 4_000_000  # Checked text after which a run forgets what it has worked out.

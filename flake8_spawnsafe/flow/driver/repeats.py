@@ -15,7 +15,7 @@ from ..spawn.global_writes import GlobalWrites
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import Instance, Slots, Values
+from ..state.values import Instance, Skip, Slots, Values
 from .copies import Outcome, Unrepeatable
 from .leads import Leads
 from .needs import Needs
@@ -28,6 +28,8 @@ class _Summary(NamedTuple):
     outcome: Outcome
     passed_over: set[ast.AST]
     events: int
+    harmless: list[Skip]
+    """Of the skipped calls behind what it may have sent. One may since have been given a hazard."""
     parent_writes: set[Slot]
     """What its workers may have lacked."""
     has_facts: bool
@@ -99,7 +101,7 @@ class Repeats:
     def _run_and_summarise(self, frame: Frame, body: Callable[[], Values], context: object, given: Slots) -> Values:
         vm, boundaries, passed_over = self._vm, self._boundaries, self._needs.passed_over
         assert frame.function and frame.scope
-        sketches, objects = sketch(vm, given)
+        sketches, objects, hidden = sketch(vm, given)
         constructed = [(value, value.arguments) for value in objects if isinstance(value, Instance)]
         mark, parent_writes, warnings = vm.heap.mark(), self._writes.slots(), self._warnings()
         steps, skips, events, traces = vm.budget.left, len(passed_over), boundaries.events, self._traces()
@@ -112,10 +114,11 @@ class Repeats:
         with suppress(Unrepeatable):
             most = min(steps + 16, limits.COPIED_TABLES)  # To copy a table costs a fraction of a step.
             outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result, most)
+            harmless = [skip for skip in hidden if not self._needs.is_telling(skip)] if events else []
             spent = steps if vm.budget.is_spent else None
             skipped, has_facts = set(passed_over[skips:]), self._traces() > traces or outcome.uses_own_globals
             summary = _Summary(
-                context, sketches, outcome, skipped, events, parent_writes, has_facts, vm.in_script, spent
+                context, sketches, outcome, skipped, events, harmless, parent_writes, has_facts, vm.in_script, spent
             )
             self._summaries.setdefault(frame.function.node, []).append(summary)
             if has_facts:
@@ -135,7 +138,7 @@ class Repeats:
         vm = self._vm
         if not all(self._conditions(summary)):
             return None
-        comparison = Comparison(vm, self._needs.is_telling, sends=summary.events > 0)
+        comparison = Comparison(vm, self._needs.is_telling)
         if (counterparts := comparison.match(summary.given, variables)) is None:
             return None
         vm.has_merged_paths |= not (comparison.is_exact or vm.is_precise)
@@ -154,3 +157,4 @@ class Repeats:
         yield summary.in_script == vm.in_script or not summary.outcome.uses_own_globals
         yield summary.steps is None or vm.budget.left - vm.budget.reserve <= 2 * summary.steps
         yield not summary.events or self._writes.slots() <= summary.parent_writes
+        yield not any(map(self._needs.is_telling, summary.harmless))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 
 from ... import limits
@@ -39,15 +39,20 @@ class Sketch:
         """None past the limits."""
 
 
-def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value]]:
-    """Also gives the objects that it holds."""
+def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value], set[Skip]]:
+    """Also gives the objects that it holds, and the skipped calls that it depends on."""
+    skips: set[Skip] = set()
     known: dict[Value, Sketch] = {}
     pending: list[Sketch] = []
 
     def of_slots(slots: Mapping[Hashable, Values]) -> Sketches:
-        return {key: [of_value(v) if _has_parts(vm, v) else v for v in values] for key, values in slots.items()}
+        return {key: list(map(of_value, values)) for key, values in slots.items()}
 
-    def of_value(value: Value) -> Sketch:
+    def of_value(value: Value) -> Value | Sketch:
+        if type(value) is Unknown and not value.is_plain:
+            skips.update(value.skipped)
+        if not _has_parts(vm, value):
+            return value
         if value not in known:
             known[value] = Sketch(value)
             pending.append(known[value])
@@ -57,16 +62,14 @@ def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value]]:
     for count, each in enumerate(pending):  # The nearest first.
         if count < limits.SKETCHED_OBJECTS:
             each.tables = list(map(of_slots, _tables(each.value)))
-    return root, list(known)
+    return root, list(known), skips
 
 
 class Comparison:
     """In a precise run only the same values are covered. Otherwise an unknown one covers a flag or a number."""
 
-    def __init__(self, vm: Machine, is_telling: Callable[[Skip], bool], sends: bool) -> None:
-        """`sends`: the call hands values to workers, which is what shows that a skipped call is needed."""
+    def __init__(self, vm: Machine, is_telling: Callable[[Skip], bool]) -> None:
         self._vm = vm
-        self._sends = sends
         self._is_telling = cache(is_telling)
         self._verdicts: dict[tuple[Sketch, Value], bool] = {}
         self.is_exact = True
@@ -92,8 +95,6 @@ class Comparison:
             elif len(options) != len(values) and not self._loosely():
                 return False
             for value in values:
-                if self._sends and type(value) is Unknown and self._hides_something(value, ()):
-                    return False
                 if value not in options and not self._is_among(options, value, key):
                     return False
         is_optional = (key in new or key is Note.SKIPPED_CALLS or MISSING in options for key, options in old.items())
@@ -107,14 +108,12 @@ class Comparison:
             if value.origin or value.place or not (key is Note.SKIPPED_CALLS or _allows(unknowns, value.truth)):
                 return False
             old_skips = {skip for unknown in unknowns for skip in unknown.skipped}
-            return self._loosely() and not self._hides_something(value, old_skips)
+            new_skips = () if value.is_plain else (skip for skip in value.skipped if skip not in old_skips)
+            return self._loosely() and not any(map(self._is_telling, new_skips))
         if not isinstance(value, Const) or isinstance(value.value, str):  # A string may name anything.
             return False
         is_alike = _is_quantity(value) and any(map(_is_quantity, options))
         return (is_alike or _allows(unknowns, bool(value.value))) and self._loosely()
-
-    def _hides_something(self, value: Unknown, known: Container[Skip]) -> bool:
-        return not value.is_plain and any(self._is_telling(skip) for skip in value.skipped if skip not in known)
 
     def _covers_object(self, old: Sketch, new: Value) -> bool:
         if (old, new) not in self._verdicts:

@@ -40,7 +40,7 @@ PICKLE_DEPTH = 60
 REPEATED_STEPS = 40  # A shorter call is run again sooner than its arguments are compared.
 SUMMARIES = 4  # In a row of one function that are never used, after which no more are made.
 SKETCHED_OBJECTS = 60  # Of the arguments. Further ones are compared by their classes and hazards.
-COPIED_TABLES = 300  # A call that has made more is run again.
+COPIED_TABLES = 80  # A call that has made more is run again.
 OWN_STEPS = 3_000  # After so many in the checked file, its entries call its own functions on demand too.
 SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
 STUDIED_CALLEES = 150  # A function with more, however indirect, is taken to give anything.
@@ -49,7 +49,7 @@ CARRIED_NAMES = 320  # Hot methods that the gate keeps apart for one definition.
 
 FIXED_VALUE_USES = 5_000  # Places through which `spawnsafe fix` follows one value before it declines.
 
-UNCOLLECTED_OBJECTS = 600_000  # About 100 MB.
+UNCOLLECTED_OBJECTS = 400_000  # Some 70 MB.
 
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 1_500_000

@@ -32,6 +32,7 @@ PICKLED_BUT_USELESS = {"os.pipe.end", "serial.Serial"}
 # cloudpickle or dill writes these, and then cannot read them back.
 NEVER_ARRIVE = {
     "ctypes.CDLL",
+    "ctypes._Array",
     "ctypes.cdll.LoadLibrary",
     "ctypes.create_string_buffer",
     "django.core.management.base.BaseCommand",

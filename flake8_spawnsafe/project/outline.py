@@ -38,7 +38,6 @@ _METHOD = re.compile(
 _INNER_DEFINITION = re.compile(
     r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
 )
-_COMPOUND = re.compile(r"\s*(?:if|try|with|for|while|match|async)\b|\s")
 _ARGUMENTS = re.compile(r"(?<=[\w\]])\([^()]*+\)")
 _CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
 _FIRST_NAME = re.compile(r"(?<![\w.])\w+")
@@ -121,9 +120,7 @@ class Statement:
     def binds(self) -> Iterator[str]:
         """The names that it may bind or change."""
         if not self.is_definition:
-            is_simple = not (_COMPOUND.match(self.code) or ";" in self.code or "\\" in self.code)
-            code = self.code.partition("\n")[0] if is_simple else _INNER_DEFINITION.sub(r"\1\2", self.code)
-            count = 1
+            code, count = _INNER_DEFINITION.sub(r"\1\2", self.code), 1
             yield from _DEFINITION.findall(code)
             while count:
                 code, count = _ARGUMENTS.subn("[]", code)

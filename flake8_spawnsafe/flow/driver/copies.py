@@ -18,14 +18,13 @@ from ..state.values import (
     Table,
     Value,
     Values,
-    Write,
     union,
 )
 from .sketches import Counterparts
 
 _Definition = Function | Class
 _Written = dict[Hashable, Values | None]
-_WITH_PARTS = frozenset({Instance, Function, Class, Method, Super, Descriptor, Write})
+_WITH_PARTS = frozenset({Instance, Function, Class, Method, Super, Descriptor})
 
 
 class Unrepeatable(Exception):

@@ -102,4 +102,4 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
         if callee.origin and assumptions.formats_coarsely(arguments.get(0)):
             return ANYTHING
     call_unknown(vm, arguments)
-    return ANYTHING if callee is UNKNOWN else operators.derived((callee,), is_plain=False)
+    return operators.derived((callee,), is_plain=False)

@@ -61,11 +61,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
             frame.open_tests -= 1
             frame.assumed, frame.passed_test = outer
 
-    vm.undecided += 1
-    try:
+    with vm.in_doubt():
         results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
-    finally:
-        vm.undecided -= 1
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
     return results

@@ -30,14 +30,13 @@ def _unknown(_vm: Machine, _node: Any) -> Values:
 def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
-    if vm.frame.platform_tested and assumptions.is_chosen_by_platform(node.value, vm.frame):
+    if assumptions.is_chosen_by_platform(node.value, vm.frame):
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 
 
 def _attribute(vm: Machine, node: ast.Attribute) -> Values:
-    name = node.attr
-    return attributes.get(vm, evaluate(vm, node.value), mangle(name, vm.frame.private) if name[:2] == "__" else name)
+    return attributes.get(vm, evaluate(vm, node.value), mangle(node.attr, vm.frame.private))
 
 
 def _subscript(vm: Machine, node: ast.Subscript) -> Values:

@@ -10,7 +10,7 @@ from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.machine import Machine
 from ..state.places import Member
-from ..state.values import ANYTHING, MISSING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+from ..state.values import ANYTHING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
 
 _BUILTINS: dict[str, Values] = {
     name: ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
@@ -24,7 +24,7 @@ def load(vm: Machine, name: str) -> Values:
     while scope is not None:
         values = scope.table.slots.get(name)
         if values is not None:
-            return (present(values) if MISSING in values else values) or ANYTHING
+            return present(values) or ANYTHING
         if scope.declared.get(name) is ast.Global:
             break
         scope = scope.parent

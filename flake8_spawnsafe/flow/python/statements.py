@@ -97,7 +97,7 @@ def _expression(vm: Machine, statement: ast.Expr) -> None:
 def _assign(vm: Machine, statement: ast.Assign) -> None:
     values = expressions.evaluate(vm, statement.value)
     for target in statement.targets:
-        if type(target) is ast.Subscript and assumptions.is_converted_in_place(target, statement.value):
+        if assumptions.is_converted_in_place(target, statement.value):
             assign(vm, target, NONE)
         assign(vm, target, values)
 

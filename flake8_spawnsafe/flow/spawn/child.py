@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 from ... import limits
+from ...index.reach import ANY_WORD
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
 from ..imports import side_effects
@@ -15,6 +16,7 @@ from ..pickle import lookup
 from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
+from ..state.places import Slot
 from ..state.values import Unknown
 from . import lost_globals, set_ups
 from .boundaries import Delivery
@@ -43,15 +45,17 @@ class Child:
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
         )
-        words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
-        may_notice = "" in words or any(vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
-        if may_notice and work not in self._done:
+        if work not in self._done and self._may_notice(delivery, lost):
             self._done.add(work)
             with vm.heap.temporarily():
                 self._work(delivery)
             vm.facts.stale_reads += lost_globals.stale_reads(vm, self._writes, delivery, lost)
             vm.facts.stale_reads += set_ups.lost_records(self._writes, delivery.boundary, lost)
             vm.facts.duplicates += self._duplicates(delivery)
+
+    def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
+        words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
+        return words >= ANY_WORD or any(self._vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
 
     def _check_names(self, delivery: Delivery) -> None:
         vm = self._vm

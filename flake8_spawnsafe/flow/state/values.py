@@ -364,8 +364,6 @@ Values = tuple[Value, ...]
 Slots = dict[Hashable, Values]
 
 UNKNOWN = Unknown()
-_PARTICULARS = UNKNOWN[Unknown._fields.index("place") : Unknown._fields.index("skipped")]
-"""The fields that hold for one value, and for nothing that is derived from it."""
 ANYTHING: Values = (UNKNOWN,)
 SOME_OBJECT: Values = (Unknown(truth=True),)
 ABSENT: Values = (MISSING,)
@@ -460,7 +458,15 @@ def derived_from(*operands: Values) -> Values:
             if value is UNKNOWN or type(value) is not Unknown:
                 continue
             if value.varies or value.skipped or (value.reason is not NO_REASON and result is ANYTHING):
-                result = (_new(Unknown, (None, *value[1:3], *_PARTICULARS, *value[-3:])),)
+                unknown = Unknown(
+                    None,
+                    value.varies,
+                    value.origin,
+                    skipped=value.skipped,
+                    is_plain=value.is_plain,
+                    reason=value.reason,
+                )
+                result = (unknown,)
                 if value.origin:
                     return result
     return result

@@ -17,6 +17,7 @@ _PHASES = {
     "importlib._bootstrap": "importing the plugin",
     "ast:parse": "parsing",
     "flake8_spawnsafe.index.gate": "gate",
+    "flake8_spawnsafe.index.graph": "gate",
     "flake8_spawnsafe.flow.driver.exploration": "script",
     "flake8_spawnsafe.flow.driver.entries": "entries",
     "flake8_spawnsafe.flow.driver.latent": "entries",

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Mapping
 
 from . import limits
-from .findings import Analysis, Finding
+from .findings import Analysis, Finding, Gap, Location
 from .index.survey import Survey
 from .project.imports import Project
 from .project.roots import project_root
@@ -51,6 +51,7 @@ class Run:
 
     def _apply(self, analyse: Callable[[Survey, Source], Analysis], source: Source) -> Analysis:
         survey = self._survey(source.path)
+        is_known = survey.project.share_outline(source)
         # The analysis makes many objects and keeps many trees, so garbage is collected only in a long check.
         thresholds = gc.get_threshold()
         gc.set_threshold(limits.UNCOLLECTED_OBJECTS, 1)
@@ -64,7 +65,7 @@ class Run:
             return Analysis([internal_error(source, survey.project.root, error)], [])
         finally:
             source.forget_tree()
-            self._checked_characters += len(source.text)
+            self._checked_characters += 0 if is_known else len(source.text)
             if self._checked_characters > limits.SURVEYED_CHARACTERS:
                 # What was worked out about the checked files themselves is of no more use, and can be redone.
                 self._folders, self._surveys, self._checked_characters = {}, {}, 0
@@ -98,6 +99,18 @@ def _interpret(survey: Survey, source: Source) -> Analysis:
         from .rules.not_analysed import past_limit
 
         return Analysis([past_limit(source, project.root, f"the limit of {limits.FILE_CHARACTERS:,} characters")], [])
+    if (files := survey.graph.horizon(source)) is None:
+        return _explore(survey, source)
+    findings, gaps = _explore(survey._replace(gate=survey.gate.within(files)), source)
+    reason = (
+        f"the search for workers hit the limit of {limits.GATED_CHARACTERS:,} characters of imported code, "
+        f"and ended {files} file{'s' * (files > 1)} away"
+    )
+    return Analysis(findings, [Gap(Location(source.path, 1, 1, 1, 1), "limit", reason), *gaps])
+
+
+def _explore(survey: Survey, source: Source) -> Analysis:
+    project = survey.project
     if not survey.gate.of_file(source) & survey.gate.wanted_in(source):
         return Analysis([], [])
     # Most files stop at the gate, and an editor's cold process should not pay for importing the rest.

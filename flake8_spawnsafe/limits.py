@@ -12,6 +12,7 @@ FILE_STEPS = 20_000  # After so many in the checked file itself, each further en
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
+GATED_CHARACTERS = 4_000_000  # In the files that one file mentions, however indirectly. Those further off are cold.
 ROUNDS = 5  # Runs of one entry or file, each following the calls that the one before turned out to need.
 SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
 REGISTRATIONS = 150  # Of a registry with more, only what is asked for by name is run, and its datasets.

@@ -8,16 +8,16 @@ Code becomes hot when it also asks for an attribute of that name.
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from copy import copy
+from itertools import compress
+from typing import TYPE_CHECKING
 
 from .. import limits
 from ..catalog import Catalog, calls_in
 from ..project.imports import Project
-from ..project.outline import Statement, dotted_names
 from ..project.sources import Source
-from .references import Definition, References
+from .graph import Graph, Node
 
 if TYPE_CHECKING:
     from ..catalog.schema import Entry
@@ -32,41 +32,42 @@ _FIRST_NAME = 16
 
 LOADER_OPTIONS = ("num_workers", "collate_fn", "worker_init_fn")
 """Whatever is given the first and one of the others is a data loader."""
-_BASES = re.compile(r"class \w+\(([^)]*)")
-
-
-class _Node(NamedTuple):
-    """A top-level statement, a class without its methods, or one method."""
-
-    source: Source
-    statement: Statement
-    method: str = ""
 
 
 class Gate:
-    def __init__(self, project: Project, references: References) -> None:
+    def __init__(self, project: Project, graph: Graph) -> None:
         self._project = project
-        self._references = references
-        self._relevance: dict[_Node, int] = {}
-        self._callees: dict[_Node, list[_Node]] = {}
+        self._graph = graph
+        self._beyond: Gate | None = self
+        """The gate that judges what is mentioned in other files."""
+        self._limited: list[Gate] = []
+        self._relevance: dict[Node, int] = {}
+        self._line_relevance: dict[tuple[Source, int, int], int] = {}
         self._library_relevance: dict[str, int] = {}
         self._mention_relevance: dict[str, int] = {}
-        self._line_relevance: dict[tuple[Source, int, int], int] = {}
         self._name_bits: dict[str, int] = {}
+        self._names: dict[int, frozenset[str]] = {}
+
+    def within(self, files: int) -> Gate:
+        """One that follows mentions through only so many files. The way to a base class is free."""
+        while len(self._limited) <= files:
+            gate = copy(self)
+            gate._beyond = self._limited[-1] if self._limited else None
+            gate._relevance, gate._line_relevance = {}, {}
+            self._limited.append(gate)
+        return self._limited[files]
 
     def wanted_in(self, source: Source) -> int:
         """Datasets matter by themselves only where latent findings are made."""
         return WORKERS if self._project.settings.proven_only or source.is_test else WORKERS | DATASETS
 
     def of_file(self, source: Source) -> int:
-        outline = source.outline
-        # Relevance can only come in through an import, so the file's own definitions need not be told apart yet.
-        return self._of_code(source, outline.code, own=False) if outline.imports or outline.stars else COLD
+        return self._of_code(self._graph.of_file(source))
 
     def of_node(self, source: Source, node: ast.stmt | ast.expr) -> int:
         key = source, node.lineno, node.end_lineno or node.lineno
         if key not in self._line_relevance:
-            self._line_relevance[key] = self._of_code(source, source.outline.code_of(*key[1:]), own=True)
+            self._line_relevance[key] = self._of_code(self._graph.of_code(source, source.outline.code_of(*key[1:])))
         return self._line_relevance[key]
 
     def is_named_in_a_definition(self, source: Source, name: str) -> bool:
@@ -78,77 +79,78 @@ class Gate:
         return source.outline.word_counts[name] > 1
 
     def of_name(self, source: Source, name: str) -> int:
-        return self._of_code(source, name, own=True)
+        return self._of_code(self._graph.of_code(source, name))
 
     def may_name_one_of(self, source: Source, library_names: set[str]) -> bool:
         if not any(name.partition(".")[0] in source.outline.packages for name in library_names):
             return False
-        libraries, _ = self._references.resolve(source, dotted_names(source.outline.code), own=False)
-        return not library_names.isdisjoint(map(self._project.catalog.canonical, libraries))
+        return not library_names.isdisjoint(map(self._project.catalog.canonical, self._graph.of_file(source).libraries))
 
-    def mentioned_by(self, source: Source, statement: Statement) -> Iterator[Definition]:
-        shell = _Node(source, statement)
-        self._settle([shell])
-        return (callee[:2] for node in (shell, *_relatives(shell)) for callee in self._callees[node])
+    def carried_names(self, relevance: int) -> frozenset[str]:
+        bits = relevance // _FIRST_NAME
+        if bits not in self._names:
+            self._names[bits] = frozenset(compress(self._name_bits, map(int, reversed(f"{bits:b}"))))
+        return self._names[bits]
 
-    def carried_names(self, relevance: int) -> list[str]:
-        return [name for name, bit in self._name_bits.items() if relevance & bit] if relevance >= _FIRST_NAME else []
-
-    def _of_code(self, source: Source, code: str, own: bool) -> int:
-        relevance, callees = self._mentioned(source, dotted_names(code), own)
-        relevance |= _of_options(code)
-        self._settle(callees)
-        for callee in callees:
-            relevance |= self._relevance[callee]
+    def _of_code(self, node: Node) -> int:
+        self._settle(self._seen_from(node))
+        relevance = self._of_own_mentions(node)
+        for other in self._seen_from(node):
+            relevance |= self._relevance[other]
         if relevance >= _FIRST_NAME and not relevance & WORKERS:
-            if self._asks_for(relevance, Statement(0, code), callees) or self._inherits_hot_method(source, code, own):
+            if self._asks_for(relevance, node) or self._inherits_hot_method(node):
                 relevance |= WORKERS
         return relevance
 
-    def _inherits_hot_method(self, source: Source, code: str, own: bool) -> bool:
+    def _seen_from(self, node: Node) -> tuple[Node, ...]:
+        """What this gate judges itself, of all that the node mentions."""
+        self._graph.callees(node)
+        return node.near + node.far if self._beyond is self else node.near
+
+    def _of_own_mentions(self, node: Node) -> int:
+        relevance = _of_options(node.code.code) | (GLOBALS if node.declares_globals else COLD)
+        for name in node.libraries:
+            relevance |= self._of_mention(name)
+        if self._beyond and self._beyond is not self:
+            self._beyond._settle(node.far)
+            for other in node.far:
+                relevance |= self._beyond._relevance[other]
+        return relevance
+
+    def _inherits_hot_method(self, node: Node) -> bool:
         """A framework may call such a method without anybody's naming it."""
-        bases = self._bases(source, code, own)
+        bases = list(node.bases)
         for base in bases:
-            bases += (
-                further for further in self._bases(base.source, base.statement.code, True) if further not in bases
-            )
-        return any(self._relevance.get(method, COLD) & WORKERS for base in bases for method in _relatives(base))
+            bases += (further for further in base.bases if further not in bases)
+        return any(self._relevance[method] & WORKERS for base in bases for method in base.relatives)
 
-    def _bases(self, source: Source, code: str, own: bool) -> list[_Node]:
-        return self._mentioned(source, dotted_names(" ".join(_BASES.findall(code))), own)[1]
-
-    def _settle(self, nodes: Iterable[_Node]) -> None:
+    def _settle(self, nodes: Iterable[Node]) -> None:
         """Give a relevance to the nodes and to all that they mention, however indirectly."""
-        users: dict[_Node, list[_Node]] = {}
-        new = [node for node in nodes if node not in self._relevance]
-        pending = list(new)
+        relevances = self._relevance
+        pending = [node for node in nodes if node not in relevances]
+        users: dict[Node, list[Node]] = {node: [] for node in pending}
         while pending:
             node = pending.pop()
-            if node not in self._relevance:
-                mentions = _code_of(node).mentions
-                relevance, self._callees[node] = self._mentioned(node.source, mentions, own=True)
-                self._relevance[node] = (
-                    relevance | _of_options(_code_of(node).code) | (GLOBALS if "global" in mentions else COLD)
-                )
-                for other in (*self._callees[node], *_relatives(node)):
+            if node not in relevances:
+                for other in self._seen_from(node):
                     users.setdefault(other, []).append(node)
                     pending.append(other)
+                relevances[node] = _capped(self._of_own_mentions(node))
         # In rounds, so that names travel together: one by one, they would each cross the whole graph.
-        warm = dict.fromkeys(node for node in (*users, *new) if self._relevance[node])
+        warm = dict.fromkeys(node for node in users if relevances[node])
         while warm:
             for node in warm:
-                if self._relevance[node] >= _FIRST_NAME and not self._relevance[node] & WORKERS:
-                    is_asked = self._asks_for(self._relevance[node], _code_of(node), self._callees[node])
-                    self._relevance[node] |= WORKERS if is_asked else COLD
+                if relevances[node] >= _FIRST_NAME and not relevances[node] & WORKERS:
+                    relevances[node] |= WORKERS if self._asks_for(relevances[node], node) else COLD
             current, warm = warm, {}
             for node in current:
-                for user in users.get(node, ()):
-                    relevance = _capped(self._relevance[user] | self._passed_on(node, user))
-                    if relevance != self._relevance[user]:
-                        self._relevance[user] = relevance
+                for user in users[node]:
+                    relevance = relevances[user] | self._passed_on(node, user)
+                    if relevance != relevances[user] and (relevance := _capped(relevance)) != relevances[user]:
+                        relevances[user] = relevance
                         warm[user] = None
 
-    def _passed_on(self, node: _Node, user: _Node) -> int:
+    def _passed_on(self, node: Node, user: Node) -> int:
         relevance = self._relevance[node]
         if node.statement is not user.statement:
             return relevance
@@ -156,35 +158,23 @@ class Gate:
             relevance |= self._bit_of(node.method)
         return relevance & ~WORKERS
 
-    def _asks_for(self, relevance: int, statement: Statement, callees: list[_Node]) -> bool:
-        """What it calls may do the asking, as in `Trainer(Runner()).fit()`, and so may a class that it extends."""
-        wanted, asked = self.carried_names(relevance), statement.attributes
-        if not asked.isdisjoint(wanted):
-            return True
-        bases = tuple(f"class {name}" for text in _BASES.findall(statement.code) for name in re.findall(r"\w+", text))
-        if any(c.statement.code.startswith(bases) and not c.statement.attributes.isdisjoint(wanted) for c in callees):
-            return True
-        askers, seen = [(callee, asked) for callee in callees], set(callees)
-        for node, asked_of_it in askers:
-            attributes = _code_of(node).attributes
-            if not attributes.isdisjoint(wanted):
-                return True
-            if len(askers) < limits.ASKERS:
-                methods = [
-                    node._replace(method=name) for name in sorted(node.statement.members[1].keys() & asked_of_it)
-                ]
-                further = [other for other in (*methods, *self._callees[node]) if other not in seen]
-                seen.update(further)
-                asked_of_them = attributes | asked_of_it if node.statement.bases else attributes
-                askers += ((other, asked_of_them) for other in further)
-        return False
+    def _asks_for(self, relevance: int, node: Node) -> bool:
+        return not all(map(self.carried_names(relevance).isdisjoint, self._asked_by(node)))
 
-    def _mentioned(self, source: Source, names: Iterable[str], own: bool) -> tuple[int, list[_Node]]:
-        libraries, definitions = self._references.resolve(source, names, own)
-        relevance = COLD
-        for name in libraries:
-            relevance |= self._of_mention(name)
-        return relevance, [_Node(*definition) for definition in sorted(definitions, key=_position)]
+    def _asked_by(self, node: Node) -> Iterator[set[str]]:
+        """What it calls may do the asking, as in `Trainer(Runner()).fit()`, and so may a class that it extends."""
+        yield (asked := node.code.attributes)
+        yield from (base.statement.attributes for base in node.bases)
+        callees = self._graph.callees(node)
+        askers, seen = [(callee, asked) for callee in callees], set(callees)
+        for asker, asked_of_it in askers:
+            yield (attributes := asker.code.attributes)
+            if len(askers) < limits.ASKERS:
+                methods = (method for method in asker.relatives if method.method in asked_of_it)
+                further = [other for other in (*methods, *self._graph.callees(asker)) if other not in seen]
+                seen.update(further)
+                asked_of_them = attributes | asked_of_it if asker.statement.bases else attributes
+                askers += ((other, asked_of_them) for other in further)
 
     def _of_mention(self, name: str) -> int:
         """A library's module is not hot for the sake of what is in it. As a class does, it carries the names."""
@@ -234,22 +224,7 @@ def _of_options(code: str) -> int:
     return WORKERS if count in code and any(option in code for option in others) else COLD
 
 
-def _position(definition: tuple[Source, Statement]) -> tuple[str, int]:
-    return definition[0].path, definition[1].line
-
-
 def _capped(relevance: int) -> int:
     if relevance & _CROWDED or (relevance // _FIRST_NAME).bit_count() > limits.CARRIED_NAMES:
         return relevance % _FIRST_NAME | _CROWDED | WORKERS
     return relevance
-
-
-def _code_of(node: _Node) -> Statement:
-    shell, methods = node.statement.members
-    return methods[node.method] if node.method else shell
-
-
-def _relatives(node: _Node) -> list[_Node]:
-    """A class and its methods share what they carry."""
-    names = [""] if node.method else node.statement.members[1]
-    return [_Node(node.source, node.statement, name) for name in names]

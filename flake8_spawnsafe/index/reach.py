@@ -43,7 +43,7 @@ class Reach:
         return answers[root]
 
     def _behind(self, definition: Definition) -> Iterator[Definition]:
-        for source, statement in self._survey.gate.mentioned_by(*definition):
+        for source, statement in self._survey.graph.mentioned_by(*definition):
             if not MAIN_GUARD.match(statement.code):
                 yield source, statement
             if not statement.code.startswith(("def ", "class ")) or "__init_subclass__" in statement.code:
@@ -52,7 +52,7 @@ class Reach:
     def _registered_in(self, owner: Source) -> list[Definition]:
         """What any import may have put into the file's containers."""
         if owner not in self._registered:
-            project, _, side_effects, _ = self._survey
+            project, side_effects = self._survey.project, self._survey.side_effects
             self._registered[owner] = [
                 (source, statement)
                 for source in (self._script, *project.import_closure(self._script))

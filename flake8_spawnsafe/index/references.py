@@ -90,8 +90,11 @@ class References:
         if not isinstance(target, ModuleFile) or name in ("", "__dict__"):
             return [target]
         source = self._project.source(target.file)
-        submodule = self._project.submodule(target, name)
-        return [*(self._global(source, name) if source else ()), *([submodule] if submodule else ())]
+        found = self._global(source, name) if source else []
+        # A function or class hides the submodule of its name, as after `from .tool import tool`.
+        is_hidden = any(not isinstance(each, str | ModuleFile) and each[1].is_definition for each in found)
+        submodule = None if is_hidden else self._project.submodule(target, name)
+        return [*found, submodule] if submodule else found
 
     def _contents(self, module: ModuleFile) -> Iterator[_Target]:
         """All that a module offers, for code that takes the module itself and may pick anything from it."""

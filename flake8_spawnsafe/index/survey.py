@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..project.imports import Project
 from .gate import Gate
+from .graph import Graph
 from .products import Products
 from .references import References
 from .side_effects import SideEffects
@@ -13,6 +14,7 @@ from .side_effects import SideEffects
 
 class Survey(NamedTuple):
     project: Project
+    graph: Graph
     gate: Gate
     side_effects: SideEffects
     products: Products
@@ -20,4 +22,5 @@ class Survey(NamedTuple):
     @classmethod
     def of(cls, project: Project) -> Survey:
         references = References(project)
-        return cls(project, Gate(project, references), SideEffects(project), Products(project, references))
+        graph = Graph(references)
+        return cls(project, graph, Gate(project, graph), SideEffects(project), Products(project, references))

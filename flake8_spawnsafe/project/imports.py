@@ -53,6 +53,14 @@ class Project:
             self._sources[path] = self.cache.read(path)
         return self._sources[path]
 
+    def share_outline(self, source: Source) -> bool:
+        """Spare a checked file the work that has been done on the same text as an import. False if none has."""
+        known = self._sources.get(source.path)
+        if known and known.text == source.text:
+            source.text, source.outline = known.text, known.outline
+            return True
+        return False
+
     def find(self, name: str, importer: Source, script: Source | None = None) -> ModuleFile | None:
         """The module that `importer` means by `name`, which may be relative. None for a library's."""
         parts = name.lstrip(".").split(".") if name.strip(".") else []

@@ -45,7 +45,7 @@ _ASSIGNED_IMPORT = re.compile(r"(\w+) = [\w.]*import_module\($")
 _DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(
-    r"(?:^|;|(?<==) )([^=\n(]*+)=(?!=)|^[ \t]*+\(([\w, ]+)\) =|^[ \t]*+(\w+)[.\[]"
+    r"(?:^|;|(?<==) )([^=\n(]*+)=(?!=)|^[ \t]*+\(([\w, ]+)\) =|^[ \t]*+(\w+)[.\[](?!\])"
     r"|\bas[ \t]+(\w+)|\bfor\b([\w \t,()*]+?)\bin\b",
     re.MULTILINE,
 )
@@ -167,7 +167,8 @@ class Outline:
         definitions: dict[str, list[Statement]] = {}
         for statement in self.statements:
             # A decorator may be a registry, which then holds what it decorates.
-            registries = (name for name in statement.decorators if name not in self.imports)
+            own = (name for name in statement.decorators if name in definitions and name not in self.imports)
+            registries = (name for name in own if not definitions[name][0].code.startswith("def "))
             for name in dict.fromkeys((*statement.binds(), *registries)):
                 definitions.setdefault(name, []).append(statement)
         return definitions

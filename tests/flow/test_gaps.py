@@ -86,6 +86,22 @@ def test_edge_of_the_files_that_are_run_for_their_side_effects(tmp_path):
     assert f"{limits.SEARCHED_FILES} imported files" in reason
 
 
+def test_edge_of_the_code_that_is_searched_for_workers(tmp_path, monkeypatch):
+    libraries = {
+        "near.py": "import middle\ndef run(task): middle.run(task)\n",
+        "middle.py": "import far\ndef run(task): far.run(task)\n",
+        "far.py": "import multiprocessing\ndef run(task): multiprocessing.Process(target=task).start()\n",
+    }
+    files = {**libraries, "main.py": "import near\nif __name__ == '__main__':\n    near.run(lambda: 1)\n"}
+    size = sum(map(len, libraries.values()))
+    monkeypatch.setattr(limits, "GATED_CHARACTERS", size)
+    assert analyse(tmp_path / "within", files) == (["SPN201"], [])
+    monkeypatch.setattr(limits, "GATED_CHARACTERS", size - 1)
+    codes, [(_, kind, reason)] = analyse(tmp_path / "past", files)
+    assert (codes, kind) == ([], "limit")
+    assert f"{size - 1} characters of imported code, and ended 2 files away" in reason
+
+
 def test_edge_of_the_objects_in_one_hand_over(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "PICKLED_OBJECTS", 40)
     within, past = ({"main.py": script("", f"[{'[], ' * count}[lambda: 1]]")} for count in (30, 41))

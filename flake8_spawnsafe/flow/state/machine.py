@@ -47,7 +47,7 @@ class Machine:
     observer: Observer
 
     def __init__(self, survey: Survey, facts: Facts) -> None:
-        self.project, self.gate, self.side_effects, self.products = survey
+        self.project, _, self.gate, self.side_effects, self.products = survey
         self.reach = Reach(survey, facts.source)
         self.catalog = self.project.catalog
         self.facts = facts

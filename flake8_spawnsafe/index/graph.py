@@ -1,0 +1,111 @@
+"""Which definitions mention which, and which names of libraries. Each is read when it is first reached."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from .. import limits
+from ..project.outline import Statement, dotted_names
+from ..project.sources import Source
+from .references import Definition, References
+
+_BASES = re.compile(r"class \w+\(([^)]*)")
+
+
+class Node:
+    """A top-level statement, a class without its methods, one method, or any other piece of code."""
+
+    __slots__ = (
+        "bases", "callees", "code", "declares_globals", "far", "libraries", "method", "near", "relatives", "source",
+        "statement",
+    )  # fmt: skip
+
+    def __init__(self, source: Source, statement: Statement, code: Statement, method: str = "") -> None:
+        self.source = source
+        self.statement = statement
+        self.code = code
+        self.method = method
+        self.relatives: list[Node] = []
+        """The methods of a class, or the class of a method."""
+        self.callees: list[Node] | None = None
+        """All that it mentions. This and the rest are known once it has been read."""
+        self.bases: tuple[Node, ...] = ()
+        self.near: tuple[Node, ...] = ()
+        """Its relatives, its bases, and its callees in the same file."""
+        self.far: tuple[Node, ...] = ()
+        """Its other callees."""
+        self.libraries: tuple[str, ...] = ()
+        self.declares_globals = False
+
+
+class Graph:
+    def __init__(self, references: References) -> None:
+        self._references = references
+        self._nodes: dict[Statement, Node] = {}
+        self._files: dict[Source, Node] = {}
+
+    def of_file(self, source: Source) -> Node:
+        """Relevance can only come in through an import, so the file's own definitions need not be told apart."""
+        if source not in self._files:
+            outline = source.outline
+            self._files[source] = self.of_code(source, outline.code if outline.imports or outline.stars else "", False)
+        return self._files[source]
+
+    def of_code(self, source: Source, code: str, own: bool = True) -> Node:
+        statement = Statement(0, code)
+        node = Node(source, statement, statement)
+        self.callees(node, own)
+        return node
+
+    def mentioned_by(self, source: Source, statement: Statement) -> Iterator[Definition]:
+        shell = self._node(source, statement)
+        return ((other.source, other.statement) for node in (shell, *shell.relatives) for other in self.callees(node))
+
+    def horizon(self, source: Source) -> int | None:
+        """Through how many files its mentions can be followed within the limit. None if to their end."""
+        root = self.of_file(source)
+        seen, sources, characters = {root}, {root.source}, 0
+        layer, depth = [root], 0
+        while layer:
+            beyond: dict[Node, None] = {}
+            for node in layer:
+                self.callees(node)
+                layer += (other for other in node.near if other not in seen)
+                seen.update(node.near)
+                for other in node.far:
+                    beyond[other] = None
+                    if other.source not in sources:
+                        sources.add(other.source)
+                        characters += len(other.source.text)
+                if characters > limits.GATED_CHARACTERS:
+                    return max(depth, 1)
+            layer, depth = [node for node in beyond if node not in seen], depth + 1
+            seen.update(layer)
+        return None
+
+    def callees(self, node: Node, own: bool = True) -> list[Node]:
+        if node.callees is None:
+            source, mentions = node.source, node.code.mentions
+            libraries, definitions = self._references.resolve(source, mentions, own)
+            node.libraries, node.declares_globals = tuple(libraries), "global" in mentions
+            node.callees = [self._node(*definition) for definition in sorted(definitions, key=_position)]
+            if definitions and (bases := _BASES.findall(node.code.code)):
+                _, definitions = self._references.resolve(source, dotted_names(" ".join(bases)), own)
+                node.bases = tuple(self._node(*definition) for definition in definitions)
+            node.far = tuple([o for o in node.callees if o.source.path != source.path and o not in node.bases])
+            node.near = (*node.relatives, *node.bases, *[o for o in node.callees if o.source.path == source.path])
+        return node.callees
+
+    def _node(self, source: Source, statement: Statement) -> Node:
+        if statement not in self._nodes:
+            code, methods = statement.members
+            shell = self._nodes[statement] = Node(source, statement, code)
+            shell.relatives = [Node(source, statement, methods[name], name) for name in methods]
+            for method in shell.relatives:
+                method.relatives.append(shell)
+        return self._nodes[statement]
+
+
+def _position(definition: Definition) -> tuple[str, int]:
+    return definition[0].path, definition[1].line

@@ -42,6 +42,8 @@ class Project:
         self._folder_roots: dict[str, tuple[str, ...]] = {}
         self._file_roots: dict[Source, tuple[str, ...]] = {}
         self._found: dict[tuple[str, tuple[str, ...]], ModuleFile | None] = {}
+        self._meant: dict[tuple[str, Source, tuple[str, ...]], ModuleFile | None] = {}
+        self._files_run: dict[tuple[str, str, Source], list[str]] = {}
         self._imported: dict[Source, list[Source]] = {}
         self._closures: dict[tuple[Source, ...], list[Source]] = {}
         self._stars: dict[Source, tuple[dict[str, list[ModuleFile]], list[str]]] = {}
@@ -63,13 +65,17 @@ class Project:
 
     def find(self, name: str, importer: Source, script: Source | None = None) -> ModuleFile | None:
         """The module that `importer` means by `name`, which may be relative. None for a library's."""
+        key = (name, importer, () if script is None else self.roots(script))
+        if key not in self._meant:
+            self._meant[key] = self._meaning(*key)
+        return self._meant[key]
+
+    def _meaning(self, name: str, importer: Source, script_roots: tuple[str, ...]) -> ModuleFile | None:
         parts = name.lstrip(".").split(".") if name.strip(".") else []
         if level := len(name) - len(name.lstrip(".")):
             folder = os.path.normpath(os.path.join(os.path.dirname(importer.path), *[os.pardir] * (level - 1)))
             return self._descend(self._package(folder), parts) if self._may_read(folder) else None
-        roots = self.roots(importer)
-        if script is not None and script is not importer:
-            roots = tuple(dict.fromkeys(self.roots(script) + roots))
+        roots = tuple(dict.fromkeys(script_roots + self.roots(importer)))
         found = self._find_in(name, roots, importer) if parts else None
         # A wrapper that is named after its library, as in `third_party/sqlite3.py`, means the library.
         is_library = bool(parts) and (parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]))
@@ -209,7 +215,12 @@ class Project:
         return list(filter(None, map(self.source, self.files_run_by(imports, importer))))
 
     def files_run_by(self, imports: list[Imported], importer: Source) -> list[str]:
-        return list(dict.fromkeys(path for item in imports for path in self._files_run_by(item, importer)))
+        paths: list[str] = []
+        for imported in imports:
+            if (key := (imported.module, imported.member, importer)) not in self._files_run:
+                self._files_run[key] = list(self._files_run_by(imported, importer))
+            paths += self._files_run[key]
+        return list(dict.fromkeys(paths))
 
     def _files_run_by(self, imported: Imported, importer: Source) -> Iterator[str]:
         name = imported.module.lstrip(".")

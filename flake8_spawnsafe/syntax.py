@@ -82,7 +82,7 @@ def mangle(name: str, class_name: str) -> str:
 
 
 def unmangle(name: str) -> str:
-    return re.sub(r"^_[A-Z]\w*?(?=__)", "", name)
+    return re.sub(r"^_[A-Z]\w*?(?=__)", "", name) if name[1:2].isupper() else name
 
 
 def tests_module_name(statement: ast.AST | None) -> TypeGuard[ast.If]:

@@ -34,6 +34,7 @@ class Catalog:
         self._canonical: dict[str, str] = {}
         self._lists: dict[str, tuple[str, ...]] = {}
         self._hazardous_methods: dict[str, frozenset[str]] = {}
+        self._set_up_words: dict[str, frozenset[str]] = {}
         self._import_time_words: dict[str, set[str]] = {}
         for file in self._user_files:
             file.validate(self.entry)
@@ -104,9 +105,11 @@ class Catalog:
             self._lists[kind] = tuple(name for file in self._files_for("builtins") for name in file.lists.get(kind, ()))
         return self._lists[kind]
 
-    def set_up_words(self, package: str) -> Iterator[str]:
+    def set_up_words(self, package: str) -> frozenset[str]:
         """The last names of the package's calls that set a library up for the whole process."""
-        return chain(*(file.set_up_words for file in self._files_for(package)))
+        if package not in self._set_up_words:
+            self._set_up_words[package] = frozenset(chain(*(file.set_up_words for file in self._files_for(package))))
+        return self._set_up_words[package]
 
     def import_time_words(self, package: str) -> frozenset[str]:
         """The last names of the package's entries and methods that matter when module-level code calls them."""

@@ -33,9 +33,10 @@ class SideEffects:
         """Those that name, or call a function that names, something that the catalogue says matters at import."""
         if source not in self._catalogued:
             words = _REDUCER_WORDS.union(*map(self._project.catalog.import_time_words, source.outline.packages))
+            is_possible = any(word in source.outline.code for word in words)
             self._catalogued[source] = [
                 statement
-                for statement in _at_import(source)
+                for statement in (_at_import(source) if is_possible else ())
                 if not statement.is_definition
                 and any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
             ]
@@ -43,7 +44,9 @@ class SideEffects:
 
     def registrations(self, source: Source, owner: Source) -> list[Statement]:
         """Those that decorate with, call or store into something that `owner` defines."""
-        return self._by_owner(source).get(owner.path, [])
+        if source.path != owner.path:
+            return self._by_owner(source).get(owner.path, [])
+        return [statement for statement in _at_import(source) if self._is_from(owner, source, _heads(statement))]
 
     def additions(self, source: Source, owner: Source) -> list[Statement]:
         """The registrations, and the subclasses if a class of `owner` may take note of them."""
@@ -56,31 +59,34 @@ class SideEffects:
         return any(path != each.path for each in sources for path in self._by_owner(each))
 
     def _by_owner(self, source: Source) -> dict[str, list[Statement]]:
+        """Of the names that it imports. What a file defines itself takes longer to find, and is seldom asked."""
         if source not in self._registrations:
             by_owner = self._registrations[source] = {}
             for statement in _at_import(source):
-                heads = statement.decorators if statement.is_definition else _CHANGED_OBJECT.findall(statement.code)
-                for path in {path for name in heads for path in self._homes(source, name, set())}:
+                for path in {path for name in _heads(statement) for path in self._origins(source, name, set())}:
                     by_owner.setdefault(path, []).append(statement)
         return self._registrations[source]
 
     def subclasses(self, source: Source, owner: Source) -> list[Statement]:
         """The class statements with a base that `owner` defines."""
-        return [
-            statement
-            for statement in _at_import(source)
-            if any(owner.path in self._homes(source, name, set()) for name in statement.bases)
-        ]
+        return [statement for statement in _at_import(source) if self._is_from(owner, source, statement.bases)]
+
+    def _is_from(self, owner: Source, source: Source, names: list[str]) -> bool:
+        return any(owner.path in self._homes(source, name, set()) for name in names)
 
     def _homes(self, source: Source, name: str, seen: set[tuple[Source, str]]) -> Iterator[str]:
         """The files that may define what `source` knows as `name`."""
+        if name not in source.outline.imports and name in source.outline.definitions:
+            yield source.path
+        yield from self._origins(source, name, seen)
+
+    def _origins(self, source: Source, name: str, seen: set[tuple[Source, str]]) -> Iterator[str]:
+        """Those among them from which it may import the name."""
         if (source, name) in seen or len(seen) >= limits.IMPORT_DEPTH:
             return
         seen.add((source, name))
         project = self._project
         imports = source.outline.imports.get(name, [])
-        if not imports and name in source.outline.definitions:
-            yield source.path
         origins = [(project.find(item.module, source), item.member) for item in imports]
         origins += [(origin, name) for origin in project.star_origins(source, name) if not isinstance(origin, str)]
         for module, member in origins:
@@ -93,6 +99,11 @@ class SideEffects:
 
 def _at_import(source: Source) -> Iterator[Statement]:
     return (statement for statement in source.outline.statements if not MAIN_GUARD.match(statement.code))
+
+
+def _heads(statement: Statement) -> list[str]:
+    """The names that it decorates with, calls or stores into."""
+    return statement.decorators if statement.is_definition else _CHANGED_OBJECT.findall(statement.code)
 
 
 def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:

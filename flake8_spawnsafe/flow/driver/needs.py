@@ -45,6 +45,7 @@ class Needs:
         self.passed_over: list[ast.AST] = []
         """The function of each call that the present entry has skipped."""
         self._skipped: dict[ast.AST, SkippedCall] = {}
+        self._unseen: dict[tuple[Values, str], Values] = {}
         self._makers: dict[str, set[ast.AST]] = {}
         """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
 
@@ -73,9 +74,12 @@ class Needs:
         )
 
     def unseen(self, instance: Instance, name: str) -> Values:
-        calls = (self._skipped[skip.function] for skip in _skips_in(instance.note(Note.SKIPPED_CALLS)))
-        skips = tuple([Skip(call.function.node, name) for call in calls if call.may_set(name)])
-        return (Unknown(skipped=skips),) if skips else ()
+        key = marks, _ = instance.note(Note.SKIPPED_CALLS), name
+        if key not in self._unseen:
+            setters = (function for function, _ in _skips_in(marks) if self._skipped[function].may_set(name))
+            skips = tuple(Skip(function, name) for function in setters)
+            self._unseen[key] = (Unknown(skipped=skips),) if skips else ()
+        return self._unseen[key]
 
     def require(self, values: Values) -> None:
         """Every call on which the values may depend."""
@@ -115,7 +119,8 @@ class Needs:
     def record(self, function: Function, arguments: Arguments) -> SkippedCall:
         if function.node not in self._skipped:
             self._skipped[function.node] = SkippedCall(self._vm, function)
-        self._skipped[function.node].add(arguments)
+        if self._skipped[function.node].add(arguments):
+            self._unseen.clear()
         return self._skipped[function.node]
 
     def is_given_a_maker(self, function: Function, arguments: Arguments) -> bool:
@@ -152,4 +157,4 @@ class Needs:
 
 
 def _skips_in(values: Iterable[Value]) -> Iterator[Skip]:
-    return (skip for value in values if isinstance(value, Unknown) for skip in value.skipped)
+    return chain(*[value.skipped for value in values if isinstance(value, Unknown)])

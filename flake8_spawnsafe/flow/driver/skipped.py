@@ -45,7 +45,9 @@ class SkippedCall:
         self._answers: dict[str, Answer] = {}
         self._attributes: set[str] | None = None
 
-    def add(self, arguments: Arguments) -> None:
+    def add(self, arguments: Arguments) -> bool:
+        """True if it is given a new class, whose methods may change the answers."""
+        classes = len(self._classes)
         receivers = arguments.get(0) if self.function.owner else ()
         for value in chain(*arguments.all(), *self.function.captured().values()):
             if not isinstance(value, Const | Unknown | Marker):
@@ -54,6 +56,7 @@ class SkippedCall:
                 if isinstance(cls, Class) and cls not in self._classes:
                     self._classes[cls] = None
                     self._answers, self._attributes = {}, None
+        return len(self._classes) > classes
 
     def add_dependencies(self, arguments: Arguments) -> None:
         receivers = arguments.get(0) if self.function.owner else ()

@@ -52,12 +52,8 @@ class Reach:
     def _registered_in(self, owner: Source) -> list[Definition]:
         """What any import may have put into the file's containers."""
         if owner not in self._registered:
-            project, side_effects = self._survey.project, self._survey.side_effects
-            self._registered[owner] = [
-                (source, statement)
-                for source in (self._script, *project.import_closure(self._script))
-                for statement in side_effects.additions(source, owner)
-            ]
+            sources = self._script, *self._survey.project.import_closure(self._script)
+            self._registered[owner] = self._survey.side_effects.additions(sources, owner)
         return self._registered[owner]
 
 

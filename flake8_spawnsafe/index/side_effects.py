@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .. import limits
 from ..project.imports import Project
 from ..project.outline import MAIN_GUARD, Statement
 from ..project.sources import Source
+from .references import Definition
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
@@ -48,10 +49,11 @@ class SideEffects:
             return self._by_owner(source).get(owner.path, [])
         return [statement for statement in _at_import(source) if self._is_from(owner, source, _heads(statement))]
 
-    def additions(self, source: Source, owner: Source) -> list[Statement]:
-        """The registrations, and the subclasses if a class of `owner` may take note of them."""
+    def additions(self, sources: Iterable[Source], owner: Source) -> list[Definition]:
+        """Their registrations, and their subclasses if a class of `owner` may take note of these."""
         takes_note = "__init_subclass__" in owner.outline.code
-        return self.registrations(source, owner) + (self.subclasses(source, owner) if takes_note else [])
+        searches = (self.registrations, self.subclasses) if takes_note else (self.registrations,)
+        return [(source, found) for source in sources for search in searches for found in search(source, owner)]
 
     def may_register(self, source: Source) -> bool:
         """Whether importing the file may add to a container of another."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from itertools import chain
 
 from ... import limits
@@ -41,6 +40,7 @@ class Demand:
         self._writes = writes
         self._needs = needs
         self._wanted = vm.gate.wanted_in(vm.facts.source)
+        self._touching: dict[tuple[ast.AST, bool, bool], bool] = {}
 
     @property
     def spares_own_calls(self) -> bool:
@@ -146,15 +146,23 @@ class Demand:
         return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
 
     def _touches_globals(self, function: Function) -> bool:
-        if bindings.sets_globals(*function.site) or self._uses_an_import_time_value(function):
-            return True
-        if not self._vm.in_test and not attributes_named(*function.site).isdisjoint(self._set_up_words(function)):
-            return True
+        key = function.node, self._vm.in_test, bool(function.owner)
+        if key not in self._touching:
+            self._touching[key] = (
+                bindings.sets_globals(*function.site)
+                or self._uses_an_import_time_value(function)
+                or (not self._vm.in_test and self._sets_up_a_library(function))
+                or self._is_procedure_on_globals(function)
+            )
+        return self._touching[key]
+
+    def _sets_up_a_library(self, function: Function) -> bool:
+        words = chain(*map(self._vm.catalog.set_up_words, function.site.source.outline.packages))
+        return not attributes_named(*function.site).isdisjoint(words)
+
+    def _is_procedure_on_globals(self, function: Function) -> bool:
         is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
         return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)
-
-    def _set_up_words(self, function: Function) -> Iterator[str]:
-        return chain(*map(self._vm.catalog.set_up_words, function.site.source.outline.packages))
 
     def _uses_an_import_time_value(self, function: Function) -> bool:
         """Such as a temporary path, which matters only if the parent is seen to use it."""

@@ -72,14 +72,19 @@ class Repeats:
             if steps_left - vm.budget.left >= limits.REPEATED_STEPS:
                 self._credit[node] = limits.SUMMARIES
             return result
-        context, variables = self._context(frame), dict(frame.scope.table.slots)
+        context = self._context(frame)
+        summaries = [summary for summary in self._summaries.get(node, ()) if summary.context == context]
+        credit = self._credit.setdefault(node, limits.SUMMARIES)
+        if not (summaries or credit):
+            return body()
+        variables = dict(frame.scope.table.slots)
         variables.update(frame.function.captured().items())
         variables.update(self._writes.of_globals().items())
-        for summary in reversed(self._summaries.get(node, ())):
-            if summary.context == context and (repeated := self._repeat(summary, variables)) is not None:
+        for summary in reversed(summaries):
+            if (repeated := self._repeat(summary, variables)) is not None:
                 self._credit[node] = limits.SUMMARIES
                 return repeated
-        if self._credit.setdefault(node, limits.SUMMARIES) == 0:
+        if not credit:
             return body()
         self._credit[node] -= 1
         return self._run_and_summarise(frame, body, context, variables)

@@ -22,7 +22,8 @@ def fill(vm: Machine, table: Table, keys: Iterable[str] = ()) -> None:
     if owner is None or table.place is None or vm.imports.under_way:
         return
     if owner not in vm.imports.unrun_registrations:
-        found = vm.imports.unrun_registrations[owner] = _registrations(vm, owner)
+        found = vm.side_effects.additions(vm.project.import_closure(vm.facts.source), owner)
+        vm.imports.unrun_registrations[owner] = found
         if len(found) <= limits.REGISTRATIONS:
             _run(vm, found)
             found.clear()
@@ -38,11 +39,6 @@ def define_subclasses(vm: Machine, base: Class) -> None:
     owner = base.site.source
     for source in vm.project.import_closure(vm.facts.source) if not vm.imports.under_way else ():
         side_effects.run(vm, source, vm.side_effects.subclasses(source, owner))
-
-
-def _registrations(vm: Machine, owner: Source) -> list[tuple[Source, Statement]]:
-    sources = vm.project.import_closure(vm.facts.source)
-    return [(source, statement) for source in sources for statement in vm.side_effects.additions(source, owner)]
 
 
 def _is_worth_running(vm: Machine, source: Source, statement: Statement, keys: set[str]) -> bool:

@@ -121,7 +121,7 @@ def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:
     rule = LOADER_AT_IMPORT if boundary.is_loader else PROCESS_AT_IMPORT
     stack = boundary.started
     if site := _standpoint(scene, stack):
-        # Of another file's definition, the line to cite is the one on which a `# noqa` counts.
+        # Of another file's definition, the line to cite is the one on which a noqa comment counts.
         cited = stack[-1] if site != stack[-1] and _definition_around(stack) else stack[0]
         where = "" if cited == site else f" (at {scene.place_of(cited)})"
         outcome = "and that makes it exit" if scene.facts.worker_exits_at_import else "and fails at this point"

@@ -18,6 +18,7 @@ SEARCHED_FILES = 80  # Imported files that are run for their side effects, such 
 REGISTRATIONS = 150  # Of a registry with more, only what is asked for by name is run, and its datasets.
 IMPORT_WRITES = 6  # That are remembered for one global.
 PICKED_NAMES = 1_000  # Of a module from which one is picked by a name that is not known.
+PICKED_FUNCTIONS = 150  # Of a module with more names, the gate expects only classes to be picked in that way.
 ALTERNATIVES = 24  # Values that one variable may hold.
 CONSTANTS = 6  # Constants among those.
 CONTAINER_ITEMS = 64  # Positions that a list keeps apart.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from .. import limits
 from ..project.imports import ModuleFile, Project
-from ..project.outline import Imported, Statement
+from ..project.outline import Imported, Statement, attribute_names
 from ..project.sources import Source
 
 Definition = tuple[Source, Statement]
@@ -46,7 +46,7 @@ class References:
         for attribute in attributes:
             targets = [inner for target in targets for inner in self._member(target, attribute)]
         for target in targets:
-            leaves = self._contents(target) if isinstance(target, ModuleFile) else (target,)
+            leaves = self._contents(target, source) if isinstance(target, ModuleFile) else (target,)
             yield from (leaf for leaf in leaves if not isinstance(leaf, ModuleFile))
 
     def _global(self, source: Source, name: str) -> list[_Target]:
@@ -96,9 +96,16 @@ class References:
         submodule = None if is_hidden else self._project.submodule(target, name)
         return [*found, submodule] if submodule else found
 
-    def _contents(self, module: ModuleFile) -> Iterator[_Target]:
-        """All that a module offers, for code that takes the module itself and may pick anything from it."""
+    def _contents(self, module: ModuleFile, taker: Source) -> Iterator[_Target]:
+        """What a module offers to code that takes the module itself, and may pick anything from it.
+
+        A library's own code picks types and constants from its large namespace. If all its functions counted, the one
+        that starts workers would make the whole library hot.
+        """
         if source := self._project.source(module.file):
             names = self._project.exported_names(source)
+            if len(names) > limits.PICKED_FUNCTIONS:
+                asked = attribute_names(taker.outline.code)
+                names = [name for name in names if name[:1].isupper() or name in asked]
             for name in names if len(names) <= limits.PICKED_NAMES else ():
                 yield from self._global(source, name)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from flake8_spawnsafe import limits
 from flake8_spawnsafe.flow.driver import exploration
 from flake8_spawnsafe.index.gate import DATASETS, WORKERS, Gate
 from tests.support.analysing import findings, found
@@ -104,3 +105,22 @@ def test_cold_file_is_not_interpreted(text, tmp_path, monkeypatch):
     write(tmp_path, {"library.py": LIBRARY, "main.py": text})
     monkeypatch.setattr(exploration, "explore", lambda *_: pytest.fail("interpreted"))
     assert found(tmp_path / "main.py") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "use", "is_seen_when_large"),
+    [
+        ("start", "getattr(library, 'start')(lambda: 1)", True),
+        ("start", "(lambda module: module.start(lambda: 1))(library)", True),
+        ("Runner", "getattr(library, 'Run' + 'ner')().launch(lambda: 1)", True),
+        ("start", "getattr(library, 'st' + 'art')(lambda: 1)", False),
+    ],
+)
+def test_large_module_offers_its_classes_and_the_names_that_are_asked_for(name, use, is_seen_when_large, tmp_path):
+    for size, extra in (("small", 0), ("large", limits.PICKED_FUNCTIONS)):
+        library = f"from inner import {name}\n" + "".join(f"name_{number} = 0\n" for number in range(extra))
+        main = f"import library\ndef main(): {use}"
+        write(tmp_path / size, {"inner.py": LIBRARY, "library.py": library, "main.py": main})
+    small = found(tmp_path / "small/main.py")
+    assert small != []
+    assert found(tmp_path / "large/main.py") == (small if is_seen_when_large else [])

@@ -18,20 +18,17 @@ from ...index.reach import Words
 from .. import assumptions
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import (
-    ANYTHING,
-    Class,
-    Function,
-    Instance,
-    Note,
-    Skip,
-    Unknown,
-    Value,
-    Values,
-    is_suspect,
-)
+from ..state.skips import Skip, SkipNumbers, Skips
+from ..state.values import ANYTHING, Class, Function, Instance, Note, Unknown, Value, Values, is_suspect, skips_in
 from .leads import Leads
 from .skipped import SkippedCall
+
+
+class _Verdicts:
+    def __init__(self, lacking: Words) -> None:
+        self.lacking = lacking
+        self.asked: Skips = 0
+        self.telling: Skips = 0
 
 
 class Needs:
@@ -45,6 +42,7 @@ class Needs:
         self.passed_over: list[ast.AST] = []
         """The function of each call that the present entry has skipped."""
         self._skipped: dict[ast.AST, SkippedCall] = {}
+        self._numbers = SkipNumbers()
         self._unseen: dict[tuple[Values, str], Values] = {}
         self._makers: dict[str, set[ast.AST]] = {}
         """By the name of a method that starts workers, the skipped functions that may make an object that has it."""
@@ -55,11 +53,10 @@ class Needs:
         self.record(function, arguments).add_dependencies(arguments)
         self.passed_over.append(function.node)
         given = list(chain(*arguments.all()))
-        instances = [value for value in given if isinstance(value, Instance)]
-        for instance in instances:
-            earlier = tuple(_skips_in(instance.note(Note.SKIPPED_CALLS)))
-            if (skip := Skip(function.node, ANY_ATTRIBUTE)) not in earlier:
-                vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=(*earlier, skip)),))
+        mark = self._numbers.only(function.node, ANY_ATTRIBUTE)
+        for instance in (value for value in given if isinstance(value, Instance)):
+            if not (earlier := skips_in(instance.note(Note.SKIPPED_CALLS))) & mark:
+                vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=earlier | mark),))
         if vm.importing:
             self.skipped_at_import[function.node] = None
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
@@ -69,15 +66,15 @@ class Needs:
                 vm.observer.escaped(value, depth=0)
         if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
             return arguments.get(0)
-        return (
-            ANYTHING if assumptions.returns_plain_data(function) else (Unknown(skipped=(Skip(function.node, RESULT),)),)
-        )
+        if assumptions.returns_plain_data(function):
+            return ANYTHING
+        return (Unknown(skipped=self._numbers.only(function.node, RESULT)),)
 
     def unseen(self, instance: Instance, name: str) -> Values:
         key = marks, _ = instance.note(Note.SKIPPED_CALLS), name
         if key not in self._unseen:
-            setters = (function for function, _ in _skips_in(marks) if self._skipped[function].may_set(name))
-            skips = tuple(Skip(function, name) for function in setters)
+            marked = self._numbers.members(skips_in(marks))
+            skips = sum(self._numbers.only(node, name) for node, _ in marked if self._skipped[node].may_set(name))
             self._unseen[key] = (Unknown(skipped=skips),) if skips else ()
         return self._unseen[key]
 
@@ -91,14 +88,16 @@ class Needs:
 
     def require_for_sending(self, values: Values, lacking: Words) -> None:
         """Only the calls that may make, or pass on, something that a worker could fail on."""
-        is_telling: dict[Skip, bool] = {}
-        for skip in _skips_in(value for value in values if isinstance(value, Unknown) and not value.is_plain):
-            self._decide(skip, lacking, is_telling)
-        self.needed.update(skip.function for skip in is_telling if is_telling[skip])
+        verdicts = _Verdicts(lacking)
+        self._decide(skips_in(v for v in values if isinstance(v, Unknown) and not v.is_plain), verdicts)
+        self.needed.update(skip.function for skip in self._numbers.members(verdicts.telling))
 
-    def is_telling(self, skip: Skip) -> bool:
-        """Whether the call would be needed if what depends on it were sent."""
-        return self._decide(skip, self.lacking, {})
+    def is_telling(self, skips: Skips) -> bool:
+        """Whether one of the calls would be needed if what depends on it were sent."""
+        return self.harmless(skips) != skips
+
+    def harmless(self, skips: Skips) -> Skips:
+        return skips and skips & ~self._decide(skips, _Verdicts(self.lacking))
 
     def require_for_attribute(self, owner: Unknown, name: str) -> None:
         """The skipped call may have made an object whose method of this name leads to workers."""
@@ -110,7 +109,7 @@ class Needs:
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
         """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
         given = list(chain(*arguments.all())) if callee.skipped else []
-        may_keep = any(skip.attribute != RESULT for skip in callee.skipped)
+        may_keep = callee.skipped & ~self._numbers.results
         if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given) or (
             may_keep and any(map(self._may_matter_when_kept, given))
         ):
@@ -127,12 +126,15 @@ class Needs:
         """Whether it asks the result of a skipped call for a method that starts workers."""
         if not self._makers:
             return False
-        behind = {skip.function for skip in _skips_in(chain(*arguments.all())) if skip.attribute == RESULT}
+        behind = set(self._results_in(chain(*arguments.all())))
         asked = attributes_named(*function.site) & self._makers.keys() if behind else ()
         return any(not behind.isdisjoint(self._makers[name]) for name in asked)
 
     def may_be_a_hazard(self, value: Unknown) -> bool:
-        return any(self._skipped[skip.function].makes_a_hazard() for skip in value.skipped if skip.attribute == RESULT)
+        return any(self._skipped[function].makes_a_hazard() for function in self._results_in((value,)))
+
+    def _results_in(self, values: Iterable[Value]) -> Iterator[ast.AST]:
+        return (skip.function for skip in self._numbers.members(skips_in(values) & self._numbers.results))
 
     def _may_matter_when_kept(self, value: Value) -> bool:
         if isinstance(value, Unknown):
@@ -142,19 +144,20 @@ class Needs:
 
     def _with_those_behind(self, values: Values) -> list[Skip]:
         """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""
-        skips = list(dict.fromkeys(_skips_in(values)))
-        for skip in skips:
-            skips += (other for other in self._skipped[skip.function].behind(skip.attribute) if other not in skips)
+        seen = skips_in(values)
+        skips = list(self._numbers.members(seen))
+        for function, attribute in skips:
+            if further := self._skipped[function].behind(attribute) & ~seen:
+                skips += self._numbers.members(further)
+                seen |= further
         return skips
 
-    def _decide(self, skip: Skip, lacking: Words, is_telling: dict[Skip, bool]) -> bool:
-        if skip not in is_telling:
-            is_telling[skip] = False
-            call = self._skipped[skip.function]
-            behind = [other for other in call.behind(skip.attribute) if self._decide(other, lacking, is_telling)]
-            is_telling[skip] = bool(behind) or call.may_give(skip.attribute, lacking)
-        return is_telling[skip]
-
-
-def _skips_in(values: Iterable[Value]) -> Iterator[Skip]:
-    return chain(*[value.skipped for value in values if isinstance(value, Unknown)])
+    def _decide(self, skips: Skips, verdicts: _Verdicts) -> Skips:
+        """Those among them that are telling."""
+        for function, attribute in self._numbers.members(skips & ~verdicts.asked):
+            if not (skip := self._numbers.only(function, attribute)) & verdicts.asked:
+                verdicts.asked |= skip
+                call = self._skipped[function]
+                if self._decide(call.behind(attribute), verdicts) or call.may_give(attribute, verdicts.lacking):
+                    verdicts.telling |= skip
+        return skips & verdicts.telling

@@ -15,7 +15,8 @@ from ..spawn.global_writes import GlobalWrites
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import Instance, Skip, Slots, Values
+from ..state.skips import Skips
+from ..state.values import Instance, Slots, Values
 from .copies import Outcome, Unrepeatable
 from .leads import Leads
 from .needs import Needs
@@ -28,7 +29,7 @@ class _Summary(NamedTuple):
     outcome: Outcome
     passed_over: set[ast.AST]
     events: int
-    harmless: list[Skip]
+    harmless: Skips
     """Of the skipped calls behind what it may have sent. One may since have been given a hazard."""
     parent_writes: set[Slot]
     """What its workers may have lacked."""
@@ -119,7 +120,7 @@ class Repeats:
         with suppress(Unrepeatable):
             most = min(steps + 16, limits.COPIED_TABLES)  # To copy a table costs a fraction of a step.
             outcome = Outcome(vm.heap, mark, frame.scope.table, objects, result, most)
-            harmless = [skip for skip in hidden if not self._needs.is_telling(skip)] if events else []
+            harmless = self._needs.harmless(hidden) if events else 0
             spent = steps if vm.budget.is_spent else None
             skipped, has_facts = set(passed_over[skips:]), self._traces() > traces or outcome.uses_own_globals
             summary = _Summary(
@@ -162,4 +163,4 @@ class Repeats:
         yield summary.in_script == vm.in_script or not summary.outcome.uses_own_globals
         yield summary.steps is None or vm.budget.left - vm.budget.reserve <= 2 * summary.steps
         yield not summary.events or self._writes.slots() <= summary.parent_writes
-        yield not any(map(self._needs.is_telling, summary.harmless))
+        yield not self._needs.is_telling(summary.harmless)

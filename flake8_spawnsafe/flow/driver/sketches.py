@@ -7,6 +7,7 @@ from functools import cache
 
 from ... import limits
 from ..state.machine import Machine
+from ..state.skips import Skips
 from ..state.values import (
     MISSING,
     REST,
@@ -16,12 +17,12 @@ from ..state.values import (
     Instance,
     Method,
     Note,
-    Skip,
     Slots,
     Unknown,
     Value,
     Values,
     is_suspect,
+    skips_in,
 )
 
 Counterparts = dict[Value, Values]
@@ -39,9 +40,9 @@ class Sketch:
         """None past the limits."""
 
 
-def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value], set[Skip]]:
+def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value], Skips]:
     """Also gives the objects that it holds, and the skipped calls that it depends on."""
-    skips: set[Skip] = set()
+    skips = 0
     known: dict[Value, Sketch] = {}
     pending: list[Sketch] = []
 
@@ -49,8 +50,9 @@ def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value], set[Sk
         return {key: list(map(of_value, values)) for key, values in slots.items()}
 
     def of_value(value: Value) -> Value | Sketch:
+        nonlocal skips
         if type(value) is Unknown and not value.is_plain:
-            skips.update(value.skipped)
+            skips |= value.skipped
         if not _has_parts(vm, value):
             return value
         if value not in known:
@@ -68,7 +70,7 @@ def sketch(vm: Machine, variables: Slots) -> tuple[Sketches, list[Value], set[Sk
 class Comparison:
     """In a precise run only the same values are covered. Otherwise an unknown one covers a flag or a number."""
 
-    def __init__(self, vm: Machine, is_telling: Callable[[Skip], bool]) -> None:
+    def __init__(self, vm: Machine, is_telling: Callable[[Skips], bool]) -> None:
         self._vm = vm
         self._is_telling = cache(is_telling)
         self._verdicts: dict[tuple[Sketch, Value], bool] = {}
@@ -107,9 +109,7 @@ class Comparison:
         if isinstance(value, Unknown):
             if value.origin or value.place or not (key is Note.SKIPPED_CALLS or _allows(unknowns, value.truth)):
                 return False
-            old_skips = {skip for unknown in unknowns for skip in unknown.skipped}
-            new_skips = () if value.is_plain else (skip for skip in value.skipped if skip not in old_skips)
-            return self._loosely() and not any(map(self._is_telling, new_skips))
+            return self._loosely() and (value.is_plain or not self._is_telling(value.skipped & ~skips_in(unknowns)))
         if not isinstance(value, Const) or isinstance(value.value, str):  # A string may name anything.
             return False
         is_alike = _is_quantity(value) and any(map(_is_quantity, options))

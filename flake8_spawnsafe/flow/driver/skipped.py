@@ -12,6 +12,7 @@ from ...index.products import RESULT, Answer, Code
 from ...index.reach import Words
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.skips import Skips
 from ..state.values import (
     Class,
     Const,
@@ -23,7 +24,6 @@ from ..state.values import (
     Method,
     Module,
     Note,
-    Skip,
     Unknown,
     Value,
     parts_of,
@@ -38,8 +38,8 @@ class SkippedCall:
         self.function = function
         self._given: dict[Value, None] = {}
         self._receivers: dict[Value, None] = {}
-        self._behind: dict[Skip, None] = {}
-        self._behind_receivers: dict[Skip, None] = {}
+        self._behind: Skips = 0
+        self._behind_receivers: Skips = 0
         """The skipped calls that the arguments depend on."""
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
@@ -61,19 +61,23 @@ class SkippedCall:
     def add_dependencies(self, arguments: Arguments) -> None:
         receivers = arguments.get(0) if self.function.owner else ()
         for values in arguments.all():
-            behind = self._behind_receivers if values is receivers else self._behind
+            behind = 0
             for value in values:
                 marks = value.note(Note.SKIPPED_CALLS) if isinstance(value, Instance) else (value,)
                 for mark in marks:
-                    if isinstance(mark, Unknown) and mark.skipped and not mark.is_plain:
-                        behind.update(dict.fromkeys(mark.skipped))
+                    if isinstance(mark, Unknown) and not mark.is_plain:
+                        behind |= mark.skipped
+            if values is receivers:
+                self._behind_receivers |= behind
+            else:
+                self._behind |= behind
 
-    def behind(self, attribute: str) -> list[Skip]:
+    def behind(self, attribute: str) -> Skips:
         """The skipped calls on which that attribute, or the result, may depend through an argument."""
         answer = self._ask(attribute)
         if not (self._may_come_from_outside(answer) or answer.product is Product.HAZARDS):
-            return []
-        return [*self._behind, *(self._behind_receivers if attribute == RESULT else ())]
+            return 0
+        return self._behind | (self._behind_receivers if attribute == RESULT else 0)
 
     def may_set(self, attribute: str) -> bool:
         if attribute == RESULT:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, StrEnum, auto
 from functools import cached_property, partial
 from itertools import chain
@@ -17,6 +17,7 @@ from ...project.imports import ModuleFile
 from ...project.sources import Source
 from ..facts import Site, Stack
 from .places import Place
+from .skips import Skips
 
 if TYPE_CHECKING:
     from .frames import Frame
@@ -81,14 +82,6 @@ class Reason(int):
 NO_REASON = Reason()
 
 
-class Skip(NamedTuple):
-    """A call that was not followed, and by which way a value depends on it."""
-
-    function: ast.AST
-    attribute: str
-    """The one that it may have set, "*" for any, or empty if the value is from its result."""
-
-
 class Unknown(NamedTuple):
     truth: bool | None = None
     varies: Varies | None = None
@@ -105,7 +98,7 @@ class Unknown(NamedTuple):
     """Of a library's constant, such as `Backend.NCCL`. If it is a string, it is taken to spell its name."""
     is_result: bool = False
     """An operator or a library's function has given it, so it is not the None that stands for a missing argument."""
-    skipped: tuple[Skip, ...] = ()
+    skipped: Skips = 0
     """The calls that would have to be followed to know more."""
     is_plain: bool = False
     """It is a number, a string or an array, whatever those calls do."""
@@ -326,14 +319,6 @@ class Instance:
         """Empty unless `Heap.note` has set it on the present path."""
         return self.notes.slots.get(note, ()) if self.notes else ()
 
-    def skipped_writes_to(self, key: Hashable) -> Values:
-        """What skipped calls may have stored under that key. Empty if there were none."""
-        marks = self.note(Note.SKIPPED_CALLS)
-        if not marks or not isinstance(key, str):
-            return marks
-        skips = (Skip(skip.function, key) for mark in marks if isinstance(mark, Unknown) for skip in mark.skipped)
-        return (Unknown(skipped=tuple(skips)),)
-
     @property
     def class_name(self) -> str:
         return (self.cls.name if isinstance(self.cls, Library) else self.cls.qualname).rpartition(".")[2]
@@ -400,12 +385,19 @@ def union(*alternatives: Values) -> Values:
     objects = [value for value in merged if not isinstance(value, Const | Unknown)]
     if len(merged) - len(objects) <= limits.CONSTANTS and len(merged) <= limits.ALTERNATIVES:
         return merged
-    skipped = (node for value in merged if isinstance(value, Unknown) for node in value.skipped)
-    widened = Unknown(skipped=tuple(dict.fromkeys(skipped)))
+    widened = Unknown(skipped=skips_in(merged))
     if len(objects) >= limits.ALTERNATIVES:
         objects.sort(key=partial(_is_suspect, {}, 2), reverse=True)
         widened = widened._replace(reason=TOO_MANY)
     return (*objects[: limits.ALTERNATIVES - 1], widened)
+
+
+def skips_in(values: Iterable[Value]) -> Skips:
+    skips = 0
+    for value in values:
+        if type(value) is Unknown:
+            skips |= value.skipped
+    return skips
 
 
 def is_suspect(value: Value, depth: int = 2) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..python import attributes, calls, containers
+from ..python import attributes, calls, classes, containers
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -64,6 +64,8 @@ class Unpickler:
             return UNKNOWN
         copy = self._copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
         copy.cls = cls if isinstance(cls, Class) else original.cls
+        if isinstance(cls, Class):  # Pickle calls `__new__`, which may set up again what it did in the parent.
+            classes.new(vm, cls, Arguments.unknown())
         copy.arguments = {name: values for name, values in original.arguments.items() if constants(values)}
         copy.entry, copy.shape, copy.variable = original.entry, original.shape, original.variable
         copy.attrs.slots.update(self._load_slots(part.attrs))

@@ -224,3 +224,22 @@ def test_import_of_a_file_past_the_size_limit_is_a_gap(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_CHARACTERS", 100)
     files = {"fits.py": "#" * 100, "large.py": "#" * 101, "main.py": "import fits\nimport large\n"}
     assert analyse(tmp_path, files) == ([], [(2, "import", "large cannot be read, or is past the limit on size")])
+
+
+def test_pickling_hook_may_hand_on_the_loader_that_sends_its_object(tmp_path):
+    text = """\
+import elsewhere
+from torch.utils.data import DataLoader
+
+class Items:
+    def __getstate__(self):
+        elsewhere.note(self.loader)
+        return {"size": lambda: 1}
+
+if __name__ == "__main__":
+    items = Items()
+    items.loader = DataLoader(items, num_workers=2)
+    list(items.loader)
+"""
+    codes, gaps = analyse(tmp_path, {"main.py": text})
+    assert (codes, [gap for gap in gaps if gap[1] == "limit"]) == (["SPN201"], [])

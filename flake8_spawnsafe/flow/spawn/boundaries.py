@@ -79,6 +79,7 @@ class Boundaries:
         self.failures = 0
         """How many they have met, also where the program expects them."""
         self.starts: list[_Start] = []
+        self._is_dumping = False
         self._behind_a_setting: set[Instance] = set()
         self._writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
 
@@ -132,7 +133,8 @@ class Boundaries:
         if not isinstance(value, Instance):
             return
         if (workers := _workers_of(value)) and workers.loader:
-            self.start(value, is_seen=False)
+            if not self._is_dumping:  # A pickling hook may hand on the very loader that sends its object.
+                self.start(value, is_seen=False)
         elif value.paused and self.owners:
             iteration.iterate(self._vm, (value,))
         elif depth and self.owners:
@@ -256,16 +258,20 @@ class Boundaries:
 
     def _dump(self, pickler: Pickler, texts: tuple[str, ...], variables: Slots) -> Slots:
         """Gives what the worker will have under each name."""
-        sent: Slots = {}
-        for text in texts:
-            name = text.replace("[]", "")
-            values = present(library_expressions.evaluate(self._vm, text, variables)) or ANYTHING
+        outer, self._is_dumping = self._is_dumping, True
+        try:
+            return {text.replace("[]", ""): self._dump_one(pickler, text, variables) for text in texts}
+        finally:
+            self._is_dumping = outer
+
+    def _dump_one(self, pickler: Pickler, text: str, variables: Slots) -> Values:
+        name = text.replace("[]", "")
+        values = present(library_expressions.evaluate(self._vm, text, variables)) or ANYTHING
+        pickler.dump(name, values)
+        for _ in range(text.count("[]")):
+            values = containers.new_sequence(self._vm, "list", iteration.Items([], values))
             pickler.dump(name, values)
-            for _ in range(text.count("[]")):
-                values = containers.new_sequence(self._vm, "list", iteration.Items([], values))
-                pickler.dump(name, values)
-            sent[name] = values
-        return sent
+        return values
 
     def _is_enabled(self, workers: Workers, variables: Slots) -> bool:
         values = library_expressions.evaluate(self._vm, workers.enabled, variables)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from functools import cache
 from typing import cast
 
 from ... import limits
@@ -24,6 +25,7 @@ class GlobalWrites:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
         self._by_parent = vm.heap.own_table()
+        self._bound_in = cache(bindings.bound_in)
         self.by_import: dict[Slot, list[Write]] = {}
         self.worker = 0
         """How many have begun."""
@@ -41,7 +43,7 @@ class GlobalWrites:
 
     def words_of_globals(self) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
-        return Words().union(*map(self.words_of, self.of_globals()))
+        return Words().union(*map(self.words_of, self._global_slots()))
 
     def words_of(self, slot: Slot) -> Words:
         """Code that reads the slot has one of these."""
@@ -51,7 +53,7 @@ class GlobalWrites:
         if isinstance(place, Member):
             return self.words_of((place.owner, place.name))
         if isinstance(place, Made):
-            return Words(bindings.bound_in(place.statement)) or ANY_WORD
+            return Words(self._bound_in(place.statement)) or ANY_WORD
         is_named = isinstance(key, str) and (isinstance(place, Globals) or place.kind == "attribute")
         return Words({str(key)}) if is_named else ANY_WORD
 
@@ -76,11 +78,15 @@ class GlobalWrites:
     def of_globals(self) -> dict[Slot, Values]:
         """What the parent has put in those of the project's globals that a function may read."""
         writes = cast(dict[Slot, Values], self._by_parent.slots)
-        own = (slot for slot in writes if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
         return {
             slot: union(*[write.values if isinstance(write, Write) else ABSENT for write in writes[slot]]) or ABSENT
-            for slot in filter(self.may_be_read, own)
+            for slot in self._global_slots()
         }
+
+    def _global_slots(self) -> Iterator[Slot]:
+        slots = cast(dict[Slot, Values], self._by_parent.slots)
+        own = (slot for slot in slots if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
+        return filter(self.may_be_read, own)
 
     def begin_worker(self) -> None:
         self.worker += 1

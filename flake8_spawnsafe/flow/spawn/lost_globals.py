@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Hashable, Iterator
 from typing import Literal
 
+from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import dotted, targets_of
 from ..facts import Boundary, Site, StaleRead
@@ -141,7 +142,12 @@ def _has_same_effect(write: Write, other: Write) -> bool:
         return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values
-    return write.site == other.site or ast.dump(write.site.node) == ast.dump(other.site.node)
+    return write.site == other.site or _shape(*write.site) == _shape(*other.site)
+
+
+@per_node
+def _shape(_source: Source, node: ast.stmt | ast.expr) -> str:
+    return ast.dump(node)
 
 
 def _is_container(place: Place) -> bool:

@@ -9,6 +9,7 @@ STEPS = 12_000  # Statements and calls for one entry. The checked file gets SPN0
 DETOURS = 10  # One call into another file that is not known to start workers gets this fraction of them.
 LATE_DETOURS = 150  # The same, once such calls have taken STEPS in one file, or a quarter of that in its tests.
 FILE_STEPS = 20_000  # After so many in the checked file itself, each further entry gets no more than a detour.
+ALL_STEPS = 50_000  # The same after so many in any code. After twice as many, it gets no more than a late detour.
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.

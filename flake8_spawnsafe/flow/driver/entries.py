@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
-from ... import limits
 from ...index.gate import DATASETS, WORKERS
 from .. import assumptions
 from ..libraries import expressions as library_expressions
@@ -115,8 +114,7 @@ class Entries:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
         with vm.heap.temporarily(), vm.with_new_budget(), suppress(DeadEnd):
-            if vm.own_steps > limits.FILE_STEPS:
-                vm.budget.begin_detour(limits.STEPS // limits.DETOURS)
+            vm.budget.begin_detour(vm.entry_share)
             for value in call(self._arguments_for(function)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
                     if isinstance(result, Instance):

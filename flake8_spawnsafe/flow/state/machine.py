@@ -61,6 +61,8 @@ class Machine:
         """Taken by all detours of the checked file so far."""
         self.own_steps = 0
         """Taken in the checked file, under budgets that have ended."""
+        self.all_steps = 0
+        """Taken anywhere, also in rounds that were run again."""
         self.limits_hit = 0
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
@@ -116,6 +118,14 @@ class Machine:
         return limits.STEPS // (
             limits.DETOURS if self.detour_steps < limits.STEPS // (4 if self.in_test else 1) else limits.LATE_DETOURS
         )
+
+    @property
+    def entry_share(self) -> int:
+        """It shrinks in a long check, or a file of many entries into a large library would take minutes."""
+        if self.all_steps > 2 * limits.ALL_STEPS:
+            return limits.STEPS // limits.LATE_DETOURS
+        is_late = self.own_steps > limits.FILE_STEPS or self.all_steps > limits.ALL_STEPS
+        return limits.STEPS // (limits.DETOURS if is_late else 1)
 
     def keeps_paths_apart(self) -> bool:
         self.has_merged_paths = not self.is_precise
@@ -232,6 +242,7 @@ class Machine:
 
     def step(self) -> None:
         budget = self.budget
+        self.all_steps += 1
         budget.left -= 1
         budget.own_steps += self.frame.module is self.main
 

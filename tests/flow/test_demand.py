@@ -18,6 +18,7 @@ def assert_demand_changes_nothing(paths, monkeypatch):
     # These programs are too short to pass the thresholds.
     monkeypatch.setattr(limits, "REPEATED_STEPS", 0)
     monkeypatch.setattr(limits, "OWN_STEPS", 0)
+    monkeypatch.setattr(limits, "IMPORT_STEPS", 0)
     at_every_chance = {path: found(path) for path in paths}
     monkeypatch.setattr(Reach, "has_one_of", lambda _self, words, *_: bool(words))
     monkeypatch.setattr(Demand, "should_follow", lambda *_: True)

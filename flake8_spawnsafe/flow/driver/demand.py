@@ -64,9 +64,9 @@ class Demand:
             return True
         if self.may_reach_workers(function, arguments):
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
-        # Outside a script, only what the file itself sets up can be reported.
+        # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
-        return is_own_doing and self._touches_globals(function)
+        return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
 
     def is_needed(self, function: Function, arguments: Arguments) -> bool:
         """A dataset is nearly always sent, so its constructor is not worth the round that would show it."""

@@ -69,8 +69,9 @@ class _Exploration:
             facts.cut_short = "the limit on nesting"
 
     def lacks_an_import_time_call(self) -> bool:
-        """Whether an entry has needed a call that the module's own statements skipped, so that all must run again."""
-        return not self._vm.facts.cut_short and not self._needs.needed.isdisjoint(self._needs.skipped_at_import)
+        """Whether a call is needed that some module's own statements skipped, so that all must run again."""
+        skipped = self._needs.skipped_by_imports.union(self._needs.skipped_at_import)
+        return not self._vm.facts.cut_short and not self._needs.needed.isdisjoint(skipped)
 
     def _run(self, tree: ast.Module) -> None:
         vm = self._vm

@@ -39,6 +39,8 @@ class Needs:
         self.lacking = Words()
         """The names of the state that workers may lack. Code that has one is worth a call, as a hazard is."""
         self.skipped_at_import: dict[ast.AST, None] = {}
+        self.skipped_by_imports: set[ast.AST] = set()
+        """No round runs an imported module's statement again."""
         self.passed_over: list[ast.AST] = []
         """The function of each call that the present entry has skipped."""
         self._skipped: dict[ast.AST, SkippedCall] = {}
@@ -51,14 +53,17 @@ class Needs:
         """Mark the call's arguments, and give its marked result."""
         vm = self._vm
         self.record(function, arguments).add_dependencies(arguments)
-        self.passed_over.append(function.node)
+        if vm.imports.under_way:
+            self.skipped_by_imports.add(function.node)
+        else:
+            self.passed_over.append(function.node)
+            if vm.importing:
+                self.skipped_at_import[function.node] = None
         given = list(chain(*arguments.all()))
         mark = self._numbers.only(function.node, ANY_ATTRIBUTE)
         for instance in (value for value in given if isinstance(value, Instance)):
             if not (earlier := skips_in(instance.note(Note.SKIPPED_CALLS))) & mark:
                 vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=earlier | mark),))
-        if vm.importing:
-            self.skipped_at_import[function.node] = None
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
             self._makers.setdefault(name, set()).add(function.node)
         for value in given:

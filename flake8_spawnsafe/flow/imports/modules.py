@@ -162,9 +162,11 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
     vm.imports.files[statement] = module.source
     outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught)
     vm.frame = Frame(module, Site(module.source, statement), None, None)
+    vm.frame.follows_all = not _calls_on_demand(vm, module.source, statement)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
     vm.imports.under_way += 1
     module.running.append(index)
+    other_steps = vm.all_steps - vm.imports.steps
     try:
         with vm.heap.permanently(), vm.with_new_budget():
             vm.frame.returns = Junction(vm)
@@ -174,7 +176,14 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
     finally:
         module.running.pop()
         vm.imports.under_way -= 1
+        vm.imports.steps = vm.all_steps - other_steps
         vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught = outer
+
+
+def _calls_on_demand(vm: Machine, source: Source, statement: ast.stmt) -> bool:
+    """A call that is needed after all costs a new run of the checked file, so at first all are followed."""
+    is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign)
+    return is_assignment and vm.imports.steps >= limits.IMPORT_STEPS and not vm.side_effects.catalogued(source)
 
 
 def tree_of(vm: Machine, module: Module) -> ast.Module | None:

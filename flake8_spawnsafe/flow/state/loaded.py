@@ -16,6 +16,8 @@ class LoadedModules:
         self.resolved: dict[tuple[str, Source], Values] = {}
         """By the name in an import statement, and the file in which that stands."""
         self.under_way = 0
+        self.steps = 0
+        """Taken by the top-level statements that have been run."""
         self.files: dict[ast.stmt, Source] = {}
         """Of each top-level statement that has been run."""
         self.effects_have_run = False

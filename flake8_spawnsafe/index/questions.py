@@ -67,6 +67,18 @@ def is_generator(source: Source, function: FunctionNode) -> bool:
 
 
 @per_node
+def stored_keys(_source: Source, definition: ast.stmt | ast.expr) -> set[str]:
+    """The variables that say under which key or attribute it stores something."""
+    keys: list[ast.expr] = []
+    for node in ast.walk(definition):
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            keys.append(node.slice)
+        elif isinstance(node, ast.Call) and last_name(node.func) in ("setattr", "__setattr__"):
+            keys += node.args[-2:-1]
+    return {key.id for key in keys if isinstance(key, ast.Name)}
+
+
+@per_node
 def assigned_in(_source: Source, statement: ast.stmt) -> frozenset[str]:
     return frozenset(map(dotted, targets_in([statement])))
 

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Hashable
 from functools import partial
 
+from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
 from ..state.frames import DeadEnd
@@ -26,6 +27,7 @@ from ..state.values import (
     Varies,
     constant,
     present,
+    union,
 )
 from . import expressions, names, operators
 from .repeated_tests import question_of
@@ -140,6 +142,9 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
             undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
             values = tuple(UNKNOWN if value in undecided else value for value in values)
             vm.heap.write(table, key, values)
+        if any(type(value) is Unknown for value in values) and (text := _key_shown_by(vm, test, outcome)):
+            values = union(*(text if isinstance(value, Unknown) else (value,) for value in values))
+            vm.heap.write(table, key, values)
         is_count = isinstance(key, str) and assumptions.counts_workers(key)
         if len(values) > 1 or (values and is_count):
             fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
@@ -149,6 +154,16 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
             if fitting and tuple(fitting) != values:
                 vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
     return possible
+
+
+def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
+    """The string that a variable is found equal to. Only a key is worth the further alternative that this leaves."""
+    match test:
+        case ast.Compare(ast.Name(name), [ast.Eq() | ast.NotEq() as operator], [ast.Constant(str(text))]):
+            function = vm.frame.function
+            if isinstance(operator, ast.Eq) == outcome and function and name in stored_keys(*function.site):
+                return constant(text)
+    return ()
 
 
 def _is_refused(value: Value) -> bool:

@@ -74,6 +74,12 @@ class Leads:
             and not self._vm.importing
         )
 
+    def is_idle_loader(self, value: Value) -> bool:
+        """True for a loader that has no workers, and for a subclass's object that only wraps such a one."""
+        if not (isinstance(value, Instance) and value.entry and value.entry.workers and value.entry.workers.loader):
+            return False
+        return self._owners.keys().isdisjoint((value, *parts_of(value)))
+
     def names_of(self, value: Value, depth: int = 1) -> set[str]:
         """The attributes that lead to workers from the value."""
         if isinstance(value, Class):

@@ -62,6 +62,13 @@ class Watcher(Observer):
             body = partial(self.rounds.settle, body)
         return self.repeats.run(frame, body)
 
+    def kept_apart(self, values: Values) -> list[Values]:
+        """Or code that rebuilds a loader would give what one holds to the workers of another."""
+        idle = tuple(filter(self.leads.is_idle_loader, values))
+        if 0 < len(idle) < len(values) and self._vm.keeps_paths_apart():
+            return [idle, tuple(value for value in values if value not in idle)]
+        return [values]
+
     def should_decorate(self, statement: FunctionNode) -> bool:
         return self.demand.should_decorate(statement)
 

@@ -21,6 +21,9 @@ class Observer(Protocol):
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         """Whether to run the call."""
 
+    def kept_apart(self, values: Values) -> list[Values]:
+        """The alternatives of an argument, in groups for each of which the call is to run by itself."""
+
     def should_decorate(self, statement: FunctionNode) -> bool:
         """Whether to run the function's decorators."""
 

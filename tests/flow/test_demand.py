@@ -35,3 +35,11 @@ def test_demand_changes_no_finding_of_a_fixture(program, monkeypatch):
 def test_demand_changes_no_finding_of_a_generated_script(seed, tmp_path, monkeypatch):
     write(tmp_path, generate(seed).files)
     assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)
+
+
+def test_call_that_an_imported_module_has_skipped_is_followed_when_needed(tmp_path, monkeypatch):
+    library = "def make(scale):\n    scale += 1\n    return lambda: scale\ntask = make(1)\n"
+    main = "import multiprocessing, library\ndef main(): multiprocessing.Process(target=library.task).start()\n"
+    write(tmp_path, {"library.py": library, "main.py": main})
+    assert found(tmp_path / "main.py") == ["2: SPN201 library.py:3"]
+    assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)

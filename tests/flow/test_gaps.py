@@ -243,3 +243,16 @@ if __name__ == "__main__":
 """
     codes, gaps = analyse(tmp_path, {"main.py": text})
     assert (codes, [gap for gap in gaps if gap[1] == "limit"]) == (["SPN201"], [])
+
+
+def test_edge_of_the_steps_after_which_entries_get_fewer(tmp_path, monkeypatch):
+    calls = "    idle()\n" * (limits.STEPS // limits.LATE_DETOURS)
+    text = (
+        "import multiprocessing\ndef idle(): pass\ndef make(): return lambda: 1\n"
+        f"def train():\n{calls}    multiprocessing.Process(target=make()).start()\n"
+    )
+    assert analyse(tmp_path / "within", {"main.py": text}) == (["SPN201"], [])
+    monkeypatch.setattr(limits, "ALL_STEPS", 1)
+    codes, gaps = analyse(tmp_path / "past", {"main.py": text})
+    assert codes == []
+    assert any(kind == "limit" and "share of the limit" in reason for _, kind, reason in gaps)

@@ -256,3 +256,11 @@ def test_edge_of_the_steps_after_which_entries_get_fewer(tmp_path, monkeypatch):
     codes, gaps = analyse(tmp_path / "past", {"main.py": text})
     assert codes == []
     assert any(kind == "limit" and "share of the limit" in reason for _, kind, reason in gaps)
+
+
+@pytest.mark.parametrize(("test", "codes"), [(True, ["SPN201"]), (False, [])])
+def test_name_is_sought_through_a_web_of_star_imports(test, codes, tmp_path):
+    """It has sixteen million paths."""
+    files = {f"m{n}.py": "".join(f"from m{other} import *\n" for other in range(n)) for n in range(1, 26)}
+    files |= {"m0.py": f"if {test}: value = [lambda: 1]\n", "main.py": script("from m25 import *", "value")}
+    assert analyse(tmp_path, files)[0] == codes

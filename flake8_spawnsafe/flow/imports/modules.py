@@ -130,6 +130,10 @@ def _from_unreadable(vm: Machine, module: Module, name: str) -> Values:
 
 def load_global(vm: Machine, module: Module, name: str, as_imported: bool = False) -> Values:
     """Empty if the name is not bound."""
+    return _bound_in(vm, module, name, as_imported) or _from_stars(vm, module, name)
+
+
+def _bound_in(vm: Machine, module: Module, name: str, as_imported: bool) -> Values:
     if not module.is_main and name not in module.settled:
         _bind_lazily(vm, module, name)
     values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
@@ -144,7 +148,7 @@ def load_global(vm: Machine, module: Module, name: str, as_imported: bool = Fals
         return constant(module.name)
     if name == "__file__" and module.source:
         return constant(vm.project.portable_path(module.source.path))
-    return _from_stars(vm, module, name)
+    return ()
 
 
 def store_global(vm: Machine, module: Module, name: str, values: Values | None) -> None:
@@ -219,17 +223,26 @@ def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
 
 
 def _from_stars(vm: Machine, module: Module, name: str) -> Values:
-    key = (module, name, None)
-    if module.source is None or not module.source.outline.stars or name.startswith("__") or key in vm.look_ups:
-        return ()
-    found: list[Values] = []
-    with vm.looking_up(key):
-        for origin in vm.project.star_origins(module.source, name):
-            if isinstance(origin, str):
-                found.append(library_calls.attribute(vm, Library(vm.catalog.canonical(origin)), name))
-            elif tree_of(vm, module):
-                found.append(load_global(vm, module_for(vm, origin), name, as_imported=True))
-    return next(filter(None, reversed(found)), ())
+    """The last import wins. Each module is asked once: a web of star imports has very many paths."""
+    pending, asked = _star_origins(vm, module, name), {module}
+    while pending:
+        origin = pending.pop()
+        if isinstance(origin, str):
+            if found := library_calls.attribute(vm, Library(vm.catalog.canonical(origin)), name):
+                return found
+        elif (exporter := module_for(vm, origin)) not in asked:
+            asked.add(exporter)
+            if found := _bound_in(vm, exporter, name, as_imported=True):
+                return found
+            pending += _star_origins(vm, exporter, name)
+    return ()
+
+
+def _star_origins(vm: Machine, module: Module, name: str) -> list[ModuleFile | str]:
+    if module.source is None or not module.source.outline.stars or name.startswith("__"):
+        return []
+    origins = vm.project.star_origins(module.source, name)
+    return [origin for origin in origins if isinstance(origin, str) or tree_of(vm, module)]
 
 
 def pick(vm: Machine, module: Module, keys: Values) -> Values:

@@ -19,7 +19,19 @@ from .. import assumptions
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.skips import Skip, SkipNumbers, Skips
-from ..state.values import ANYTHING, Class, Function, Instance, Note, Unknown, Value, Values, is_suspect, skips_in
+from ..state.values import (
+    ANYTHING,
+    Class,
+    Function,
+    Instance,
+    Note,
+    Unknown,
+    Value,
+    Values,
+    is_suspect,
+    skips_hiding_objects,
+    skips_in,
+)
 from .leads import Leads
 from .skipped import SkippedCall
 
@@ -94,7 +106,7 @@ class Needs:
     def require_for_sending(self, values: Values, lacking: Words) -> None:
         """Only the calls that may make, or pass on, something that a worker could fail on."""
         verdicts = _Verdicts(lacking)
-        self._decide(skips_in(v for v in values if isinstance(v, Unknown) and not v.is_plain), verdicts)
+        self._decide(skips_hiding_objects(values), verdicts)
         self.needed.update(skip.function for skip in self._numbers.members(verdicts.telling))
 
     def is_telling(self, skips: Skips) -> bool:

@@ -27,6 +27,7 @@ from ..state.values import (
     Unknown,
     Value,
     parts_of,
+    skips_hiding_objects,
 )
 
 
@@ -61,12 +62,8 @@ class SkippedCall:
     def add_dependencies(self, arguments: Arguments) -> None:
         receivers = arguments.get(0) if self.function.owner else ()
         for values in arguments.all():
-            behind = 0
-            for value in values:
-                marks = value.note(Note.SKIPPED_CALLS) if isinstance(value, Instance) else (value,)
-                for mark in marks:
-                    if isinstance(mark, Unknown) and not mark.is_plain:
-                        behind |= mark.skipped
+            notes = [value.note(Note.SKIPPED_CALLS) for value in values if isinstance(value, Instance)]
+            behind = skips_hiding_objects(chain(values, *notes))
             if values is receivers:
                 self._behind_receivers |= behind
             else:

@@ -130,10 +130,10 @@ def _from_unreadable(vm: Machine, module: Module, name: str) -> Values:
 
 def load_global(vm: Machine, module: Module, name: str, as_imported: bool = False) -> Values:
     """Empty if the name is not bound."""
-    return _bound_in(vm, module, name, as_imported) or _from_stars(vm, module, name)
+    return _own_global(vm, module, name, as_imported) or _from_stars(vm, module, name)
 
 
-def _bound_in(vm: Machine, module: Module, name: str, as_imported: bool) -> Values:
+def _own_global(vm: Machine, module: Module, name: str, as_imported: bool) -> Values:
     if not module.is_main and name not in module.settled:
         _bind_lazily(vm, module, name)
     values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
@@ -232,7 +232,7 @@ def _from_stars(vm: Machine, module: Module, name: str) -> Values:
                 return found
         elif (exporter := module_for(vm, origin)) not in asked:
             asked.add(exporter)
-            if found := _bound_in(vm, exporter, name, as_imported=True):
+            if found := _own_global(vm, exporter, name, as_imported=True):
                 return found
             pending += _star_origins(vm, exporter, name)
     return ()

@@ -229,7 +229,7 @@ class Pickler:
         if table is None:
             return {}
         slots = dict(table.slots)
-        link, is_items, marks = _link(holder, "", None), table is holder.items, holder.note(Note.SKIPPED_CALLS)
+        link, is_items = _link(holder, "", None), table is holder.items
         for key, values in slots.items():
             if not _CONSTANTS.issuperset(map(type, values)):
                 accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
@@ -238,8 +238,10 @@ class Pickler:
                 failures = len(self.failures)
                 self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
                 if len(self.failures) > failures:
-                    is_named = isinstance(key, str) and not is_items
-                    self.doubts += self._vm.observer.unseen(holder, str(key)) if is_named else marks
+                    if isinstance(key, str) and not is_items:
+                        self.doubts += self._vm.observer.unseen(holder, key)
+                    else:
+                        self.doubts += holder.note(Note.SKIPPED_CALLS)
         return slots
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:

@@ -6,6 +6,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...index.products import RESULT
+
 Skips = int
 
 
@@ -30,7 +32,7 @@ class SkipNumbers:
         number = self._numbers.setdefault((function, attribute), len(self._skips))
         if number == len(self._skips):
             self._skips.append(Skip(function, attribute))
-            self.results |= (not attribute) << number
+            self.results |= (attribute == RESULT) << number
         return 1 << number
 
     def members(self, skips: Skips) -> Iterator[Skip]:

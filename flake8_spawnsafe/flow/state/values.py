@@ -400,6 +400,11 @@ def skips_in(values: Iterable[Value]) -> Skips:
     return skips
 
 
+def skips_hiding_objects(values: Iterable[Value]) -> Skips:
+    """Those behind a plain value cannot bring a hazard."""
+    return skips_in(value for value in values if type(value) is Unknown and not value.is_plain)
+
+
 def is_suspect(value: Value, depth: int = 2) -> bool:
     """Whether the value holds, or may make, something that does not pickle."""
     return _is_suspect({}, depth, value)

@@ -45,6 +45,7 @@ _SMOKE_TEST_LINES = 25
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 
 
+@lru_cache(maxsize=4096)
 def counts_workers(name: str) -> bool:
     """A variable with a name such as `num_workers` holds a number of workers."""
     return _WORKER_COUNT.search(name) is not None
@@ -61,6 +62,7 @@ def has_workers(question: str) -> bool | None:
     return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
 
 
+@lru_cache(maxsize=4096)
 def is_library_flag(name: str) -> bool:
     """A library's name that looks like a setting may be false. Any other is a function, class or module."""
     return _LIBRARY_FLAG.search(name) is not None

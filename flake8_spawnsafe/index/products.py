@@ -99,8 +99,8 @@ class Products:
                 for method in other.members[1]:
                     near.setdefault(method, []).append((home, other.line))
         for home, line in self._near[statement].get(name, ()):
-            members = (member for _, top in self._statements(home, line) for member in getattr(top, "body", ()))
-            yield from ((home, member) for member in members if getattr(member, "name", "") == name)
+            for code in self._statements(home, line):
+                yield from _members(*code).get(name, ())
 
     def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
         for name in origins.methods:
@@ -198,6 +198,14 @@ def _is_filled_later(value: ast.expr | None) -> bool:
 
 
 _UNKNOWN_CODE = ast.Constant(...)
+
+
+@per_node
+def _members(source: Source, statement: ast.AST) -> dict[str, list[Code]]:
+    members: dict[str, list[Code]] = {}
+    for member in getattr(statement, "body", ()):
+        members.setdefault(getattr(member, "name", ""), []).append((source, member))
+    return members
 
 
 @per_node

@@ -39,10 +39,10 @@ _INNER_DEFINITION = re.compile(
     r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
 )
 _ARGUMENTS = re.compile(r"(?<=[\w\]])\([^()]*+\)")
-_CLASS_HEADER = re.compile(r"^class \w+\(([^)]*)", re.MULTILINE)
+_CLASS_HEADER = re.compile(r"\nclass \w+\(([^)]*)")
 _FIRST_NAME = re.compile(r"(?<![\w.])\w+")
 _ASSIGNED_IMPORT = re.compile(r"(\w+) = [\w.]*import_module\($")
-_DECORATOR = re.compile(r"^\f*@[ \t]*(\w+)", re.MULTILINE)
+_DECORATOR = re.compile(r"\n\f*@[ \t]*(\w+)")
 _GLOBALS = re.compile(r"global[ \t]+([\w \t,]+)")
 _TARGETS = re.compile(
     r"(?:^|;|(?<==) )([^=\n(]*+)=(?!=)|^[ \t]*+\(([\w, ]+)\) =|^[ \t]*+(\w+)[.\[](?!\])"
@@ -109,12 +109,12 @@ class Statement:
 
     @property
     def decorators(self) -> list[str]:
-        return _DECORATOR.findall(self.code) if self.code.startswith(("@", "\f")) else []
+        return _DECORATOR.findall(f"\n{self.code}") if self.code.startswith(("@", "\f")) else []
 
     @property
     def bases(self) -> list[str]:
         """Of a class, the first names of its bases."""
-        header = _CLASS_HEADER.search(self.code) if self.is_definition else None
+        header = _CLASS_HEADER.search(f"\n{self.code}") if self.is_definition else None
         return _FIRST_NAME.findall(header[1]) if header else []
 
     def binds(self) -> Iterator[str]:

@@ -12,14 +12,13 @@ from ..python import classes
 from ..spawn.boundaries import Boundaries
 from ..state.machine import Machine
 from ..state.values import (
+    SIMPLE,
     Class,
-    Const,
     Descriptor,
     Function,
     Instance,
     Library,
     Method,
-    Unknown,
     Value,
     Values,
     parts_of,
@@ -46,11 +45,11 @@ class Leads:
 
     def is_lead(self, value: Value) -> bool:
         """True for a pool, loader or context, for code that starts workers, and for whatever holds one of these."""
-        return not isinstance(value, Const | Unknown) and (bool(self.names_of(value)) or self.is_direct(value))
+        return type(value) not in SIMPLE and (bool(self.names_of(value)) or self.is_direct(value))
 
     def is_direct(self, value: Value, depth: int = 2) -> bool:
         """True for a lead that may start workers although none of its names is asked for."""
-        if isinstance(value, Const | Unknown):
+        if type(value) in SIMPLE:
             return False
         if isinstance(value, Instance) and (value in self._owners or isinstance(value.cls, Library)):
             return value in self._owners or (depth > 0 and any(self.is_direct(v, depth - 1) for v in parts_of(value)))
@@ -102,7 +101,7 @@ class Leads:
 
     def record_store(self, owner: Instance | Class, name: str, values: Values) -> None:
         for value in values:
-            if isinstance(value, Const | Unknown):
+            if type(value) in SIMPLE:
                 continue
             inner, is_direct = self.names_of(value).difference(_IMPLICIT), self.is_direct(value)
             if inner or is_direct:

@@ -11,6 +11,7 @@ from ..state.skips import Skips
 from ..state.values import (
     MISSING,
     REST,
+    SIMPLE,
     Class,
     Const,
     Function,
@@ -142,7 +143,9 @@ def _is_quantity(value: object) -> bool:
 
 def _has_parts(vm: Machine, value: Value) -> bool:
     """What an import has made is there just once, and is known by its identity."""
-    if isinstance(value, Instance | Function | Class):
+    if type(value) in SIMPLE:
+        return False
+    if isinstance(value, (Instance, Function, Class)):
         return not vm.heap.is_permanent(value.attrs)
     return type(value) is Method
 

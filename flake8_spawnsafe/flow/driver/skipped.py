@@ -14,17 +14,15 @@ from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.skips import Skips
 from ..state.values import (
+    SIMPLE,
     Class,
-    Const,
     Descriptor,
     Function,
     Instance,
     Library,
-    Marker,
     Method,
     Module,
     Note,
-    Unknown,
     Value,
     parts_of,
     skips_hiding_objects,
@@ -45,18 +43,19 @@ class SkippedCall:
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
         self._attributes: set[str] | None = None
+        self._methods_named: dict[str, list[Code]] = {}
 
     def add(self, arguments: Arguments) -> bool:
         """True if it is given a new class, whose methods may change the answers."""
         classes = len(self._classes)
         receivers = arguments.get(0) if self.function.owner else ()
         for value in chain(*arguments.all(), *self.function.captured().values()):
-            if not isinstance(value, Const | Unknown | Marker):
+            if type(value) not in SIMPLE:
                 (self._receivers if value in receivers else self._given)[value] = None
                 cls = value.cls if isinstance(value, Instance) else value
                 if isinstance(cls, Class) and cls not in self._classes:
                     self._classes[cls] = None
-                    self._answers, self._attributes = {}, None
+                    self._answers, self._attributes, self._methods_named = {}, None, {}
         return len(self._classes) > classes
 
     def add_dependencies(self, arguments: Arguments) -> None:
@@ -110,7 +109,12 @@ class SkippedCall:
             self._answers[attribute] = self._vm.products.ask(self.function.site, attribute, self._methods)
         return self._answers[attribute]
 
-    def _methods(self, name: str) -> Iterator[Code]:
+    def _methods(self, name: str) -> list[Code]:
+        if name not in self._methods_named:
+            self._methods_named[name] = list(dict.fromkeys(self._find_methods(name)))
+        return self._methods_named[name]
+
+    def _find_methods(self, name: str) -> Iterator[Code]:
         bases = dict.fromkeys(base for cls in self._classes for base in cls.mro if isinstance(base, Class))
         for value in chain(*(base.attrs.slots.get(name, ()) for base in bases)):
             for function in value.getter if isinstance(value, Descriptor) else (value,):
@@ -153,6 +157,6 @@ def _with_contents(values: Iterable[Value]) -> Iterator[Value]:
         parts: Iterable[Value] = (value.function, value.receiver) if isinstance(value, Method) else ()
         if isinstance(value, Instance) and value.attrs is not value.items:  # A config holds only data.
             parts = parts_of(value)
-        new = [part for part in parts if type(part) not in (Const, Unknown) and part not in seen]
+        new = [part for part in parts if type(part) not in SIMPLE and part not in seen]
         pending += dict.fromkeys(new)
         seen.update(new)

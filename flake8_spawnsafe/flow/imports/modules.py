@@ -6,6 +6,7 @@ import ast
 import os
 import re
 import sys
+from functools import partial
 
 from ... import limits
 from ...index import bindings
@@ -142,6 +143,7 @@ def _own_global(vm: Machine, module: Module, name: str, as_imported: bool) -> Va
             return values
         if not values[0].member:
             return import_module(vm, values[0].module, values[0].importer)
+        return _follow(vm, module, name, values[0])
     if values := present(values):
         return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
     if name == "__name__":
@@ -218,8 +220,7 @@ def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
     key = (module, name, imported)
     if key in vm.look_ups or len(vm.look_ups) >= limits.IMPORT_DEPTH:
         return ()  # A cycle, or a package that imports its own submodule.
-    with vm.looking_up(key):
-        return resolve(vm, imported)
+    return vm.look_up(key, partial(resolve, vm, imported))
 
 
 def _from_stars(vm: Machine, module: Module, name: str) -> Values:

@@ -50,7 +50,7 @@ def named(vm: Machine, library: Library) -> Values:
 def attribute(vm: Machine, owner: Library, name: str) -> Values:
     if name == "__dict__":
         return (Library(f"{owner.name}.*"),)
-    return named(vm, Library(vm.catalog.canonical(f"{owner.name}.{name}"), context=owner.context))
+    return named(vm, Library(vm.catalog.canonical(f"{owner.name}.{name}"), False, owner.context))
 
 
 def set_attribute(vm: Machine, owner: Library, name: str, values: Values | None) -> None:

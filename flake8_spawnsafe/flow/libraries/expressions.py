@@ -12,19 +12,20 @@ from ..python import conditions, expressions, functions
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Instance, Scope, Slots, Values, present
+from ..state.values import ANYTHING, Instance, Scope, Slots, Values, constant, present
 
 
 def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:
     if text in variables:
         return variables[text]
+    node = _parse(text)
+    if isinstance(node, ast.Constant) and node.value is not ...:
+        return constant(node.value)
     with catalogue_frame(vm, variables):
-        return expressions.evaluate(vm, _parse(text))
+        return expressions.evaluate(vm, node)
 
 
 def decide(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> bool | None:
-    if text in ("True", "False"):
-        return text == "True"
     return conditions.truth(vm, evaluate(vm, text, variables))
 
 

@@ -15,6 +15,8 @@ from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
+    MISSING,
+    NO_REASON,
     REST,
     Class,
     Const,
@@ -34,7 +36,6 @@ from ..state.values import (
 from . import getattr_trap, lookup, rebuilding, reducers
 
 Path = tuple[Link, ...]
-_CONSTANTS = frozenset({Const})
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
 
 
@@ -73,7 +74,7 @@ class Pickler:
         """Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
         self.unseen: list[Value] = []
-        """Unknown values, and the marks that skipped calls have left on objects."""
+        """Among these are all unknown values, and the marks that skipped calls have left on objects."""
         self.doubts: list[Value] = []
         """The marks of the skipped calls that may decide whether something fails."""
         self.unknown_parts: list[UnknownPart] = []
@@ -231,7 +232,9 @@ class Pickler:
         slots = dict(table.slots)
         link, is_items = _link(holder, "", None), table is holder.items
         for key, values in slots.items():
-            if not _CONSTANTS.issuperset(map(type, values)):
+            if path and all(map(_is_bare, values)):
+                self.unseen += values
+            else:
                 accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
@@ -280,6 +283,11 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
         if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
             return name, hooks
     return "", ()
+
+
+def _is_bare(value: Value) -> bool:
+    """Nothing can be said about it, so the way to it need not be kept."""
+    return type(value) is Const or value is MISSING or (type(value) is Unknown and value.reason is NO_REASON)
 
 
 def _plausible(values: Values) -> Values:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from .. import assumptions
 from ..imports import modules
@@ -216,8 +217,7 @@ def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
         key = (instance, name)
         if key in vm.look_ups:
             return vm.missing("RecursionError")
-        with vm.looking_up(key):
-            return calls.call(vm, hooks, Arguments([constant(name)]))
+        return vm.look_up(key, partial(calls.call, vm, hooks, Arguments([constant(name)])))
     return ANYTHING if vm.read(instance.attrs, REST) else ()
 
 

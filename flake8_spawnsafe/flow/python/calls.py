@@ -41,7 +41,7 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
         callable_ones = fitting
     if len(callable_ones) == 1 or _on_separate_objects(callable_ones):
         return union(*(_call_one(vm, callee, arguments) for callee in callable_ones))
-    return vm.branch(partial(_call_one, vm, callee, arguments) for callee in callable_ones)
+    return vm.branch([partial(_call_one, vm, callee, arguments) for callee in callable_ones])
 
 
 def call_special(vm: Machine, receiver: Instance, name: str, arguments: Arguments) -> Values:

@@ -56,15 +56,16 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
         frame.open_tests += 1
+        vm.undecided += 1
         try:
             ends.append(arm())
             return ends[-1]
         finally:
             frame.open_tests -= 1
+            vm.undecided -= 1
             frame.assumed, frame.passed_test = outer
 
-    with vm.in_doubt():
-        results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
+    results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
     return results
@@ -216,6 +217,6 @@ def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
 
 
 def _is_plain(node: ast.expr) -> bool:
-    if isinstance(node, ast.Tuple | ast.List | ast.Set):
-        return all(map(_is_plain, node.elts))
-    return isinstance(node, ast.Constant) or bool(dotted(node))
+    if isinstance(node, ast.Constant) or dotted(node):
+        return True
+    return isinstance(node, ast.Tuple | ast.List | ast.Set) and all(map(_is_plain, node.elts))

@@ -110,7 +110,7 @@ def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     for position, values in enumerate(given := arguments.positional):
         if len(values) > 1 and len(groups := vm.observer.kept_apart(values)) > 1:
             apart = (arguments.with_positional([*given[:position], group, *given[position + 1 :]]) for group in groups)
-            return vm.branch(partial(_call, vm, function, each) for each in apart)
+            return vm.branch([partial(_call, vm, function, each) for each in apart])
     node = function.node
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     for name in assumptions.plain_parameters(function.site.source, node):

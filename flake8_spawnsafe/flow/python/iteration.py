@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -135,12 +136,15 @@ def _items_of(vm: Machine, value: Value) -> Items:
     key = (value, "__iter__")
     if key in vm.look_ups:
         return UNKNOWN_ITEMS
-    with vm.looking_up(key):
-        iterators = calls.call_special(vm, value, "__iter__", Arguments([]))
-        if iterators == (value,):
-            return Items([], calls.call_special(vm, value, "__next__", Arguments([])) or ANYTHING)
-        if iterators:
-            return iterate(vm, iterators)
+    if items := vm.look_up(key, partial(_through_iterator, vm, value)):
+        return items
     if value.items is not None:
         return contents(vm, value)
     return Items([], calls.call_special(vm, value, "__getitem__", Arguments([ANYTHING])) or ANYTHING)
+
+
+def _through_iterator(vm: Machine, iterable: Instance) -> Items | None:
+    iterators = calls.call_special(vm, iterable, "__iter__", Arguments([]))
+    if iterators == (iterable,):
+        return Items([], calls.call_special(vm, iterable, "__next__", Arguments([])) or ANYTHING)
+    return iterate(vm, iterators) if iterators else None

@@ -106,7 +106,7 @@ class Heap:
 
     def join(self, mark: Mark, paths: list[Changes]) -> None:
         """From the state at `mark`, go to one that covers all of the paths."""
-        tables = {table: None for path in paths for table in path}
+        tables = dict.fromkeys(chain(*paths))
         # The newest first, so that an object is whole again by the time that a variable may have to drop it.
         for table in sorted(tables, key=_SERIAL, reverse=True) if len(tables) > 1 else tables:
             versions = [path[table] for path in paths if table in path]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum, auto
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from ... import limits
 from ...index.reach import Reach
@@ -25,7 +25,7 @@ from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unkn
 
 Intrinsic = Callable[["Machine", Arguments], Values]
 """An empty result stands for unknown."""
-_PATH_MAY_END = suppress(DeadEnd)
+_Found = TypeVar("_Found")
 
 
 class ProcessesDiffer(Exception):
@@ -175,11 +175,10 @@ class Machine:
         finally:
             self.undecided -= 1
 
-    @contextmanager
-    def looking_up(self, key: Hashable) -> Iterator[None]:
+    def look_up(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
         self.look_ups.add(key)
         try:
-            yield
+            return find()
         finally:
             self.look_ups.remove(key)
 
@@ -246,14 +245,19 @@ class Machine:
         budget.left -= 1
         budget.own_steps += self.frame.module is self.main
 
-    def branch(self, arms: Iterable[Callable[[], Values | None]]) -> Values:
+    def branch(self, arms: Sequence[Callable[[], Values | None]]) -> Values:
         """Run each arm from the present state, and go on from all those that come to their end."""
         junction = Junction(self)
         self.nesting += 1
         try:
             for arm in arms:
-                with _PATH_MAY_END:
-                    junction.arrive(arm() or ())
+                try:
+                    result = arm() or ()
+                    if arm is arms[-1] and not junction.results:
+                        return result  # The only path left, as after `if ...: raise`.
+                    junction.arrive(result)
+                except DeadEnd:
+                    pass
                 self.heap.undo(junction.mark)
         finally:
             self.nesting -= 1

@@ -348,6 +348,9 @@ Value = (
 Values = tuple[Value, ...]
 Slots = dict[Hashable, Values]
 
+SIMPLE = frozenset({Const, Unknown, Marker})
+"""The types of most values. They hold no others."""
+
 UNKNOWN = Unknown()
 ANYTHING: Values = (UNKNOWN,)
 SOME_OBJECT: Values = (Unknown(truth=True),)
@@ -420,7 +423,7 @@ def _is_suspect(known: dict[tuple[Instance, int], bool], depth: int, value: Valu
     if value.hazard or (isinstance(value.cls, Class) and value.cls.is_unusual):
         return True
     if depth and (value, depth) not in known:
-        parts = [part for part in parts_of(value) if type(part) is not Const and type(part) is not Unknown]
+        parts = [part for part in parts_of(value) if type(part) not in SIMPLE]
         known[value, depth] = any(map(partial(_is_suspect, known, depth - 1), dict.fromkeys(parts)))
     return depth > 0 and known[value, depth]
 

@@ -46,6 +46,7 @@ SKETCHED_OBJECTS = 60  # Of the arguments. Further ones are compared by their cl
 COPIED_TABLES = 80  # A call that has made more is run again.
 OWN_STEPS = 3_000  # After so many in the checked file, its entries call its own functions on demand too.
 IMPORT_STEPS = 3_000  # After so many in imported modules' own statements, their assignments call on demand.
+ROUTINE_STEPS = 200  # After so many in one function there, they call it only if it may shape a value.
 SHORT_ROUND_STEPS = 300  # A longer round of a loop is run again only for what is seen to be a hazard.
 STUDIED_CALLEES = 150  # A function with more, however indirect, is taken to give anything.
 ASKERS = 16  # Callees of callees in which the gate looks for the use of a hot method.

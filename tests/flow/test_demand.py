@@ -19,6 +19,7 @@ def assert_demand_changes_nothing(paths, monkeypatch):
     monkeypatch.setattr(limits, "REPEATED_STEPS", 0)
     monkeypatch.setattr(limits, "OWN_STEPS", 0)
     monkeypatch.setattr(limits, "IMPORT_STEPS", 0)
+    monkeypatch.setattr(limits, "ROUTINE_STEPS", 0)
     at_every_chance = {path: found(path) for path in paths}
     monkeypatch.setattr(Reach, "has_one_of", lambda _self, words, *_: bool(words))
     monkeypatch.setattr(Demand, "should_follow", lambda *_: True)
@@ -43,3 +44,17 @@ def test_call_that_an_imported_module_has_skipped_is_followed_when_needed(tmp_pa
     write(tmp_path, {"library.py": library, "main.py": main})
     assert found(tmp_path / "main.py") == ["2: SPN201 library.py:3"]
     assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)
+
+
+def test_decorator_that_an_import_has_used_often_still_wraps(tmp_path):
+    library = (
+        "def check(function):\n" + "    function.__doc__\n" * limits.ROUTINE_STEPS + "def timed(function):\n"
+        "    check(function)\n    def wrapper(): return function()\n    return wrapper\n"
+        "@timed\ndef first(): pass\n@timed\ndef second(): pass\n"
+    )
+    main = (
+        "import multiprocessing, library\n"
+        "def main():\n    library.first()\n    multiprocessing.Process(target=library.second).start()\n"
+    )
+    write(tmp_path, {"library.py": library, "main.py": main})
+    assert [finding.split()[:2] for finding in found(tmp_path / "main.py")] == [["4:", "SPN202"]]

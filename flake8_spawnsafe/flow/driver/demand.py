@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
+from collections.abc import Callable
 from itertools import chain
 
 from ... import limits
@@ -40,6 +42,8 @@ class Demand:
         self._writes = writes
         self._needs = needs
         self._wanted = vm.gate.wanted_in(vm.facts.source)
+        self._steps_at_import: Counter[ast.AST] = Counter()
+        """What each function has taken in the statements of imported modules."""
         self._touching: dict[tuple[ast.AST, bool, bool], bool] = {}
 
     @property
@@ -50,7 +54,8 @@ class Demand:
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         vm, caller = self._vm, self._vm.frame
-        if caller.follows_all or caller.is_catalogue or self.is_needed(function, arguments):
+        is_routine = caller.follows_all and self._is_routine_at_import(function)
+        if (caller.follows_all and not is_routine) or caller.is_catalogue or self.is_needed(function, arguments):
             return True
         if function.module.is_main and (not self.spares_own_calls or self._leads.relevance_of(function) & self._wanted):
             return True
@@ -58,7 +63,7 @@ class Demand:
             return True  # Or there would be no object to mark, or a mark on every attribute.
         if caller.is_decorating and any(isinstance(v, Function) and v.module.is_main for v in chain(*arguments.all())):
             return True  # It may be a registry's.
-        if caller.is_needed and (
+        if (caller.is_needed or is_routine) and (
             _is_short(function) or self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
         ):
             return True
@@ -67,6 +72,13 @@ class Demand:
         # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
         return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
+
+    def run_at_import(self, frame: Frame, body: Callable[[], Values]) -> Values:
+        assert frame.function
+        before = self._vm.all_steps
+        result = body()
+        self._steps_at_import[frame.function.node] += self._vm.all_steps - before
+        return result
 
     def is_needed(self, function: Function, arguments: Arguments) -> bool:
         """A dataset is nearly always sent, so its constructor is not worth the round that would show it."""
@@ -105,6 +117,12 @@ class Demand:
             return True
         parameters = (parameter.arg for parameter in find(function.node.args, ast.arg) if parameter.arg != "self")
         return bool(given) and not passed_on(*function.site).isdisjoint(parameters)
+
+    def _is_routine_at_import(self, function: Function) -> bool:
+        """A library may check the arguments, or write the docstrings, of hundreds of definitions in one way."""
+        vm = self._vm
+        is_ordinary = vm.imports.under_way and not (vm.strict or vm.heap.cautious)
+        return bool(is_ordinary) and self._steps_at_import[function.node] > limits.ROUTINE_STEPS
 
     def _has_leading_class(self, receivers: Values) -> bool:
         classes = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)

@@ -57,8 +57,9 @@ class Watcher(Observer):
 
     def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
         vm, caller = self._vm, frame.caller
-        is_from_here = caller and caller.module.is_main and not (vm.strict or vm.imports.under_way)
-        if is_from_here and vm.phase in (Phase.SCRIPT, Phase.ENTRY):
+        if vm.imports.under_way:
+            return self.demand.run_at_import(frame, body)
+        if caller and caller.module.is_main and not vm.strict and vm.phase in (Phase.SCRIPT, Phase.ENTRY):
             body = partial(self.rounds.settle, body)
         return self.repeats.run(frame, body)
 

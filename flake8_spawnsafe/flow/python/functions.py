@@ -107,10 +107,9 @@ def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if limit := _limit_in_the_way(vm, function):
         _give_up(vm, function, arguments)
         return vm.hit_limit(limit)
-    for position, values in enumerate(given := arguments.positional):
+    for values in (*arguments.positional, *arguments.keywords.values()):
         if len(values) > 1 and len(groups := vm.observer.kept_apart(values)) > 1:
-            apart = (arguments.with_positional([*given[:position], group, *given[position + 1 :]]) for group in groups)
-            return vm.branch([partial(_call, vm, function, each) for each in apart])
+            return vm.branch([partial(_call, vm, function, arguments.narrowed(values, group)) for group in groups])
     node = function.node
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
     for name in assumptions.plain_parameters(function.site.source, node):

@@ -31,6 +31,12 @@ class Arguments:
         arguments.more_keywords = self.more_keywords
         return arguments
 
+    def narrowed(self, given: Values, part: Values) -> Arguments:
+        """With only a part of the alternatives of one argument."""
+        arguments = self.with_positional([part if values is given else values for values in self.positional])
+        arguments.keywords = {name: part if values is given else values for name, values in self.keywords.items()}
+        return arguments
+
     def after(self, first: Values) -> Arguments:
         return self.with_positional([first, *self.positional])
 

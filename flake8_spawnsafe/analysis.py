@@ -47,7 +47,7 @@ class Run:
 
     def analyse(self, path: str, text: str, tree: ast.Module | None = None) -> Analysis:
         """As `check`, and also what the analysis could not see."""
-        return self._apply(_interpret_with_imports, Source(os.path.realpath(path), text, tree))
+        return self._apply(_interpret_with_all_gaps, Source(os.path.realpath(path), text, tree))
 
     def _apply(self, analyse: Callable[[Survey, Source], Analysis], source: Source) -> Analysis:
         survey = self._survey(source.path)
@@ -85,12 +85,14 @@ class Run:
         return self._folders[folder]
 
 
-def _interpret_with_imports(survey: Survey, source: Source) -> Analysis:
+def _interpret_with_all_gaps(survey: Survey, source: Source) -> Analysis:
     from .index.missing_imports import missing_imports
+    from .index.picked_functions import picked_functions
 
     findings, gaps = _interpret(survey, source)
-    is_too_large = len(source.text) > limits.FILE_CHARACTERS
-    return Analysis(findings, gaps if is_too_large else sorted([*gaps, *missing_imports(survey.project, source)]))
+    if len(source.text) <= limits.FILE_CHARACTERS:
+        gaps = sorted([*gaps, *missing_imports(survey.project, source), *picked_functions(survey, source)])
+    return Analysis(findings, gaps)
 
 
 def _interpret(survey: Survey, source: Source) -> Analysis:

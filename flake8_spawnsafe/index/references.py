@@ -40,12 +40,20 @@ class References:
                         definitions.add(leaf)
         return libraries, definitions
 
-    def _leaves_of(self, source: Source, name: str, own: bool) -> Iterator[Definition | str]:
+    def is_large_module(self, source: Source, name: str) -> bool:
+        modules = (target for target in self._targets_of(source, name, own=False) if isinstance(target, ModuleFile))
+        sources = filter(None, (self._project.source(module.file) for module in modules))
+        return any(len(self._project.exported_names(each)) > limits.PICKED_FUNCTIONS for each in sources)
+
+    def _targets_of(self, source: Source, name: str, own: bool) -> list[_Target]:
         head, *attributes = name.split(".")
         targets = self._global(source, head) if own else self._imported(source, head)
         for attribute in attributes:
             targets = [inner for target in targets for inner in self._member(target, attribute)]
-        for target in targets:
+        return targets
+
+    def _leaves_of(self, source: Source, name: str, own: bool) -> Iterator[Definition | str]:
+        for target in self._targets_of(source, name, own):
             leaves = self._contents(target, source) if isinstance(target, ModuleFile) else (target,)
             yield from (leaf for leaf in leaves if not isinstance(leaf, ModuleFile))
 

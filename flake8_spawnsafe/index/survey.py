@@ -14,6 +14,7 @@ from .side_effects import SideEffects
 
 class Survey(NamedTuple):
     project: Project
+    references: References
     graph: Graph
     gate: Gate
     side_effects: SideEffects
@@ -23,4 +24,5 @@ class Survey(NamedTuple):
     def of(cls, project: Project) -> Survey:
         references = References(project)
         graph = Graph(references)
-        return cls(project, graph, Gate(project, graph), SideEffects(project), Products(project, references))
+        gate, products = Gate(project, graph), Products(project, references)
+        return cls(project, references, graph, gate, SideEffects(project), products)

@@ -264,3 +264,16 @@ def test_name_is_sought_through_a_web_of_star_imports(test, codes, tmp_path):
     files = {f"m{n}.py": "".join(f"from m{other} import *\n" for other in range(n)) for n in range(1, 26)}
     files |= {"m0.py": f"if {test}: value = [lambda: 1]\n", "main.py": script("from m25 import *", "value")}
     assert analyse(tmp_path, files)[0] == codes
+
+
+@pytest.mark.parametrize("pick", ["getattr(library, name)", "library.__dict__[name]", "vars(library)[name]"])
+def test_edge_of_the_module_whose_functions_the_gate_considers(pick, tmp_path):
+    def program(count):
+        start = "import multiprocessing\ndef start(task): multiprocessing.Process(target=task).start()\n"
+        main = f"import library\ndef main():\n    name = 'st' + 'art'\n    {pick}(lambda: 1)\n"
+        return {"library.py": start + repeat("name# = #\n", count - 2), "main.py": main}
+
+    assert analyse(tmp_path / "within", program(limits.PICKED_FUNCTIONS)) == (["SPN201"], [])
+    codes, [(line, kind, reason)] = analyse(tmp_path / "past", program(limits.PICKED_FUNCTIONS + 1))
+    assert (codes, line, kind) == ([], 4, "limit")
+    assert "left out the functions of library" in reason

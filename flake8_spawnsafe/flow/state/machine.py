@@ -47,7 +47,8 @@ class Machine:
     observer: Observer
 
     def __init__(self, survey: Survey, facts: Facts) -> None:
-        self.project, _, self.gate, self.side_effects, self.products = survey
+        self.project, self.gate = survey.project, survey.gate
+        self.side_effects, self.products = survey.side_effects, survey.products
         self.reach = Reach(survey, facts.source)
         self.catalog = self.project.catalog
         self.facts = facts

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from types import EllipsisType
@@ -21,6 +22,7 @@ from .state.values import (
     NONE,
     Const,
     Function,
+    Instance,
     Library,
     PlatformChoice,
     Unknown,
@@ -71,6 +73,13 @@ def is_library_flag(name: str) -> bool:
 def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
     """A library's constant, such as `Backend.NCCL`, equals no string that does not spell its name."""
     return bool(unknown.constant_name) and other.type is str and other.value.upper() != unknown.constant_name
+
+
+def is_foreign_to_a_loader(instance: Instance, cls: Library) -> bool:
+    """A data loader belongs to no class of an installed library but those that are named as loaders."""
+    is_loader = bool(instance.entry and instance.entry.workers and instance.entry.workers.loader)
+    is_installed = cls.name.partition(".")[0] not in sys.stdlib_module_names
+    return is_loader and is_installed and "loader" not in cls.name.lower()
 
 
 def changes_its_object(method: str, catalog: Catalog) -> bool:
@@ -168,6 +177,14 @@ def is_skipped_by_start_method(definition: ast.AST) -> bool:
     return any(re.search("fork|spawn|start_method", text, re.I) for text in (*map(ast.unparse, skips), *others))
 
 
+def is_left_to_fork(function: Function) -> bool:
+    """In a file that tests the start method, a function whose calls were all ruled out runs only under fork."""
+    source, name = function.site.source, function.qualname.rpartition(".")[2]
+    if not (function.module.is_main and source.tree and "get_start_method" in source.outline.word_counts):
+        return False
+    return not _calls_beside_a_test_of_the_start_method(source, source.tree).isdisjoint((name, f"self.{name}"))
+
+
 def has_been_mended(hook: Value) -> bool:
     """A `__getattr__` that names AttributeError was mended for the Pythons that its author cares about."""
     return isinstance(hook, Function) and any(name.id == "AttributeError" for name in find(hook.node, ast.Name))
@@ -257,6 +274,15 @@ def attributes_set_later(methods: Iterable[Function]) -> set[str]:
     """When a method is called from nowhere, the others may have filled in what the constructor left None."""
     later = (method.node for method in methods if not method.qualname.endswith(".__init__"))
     return {target.attr for node in later for target in find(node, ast.Attribute) if isinstance(target.ctx, ast.Store)}
+
+
+@per_node
+def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) -> set[str]:
+    """None in a file that sets the method: its test only asks whether that has been done."""
+    callees = {dotted(call.func) for call in find(tree, ast.Call)}
+    compared = _strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
+    sets_it = any(callee.endswith("set_start_method") for callee in callees)
+    return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
 
 
 def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

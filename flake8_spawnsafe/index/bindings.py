@@ -75,10 +75,28 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
         local.update(target.id for target in targets_of(statement) if isinstance(target, ast.Name))
         if isinstance(statement, ast.Global):
             return True
-        for name in _filled_by(statement):
+        for name in (*_filled_by(statement), *_given_to_be_filled(source, statement)):
             if name == "cls" or (name not in local and (name in outline.definitions or name in outline.imports)):
                 return True
     return False
+
+
+@per_node
+def fills_an_argument(_source: Source, function: ast.stmt | ast.expr) -> bool:
+    """Whether its own statements store into one, other than its own object."""
+    if not isinstance(function, FunctionNode):
+        return False
+    parameters = {parameter.arg for parameter in function.args.args} - {"self", "cls"}
+    return any(not parameters.isdisjoint(_filled_by(statement)) for statement in statements_in(function.body))
+
+
+def _given_to_be_filled(source: Source, statement: ast.stmt) -> Iterator[str]:
+    """The variables that it passes to a function of the same file which stores into an argument."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(callee), given)) if callee in source.outline.definitions and source.tree:
+            definitions = (source.tree.body[position] for position in binders(source, source.tree).get(callee, ()))
+            if any(fills_an_argument(source, definition) for definition in definitions):
+                yield from (argument.id for argument in given if isinstance(argument, ast.Name))
 
 
 def _filled_by(statement: ast.stmt) -> Iterator[str]:

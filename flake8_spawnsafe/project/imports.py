@@ -147,7 +147,8 @@ class Project:
     def roots(self, source: Source) -> tuple[str, ...]:
         if source not in self._file_roots:
             roots = self._roots_of_folder(os.path.dirname(source.path))
-            edits = [os.path.join(base, edit) for edit in path_edits(source) for base in roots]
+            editors = (source, *self._modules_imported_whole(source, roots))
+            edits = [os.path.join(base, edit) for editor in editors for edit in path_edits(editor) for base in roots]
             added = filter(self._may_read, map(os.path.realpath, filter(os.path.isdir, edits)))
             self._file_roots[source] = tuple(dict.fromkeys((*added, *roots)))
         return self._file_roots[source]
@@ -180,6 +181,12 @@ class Project:
     def is_followed(self, path: str) -> bool:
         modules = filter(None, self._followed.values())
         return any(path == module.file or any(is_within(path, f) for f in module.folders) for module in modules)
+
+    def _modules_imported_whole(self, source: Source, roots: tuple[str, ...]) -> Iterator[Source]:
+        """Among them may be one that is only there to extend `sys.path`."""
+        names = (item.module for item in source.outline.at_import if not item.member)
+        modules = filter(None, (self._find_in(name, roots, source) for name in names))
+        return filter(None, (self.source(module.file) for module in modules if not module.folders))
 
     def _stars_of(self, source: Source) -> tuple[dict[str, list[ModuleFile]], list[str]]:
         """The modules that offer each name to the file's star imports, and the libraries that these reach."""

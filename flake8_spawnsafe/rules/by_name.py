@@ -13,6 +13,7 @@ from .crossings import Wording
 from .rule import Rule
 from .scene import Scene
 
+_NAMES = 3
 _NEVER_SENT = "The value is only ever used in the process that made it, or only with an explicit fork context."
 
 _REDUCE = (
@@ -154,7 +155,7 @@ def _local_class(scene: Scene, failure: Failure) -> Wording:
     name, node = failure.what, failure.cause.node
     bases = {name.id for base in getattr(node, "bases", ()) for name in find(base, ast.Name)}
     if bases.isdisjoint(failure.captures):
-        arguments = f", and pass it {', '.join(failure.captures[:3])}" if failure.captures else ""
+        arguments = f", and pass it {_listed(failure.captures)}" if failure.captures else ""
         hint = f"move {name} to module level{arguments}"
     elif failure.path and not failure.path[-1].accessor:
         hint = _REDUCE
@@ -165,7 +166,8 @@ def _local_class(scene: Scene, failure: Failure) -> Wording:
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:
     name, is_run_again = failure.what, scene.facts.is_run_again
-    where, hint = "only by code that the parent runs", f"define {name} at module level, above the main guard"
+    where = "only by code that the parent runs"
+    hint = f"define {name} at module level, above the main guard{_binding(failure)}"
     if not is_run_again:
         where = "in a notebook" if failure.cause.source.is_notebook else "in __main__.py"
         hint = f"move {name} into a module and import it"
@@ -228,12 +230,18 @@ def _home(failure: Failure, usual: str, for_a_notebook: str) -> str:
 
 
 def _binding(failure: Failure) -> str:
-    names = ", ".join(failure.captures[:3])
+    names = _listed(failure.captures)
     if failure.cause.source.is_notebook:
         names = f"{names} and the notebook's variables" if names else "any of the notebook's variables"
     if failure.unsendable:
         return f"; {failure.unsendable[0]} cannot be pickled either, so bind only plain values with functools.partial"
     return f", and bind {names} with functools.partial" if names else ""
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    if len(names) > _NAMES + 1:
+        return f"{', '.join(names[:_NAMES])} and {len(names) - _NAMES} more"
+    return ", ".join(names)
 
 
 def _local_object(scene: Scene, failure: Failure) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from ..findings import Finding, Location, Step
 from ..flow.facts import Boundary, Facts, Site, Stack
 from ..noqa import silences
+from ..syntax import FunctionNode
 from .rule import Rule
 
 _NEW_WORDS = (3, 14)
@@ -91,10 +93,10 @@ def steps_through(stack: Stack, last_note: str) -> list[Step]:
 
 
 def steps_to(boundary: Boundary) -> list[Step]:
-    return [
-        step(boundary.handed[0], f"handed to {boundary.workers} here"),
-        step(boundary.started[0], "workers start here, and it is pickled"),
-    ]
+    start, note = boundary.started[0], "workers start here, and it is pickled"
+    if isinstance(start.node, FunctionNode | ast.ClassDef):  # An entry, whose callers were not seen.
+        note = "its caller gets the loader, and starts the workers"
+    return [step(boundary.handed[0], f"handed to {boundary.workers} here"), step(start, note)]
 
 
 def _characters(line: str, utf8_offset: int) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from ...syntax import last_name
 from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
@@ -38,7 +39,8 @@ class Coverage:
 
     def is_pending(self, function: Function, cls: Class | None = None) -> bool:
         reached = self.reached if function.module.is_main else self._reached_elsewhere
-        return (function.node, cls and cls.site.node) not in reached
+        is_static = "staticmethod" in map(last_name, getattr(function.node, "decorator_list", ()))
+        return (function.node, cls.site.node if cls and not is_static else None) not in reached
 
     def record_direct_use(self, instance: Instance) -> None:
         """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""

@@ -9,9 +9,10 @@ from itertools import chain
 
 from ... import limits
 from ...index import bindings
-from ...index.gate import GLOBALS, WORKERS
-from ...index.questions import attributes_named, free_names, may_name, passed_on
+from ...index.gate import DATASETS, GLOBALS, WORKERS
+from ...index.questions import attributes_named, free_names, may_name, passed_on, uses_of_self
 from ...syntax import FunctionNode, find, unmangle
+from ..python import classes
 from ..spawn.global_writes import GlobalWrites
 from ..state.arguments import Arguments
 from ..state.frames import Frame
@@ -44,6 +45,7 @@ class Demand:
         self._wanted = vm.gate.wanted_in(vm.facts.source)
         self._steps_at_import: Counter[ast.AST] = Counter()
         """What each function has taken in the statements of imported modules."""
+        self._users_of_datasets: set[ast.AST] = set()
         self._touching: dict[tuple[ast.AST, bool, bool], bool] = {}
 
     @property
@@ -57,7 +59,7 @@ class Demand:
         is_routine = caller.follows_all and self._is_routine_at_import(function)
         if (caller.follows_all and not is_routine) or caller.is_catalogue or self.is_needed(function, arguments):
             return True
-        if function.module.is_main and (not self.spares_own_calls or self._leads.relevance_of(function) & self._wanted):
+        if function.module.is_main and (not self.spares_own_calls or self.is_wanted(function)):
             return True
         if function.qualname.endswith((".__new__", ".__setattr__")) or bindings.only_reads(*function.site):
             return True  # Or there would be no object to mark, or a mark on every attribute.
@@ -71,7 +73,21 @@ class Demand:
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
+        if is_own_doing and any(map(_is_a_global, chain(*arguments.positional[bool(function.owner) :]))):
+            if bindings.fills_an_argument(*function.site):
+                return True
         return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
+
+    def is_wanted(self, function: Function) -> bool:
+        return function.node in self._users_of_datasets or bool(self._leads.relevance_of(function) & self._wanted)
+
+    def note_users_of_datasets(self, cls: Class) -> None:
+        """What one method makes for another is offered to nobody, unless that one passes it on. So it must be run."""
+        own = {unmangle(name): method for name, method in classes.methods_of(cls) if method.module.is_main}
+        users = {name for name, method in own.items() if self._leads.relevance_of(method) & self._wanted & DATASETS}
+        while users and (further := [name for name in own.keys() - users if _uses_one_of(own[name], users)]):
+            users.update(further)
+        self._users_of_datasets.update(own[name].node for name in users)
 
     def run_at_import(self, frame: Frame, body: Callable[[], Values]) -> Values:
         assert frame.function
@@ -125,8 +141,8 @@ class Demand:
         return bool(is_ordinary) and self._steps_at_import[function.node] > limits.ROUTINE_STEPS
 
     def _has_leading_class(self, receivers: Values) -> bool:
-        classes = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)
-        return any(isinstance(cls, Class) and self._leads.relevance_of(cls) & WORKERS for cls in classes)
+        owners = (receiver.cls if isinstance(receiver, Instance) else receiver for receiver in receivers)
+        return any(isinstance(cls, Class) and self._leads.relevance_of(cls) & WORKERS for cls in owners)
 
     def _takes_part(self, function: Function, arguments: Arguments) -> bool:
         """Only a script reports all that it runs. Another file must supply or set something for the code it calls."""
@@ -193,6 +209,16 @@ def _is_short(function: Function) -> bool:
     """Such a function costs less to run than to study, and often decides which way its caller goes."""
     node = function.node
     return not isinstance(node, FunctionNode) or (len(node.body) <= 2 and isinstance(node.body[-1], ast.Return))
+
+
+def _uses_one_of(method: Function, names: set[str]) -> bool:
+    return any(use[0] in names for use in uses_of_self(*method.site))
+
+
+def _is_a_global(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return bool((value.items or value.attrs).place)
+    return isinstance(value, Unknown) and value.place is not None
 
 
 def _is_near_the_checked_file(frame: Frame) -> bool:

@@ -59,6 +59,7 @@ class Entries:
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:
         """On the object that the file has made, or else on a fresh one."""
         vm, coverage = self._vm, self._coverage
+        self._demand.note_users_of_datasets(cls)
         methods = sorted(self._methods_worth_entering(cls), key=lambda method: self._is_mentioned(method[1]))
         if not any(coverage.is_pending(function, cls) for _, function in methods):
             return
@@ -72,8 +73,7 @@ class Entries:
                 if name == "__init__" or not coverage.is_pending(function, cls):
                     continue
                 coverage.reach(function, cls)
-                is_relevant = self._relevance_of(function) & self.wanted
-                if is_relevant or self._demand.may_reach_workers(function, Arguments([instances])):
+                if self._demand.is_wanted(function) or self._demand.may_reach_workers(function, Arguments([instances])):
                     self._call(function, partial(self._call_method, instances, name))
             for instance in instances:
                 vm.observer.escaped(instance, depth=2)
@@ -96,7 +96,7 @@ class Entries:
                     continue  # A test calls what it wants of its stand-ins.
                 is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
             else:  # The gate cannot see what a method reaches through `self`.
-                is_worth_it = relevance & WORKERS or self._relevance_of(method) & relevance
+                is_worth_it = relevance & WORKERS or (relevance and self._demand.is_wanted(method))
             if is_worth_it and not assumptions.is_skipped_by_start_method(method.node):
                 yield name, method
 
@@ -106,7 +106,8 @@ class Entries:
         return found if is_property else calls.call(self._vm, found, arguments)
 
     def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
-        self._rounds.settle_entry(partial(self._call_once, function, call))
+        if not assumptions.is_left_to_fork(function):
+            self._rounds.settle_entry(partial(self._call_once, function, call))
 
     def _call_once(self, function: Function, call: Callable[[Arguments], Values]) -> None:
         vm, coverage = self._vm, self._coverage

@@ -63,6 +63,7 @@ class Unpickler:
         if part is None or (cls is not original.cls and not isinstance(cls, Class)):
             return UNKNOWN
         copy = self._copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
+        copy.is_received = True
         copy.cls = cls if isinstance(cls, Class) else original.cls
         if isinstance(cls, Class):  # Pickle calls `__new__`, which may set up again what it did in the parent.
             classes.new(vm, cls, Arguments.unknown())

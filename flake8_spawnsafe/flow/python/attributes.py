@@ -218,7 +218,7 @@ def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
         if key in vm.look_ups:
             return vm.missing("RecursionError")
         return vm.look_up(key, partial(calls.call, vm, hooks, Arguments([constant(name)])))
-    return ANYTHING if vm.read(instance.attrs, REST) else ()
+    return ANYTHING if REST in instance.attrs.slots else ()
 
 
 def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:

@@ -213,6 +213,8 @@ def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
             owners = present(table.slots.get(key))
             if len(owners) == 1 and isinstance(owners[0], Instance):
                 return [(owners[0].attrs, mangle(node.attr, vm.frame.private))]
+            if sum(isinstance(owner, Instance) for owner in owners) > 1 and vm.keeps_paths_apart():
+                return [(table, key)]  # The test tells the owners apart.
     return []
 
 

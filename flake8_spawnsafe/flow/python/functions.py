@@ -14,7 +14,7 @@ from ...syntax import FunctionNode, defaults, dotted
 from .. import assumptions
 from ..facts import Site
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd, Frame, Junction
+from ..state.frames import DeadEnd, Exit, Frame, Junction
 from ..state.machine import Machine, Phase
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
 from . import calls, classes, containers, expressions, iteration, statements
@@ -183,7 +183,9 @@ def _result(vm: Machine, frame: Frame) -> Values:
         else:
             statements.execute_block(vm, node.body)
             returns.arrive(NONE)
-    except DeadEnd:
+    except DeadEnd as end:
+        if isinstance(end, Exit) and not returns.results:
+            raise
         # A call that can only raise is more often abstract, or misjudged, than the end of the program.
         if not returns.results and not vm.strict and vm.uncaught != "SystemExit":
             return ANYTHING

@@ -107,6 +107,7 @@ class Boundaries:
     def start(self, owner: Instance, is_seen: bool = True) -> None:
         vm = self._vm
         if (workers := _workers_of(owner)) is None:
+            vm.heap.note(owner, Note.STARTED, TRUE)  # A manager leaves the workers to its server.
             return
         variables = library_expressions.variables_of(vm, owner)
         if not self._is_enabled(workers, variables):

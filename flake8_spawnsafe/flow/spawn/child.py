@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 from ... import limits
+from ...index.questions import free_names
 from ...index.reach import ANY_WORD
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
@@ -17,7 +19,7 @@ from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import Unknown
+from ..state.values import Definition, Function, Unknown
 from . import lost_globals, set_ups
 from .boundaries import Delivery
 from .environment import Environment
@@ -67,7 +69,17 @@ class Child:
                 is_missing = not lookup.look_up(vm, named) and not vm.facts.worker_exits_at_import
             if is_missing:
                 failure = Failure("guarded", named.qualname, named.site, root, path)
+                failure = failure._replace(captures=self._guarded_variables(named, delivery))
                 vm.facts.crossings.append(Crossing(delivery.boundary, failure))
+
+    def _guarded_variables(self, definition: Definition, delivery: Delivery) -> tuple[str, ...]:
+        """Those that a function reads, and would still lack above the guard."""
+        variables = self._vm.main.attrs
+        if not (isinstance(definition, Function) and variables.place):
+            return ()
+        lacking = (name for name in free_names(*definition.site) if name not in variables.slots)
+        written = ((name, delivery.parent_writes.get((variables.place, name), ())) for name in lacking)
+        return tuple(name for name, writes in written if any(isinstance(w.site.node, ast.Assign) for w in writes))
 
     def _work(self, delivery: Delivery) -> None:
         vm, boundary = self._vm, delivery.boundary

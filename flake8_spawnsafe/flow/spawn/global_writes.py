@@ -19,6 +19,7 @@ from ..state.values import ABSENT, Unknown, Value, Values, Varies, Write, union
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
+_ACCESS_HOOKS = (".__getattr__", ".__getattribute__", ".__setattr__", ".__getitem__", ".__setitem__")
 
 
 class GlobalWrites:
@@ -94,13 +95,13 @@ class GlobalWrites:
 
     def record_read(self, place: Place, key: Hashable) -> None:
         if self._is_worker_itself():
-            self.worker_reads.setdefault((place, key), self._vm.site())
+            self.worker_reads.setdefault((place, key), self._site_of_access())
 
     def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         vm = self._vm
         if isinstance(place, Member) and assumptions.is_constructing_a_singleton(vm.frame):
             return
-        slot, write = (place, key), Write(vm.site(), values)
+        slot, write = (place, key), Write(self._site_of_access(), values)
         if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
             self.from_environment.add(slot)
         if vm.is_repeated_by_workers:
@@ -119,6 +120,13 @@ class GlobalWrites:
     def record_empty(self, registry: Place, owner: Source) -> None:
         if self._is_worker_itself():
             self.empty_registries.setdefault(registry, (owner, self._vm.site()))
+
+    def _site_of_access(self) -> Site:
+        """An object's own hooks serve all its keys, so only the code that has set them off tells one from another."""
+        frame = self._vm.frame
+        while frame.function and frame.caller and frame.function.qualname.endswith(_ACCESS_HOOKS):
+            frame = frame.caller
+        return Site(frame.source, frame.node)
 
     def _is_worker_itself(self) -> bool:
         """And not an import that it has set off."""

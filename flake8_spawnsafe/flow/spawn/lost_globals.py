@@ -163,8 +163,14 @@ def _name_of(place: Place, key: Hashable) -> str:
     if isinstance(place, Member):
         owner = _name_of(place.owner, REST if place.name == ITEMS else place.name)
     else:
-        statement = place.statement
-        owner = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "") or place.part
+        owner = _name_given_by(place.statement, place.node) or place.part
     if key == FIRST_RESULT:
         return f"{owner}()"
     return owner if key is REST or _is_container(place) else f"{owner}.{key}"
+
+
+def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
+    name: str = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "")
+    body = statement.body if isinstance(statement, ast.ClassDef) else ()
+    members = (_name_given_by(each, made) for each in body if made in ast.walk(each))
+    return ".".join(filter(None, (name, *members)))

@@ -11,9 +11,13 @@ ITEMS = "[]"
 
 
 def adopt(vm: Machine, place: Member, values: Values, depth: int = 2) -> None:
-    """An object has been stored in a global. From now on, to change it is to change that global."""
-    for value in values if depth and not vm.importing else ():
-        if isinstance(value, Instance) and not value.attrs.place and (isinstance(value.cls, Class) or value.items):
+    """An object has been stored in a global. From now on, to change it is to change that global.
+
+    One that a worker was sent has all that the parent did to it.
+    """
+    instances = (value for value in values if isinstance(value, Instance) and not value.is_received)
+    for value in instances if depth and not vm.importing else ():
+        if not value.attrs.place and (isinstance(value.cls, Class) or value.items):
             value.attrs.place = place
             if value.items and not value.items.place:
                 value.items.place = Member(place, ITEMS)

@@ -18,6 +18,10 @@ class DeadEnd(Exception):
     """This path goes no further here: it returned, raised or left a loop."""
 
 
+class Exit(DeadEnd):
+    """The program ends here."""
+
+
 class Junction:
     """A point at which paths meet again: the end of a call or a loop, or the start of a handler."""
 

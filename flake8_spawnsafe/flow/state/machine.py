@@ -16,7 +16,7 @@ from ...project.imports import ModuleFile
 from ..facts import Facts, Site, Stack
 from .arguments import Arguments
 from .budget import Budget
-from .frames import DeadEnd, Frame, Handler, Junction
+from .frames import DeadEnd, Exit, Frame, Handler, Junction
 from .heap import Changes, Heap
 from .loaded import LoadedModules
 from .observer import Observer
@@ -252,11 +252,14 @@ class Machine:
         self.nesting += 1
         try:
             for arm in arms:
+                effects = len(self.facts.effects)
                 try:
                     result = arm() or ()
                     if arm is arms[-1] and not junction.results:
                         return result  # The only path left, as after `if ...: raise`.
                     junction.arrive(result)
+                except Exit:
+                    del self.facts.effects[effects:]  # A parent that has gone this way starts no workers.
                 except DeadEnd:
                     pass
                 self.heap.undo(junction.mark)
@@ -272,7 +275,7 @@ class Machine:
                 self.uncaught = ""
                 (handler.junction.jump if handler.frame is self.frame else handler.junction.abandon)()
         self.uncaught = class_names[0]
-        raise DeadEnd
+        raise Exit if self.uncaught == "SystemExit" else DeadEnd
 
     def would_catch(self, class_name: str) -> bool:
         lineage = _lineage((class_name,))

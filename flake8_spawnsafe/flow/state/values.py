@@ -270,6 +270,7 @@ class Instance:
         "context",
         "entry",
         "is_keywords",
+        "is_received",
         "is_unlikely",
         "items",
         "module",
@@ -306,6 +307,8 @@ class Instance:
         """Set if this is a module's `__dict__`."""
         self.is_keywords = False
         """It is a call's `**keywords`."""
+        self.is_received = False
+        """A worker has unpickled it."""
         self.notes: Table | None = None
 
     def twin(self) -> Instance:

@@ -13,9 +13,10 @@ from ...project.outline import Imported
 from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
+from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, Unknown, Value, Values, Varies, Write, union
+from ..state.values import ABSENT, Instance, Unknown, Value, Values, Varies, Write, parts_of, union
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -95,13 +96,13 @@ class GlobalWrites:
 
     def record_read(self, place: Place, key: Hashable) -> None:
         if self._is_worker_itself():
-            self.worker_reads.setdefault((place, key), self._site_of_access())
+            self.worker_reads.setdefault((place, key), self._site_of_access(place))
 
     def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         vm = self._vm
         if isinstance(place, Member) and assumptions.is_constructing_a_singleton(vm.frame):
             return
-        slot, write = (place, key), Write(self._site_of_access(), values)
+        slot, write = (place, key), Write(self._site_of_access(place), values)
         if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
             self.from_environment.add(slot)
         if vm.is_repeated_by_workers:
@@ -121,16 +122,25 @@ class GlobalWrites:
         if self._is_worker_itself():
             self.empty_registries.setdefault(registry, (owner, self._vm.site()))
 
-    def _site_of_access(self) -> Site:
+    def _site_of_access(self, place: Place) -> Site:
         """An object's own hooks serve all its keys, so only the code that has set them off tells one from another."""
         frame = self._vm.frame
-        while frame.function and frame.caller and frame.function.qualname.endswith(_ACCESS_HOOKS):
+        while frame.caller and _is_a_hook_of(frame, place):
             frame = frame.caller
         return Site(frame.source, frame.node)
 
     def _is_worker_itself(self) -> bool:
         """And not an import that it has set off."""
         return self._vm.phase is Phase.WORKER and not self._vm.imports.under_way
+
+
+def _is_a_hook_of(frame: Frame, place: Place) -> bool:
+    if not (frame.function and frame.scope and frame.function.qualname.endswith(_ACCESS_HOOKS)):
+        return False
+    receivers = next(iter(frame.scope.table.slots.values()), ())
+    owners = (each for value in receivers if isinstance(value, Instance) for each in (value, *parts_of(value)))
+    tables = (table for each in owners if isinstance(each, Instance) for table in (each.attrs, each.items))
+    return any(table and table.place == place for table in tables)
 
 
 def _is_from_environment(value: Value) -> bool:

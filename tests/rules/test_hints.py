@@ -50,3 +50,46 @@ def test_start_in_a_definition(project, code, words):
     (finding,) = findings(project / "main.py")
 
     assert words in finding.hint
+
+
+@pytest.mark.parametrize(("names", "words"), [("a, b, c, d", "a, b, c, d"), ("a, b, c, d, e", "a, b, c and 2 more")])
+def test_hint_leaves_out_no_captured_name_in_silence(project, names, words):
+    text = f"from multiprocessing import Process\ndef run({names}): Process(target=lambda: [{names}]).start()\n"
+    (project / "main.py").write_text(text)
+
+    (finding,) = findings(project / "main.py")
+
+    assert f"bind {words} with" in finding.hint
+
+
+def test_guarded_function_needs_the_variables_of_the_guard_too(project):
+    (project / "main.py").write_text(
+        "from multiprocessing import Pool\nscale = 2\nif __name__ == '__main__':\n    table = {}\n"
+        "    def look(key): return table[key] * scale\n    Pool().map(look, [1])\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.endswith("above the main guard, and bind table with functools.partial")
+
+
+@pytest.mark.parametrize(
+    ("fixture", "name"), [("table-in-a-class-body", "Index.table"), ("config-with-own-hooks", "cfg.data.limit")]
+)
+def test_lost_state_is_named_as_users_write_it(project, fixture, name):
+    shutil.copytree(FIXTURES / "SPN401" / fixture / "broken", project, dirs_exist_ok=True)
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.problem.startswith(f"`{name}` is set only in the parent, so")
+
+
+def test_route_does_not_say_that_a_returned_loader_starts(project):
+    (project / "main.py").write_text(
+        "from torch.utils.data import DataLoader\ndef make(data):\n"
+        "    return DataLoader(data, num_workers=1, collate_fn=lambda batch: batch)\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.route[-1].note == "its caller gets the loader, and starts the workers"

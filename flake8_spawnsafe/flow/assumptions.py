@@ -14,7 +14,18 @@ from ..catalog import Catalog
 from ..index.gate import LOADER_OPTIONS
 from ..index.questions import per_node
 from ..project.sources import Source
-from ..syntax import FunctionNode, defaults, dotted, find, is_main_guard, last_name, statements_in, targets_in
+from ..syntax import (
+    FunctionNode,
+    all_statements,
+    defaults,
+    dotted,
+    find,
+    is_main_guard,
+    last_name,
+    statements_in,
+    targets_in,
+)
+from .facts import Site
 from .state.arguments import Arguments
 from .state.frames import Frame
 from .state.values import (
@@ -151,6 +162,33 @@ def looks_before_it_acts(code: ast.AST) -> bool:
     return any(last_name(call.func) in _PROBES for call in find(code, ast.Call))
 
 
+def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
+    """What the code does only if some path is missing makes that path, so that no later import does it again."""
+    for branch in find(code, ast.If):
+        test, if_there, if_missing = branch.test, branch.body, branch.orelse
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            test, if_there, if_missing = test.operand, if_missing, if_there
+        if isinstance(test, ast.Call) and last_name(test.func) in _PROBES:
+            returns_early = if_there and isinstance(if_there[-1], ast.Return) and node.lineno > if_there[-1].lineno
+            if returns_early or any(node in ast.walk(statement) for statement in if_missing):
+                return True
+    return False
+
+
+def is_recomputed(write: Site, read: Site, name: str) -> bool:
+    """A function that tests a global, and calls what the parent has filled it from, can do without the parent's."""
+    filled_from = getattr(write.node, "value", None)
+    if not (isinstance(filled_from, ast.Call) and read.source.tree):
+        return False
+    functions = (each for each in all_statements(read.source.tree) if isinstance(each, FunctionNode))
+    return any(
+        any(last_name(call.func) == last_name(filled_from.func) for call in find(function, ast.Call))
+        and name in _tested_in(function)
+        for function in functions
+        if function.lineno <= read.node.lineno <= (function.end_lineno or 0)
+    )
+
+
 @per_node
 def appends_to_a_file(_source: Source, tree: ast.Module) -> bool:
     """A module that appends to some file appends to the one that its import writes."""
@@ -283,6 +321,20 @@ def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) 
     compared = _strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
     sets_it = any(callee.endswith("set_start_method") for callee in callees)
     return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
+
+
+def _tested_in(function: FunctionNode) -> Iterator[str]:
+    """The names that it tests for being true, None, or the holder of a key."""
+    for node in ast.walk(function):
+        match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
+            case (
+                ast.Compare(subject, [ast.Is() | ast.IsNot()])
+                | ast.Compare(_, [ast.In() | ast.NotIn()], [subject])
+                | ast.BoolOp(ast.Or(), [subject, *_])
+                | ast.UnaryOp(ast.Not(), subject)
+                | subject
+            ):
+                yield last_name(subject)
 
 
 def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

@@ -49,10 +49,14 @@ def _labels(finding: Finding) -> list[Label]:
 
 
 def _notes(findings: Sequence[Finding], traced: Finding, report: Report) -> Iterator[tuple[str, str, str]]:
-    shown = {traced.cause.path, traced.location.path}
+    shown = {label.location.path for label in _labels(traced)}
     if others := [address(finding.location) for finding in findings if finding.location.path not in shown]:
         more = f", and {len(others) - _OTHER_PLACES} more" if len(others) > _OTHER_PLACES else ""
-        yield "also from", BOLD, ", ".join(others[:_OTHER_PLACES]) + more
+        yield (
+            "also from" if traced.location.path in shown else "reached from",
+            BOLD,
+            ", ".join(others[:_OTHER_PLACES]) + more,
+        )
     if traced.latent:
         yield "note", BOLD, "no checked file is seen to send this to a worker; it breaks as soon as one does"
     if traced.error:

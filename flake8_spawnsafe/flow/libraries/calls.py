@@ -57,7 +57,7 @@ def set_attribute(vm: Machine, owner: Library, name: str, values: Values | None)
     qualified = vm.catalog.canonical(f"{owner.name}.{name}")
     vm.imports.replaced_names.add(qualified)
     if not qualified.startswith(vm.catalog.listed("inherited")):
-        vm.observer.wrote_global(LibraryState("attribute", owner.name), name, values or ())
+        vm.observer.wrote_global(LibraryState("attribute", owner.name), name, values or (), (Library(qualified),))
 
 
 def has_method(vm: Machine, class_name: str, name: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..python import containers
+from ..python import containers, control
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import (
@@ -54,6 +54,16 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
     return boolean(any(text.startswith(tuple(strings(arguments.get(1)))) for text in strings(arguments.get(0))))
 
 
+def _enter(vm: Machine, arguments: Arguments) -> Values:
+    return control.enter(vm, arguments.get(0))
+
+
+def _leave(vm: Machine, arguments: Arguments) -> Values:
+    for manager in arguments.get(0):
+        control.leave(vm, manager, "__exit__", {})
+    return NONE
+
+
 def _mark(vm: Machine, arguments: Arguments) -> Values:
     vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE if arguments.get(1, default=TRUE) == TRUE else None)
     return NONE
@@ -69,6 +79,10 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,
     "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),
+    "spawnsafe.enter": _enter,
+    "builtins.generator.__enter__": _enter,
+    "spawnsafe.leave": _leave,
+    "builtins.generator.__exit__": _leave,
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
     "spawnsafe.is_parent": _is_parent,

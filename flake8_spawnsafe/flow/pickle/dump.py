@@ -37,6 +37,7 @@ from . import getattr_trap, lookup, rebuilding, reducers
 
 Path = tuple[Link, ...]
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
+_THREAD = Library("threading.Thread")
 
 
 class Part(NamedTuple):
@@ -296,6 +297,8 @@ def _plausible(values: Values) -> Values:
     if any(instance.entry and instance.entry.per_process for instance in instances):
         # Code with a switch between threads and processes picks the lock or queue to match.
         dropped = [instance for instance in instances if instance.entry and not instance.entry.per_process]
+    elif any(instance.role == "process" for instance in instances):
+        dropped = [instance for instance in instances if _THREAD in instance.mro]  # The same switch has picked this.
     else:
         dropped = [instance for instance in instances if instance.is_unlikely]
     return tuple(value for value in values if value not in dropped) or values

@@ -34,7 +34,7 @@ class Unpickler:
 
     def _load(self, value: Value) -> Values:
         if isinstance(value, Unknown):
-            return (Unknown(value.truth),)  # A copy is nobody's global.
+            return (Unknown(value.truth, is_result=True),)  # A copy is nobody's global, and no missing argument.
         if isinstance(value, Function | Class):
             return self._find(value) or ANYTHING
         if isinstance(value, Method):
@@ -69,14 +69,15 @@ class Unpickler:
             classes.new(vm, cls, Arguments.unknown())
         copy.arguments = {name: values for name, values in original.arguments.items() if constants(values)}
         copy.entry, copy.shape, copy.variable = original.entry, original.shape, original.variable
-        copy.attrs.slots.update(self._load_slots(part.attrs))
+        attrs = self._load_slots(part.attrs)
         if original.items is not None:
             copy.items = vm.heap.table({})
             copy.items.slots.update(self._load_slots(part.items))
-        if part.state:
-            state = self.load(part.state)
-            if not calls.call_special(vm, copy, "__setstate__", Arguments([state])):
-                copy.attrs.slots.update(containers.mapping_slots(vm, state))
+        if attributes.in_bases(vm, copy.mro, "__setstate__") and (part.state or attrs):
+            state = self.load(part.state) or (containers.new(vm, "dict", slots=attrs),)
+            calls.call_special(vm, copy, "__setstate__", Arguments([state]))
+        else:
+            copy.attrs.slots.update(containers.mapping_slots(vm, self.load(part.state)) if part.state else attrs)
         return copy
 
     def _load_slots(self, slots: Slots) -> Slots:

@@ -91,6 +91,10 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
         return vm.catalog.lists_exactly(f"{owner.name}.{name}") or None
     if isinstance(owner, Instance) and name in owner.attrs.slots:
         return None if MISSING in (vm.read(owner.attrs, name) or ()) else True
+    if isinstance(owner, Function) and not (owner.disguised or owner.named_after):
+        if name.startswith("__"):
+            return name in ("__name__", "__qualname__") or None
+        return None if vm.read(owner.attrs, name) else False
     cls = owner.cls if isinstance(owner, Instance) else owner
     if not isinstance(cls, Class):
         return None
@@ -156,7 +160,8 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     """As `object.__setattr__` does."""
     if isinstance(instance.cls, Class) and values:
-        for found in in_bases(vm, instance.cls.mro, name):
+        bases = (base for base in instance.cls.mro if isinstance(base, Class) and name in base.attrs.slots)
+        for found in in_bases(vm, list(bases), name):  # A store does not depend on what a class lacks.
             if isinstance(found, Descriptor) and found.setter:
                 calls.call(vm, found.setter, Arguments([(instance,), values]))
                 return
@@ -230,6 +235,8 @@ def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
         return (Method(Library("builtins.type.__subclasses__"), owner, name),)
     if not found and name == "__name__":
         return constant(owner.qualname.rpartition(".")[2])
+    if not found and name == "__qualname__" and isinstance(owner, Function) and not owner.named_after:
+        return constant(owner.qualname)
     if not found and isinstance(owner, Class) and name in ("__new__", "__setattr__"):
         return (Library(f"builtins.object.{name}"),)
     return found

@@ -211,9 +211,9 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
         for item in statement.items:
             managers = expressions.evaluate(vm, item.context_expr)
             mark = vm.heap.mark()
-            entered = union(*(_enter(vm, manager, f"{prefix}enter__") for manager in managers))
+            entered = enter(vm, managers, f"{prefix}enter__")
             before = vm.heap.before(mark)
-            exits += [partial(_exit, vm, manager, f"{prefix}exit__", before) for manager in managers]
+            exits += [partial(leave, vm, manager, f"{prefix}exit__", before) for manager in managers]
             frame.cleanups = (*outer, *exits)
             vm.expecting_errors += _expects_error(item.context_expr, managers)
             if item.optional_vars:
@@ -222,8 +222,8 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     finally:
         frame.cleanups, vm.expecting_errors = outer, expecting_errors
     frame.node = statement
-    for leave in reversed(exits):
-        leave()
+    for pending in reversed(exits):
+        pending()
     return None
 
 
@@ -231,6 +231,10 @@ def _expects_error(node: ast.expr, managers: Values) -> bool:
     if isinstance(node, ast.Call) and dotted(node.func).startswith("self.assertRaises"):
         return True
     return any(isinstance(manager, Instance) and manager.role == "expects-error" for manager in managers)
+
+
+def enter(vm: Machine, managers: Values, method: str = "__enter__") -> Values:
+    return union(*(_enter(vm, manager, method) for manager in managers))
 
 
 def _enter(vm: Machine, manager: Value, method: str) -> Values:
@@ -242,7 +246,7 @@ def _enter(vm: Machine, manager: Value, method: str) -> Values:
     return calls.call_special(vm, manager, method, Arguments([])) or ((manager,) if manager.entry else ANYTHING)
 
 
-def _exit(vm: Machine, manager: Value, method: str, before: Changes) -> None:
+def leave(vm: Machine, manager: Value, method: str, before: Changes) -> None:
     if isinstance(manager, Instance) and manager.paused:
         # A generator cannot be taken up in the middle, so its first half is undone and it is run from the top.
         vm.heap.join(vm.heap.mark(), [before])

@@ -6,15 +6,33 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from ...syntax import mangle
+from ...syntax import dotted, last_name, mangle
 from .. import assumptions
 from ..facts import Site
 from ..state.arguments import Arguments
-from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, SOME_RESULT, Const, PlatformChoice, Scope, Unknown, Values, constant, union
+from ..state.machine import Machine, Phase
+from ..state.values import (
+    ANYTHING,
+    NONE,
+    SOME_RESULT,
+    Const,
+    Instance,
+    Library,
+    Method,
+    PlatformChoice,
+    Scope,
+    Unknown,
+    Value,
+    Values,
+    constant,
+    union,
+)
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+_LOOK_UPS = {"get": 2, "getenv": 2, "getattr": 3}
+"""With the number of arguments at which the last is a default."""
+_DEFAULT = Library("spawnsafe.default")
 
 
 def evaluate(vm: Machine, node: ast.expr) -> Values:
@@ -51,6 +69,8 @@ def _subscript(vm: Machine, node: ast.Subscript) -> Values:
 
 def _call(vm: Machine, node: ast.Call) -> Values:
     callees = evaluate(vm, node.func)
+    if vm.phase is Phase.WORKER and _is_a_look_up_with_a_default(node, callees):
+        return _look_up(vm, node, callees)
     arguments = Arguments(*_unpack(vm, node.args))
     for keyword in node.keywords:
         if keyword.arg:
@@ -65,6 +85,19 @@ def _call(vm: Machine, node: ast.Call) -> Values:
         return calls.call(vm, callees, arguments)
     finally:
         frame.node = outer
+
+
+def _is_a_look_up_with_a_default(node: ast.Call, callees: Values) -> bool:
+    if len(node.args) != _LOOK_UPS.get(last_name(node.func)) or node.keywords or not dotted(node.args[-1]):
+        return False
+    return all(isinstance(callee.function if isinstance(callee, Method) else callee, Library) for callee in callees)
+
+
+def _look_up(vm: Machine, node: ast.Call, callees: Values) -> Values:
+    """A worker does not depend on a default that it has no use for."""
+    given, _ = _unpack(vm, node.args[:-1])
+    found = calls.call(vm, callees, Arguments([*given, (_DEFAULT,)]))
+    return union(*(evaluate(vm, node.args[-1]) if value == _DEFAULT else (value,) for value in found))
 
 
 def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:
@@ -152,10 +185,16 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
         results.append(conditions.only(values, stops_on))
         if conditions.truth(vm, values) is stops_on:
             return union(*results)
+    if stops_on and vm.phase is Phase.WORKER and dotted(node.values[-1]) and all(map(_is_given, values)):
+        return union(*results)  # The parent has sent it so that the worker need not fall back on a global.
     last = evaluate(vm, node.values[-1])
     if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
         return values  # `given or default`
     return union(*results, last)
+
+
+def _is_given(value: Value) -> bool:
+    return value.is_result if isinstance(value, Unknown) else isinstance(value, Instance) and value.items is None
 
 
 def _compare(vm: Machine, node: ast.Compare) -> Values:

@@ -233,6 +233,8 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
     if isinstance(left, Function | Class | Module) or isinstance(right, Function | Class | Module):
         return False
     if isinstance(left, Instance) and isinstance(right, Instance):
+        if left.entry and left.entry.form == "value" and left.cls == right.cls:
+            return True  # Each mention of `sys.stdout` makes an instance, and they all stand for one object.
         if left.cls is right.cls and any(base in classes.ENUM_BASES for base in left.mro):
             return False
         return False if by_identity or left.role == right.role == "opaque" else None

@@ -29,15 +29,13 @@ def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 
-def repeats_until(source: Source, block: list[ast.stmt], index: int) -> int:
-    """The last statement of the block that depends on the same thing as the `if` at `index`, while it is unchanged."""
+def repeats_until(source: Source, block: list[ast.stmt], index: int, test: ast.expr) -> int:
+    """The last statement of the block that depends on the same thing as the test at `index`, while it is unchanged."""
     if index == len(block) - 1:
         return index
-    statement = block[index]
-    assert isinstance(statement, ast.If)
-    key = (repeats_until, statement)
+    key = (repeats_until, test)
     if key not in source.notes:
-        source.notes[key] = _last_repeat(source, block, index, question_of(source, statement.test)[0])
+        source.notes[key] = _last_repeat(source, block, index, question_of(source, test)[0])
     last: int = source.notes[key]
     return last
 

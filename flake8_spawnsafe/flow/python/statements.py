@@ -28,6 +28,8 @@ def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int |
         vm.step()
         if isinstance(statement, ast.If):
             position = _if(vm, statement, block, position, end)
+        elif type(statement) is ast.Assign and type(statement.value) is ast.IfExp:
+            position = _assign_by_choice(vm, statement, statement.value, block, position, end)
         elif executor := _EXECUTORS.get(type(statement)) or control.EXECUTORS.get(type(statement)):
             executor(vm, statement)
         position += 1
@@ -68,19 +70,37 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
             vm.importing = importing
         return position
 
-    # Where the test comes again, each arm carries on up to there, so that the two tests agree.
-    may_split = frame.splits < limits.STATE_SPLITS and not vm.budget.is_spent
-    last = min(repeats_until(frame.source, block, position), end - 1) if may_split else position
+    arms = (partial(execute_block, vm, body) for body in (statement.body, statement.orelse))
+    return _take_both(vm, statement.test, list(arms), block, position, end)
 
+
+def _assign_by_choice(
+    vm: Machine, statement: ast.Assign, choice: ast.IfExp, block: list[ast.stmt], position: int, end: int
+) -> int:
+    """As an `if` statement, where its test comes again."""
+    is_repeated = repeats_until(vm.frame.source, block, position, choice.test) > position
+    if not is_repeated or conditions.decide(vm, choice.test) is not None:
+        _assign(vm, statement)
+        return position
+    return _take_both(vm, choice.test, [partial(_assign, vm, statement)] * 2, block, position, end)
+
+
+def _take_both(
+    vm: Machine, test: ast.expr, arms: list[Callable[[], None]], block: list[ast.stmt], position: int, end: int
+) -> int:
+    """Where the test comes again, each arm carries on up to there, so that the two tests agree."""
+    frame = vm.frame
+    may_split = frame.splits < limits.STATE_SPLITS and not vm.budget.is_spent
+    last = min(repeats_until(frame.source, block, position, test), end - 1) if may_split else position
     last = last if last == position or vm.keeps_paths_apart() else position
 
-    def arm(body: list[ast.stmt]) -> None:
-        execute_block(vm, body)
+    def carry_on(arm: Callable[[], None]) -> None:
+        arm()
         execute_block(vm, block, position + 1, last + 1)
 
     frame.splits += last > position
     try:
-        conditions.take_both(vm, statement.test, partial(arm, statement.body), partial(arm, statement.orelse))
+        conditions.take_both(vm, test, partial(carry_on, arms[0]), partial(carry_on, arms[1]))
     finally:
         frame.splits -= last > position
     return last
@@ -117,6 +137,9 @@ def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
             )  # Not a constant: counters live in loops.
         elif value.shape == "list" and isinstance(statement.op, ast.Add):
             containers.extend(vm, value, iteration.iterate(vm, operand))
+            results.append((value,))
+        elif value.shape == "dict" and isinstance(statement.op, ast.BitOr):
+            containers.update(vm, value, containers.mapping_slots(vm, operand))
             results.append((value,))
         else:
             results.append(operators.binary(vm, statement.op, (value,), operand))

@@ -107,11 +107,14 @@ class Child:
         for made, use in self._reimport.worker_uses.items():
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
             has_a_purpose = use.what == "path" or made in self._reimport.passed_on
+            statement = _statement_at(made)
+            if statement and self._writes.is_replaced_by_worker(statement):
+                continue
             if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
-                yield Duplicate(delivery.boundary, use.what, use.name or _variable_at(made), made, use.site)
+                name = use.name or next(map(dotted, targets_of(statement) if statement else ()), "")
+                yield Duplicate(delivery.boundary, use.what, name, made, use.site)
 
 
-def _variable_at(site: Site) -> str:
+def _statement_at(site: Site) -> ast.stmt | None:
     statements = site.source.tree.body if site.source.tree else []
-    enclosing = (s for s in statements if s.lineno <= site.node.lineno <= (s.end_lineno or 0))
-    return next((dotted(target) for statement in enclosing for target in targets_of(statement)), "")
+    return next((s for s in statements if s.lineno <= site.node.lineno <= (s.end_lineno or 0)), None)

@@ -9,7 +9,20 @@ from ..facts import Site
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import ANYTHING, NONE, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write, constants, strings, union
+from ..state.values import (
+    ANYTHING,
+    NONE,
+    REST,
+    SOME_OBJECT,
+    TRUE,
+    Unknown,
+    Values,
+    Varies,
+    Write,
+    constants,
+    strings,
+    union,
+)
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 
@@ -45,7 +58,7 @@ class Environment:
             "os.environ.__contains__": self._contains,
             "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
-            "os.environ.update": self._set,
+            "os.environ.update": self._update,
             "spawnsafe.exported": self._exported,
         }
 
@@ -88,11 +101,18 @@ class Environment:
                 self.variables.setdefault(key, arguments.get(2, default=ANYTHING))
         return self._get(arguments.get(1))
 
+    def _update(self, vm: Machine, arguments: Arguments) -> Values:
+        if vm.phase is Phase.WORKER:
+            vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
+        return self._set(vm, arguments)
+
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:
-        for key in strings(arguments.get(1)):
-            if vm.phase is Phase.WORKER:
+        keys = arguments.get(1)
+        if vm.phase is Phase.WORKER:
+            for key in constants(keys) or [REST]:
                 vm.observer.wrote_global(ENVIRONMENT, key, ANYTHING)
-            elif not vm.importing:
+        elif not vm.importing:
+            for key in strings(keys):
                 self.changes += 1
                 if assumptions.assigns_a_variable(vm.frame):
                     self._varying.add(vm.site())

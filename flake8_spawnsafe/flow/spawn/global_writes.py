@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterator
 from functools import cache
 from typing import cast
@@ -16,7 +17,7 @@ from ..facts import Site
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, Instance, Unknown, Value, Values, Varies, Write, parts_of, union
+from ..state.values import ABSENT, REST, Instance, Unknown, Value, Values, Varies, Write, parts_of, union
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -32,6 +33,7 @@ class GlobalWrites:
         self.worker = 0
         """How many have begun."""
         self.by_worker: set[Slot] = set()
+        self._replaced_in_doubt: set[Hashable] = set()
         self.worker_reads: dict[Slot, Site] = {}
         self.empty_registries: dict[Place, tuple[Source, Site]] = {}
         """The containers that the worker found empty: the file that makes each, and where the worker looked."""
@@ -90,8 +92,13 @@ class GlobalWrites:
         own = (slot for slot in slots if slot[0] != LATE_IMPORTS and not isinstance(slot[0], LibraryState))
         return filter(self.may_be_read, own)
 
+    def is_replaced_by_worker(self, statement: ast.stmt) -> bool:
+        """Whether it replaces what the statement binds under a test, which is taken to pass once in each process."""
+        return not self._replaced_in_doubt.isdisjoint(self._bound_in(statement))
+
     def begin_worker(self) -> None:
         self.worker += 1
+        self._replaced_in_doubt.clear()
         self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
 
     def record_read(self, place: Place, key: Hashable) -> None:
@@ -109,8 +116,13 @@ class GlobalWrites:
             self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
         elif vm.phase is Phase.WORKER:
             self.by_worker.add(slot)
-        else:  # A statement that stands at the top level itself is run by the child too.
-            vm.heap.write(self._by_parent, slot, None if vm.importing is vm.frame.node else (write,))
+            self._replaced_in_doubt.update([key] if vm.undecided and isinstance(place, Globals) else ())
+        else:
+            earlier = (each.original for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write))
+            write = write._replace(original=next(earlier, before))
+            # A statement that stands at the top level itself is run by the child too.
+            is_harmless = vm.importing is vm.frame.node or _restores(write, key)
+            vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
 
     def record_import(self, imported: Imported) -> None:
         vm = self._vm
@@ -132,6 +144,11 @@ class GlobalWrites:
     def _is_worker_itself(self) -> bool:
         """And not an import that it has set off."""
         return self._vm.phase is Phase.WORKER and not self._vm.imports.under_way
+
+
+def _restores(write: Write, key: Hashable) -> bool:
+    is_known = key is not REST and len(write.values) == 1 and not isinstance(write.values[0], Unknown)
+    return is_known and write.values == write.original
 
 
 def _is_a_hook_of(frame: Frame, place: Place) -> bool:

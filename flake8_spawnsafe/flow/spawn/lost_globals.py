@@ -10,6 +10,7 @@ from typing import Literal
 from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import dotted, targets_of
+from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..python.classes import FIRST_RESULT
 from ..state.machine import Machine
@@ -64,12 +65,26 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             yield from _stale_library_state(vm, writes, boundary, slot, write)
             continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
-        if read and place not in filled and not writes.by_worker & {slot, read, (place, REST)}:
+        if read and not _is_set_by_worker(writes, slot, read) and not _is_recomputed(write, slot, reads[read]):
             is_variable = isinstance(place, Globals)
             named = read if key is REST and not _is_container(place) else slot
             exists = named in writes.by_import or not is_variable
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, _holds(write))
+
+
+def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
+    """A container that it fills is its own, unless both sides go by names."""
+    place = written[0]
+    own_keys = [key for other, key in writes.by_worker if other == place]
+    if _is_container(place) and own_keys and not all(isinstance(key, str) for key in (*own_keys, written[1], read[1])):
+        return True
+    is_replaced = isinstance(place, Made) and writes.is_replaced_by_worker(place.statement)
+    return is_replaced or not writes.by_worker.isdisjoint((written, read, (place, REST)))
+
+
+def _is_recomputed(write: Write, slot: Slot, read: Site) -> bool:
+    return assumptions.is_recomputed(write.site, read, _name_of(*slot).rpartition(".")[2])
 
 
 def _stale_library_state(
@@ -132,7 +147,9 @@ def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
     """Whether a write under an unknown name may have been meant for this slot."""
     place, key = slot
     if not isinstance(place, Globals):
-        return key not in vm.catalog.listed("plain_attributes")
+        members = place.statement.body if isinstance(place, Made) and isinstance(place.statement, ast.ClassDef) else ()
+        is_method = str(key).endswith("__") or any(getattr(member, "name", None) == key for member in members)
+        return not is_method and key not in vm.catalog.listed("plain_attributes")
     values = (value for write in writes.by_import.get(slot, ()) for value in write.values)
     return not hasattr(builtins, str(key)) and not any(isinstance(v, Function | Class | Import) for v in values)
 

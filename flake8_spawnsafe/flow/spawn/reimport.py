@@ -98,7 +98,7 @@ class Reimport:
                 return
             if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
                 return
-        if what:
+        if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
             require_path(vm)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
@@ -109,6 +109,21 @@ def require_path(vm: Machine) -> None:
     while frame is not None:
         vm.observer.required(frame.undecided_tests)
         frame = frame.caller
+
+
+def _is_for_this_process(arguments: Arguments) -> bool:
+    """A file that is named after the process is nobody else's."""
+    return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in chain(*arguments.all()))
+
+
+def _is_done_once(vm: Machine) -> bool:
+    frame: Frame | None = vm.frame
+    while frame is not None:
+        code = frame.function.node if frame.function else vm.importing if frame.top_level else None
+        if code and not frame.is_catalogue and assumptions.makes_what_is_missing(code, frame.node):
+            return True
+        frame = frame.caller
+    return False
 
 
 def _is_conditional(vm: Machine) -> bool:

@@ -10,7 +10,21 @@ from ..facts import StartMethodClash
 from ..imports import side_effects
 from ..python import conditions
 from ..state.machine import Machine, Phase
-from ..state.values import FALSE, MISSING, NONE, Const, Library, Slots, Values, Write, constant, present, strings, union
+from ..state.values import (
+    FALSE,
+    MISSING,
+    NONE,
+    Const,
+    Library,
+    PlatformChoice,
+    Slots,
+    Values,
+    Write,
+    constant,
+    present,
+    strings,
+    union,
+)
 from . import reimport
 
 STANDARD = "multiprocessing"
@@ -19,6 +33,7 @@ _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
 _STARTERS = "the packages that have started the script's workers"
 _SPAWN = constant("spawn")
+_FORK_BY_PLATFORM = Const("fork", PlatformChoice)
 _METHODS = ("fork", "spawn", "forkserver")
 _FORKSERVER_IS_DEFAULT = (3, 14)
 
@@ -41,6 +56,7 @@ def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
         _record_clash(vm, default, method)
     vm.heap.write(vm.process, default, method)
+    vm.heap.write(vm.process, (_FIXED_BY_ASKING, default), None)
     return NONE
 
 
@@ -77,7 +93,9 @@ def record_forced(vm: Machine, methods: Values) -> None:
 
 
 def _get(vm: Machine, default: Default, fixes_it: bool) -> Values:
-    chosen = present(vm.process.slots.get(default))
+    methods = vm.process.slots.get(default, ())
+    # A platform that was given fork has no findings, so only the others need an answer.
+    chosen = present(tuple(method for method in methods if method != _FORK_BY_PLATFORM) or methods)
     if fixes_it:
         if not chosen:
             vm.heap.write(vm.process, (_FIXED_BY_ASKING, default), (Write(vm.site(), ()),))

@@ -155,6 +155,8 @@ class Write(NamedTuple):
 
     site: Site
     values: Values
+    original: Values = ()
+    """What the import had left there."""
 
 
 class Scope:

@@ -90,6 +90,8 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
             calls.call_special(vm, owner, "__setattr__", Arguments([keys, values]))
         elif isinstance(owner, Module | Class) and owner.attrs.place:
             vm.observer.wrote_global(owner.attrs.place, REST, values or ())
+        elif isinstance(owner, Function):
+            owner.disguised = True  # As when `functools.wraps` is written out.
         elif isinstance(owner, Unknown) and owner.place:
             vm.observer.wrote_global(owner.place, REST, values or ())
         elif isinstance(owner, Instance) and values and values != NONE:

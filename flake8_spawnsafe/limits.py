@@ -14,6 +14,7 @@ CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
 GATED_CHARACTERS = 4_000_000  # In the files that one file mentions, however indirectly. Those further off are cold.
+CONFIRMING_STEPS = 10_000  # For all runs that look for a file's findings again. Past it, the findings stand.
 ROUNDS = 5  # Runs of one entry or file, each following the calls that the one before turned out to need.
 SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
 REGISTRATIONS = 150  # Of a registry with more, only what is asked for by name is run, and its datasets.

@@ -21,6 +21,7 @@ class Workers(NamedTuple):
     package: str = "multiprocessing"
     pickler: str = "pickle"
     reruns_main: bool = True
+    persistent: str = "False"
     sends: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
 

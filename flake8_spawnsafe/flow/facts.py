@@ -134,6 +134,10 @@ class Duplicate(NamedTuple):
     used: Site
 
 
+Way = tuple[tuple[ast.expr, bool], ...]
+"""Tests that may go either way, outermost first, each with its outcome."""
+
+
 class Facts:
     def __init__(self, source: Source, pythons: tuple[Version, ...]) -> None:
         self.source = source
@@ -151,6 +155,10 @@ class Facts:
         """In datasets, transforms and processes that the file offers to others."""
         self.used_without_workers: set[Site] = set()
         """The causes inside values that the file is content to use in one process."""
+        self.ways: dict[Site, Way] = {}
+        """To where each function, class and hazard was made."""
+        self.way_to_fork: Way = ()
+        """To where a test of the platform has chosen fork."""
         self.starts_at_import: list[Boundary] = []
         self.worker_exits_at_import = False
         self.effects: list[Effect] = []

@@ -16,7 +16,7 @@ def always(answer):
 
 # For each guess, its fixture and what stands for it when it is switched off.
 GUESSES = {
-    "counts_workers": ("SPN201/lambda-only-without-workers/safe", always(False)),
+    "counts_workers": ("SPN302/closed-if-there-are-workers/safe", always(False)),
     "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
     "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),

@@ -277,3 +277,14 @@ def test_edge_of_the_module_whose_functions_the_gate_considers(pick, tmp_path):
     codes, [(line, kind, reason)] = analyse(tmp_path / "past", program(limits.PICKED_FUNCTIONS + 1))
     assert (codes, line, kind) == ([], 4, "limit")
     assert "left out the functions of library" in reason
+
+
+def test_edge_of_the_steps_for_confirming_a_finding(tmp_path, monkeypatch):
+    text = (
+        "import multiprocessing, os\ndef main():\n"
+        "    if os.getenv('DEBUG'): task, count = lambda: 1, 0\n    else: task, count = print, 1\n"
+        "    if count: multiprocessing.Process(target=task).start()\n"
+    )
+    assert analyse(tmp_path / "within", {"main.py": text}) == ([], [])
+    monkeypatch.setattr(limits, "CONFIRMING_STEPS", 0)
+    assert analyse(tmp_path / "past", {"main.py": text})[0] == ["SPN201"]

@@ -12,7 +12,7 @@ from ...index.survey import Survey
 from ...project.sources import Source
 from ...settings import Version
 from ...syntax import tests_module_name
-from ..facts import Facts, Site
+from ..facts import Facts, Site, Way
 from ..libraries import builders, configs, helpers
 from ..pickle import reducers
 from ..python import statements, stdlib
@@ -20,7 +20,7 @@ from ..spawn import set_ups, start_methods
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine, Phase, ProcessesDiffer
 from ..state.values import Values
-from . import citations, latent
+from . import citations, confirmation, latent
 from .entries import Entries
 from .rounds import NeedsPrecision
 from .stack import run_deeply
@@ -28,12 +28,19 @@ from .watcher import Watcher
 
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
+    run_along = partial(_settle, survey, source, pythons, set())
+    vm = run_along(())
+    confirmation.drop_impossible(vm, run_along)
+    return vm.facts
+
+
+def _settle(survey: Survey, source: Source, pythons: tuple[Version, ...], needed: set[ast.AST], way: Way) -> Machine:
     """Begins with the cheapest assumptions, and begins again whenever one of them turns out to matter."""
-    needed: set[ast.AST] = set()
-    child_does_the_same, is_precise = not Facts(source, pythons).is_script, False
+    child_does_the_same, is_precise = not Facts(source, pythons).is_script, bool(way)
     rounds_left = limits.ROUNDS
     while True:
         vm = Machine(survey, Facts(source, pythons))
+        vm.forced = dict(way)
         vm.child_does_the_same, vm.is_precise = child_does_the_same, is_precise
         exploration = _Exploration(vm, needed)
         try:
@@ -46,7 +53,7 @@ def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Fac
             continue
         rounds_left -= 1
         if not (rounds_left and exploration.lacks_an_import_time_call()):
-            return vm.facts
+            return vm
 
 
 class _Exploration:

@@ -131,6 +131,7 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
         entry = entry._replace(unpicklable=hazard)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
+    vm.note_way_to(instance.site)
     if isinstance(variation[0], Unknown) and variation[0].varies:
         instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)

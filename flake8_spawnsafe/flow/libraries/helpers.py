@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..python import containers, control
@@ -27,6 +28,16 @@ class _Mark(NamedTuple):
     """A key in the process's state."""
 
     name: Values
+
+
+class Received(NamedTuple):
+    """A key in a worker's state, for what it was sent."""
+
+    name: Hashable
+
+
+def _received(vm: Machine, arguments: Arguments) -> Values:
+    return union(*(vm.process.slots.get(Received(name), ()) for name in strings(arguments.get(0))))
 
 
 def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
@@ -85,6 +96,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.generator.__exit__": _leave,
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
+    "spawnsafe.received": _received,
     "spawnsafe.is_parent": _is_parent,
     "spawnsafe.is_worker": lambda vm, _arguments: boolean(vm.phase is Phase.WORKER),
     "spawnsafe.callers_variables": _callers_variables,

@@ -58,6 +58,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
             vm.observer.asked_unknown(owner, name)
         if name in vm.catalog.listed("own_methods"):
             return (Library(f"builtins._any.{name}"),)
+        if owner.constant_name and name not in ("name", "value"):
+            return (Library(f"builtins._constant.{name}"),)  # Its methods give results, as a library's functions do.
         if owner.varies is Varies.DATA and name in ("keys", "values", "items"):
             return (Library(f"builtins.dict_{name}"),)
         if owner.place:
@@ -91,6 +93,8 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
         return vm.catalog.lists_exactly(f"{owner.name}.{name}") or None
     if isinstance(owner, Instance) and name in owner.attrs.slots:
         return None if MISSING in (vm.read(owner.attrs, name) or ()) else True
+    if isinstance(owner, Instance) and owner.entry and name in owner.entry.methods:
+        return True
     if isinstance(owner, Function) and not (owner.disguised or owner.named_after):
         if name.startswith("__"):
             return name in ("__name__", "__qualname__") or None

@@ -64,6 +64,7 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     outer = vm.frame
     bases = [expressions.evaluate(vm, base) for base in node.bases]
     site = Site(outer.source, node)
+    vm.note_way_to(site)
     frame = Frame(outer.module, site, Scope(vm.heap.table({}), functions.enclosing_scope(outer)), outer)
     frame.qualname = functions.qualified(outer, node.name)
     frame.private = node.name

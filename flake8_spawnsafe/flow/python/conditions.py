@@ -49,9 +49,12 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     ends: list[Values | None] = []
 
     def take(outcome: bool, arm: Arm) -> Values | None:
-        if not assume(vm, test, outcome):
+        if vm.forced.get(test, outcome) != outcome or not assume(vm, test, outcome):
             raise DeadEnd
-        outer = frame.assumed, frame.passed_test
+        if test in vm.forced:
+            _remember(vm, test, outcome)
+        outer = frame.assumed, frame.passed_test, vm.way
+        vm.way += () if frame.is_catalogue or frame.loop else ((test, outcome),)
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
@@ -63,7 +66,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         finally:
             frame.open_tests -= 1
             vm.undecided -= 1
-            frame.assumed, frame.passed_test = outer
+            frame.assumed, frame.passed_test, vm.way = outer
 
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
@@ -155,6 +158,21 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
             if fitting and tuple(fitting) != values:
                 vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
     return possible
+
+
+def _remember(vm: Machine, test: ast.expr, outcome: bool) -> None:
+    """Where no other arm will join this one, even an unknown value is worth refining."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            _remember(vm, operand, not outcome)
+        case ast.Compare(subject, [ast.Eq() | ast.NotEq() as operator], [ast.Constant(value)]):
+            for table, key in _slots(vm, subject) if isinstance(operator, ast.Eq) == outcome else ():
+                if dotted(subject).rpartition(".")[2] == key:
+                    vm.heap.write(table, key, constant(value))
+        case ast.Name(name) | ast.Attribute(_, name):
+            for table, key in _slots(vm, test):
+                if key == name and (values := present(table.slots.get(key))):
+                    vm.heap.write(table, key, only(values, outcome) or values)
 
 
 def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:

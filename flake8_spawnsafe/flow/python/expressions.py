@@ -24,10 +24,12 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    boolean,
     constant,
     union,
 )
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
+from .repeated_tests import question_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LOOK_UPS = {"get": 2, "getenv": 2, "getattr": 3}
@@ -49,6 +51,7 @@ def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
     if assumptions.is_chosen_by_platform(node.value, vm.frame):
+        vm.facts.way_to_fork = vm.way if node.value == "fork" and vm.way else vm.facts.way_to_fork
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 
@@ -199,7 +202,12 @@ def _is_given(value: Value) -> bool:
 
 def _compare(vm: Machine, node: ast.Compare) -> Values:
     operands = [evaluate(vm, operand) for operand in (node.left, *node.comparators)]
-    return operators.compare(vm, node.ops[0], *operands) if len(node.ops) == 1 else ANYTHING
+    result = operators.compare(vm, node.ops[0], *operands) if len(node.ops) == 1 else ANYTHING
+    if isinstance(result[0], Unknown) and not vm.frame.is_catalogue:
+        question, positive = question_of(vm.frame.source, node)
+        if (answer := assumptions.has_workers(question)) is not None:
+            return boolean(answer == positive)
+    return result
 
 
 def _binary(vm: Machine, node: ast.BinOp) -> Values:

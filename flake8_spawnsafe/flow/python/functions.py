@@ -26,6 +26,7 @@ def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
     name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
     site = vm.site() if frame.is_catalogue else Site(frame.source, node)
     function = Function(site, frame.module, qualified(frame, name), vm.table({}, name))
+    vm.note_way_to(site)
     function.node = node
     function.closure = enclosing_scope(frame)
     function.defaults = evaluate_defaults(vm, node)

@@ -115,11 +115,14 @@ class Boundaries:
             if is_seen and workers.loader and workers.sends and vm.phase is not Phase.REIMPORT and not vm.in_test:
                 library_expressions.evaluate(vm, f"{workers.sends[0]}[]", variables)
             return
+        is_persistent = library_expressions.decide(vm, workers.persistent, variables) is True
+        if is_persistent and owner.note(Note.STARTED) == TRUE:
+            return
         methods = self._methods(owner, workers, variables)
         if not start_methods.may_all_be_forked(methods):
             self._spawn(owner, workers, variables, methods, is_seen)
         self._hand_down(methods, workers, workers.setup, variables)
-        if is_seen and not workers.loader:
+        if is_seen and (is_persistent or not workers.loader):
             vm.heap.note(owner, Note.STARTED, TRUE)
 
     def give_task(self, owner: Instance, task: Entry, variables: Slots) -> None:

@@ -14,6 +14,7 @@ from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
+from ..libraries import helpers
 from ..pickle import lookup
 from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
@@ -92,6 +93,8 @@ class Child:
             with vm.with_new_budget(), suppress(DeadEnd):
                 unpickler = Unpickler(vm, delivery.pickled)
                 variables = {name: unpickler.load(values) for name, values in delivery.variables.items()}
+                for name, values in variables.items():
+                    vm.heap.write(vm.process, helpers.Received(name), values)
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 for text in delivery.runs:
                     with vm.with_new_budget():

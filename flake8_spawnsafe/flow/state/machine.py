@@ -13,7 +13,7 @@ from ... import limits
 from ...index.reach import Reach
 from ...index.survey import Survey
 from ...project.imports import ModuleFile
-from ..facts import Facts, Site, Stack
+from ..facts import Facts, Site, Stack, Way
 from .arguments import Arguments
 from .budget import Budget
 from .frames import DeadEnd, Exit, Frame, Handler, Junction
@@ -86,6 +86,10 @@ class Machine:
         self.nesting = 0
         self.undecided = 0
         """How many tests that may go either way enclose the current statement."""
+        self.way: Way = ()
+        """Those among them that no loop repeats."""
+        self.forced: dict[ast.expr, bool] = {}
+        """The only outcome that this run follows, for some of them."""
         self.repeating = False
         """A loop is in its second round."""
         self.look_ups: set[Hashable] = set()
@@ -212,6 +216,10 @@ class Machine:
                 sites.append(Site(frame.source, frame.node))
             frame = frame.caller
         return tuple(sites)
+
+    def note_way_to(self, made: Site) -> None:
+        if self.way:
+            self.facts.ways[made] = self.way
 
     def hit_limit(self, limit: str) -> Values:
         """Record that the analysis gives up here, and give the unknown value that results."""

@@ -10,12 +10,12 @@ from itertools import chain
 from ....project.configured import Configured
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, Values, boolean, constant, constants
+from ...state.values import ANYTHING, FALSE, NONE, Instance, Values, boolean, constant, constants
 from .. import conditions, containers, iteration, operators
 from ..iteration import Items
 from . import paths
 
-_STRING_METHODS = ("startswith", "endswith", "lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
+_STRING_METHODS = ("lower", "upper", "capitalize", "title", "strip", "lstrip", "rstrip")
 _SPLITTING_METHODS = ("split", "rsplit", "partition", "rpartition")
 
 
@@ -23,6 +23,15 @@ def _folded(function: Callable[..., object], vm: Machine, arguments: Arguments) 
     if arguments.keywords or arguments.more:
         return operators.derived(*arguments.all())
     return operators.fold(function, *arguments.positional)
+
+
+def _has_affix(method: Callable[..., bool], vm: Machine, arguments: Arguments) -> Values:
+    match arguments.positional:
+        case [texts, (Instance(shape="tuple") as options,)]:
+            each = (operators.fold(method, texts, option) for option in iteration.iterate(vm, (options,)).each)
+            outcomes = [conditions.truth(vm, values) for values in each]
+            return boolean(True in outcomes or operators.agreed(outcomes))
+    return _folded(method, vm, arguments)
 
 
 def _format(template: str, *values: object) -> object:
@@ -81,6 +90,7 @@ INTRINSICS: dict[str, Intrinsic] = {
         f"builtins.str.{name}": partial(_folded, getattr(str, name))
         for name in (*_STRING_METHODS, "replace", "removesuffix")
     },
+    **{f"builtins.str.{name}": partial(_has_affix, getattr(str, name)) for name in ("startswith", "endswith")},
     "builtins.str.format": partial(_folded, _format),
     **{f"builtins.str.{name}": partial(_split, getattr(str, name)) for name in _SPLITTING_METHODS},
     "builtins.str.join": _join,

@@ -1,0 +1,44 @@
+"""Where paths meet, a hazard from one arm of a test may get to workers that only the other arm has.
+
+So a hazard that is made under undecided tests is looked for again, in runs that each take one way through them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from ... import limits
+from ..facts import Facts, Site, Way
+from ..state.machine import Machine
+
+
+def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None:
+    facts = first.facts
+    runs: dict[Way, Facts] = {}
+
+    def along(way: Way) -> Facts:
+        if way not in runs and (len(runs) + 1) * first.all_steps <= limits.CONFIRMING_STEPS:
+            runs[way] = run_along(way).facts
+        return runs.get(way, facts)
+
+    def is_possible(cause: Site, causes_in: Callable[[Facts], set[Site]]) -> bool:
+        way = tuple(dict((*facts.way_to_fork, *facts.ways.get(cause, ()))).items())
+        return not way or any(cause in causes_in(along(each)) for each in _with_all_others(way))
+
+    facts.crossings = [crossing for crossing in facts.crossings if is_possible(crossing.failure.cause, _sent)]
+    facts.latent = [failure for failure in facts.latent if is_possible(failure.cause, _offered)]
+
+
+def _sent(facts: Facts) -> set[Site]:
+    return {crossing.failure.cause for crossing in facts.crossings}
+
+
+def _offered(facts: Facts) -> set[Site]:
+    return {failure.cause for failure in facts.latent}
+
+
+def _with_all_others(way: Way) -> Iterator[Way]:
+    """The way itself, and each that turns off from it. Other calls may make the same hazard on those."""
+    yield way
+    for position, (test, outcome) in enumerate(way):
+        yield (*way[:position], (test, not outcome))

@@ -43,7 +43,7 @@ from .state.values import (
     strings,
 )
 
-_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?|threads))$", re.IGNORECASE)
+_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
 _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
@@ -51,6 +51,7 @@ _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
 _SCALARS = _PLAIN_TYPES | {"int", "bool"}
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
+_UNPACKING = re.compile("download|extract|unpack|unzip")
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
@@ -163,30 +164,41 @@ def looks_before_it_acts(code: ast.AST) -> bool:
 
 
 def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
-    """What the code does only if some path is missing makes that path, so that no later import does it again."""
+    """Code that runs only if some path is missing, and names it or unpacks something, makes it and so runs once."""
     for branch in find(code, ast.If):
         test, if_there, if_missing = branch.test, branch.body, branch.orelse
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             test, if_there, if_missing = test.operand, if_missing, if_there
         if isinstance(test, ast.Call) and last_name(test.func) in _PROBES:
-            returns_early = if_there and isinstance(if_there[-1], ast.Return) and node.lineno > if_there[-1].lineno
-            if returns_early or any(node in ast.walk(statement) for statement in if_missing):
+            if if_there and isinstance(if_there[-1], ast.Return):
+                if_missing = [each for each in find(code, ast.stmt) if each.lineno > if_there[-1].lineno]
+            inside = [inner for statement in if_missing for inner in ast.walk(statement)]
+            if node in inside and _may_make(test.args[0] if test.args else getattr(test.func, "value", test), inside):
                 return True
     return False
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:
-    """A function that tests a global, and calls what the parent has filled it from, can do without the parent's."""
+    """A function that tests a global, and calls the one that the parent has filled it from, does without it."""
     filled_from = getattr(write.node, "value", None)
-    if not (isinstance(filled_from, ast.Call) and read.source.tree):
+    callee = dotted(filled_from.func) if isinstance(filled_from, ast.Call) else ""
+    outline = read.source.outline
+    is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
+    if not ((is_imported or callee in outline.definitions) and read.source.tree):
         return False
     functions = (each for each in all_statements(read.source.tree) if isinstance(each, FunctionNode))
     return any(
-        any(last_name(call.func) == last_name(filled_from.func) for call in find(function, ast.Call))
-        and name in _tested_in(function)
+        callee in (dotted(call.func) for call in find(function, ast.Call)) and name in _tested_in(function)
         for function in functions
         if function.lineno <= read.node.lineno <= (function.end_lineno or 0)
     )
+
+
+def is_given(value: Value, statement: ast.AST) -> bool:
+    """In `sent or GLOBAL`, outside a test, a worker takes the object or unknown value that it was sent."""
+    if isinstance(statement, ast.If | ast.While | ast.Assert):
+        return False
+    return value.is_result if isinstance(value, Unknown) else isinstance(value, Instance) and value.items is None
 
 
 @per_node
@@ -216,7 +228,7 @@ def is_skipped_by_start_method(definition: ast.AST) -> bool:
 
 
 def is_left_to_fork(function: Function) -> bool:
-    """In a file that tests the start method, a function whose calls were all ruled out runs only under fork."""
+    """In a file that tests the start method, a function that it calls, but was not seen to, runs only under fork."""
     source, name = function.site.source, function.qualname.rpartition(".")[2]
     if not (function.module.is_main and source.tree and "get_start_method" in source.outline.word_counts):
         return False
@@ -316,11 +328,16 @@ def attributes_set_later(methods: Iterable[Function]) -> set[str]:
 
 @per_node
 def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) -> set[str]:
-    """None in a file that sets the method: its test only asks whether that has been done."""
+    """All the file's callees. Empty if it sets the method: its test then only asks whether that has been done."""
     callees = {dotted(call.func) for call in find(tree, ast.Call)}
     compared = _strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
     sets_it = any(callee.endswith("set_start_method") for callee in callees)
     return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
+
+
+def _may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
+    unpacks = any(isinstance(node, ast.Call) and _UNPACKING.search(last_name(node.func)) for node in nodes)
+    return unpacks or any(type(node) is type(path) and ast.dump(node) == ast.dump(path) for node in nodes)
 
 
 def _tested_in(function: FunctionNode) -> Iterator[str]:

@@ -82,21 +82,22 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
 
 
 @per_node
-def fills_an_argument(_source: Source, function: ast.stmt | ast.expr) -> bool:
-    """Whether its own statements store into one, other than its own object."""
+def filled_parameters(_source: Source, function: ast.stmt | ast.expr) -> list[int]:
+    """The positions of those that its own statements store into."""
     if not isinstance(function, FunctionNode):
-        return False
-    parameters = {parameter.arg for parameter in function.args.args} - {"self", "cls"}
-    return any(not parameters.isdisjoint(_filled_by(statement)) for statement in statements_in(function.body))
+        return []
+    filled = {name for statement in statements_in(function.body) for name in _filled_by(statement)}
+    parameters = (*function.args.posonlyargs, *function.args.args)
+    return [position for position, parameter in enumerate(parameters) if parameter.arg in filled]
 
 
 def _given_to_be_filled(source: Source, statement: ast.stmt) -> Iterator[str]:
-    """The variables that it passes to a function of the same file which stores into an argument."""
+    """The variables that it passes to a function of the same file which stores into them."""
     match statement:
         case ast.Expr(ast.Call(ast.Name(callee), given)) if callee in source.outline.definitions and source.tree:
-            definitions = (source.tree.body[position] for position in binders(source, source.tree).get(callee, ()))
-            if any(fills_an_argument(source, definition) for definition in definitions):
-                yield from (argument.id for argument in given if isinstance(argument, ast.Name))
+            for index in binders(source, source.tree).get(callee, ()):
+                positions = filled_parameters(source, source.tree.body[index])
+                yield from (head(given[position]) for position in positions if position < len(given))
 
 
 def _filled_by(statement: ast.stmt) -> Iterator[str]:

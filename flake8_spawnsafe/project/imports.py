@@ -147,10 +147,9 @@ class Project:
     def roots(self, source: Source) -> tuple[str, ...]:
         if source not in self._file_roots:
             roots = self._roots_of_folder(os.path.dirname(source.path))
-            editors = (source, *self._modules_imported_whole(source, roots))
-            edits = [os.path.join(base, edit) for editor in editors for edit in path_edits(editor) for base in roots]
-            added = filter(self._may_read, map(os.path.realpath, filter(os.path.isdir, edits)))
-            self._file_roots[source] = tuple(dict.fromkeys((*added, *roots)))
+            helpers = self._modules_imported_whole(source, roots)
+            by_helpers = (folder for helper in helpers for folder in self._added_by(helper, roots))
+            self._file_roots[source] = tuple(dict.fromkeys((*self._added_by(source, roots), *roots, *by_helpers)))
         return self._file_roots[source]
 
     def import_closure(self, script: Source, only: list[Imported] | None = None) -> list[Source]:
@@ -181,6 +180,10 @@ class Project:
     def is_followed(self, path: str) -> bool:
         modules = filter(None, self._followed.values())
         return any(path == module.file or any(is_within(path, f) for f in module.folders) for module in modules)
+
+    def _added_by(self, source: Source, roots: tuple[str, ...]) -> Iterator[str]:
+        edits = [os.path.join(base, edit) for edit in path_edits(source) for base in roots]
+        return filter(self._may_read, map(os.path.realpath, filter(os.path.isdir, edits)))
 
     def _modules_imported_whole(self, source: Source, roots: tuple[str, ...]) -> Iterator[Source]:
         """Among them may be one that is only there to extend `sys.path`."""

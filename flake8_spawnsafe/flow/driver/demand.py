@@ -73,9 +73,8 @@ class Demand:
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
-        if is_own_doing and any(map(_is_a_global, chain(*arguments.positional[bool(function.owner) :]))):
-            if bindings.fills_an_argument(*function.site):
-                return True
+        if is_own_doing and not vm.importing and self._fills_a_global(function, arguments):
+            return True
         return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
 
     def is_wanted(self, function: Function) -> bool:
@@ -178,6 +177,13 @@ class Demand:
         ):
             return True
         return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
+
+    def _fills_a_global(self, function: Function, arguments: Arguments) -> bool:
+        """Its own object counts only if the checked file calls it: a library's methods change theirs all the time."""
+        first = 1 if function.owner and not self._vm.frame.module.is_main else 0
+        given = enumerate(arguments.positional[first:], first)
+        positions = {position for position, values in given if any(map(_is_a_global, values))}
+        return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))
 
     def _touches_globals(self, function: Function) -> bool:
         key = function.node, self._vm.in_test, bool(function.owner)

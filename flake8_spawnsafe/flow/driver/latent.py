@@ -11,7 +11,7 @@ from ..spawn import start_methods
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import NONE, Class, Instance, Library, Value, present
+from ..state.values import NONE, Class, Instance, Library, Note, Value, present
 from .coverage import MEANT_FOR_WORKERS, Coverage
 
 
@@ -33,7 +33,7 @@ def check(vm: Machine, coverage: Coverage, value: Value, depth: int = 2) -> None
                 # Options keep their defaults: one that users must ask for may be meant for a single process.
                 for instance in classes.instantiate(vm, value, Arguments([])):
                     check(vm, coverage, instance)
-    elif isinstance(value, Instance) and value.role in MEANT_FOR_WORKERS:
+    elif isinstance(value, Instance) and value.role in MEANT_FOR_WORKERS and not value.note(Note.STARTED):
         context = next((base.context for base in value.mro if isinstance(base, Library) and base.context), NONE)
         if start_methods.may_all_be_forked(start_methods.methods_of(vm, value.context or context)):
             return

@@ -66,12 +66,15 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
 
 
 def _enter(vm: Machine, arguments: Arguments) -> Values:
-    return control.enter(vm, arguments.get(0))
+    mark = vm.heap.mark()
+    entered = control.enter(vm, arguments.get(0))
+    vm.undoings.update((each, vm.heap.before(mark)) for each in arguments.get(0) if getattr(each, "paused", None))
+    return entered
 
 
 def _leave(vm: Machine, arguments: Arguments) -> Values:
     for manager in arguments.get(0):
-        control.leave(vm, manager, "__exit__", {})
+        control.leave(vm, manager, "__exit__", vm.undoings.get(manager, {}))
     return NONE
 
 

@@ -34,7 +34,7 @@ class Unpickler:
 
     def _load(self, value: Value) -> Values:
         if isinstance(value, Unknown):
-            return (Unknown(value.truth, is_result=True),)  # A copy is nobody's global, and no missing argument.
+            return (Unknown(value.truth, is_result=True),)  # It is nobody's global, and is taken not to be None.
         if isinstance(value, Function | Class):
             return self._find(value) or ANYTHING
         if isinstance(value, Method):

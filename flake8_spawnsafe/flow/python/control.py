@@ -14,7 +14,7 @@ from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction
 from ..state.heap import Changes
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values, union
+from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values, derived_from, union
 from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
 
 
@@ -239,7 +239,7 @@ def enter(vm: Machine, managers: Values, method: str = "__enter__") -> Values:
 
 def _enter(vm: Machine, manager: Value, method: str) -> Values:
     if not isinstance(manager, Instance):
-        return ANYTHING
+        return derived_from((manager,))
     if manager.paused:
         return functions.resume(vm, manager.paused, stops_at_yield=True) or ANYTHING
     # A library's context manager nearly always gives itself.

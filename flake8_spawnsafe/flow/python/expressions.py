@@ -16,13 +16,11 @@ from ..state.values import (
     NONE,
     SOME_RESULT,
     Const,
-    Instance,
     Library,
     Method,
     PlatformChoice,
     Scope,
     Unknown,
-    Value,
     Values,
     boolean,
     constant,
@@ -72,7 +70,7 @@ def _subscript(vm: Machine, node: ast.Subscript) -> Values:
 
 def _call(vm: Machine, node: ast.Call) -> Values:
     callees = evaluate(vm, node.func)
-    if vm.phase is Phase.WORKER and _is_a_look_up_with_a_default(node, callees):
+    if vm.phase is Phase.WORKER and _is_a_look_up_with_a_default(vm, node, callees):
         return _look_up(vm, node, callees)
     arguments = Arguments(*_unpack(vm, node.args))
     for keyword in node.keywords:
@@ -90,14 +88,18 @@ def _call(vm: Machine, node: ast.Call) -> Values:
         frame.node = outer
 
 
-def _is_a_look_up_with_a_default(node: ast.Call, callees: Values) -> bool:
-    if len(node.args) != _LOOK_UPS.get(last_name(node.func)) or node.keywords or not dotted(node.args[-1]):
+def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -> bool:
+    """One that is a global which the worker has, so that merely to evaluate it cannot fail."""
+    if len(node.args) != _LOOK_UPS.get(last_name(node.func)) or node.keywords:
+        return False
+    module, default = vm.frame.module, node.args[-1]
+    if not isinstance(default, ast.Name) or (module.is_main and default.id not in module.attrs.slots):
         return False
     return all(isinstance(callee.function if isinstance(callee, Method) else callee, Library) for callee in callees)
 
 
 def _look_up(vm: Machine, node: ast.Call, callees: Values) -> Values:
-    """A worker does not depend on a default that it has no use for."""
+    """The default counts as read only if it may be the result."""
     given, _ = _unpack(vm, node.args[:-1])
     found = calls.call(vm, callees, Arguments([*given, (_DEFAULT,)]))
     return union(*(evaluate(vm, node.args[-1]) if value == _DEFAULT else (value,) for value in found))
@@ -188,16 +190,13 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
         results.append(conditions.only(values, stops_on))
         if conditions.truth(vm, values) is stops_on:
             return union(*results)
-    if stops_on and vm.phase is Phase.WORKER and dotted(node.values[-1]) and all(map(_is_given, values)):
-        return union(*results)  # The parent has sent it so that the worker need not fall back on a global.
+    falls_back = stops_on and vm.phase is Phase.WORKER and dotted(node.values[-1])
+    if falls_back and all(assumptions.is_given(value, vm.frame.node) for value in values):
+        return union(*results)
     last = evaluate(vm, node.values[-1])
     if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
         return values  # `given or default`
     return union(*results, last)
-
-
-def _is_given(value: Value) -> bool:
-    return value.is_result if isinstance(value, Unknown) else isinstance(value, Instance) and value.items is None
 
 
 def _compare(vm: Machine, node: ast.Compare) -> Values:

@@ -118,10 +118,10 @@ class GlobalWrites:
             self.by_worker.add(slot)
             self._replaced_in_doubt.update([key] if vm.undecided and isinstance(place, Globals) else ())
         else:
-            earlier = (each.original for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write))
-            write = write._replace(original=next(earlier, before))
+            earlier = [each.original for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
+            write = write._replace(original=earlier[0] if earlier else before)
             # A statement that stands at the top level itself is run by the child too.
-            is_harmless = vm.importing is vm.frame.node or _restores(write, key)
+            is_harmless = vm.importing is vm.frame.node or (earlier and _restores(write, key))
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
 
     def record_import(self, imported: Imported) -> None:

@@ -65,10 +65,12 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             yield from _stale_library_state(vm, writes, boundary, slot, write)
             continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
-        if read and not _is_set_by_worker(writes, slot, read) and not _is_recomputed(write, slot, reads[read]):
+        if read and not _is_set_by_worker(writes, slot, read):
             is_variable = isinstance(place, Globals)
             named = read if key is REST and not _is_container(place) else slot
             exists = named in writes.by_import or not is_variable
+            if exists and assumptions.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
+                continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, _holds(write))
 
@@ -81,10 +83,6 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
         return True
     is_replaced = isinstance(place, Made) and writes.is_replaced_by_worker(place.statement)
     return is_replaced or not writes.by_worker.isdisjoint((written, read, (place, REST)))
-
-
-def _is_recomputed(write: Write, slot: Slot, read: Site) -> bool:
-    return assumptions.is_recomputed(write.site, read, _name_of(*slot).rpartition(".")[2])
 
 
 def _stale_library_state(

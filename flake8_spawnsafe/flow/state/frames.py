@@ -132,6 +132,14 @@ class Frame:
         self.stops_at_yield = False
 
     @property
+    def is_in_a_loop(self) -> bool:
+        """Its own, or a caller's."""
+        frame: Frame | None = self
+        while frame is not None and frame.loop is None:
+            frame = frame.caller
+        return frame is not None
+
+    @property
     def function_scope(self) -> Scope | None:
         """The scope outside any comprehensions that are under way."""
         scope = self.scope

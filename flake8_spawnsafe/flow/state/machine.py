@@ -100,8 +100,8 @@ class Machine:
         self.uncaught = ""
         """The last exception that nothing caught."""
         self.expecting_errors = 0
-        self.undoings: dict[Instance, Changes] = {}
-        """What takes each patch back."""
+        self.undoings: dict[Value, Changes] = {}
+        """What takes each patch back, and the first half of a generator that was entered without `with`."""
 
     @property
     def in_test(self) -> bool:

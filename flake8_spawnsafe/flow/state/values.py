@@ -156,7 +156,7 @@ class Write(NamedTuple):
     site: Site
     values: Values
     original: Values = ()
-    """What the import had left there."""
+    """What was there before the parent's first write."""
 
 
 class Scope:

@@ -54,7 +54,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         if test in vm.forced:
             _remember(vm, test, outcome)
         outer = frame.assumed, frame.passed_test, vm.way
-        vm.way += () if frame.is_catalogue or frame.is_in_a_loop else ((test, outcome),)
+        vm.way += () if frame.is_catalogue else ((test, outcome),)
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}

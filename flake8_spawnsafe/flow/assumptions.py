@@ -89,9 +89,8 @@ def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
 
 def is_foreign_to_a_loader(instance: Instance, cls: Library) -> bool:
     """A data loader belongs to no class of an installed library but those that are named as loaders."""
-    is_loader = bool(instance.entry and instance.entry.workers and instance.entry.workers.loader)
     is_installed = cls.name.partition(".")[0] not in sys.stdlib_module_names
-    return is_loader and is_installed and "loader" not in cls.name.lower()
+    return instance.is_loader and is_installed and "loader" not in cls.name.lower()
 
 
 def changes_its_object(method: str, catalog: Catalog) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .. import limits
 from ..findings import Gap, Location
 from ..project.sources import Source
-from ..syntax import dotted
+from ..syntax import dotted, find
 from .gate import WORKERS
 from .survey import Survey
 
@@ -18,16 +18,17 @@ _PICKERS = ("getattr", "__dict__", "vars")
 def picked_functions(survey: Survey, source: Source) -> Iterator[Gap]:
     """A file that leads to workers anyway is interpreted, and the interpreter has its own limit on names."""
     may_pick = any(word in source.text for word in _PICKERS)  # A walk costs more than all else in most files.
-    if not may_pick or source.tree is None or survey.gate.of_file(source) & WORKERS:
+    if not may_pick or source.tree is None:
         return
-    for node in ast.walk(source.tree):
-        if isinstance(node, ast.expr) and (owner := _picked_from(node)):
-            if survey.references.is_large_module(source, owner):
-                reason = (
-                    f"the search for workers hit the limit of {limits.PICKED_FUNCTIONS:,} names to pick from, "
-                    f"and left out the functions of {owner}"
-                )
-                yield Gap(Location(source.path, node.lineno, 1, node.lineno, 1), "limit", reason)
+    for node in find(source.tree, ast.expr):
+        owner = _picked_from(node)
+        # The gate comes last, since here it searches all imported code, however much there is.
+        if owner and survey.references.is_large_module(source, owner) and not survey.gate.of_file(source) & WORKERS:
+            reason = (
+                f"the search for workers hit the limit of {limits.PICKED_FUNCTIONS:,} names to pick from, "
+                f"and left out the functions of {owner}"
+            )
+            yield Gap(Location(source.path, node.lineno, 1, node.lineno, 1), "limit", reason)
 
 
 def _picked_from(node: ast.expr) -> str:

@@ -52,11 +52,8 @@ def _notes(findings: Sequence[Finding], traced: Finding, report: Report) -> Iter
     shown = {label.location.path for label in _labels(traced)}
     if others := [address(finding.location) for finding in findings if finding.location.path not in shown]:
         more = f", and {len(others) - _OTHER_PLACES} more" if len(others) > _OTHER_PLACES else ""
-        yield (
-            "also from" if traced.location.path in shown else "reached from",
-            BOLD,
-            ", ".join(others[:_OTHER_PLACES]) + more,
-        )
+        heading = "also from" if traced.location.path in shown else "reached from"
+        yield heading, BOLD, ", ".join(others[:_OTHER_PLACES]) + more
     if traced.latent:
         yield "note", BOLD, "no checked file is seen to send this to a worker; it breaks as soon as one does"
     if traced.error:

@@ -55,9 +55,12 @@ def visit(scene: Scene) -> Iterator[Finding]:
 def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
     boundary, name, written, read, exists_in_worker, *_ = stale_read
     if site := scene.standpoint(written, boundary, [read]):
-        is_undefined = not (exists_in_worker or hasattr(builtins, name))
-        sees = "is undefined" if is_undefined else "is the builtin of that name"
-        sees = "still has its import-time value" if exists_in_worker else sees
+        if exists_in_worker:
+            sees, error = "still has its import-time value", ""
+        elif hasattr(builtins, name):
+            sees, error = "is the builtin of that name", ""
+        else:
+            sees, error = "is undefined", f"NameError: name {name!r} is not defined"
         problem = (
             f"`{name}` is set only in the parent{scene.cite('at', written)}, "
             f"so it {sees} for {boundary.workers} (read at {scene.place_of(read)})"
@@ -67,7 +70,6 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
             step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
             step(read, f"the worker reads `{name}` here, where it {sees}"),
         ]
-        error = f"NameError: name {name!r} is not defined" if is_undefined else ""
         yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, _passing_on(stale_read), route, error)
 
 

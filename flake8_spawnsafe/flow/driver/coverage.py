@@ -8,7 +8,6 @@ from ...syntax import last_name
 from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
-from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.values import Class, Function, Instance, Method, Value
 
@@ -47,11 +46,9 @@ class Coverage:
         vm = self._vm
         if instance.role not in MEANT_FOR_WORKERS or instance in self._used_directly or vm.phase is Phase.WORKER:
             return
-        frame: Frame | None = vm.frame
-        while frame is not None:
+        for frame in vm.frame.with_callers():
             if any(cls.entry and cls.entry.role in MEANT_FOR_WORKERS for cls in frame.owner):
                 return  # A dataset's own methods run wherever the dataset does.
-            frame = frame.caller
         if self.is_in_smoke_test():
             return
         self._used_directly.add(instance)

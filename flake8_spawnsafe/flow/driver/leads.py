@@ -75,7 +75,7 @@ class Leads:
 
     def is_idle_loader(self, value: Value) -> bool:
         """True for a loader that has no workers, and for a subclass's object that only wraps such a one."""
-        if not (isinstance(value, Instance) and value.entry and value.entry.workers and value.entry.workers.loader):
+        if not (isinstance(value, Instance) and value.is_loader):
             return False
         return self._owners.keys().isdisjoint((value, *parts_of(value)))
 

@@ -49,7 +49,8 @@ def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
     if assumptions.is_chosen_by_platform(node.value, vm.frame):
-        vm.facts.way_to_fork = vm.way if node.value == "fork" and vm.way else vm.facts.way_to_fork
+        if node.value == "fork" and vm.way:
+            vm.facts.way_to_fork = vm.way
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 

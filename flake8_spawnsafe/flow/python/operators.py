@@ -125,7 +125,9 @@ def unary(vm: Machine, op: ast.unaryop, values: Values) -> Values:
 def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Values:
     if lefts == rights == ANYTHING:
         return SOME_RESULT
-    if constant(0) in {ast.Mult: (lefts, rights), ast.FloorDiv: (lefts,)}.get(type(op), ()):
+    if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
+        return constant(0)
+    if isinstance(op, ast.FloorDiv) and lefts == constant(0):
         return constant(0)
     if isinstance(op, ast.Mult) and len(lefts) == 1 and isinstance(lefts[0], Library):
         if vm.catalog.entry(name := f"{lefts[0].name}.__mul__"):

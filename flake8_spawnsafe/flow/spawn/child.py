@@ -69,8 +69,8 @@ class Child:
             else:
                 is_missing = not lookup.look_up(vm, named) and not vm.facts.worker_exits_at_import
             if is_missing:
-                failure = Failure("guarded", named.qualname, named.site, root, path)
-                failure = failure._replace(captures=self._guarded_variables(named, delivery))
+                captures = self._guarded_variables(named, delivery)
+                failure = Failure("guarded", named.qualname, named.site, root, path, captures=captures)
                 vm.facts.crossings.append(Crossing(delivery.boundary, failure))
 
     def _guarded_variables(self, definition: Definition, delivery: Delivery) -> tuple[str, ...]:

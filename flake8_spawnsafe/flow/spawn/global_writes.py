@@ -116,7 +116,8 @@ class GlobalWrites:
             self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
         elif vm.phase is Phase.WORKER:
             self.by_worker.add(slot)
-            self._replaced_in_doubt.update([key] if vm.undecided and isinstance(place, Globals) else ())
+            if vm.undecided and isinstance(place, Globals):
+                self._replaced_in_doubt.add(key)
         else:
             earlier = [each.original for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
             write = write._replace(original=earlier[0] if earlier else before)

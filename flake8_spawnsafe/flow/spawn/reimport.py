@@ -15,7 +15,6 @@ from ..facts import Effect, Site
 from ..libraries import expressions as library_expressions
 from ..python import operators
 from ..state.arguments import Arguments
-from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.values import UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
 
@@ -105,10 +104,8 @@ class Reimport:
 
 def require_path(vm: Machine) -> None:
     """A skipped call may be what decides that the program never gets here: a main guard in a helper, for one."""
-    frame: Frame | None = vm.frame
-    while frame is not None:
+    for frame in vm.frame.with_callers():
         vm.observer.required(frame.undecided_tests)
-        frame = frame.caller
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:
@@ -117,12 +114,10 @@ def _is_for_this_process(arguments: Arguments) -> bool:
 
 
 def _is_done_once(vm: Machine) -> bool:
-    frame: Frame | None = vm.frame
-    while frame is not None:
+    for frame in vm.frame.with_callers():
         code = frame.function.node if frame.function else vm.importing if frame.top_level else None
         if code and not frame.is_catalogue and assumptions.makes_what_is_missing(code, frame.node):
             return True
-        frame = frame.caller
     return False
 
 

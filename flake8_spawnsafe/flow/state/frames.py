@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ..facts import Site
@@ -131,13 +131,17 @@ class Frame:
         self.yielded: list[Values] = []
         self.stops_at_yield = False
 
+    def with_callers(self) -> Iterator[Frame]:
+        """Innermost first."""
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.caller
+
     @property
     def is_in_a_loop(self) -> bool:
         """Its own, or a caller's."""
-        frame: Frame | None = self
-        while frame is not None and frame.loop is None:
-            frame = frame.caller
-        return frame is not None
+        return any(frame.loop for frame in self.with_callers())
 
     @property
     def function_scope(self) -> Scope | None:

@@ -338,6 +338,10 @@ class Instance:
         return self.shape == "tuple" or self.is_keywords
 
     @property
+    def is_loader(self) -> bool:
+        return bool(self.entry and self.entry.workers and self.entry.workers.loader)
+
+    @property
     def hazard(self) -> Unpicklable | None:
         return self.entry.unpicklable if self.entry else None
 

@@ -325,6 +325,16 @@ def attributes_set_later(methods: Iterable[Function]) -> set[str]:
     return {target.attr for node in later for target in find(node, ast.Attribute) if isinstance(target.ctx, ast.Store)}
 
 
+def is_made_again_by(methods_not_run: Iterable[Function], attribute: str) -> bool:
+    """A method that sets what `__getstate__` has dropped is called in the worker, though that was not seen."""
+    later = (method.node for method in methods_not_run if not method.qualname.endswith("init__"))
+    stores = (store for node in later for store in ast.walk(node) if isinstance(store, ast.Assign | ast.AnnAssign))
+    parts = (
+        part for store in stores if not isinstance(store.value, ast.Constant) for part in find(store, ast.Attribute)
+    )
+    return any(part.attr == attribute and isinstance(part.ctx, ast.Store) for part in parts)
+
+
 @per_node
 def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) -> set[str]:
     """All the file's callees. Empty if it sets the method: its test then only asks whether that has been done."""

@@ -58,6 +58,7 @@ COMPUTED_NAME = "<computed name>"
 Kind = Literal[
     "lambda", "local-function", "wrapper", "local-class", "guarded", "renamed", "replaced", "unbound", "loose-method",
     "private-method", "dispatcher", "lmdb", "handle", "value", "module", "getattr-trap", "cannot-be-rebuilt",
+    "left-out",
 ]  # fmt: skip
 
 
@@ -80,6 +81,8 @@ class Failure(NamedTuple):
     """The local variables that a nested function or class uses; of `self`, the attributes if that is all it reads."""
     unsendable: tuple[str, ...] = ()
     """Those among them that cannot be pickled either."""
+    used: Site | None = None
+    """Where a worker misses a part that was left out."""
 
 
 class Crossing(NamedTuple):

@@ -37,6 +37,7 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             workers = boundary.workers + scene.cite("at", boundary.handed[0])
             problem = _problem(scene, wording, failure, workers, by_class=False)
             route = [*_route(wording, failure), *steps_to(boundary)]
+            route += [step(failure.used, "the worker uses it here")] if failure.used else []
             yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
     for failure in facts.latent:
         cause = failure.cause

@@ -116,8 +116,10 @@ CANNOT_BE_REBUILT = Rule(
     flags="An object sent to a worker that pickles, but that the worker cannot put together again.",
     why="Unpickling calls `__new__` without arguments, and skips `__init__`. For a subclass of `OrderedDict`, "
     "`defaultdict` or `Counter` it calls the class, with the arguments that the base would take. A dictionary gets "
-    "its items before its attributes, so its own `__setitem__` finds none.",
-    hint="give the class a __getnewargs__ or a __reduce__ that passes its arguments",
+    "its items before its attributes, so its own `__setitem__` finds none. An attribute that `__getstate__` drops "
+    "stays missing or None until `__setstate__` or the worker makes it again.",
+    hint="give the class a __getnewargs__ or a __reduce__ that passes its arguments, or make a dropped attribute "
+    "again in __setstate__",
     errors=(
         "TypeError: Catalogue.__new__() missing 1 required positional argument: 'name'",
         "AttributeError: 'Options' object has no attribute 'frozen'",
@@ -176,6 +178,15 @@ def _not_rebuilt(_scene: Scene, failure: Failure) -> Wording:
     return Wording(CANNOT_BE_REBUILT, failure.what, failure.fix, problem=problem, error=failure.error)
 
 
+def _left_out(scene: Scene, failure: Failure) -> Wording:
+    assert failure.used
+    hint = "make it again in __setstate__, or set it to None in __getstate__ and make it on first use"
+    if failure.problem == "None":
+        hint = "make it again in __setstate__, or before it is used whenever it is None"
+    problem = f"is dropped by __getstate__, so it is {failure.problem} when {scene.place_of(failure.used)} uses it in"
+    return Wording(CANNOT_BE_REBUILT, failure.what, hint, "dropped at", problem, failure.error)
+
+
 _WORDINGS: crossings.Wordings = {
     "lmdb": partial(_catalogued, LMDB, "opened at"),
     "handle": partial(_catalogued, OPEN_HANDLE, "opened at"),
@@ -183,4 +194,5 @@ _WORDINGS: crossings.Wordings = {
     "module": _module,
     "getattr-trap": _trap,
     "cannot-be-rebuilt": _not_rebuilt,
+    "left-out": _left_out,
 }

@@ -34,6 +34,7 @@ GUESSES = {
     "looks_before_it_acts": ("SPN104/folder-made-if-missing/safe", always(False)),
     "makes_what_is_missing": ("SPN104/archive-unpacked-once/safe", always(False)),
     "is_recomputed": ("SPN401/loaded-again-if-not-inherited/safe", always(False)),
+    "is_made_again_by": ("SPN305/opened-by-an-earlier-task/safe", always(False)),
     "is_given": ("SPN401/argument-or-global/safe", always(False)),
     "appends_to_a_file": ("SPN104/sample-data-rewritten/safe", always(True)),
     "mocks_the_workers": ("SPN201/test-mocks-the-process/safe", always(False)),

@@ -87,6 +87,8 @@ class Watcher(Observer):
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
+        if self.child.left_out:
+            self.child.left_out.entered.add(function.node)
         self.coverage.reach(function)
         for receiver in arguments.get(0) if function.owner else ():
             self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
@@ -138,12 +140,18 @@ class Watcher(Observer):
     def used(self, value: Value) -> None:
         self.reimport.record_use(value)
 
+    def relied_on(self, values: Values, attribute: str) -> None:
+        if self.child.left_out:
+            self.child.left_out.record_use(values, attribute)
+
     def consumed(self, instance: Instance) -> None:
         self.coverage.record_direct_use(instance)
 
     def escaped(self, value: Value, depth: int) -> None:
         if isinstance(value, Instance | Unknown):
             self.reimport.record_use(value)
+            if self.child.left_out:
+                self.child.left_out.handed_on.add(value)
             self.boundaries.escape(value, depth)
         elif isinstance(value, Function | Method) and self._vm.phase is Phase.SCRIPT and not self._vm.importing:
             self.coverage.callbacks.append(value)

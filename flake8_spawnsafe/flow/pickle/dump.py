@@ -47,6 +47,8 @@ class Part(NamedTuple):
     items: Slots
     state: Values = ()
     """What its `__getstate__` gave, in place of the attributes."""
+    hook: Site | None = None
+    attrs_before: Slots | None = None
 
 
 class UnknownPart(NamedTuple):
@@ -206,13 +208,15 @@ class Pickler:
             return False
         if name == "__getstate__":
             self._dump_class(instance, path)
+        before = dict(instance.attrs.slots)
         outer, vm.heap.cautious = vm.heap.cautious, True
         try:
             with vm.heap.temporarily(), vm.following_all():
                 state = calls.call(vm, hooks, Arguments([ANYTHING] if name == "__reduce_ex__" else []))
                 self._dump_state(instance, state, path)
                 if name == "__getstate__":
-                    self.parts[instance] = Part({}, self._dump_slots(instance, instance.items, path), state)
+                    items = self._dump_slots(instance, instance.items, path)
+                    self.parts[instance] = Part({}, items, state, _site_of(hooks[0]), before)
         except DeadEnd:
             pass
         finally:
@@ -284,6 +288,10 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
         if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
             return name, hooks
     return "", ()
+
+
+def _site_of(hook: Value) -> Site | None:
+    return hook.function.site if isinstance(hook, Method) and isinstance(hook.function, Function) else None
 
 
 def _is_bare(value: Value) -> bool:

@@ -7,6 +7,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
+    NONE,
     UNKNOWN,
     Class,
     Function,
@@ -27,7 +28,7 @@ class Unpickler:
     def __init__(self, vm: Machine, pickled: Pickler) -> None:
         self._vm = vm
         self._pickled = pickled
-        self._copies: dict[Instance, Instance] = {}
+        self.copies: dict[Instance, Instance] = {}
 
     def load(self, values: Values) -> Values:
         return union(*map(self._load, values))
@@ -55,14 +56,14 @@ class Unpickler:
         return lookup.look_up(self._vm, named) if self._vm.facts.is_run_again else ()
 
     def _copy(self, original: Instance) -> Value:
-        if original in self._copies:
-            return self._copies[original]
+        if original in self.copies:
+            return self.copies[original]
         vm = self._vm
         part = self._pickled.parts.get(original)
         cls = next(iter(self._find(original.cls)), None) if isinstance(original.cls, Class) else original.cls
         if part is None or (cls is not original.cls and not isinstance(cls, Class)):
             return UNKNOWN
-        copy = self._copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
+        copy = self.copies[original] = Instance(original.cls, original.site, vm.heap.table({}))
         copy.is_received = True
         copy.cls = cls if isinstance(cls, Class) else original.cls
         if isinstance(cls, Class):  # Pickle calls `__new__`, which may set up again what it did in the parent.
@@ -73,7 +74,7 @@ class Unpickler:
         if original.items is not None:
             copy.items = vm.heap.table({})
             copy.items.slots.update(self._load_slots(part.items))
-        if attributes.in_bases(vm, copy.mro, "__setstate__") and (part.state or attrs):
+        if attributes.in_bases(vm, copy.mro, "__setstate__") and (part.state or attrs) and part.state != NONE:
             state = self.load(part.state) or (containers.new(vm, "dict", slots=attrs),)
             calls.call_special(vm, copy, "__setstate__", Arguments([state]))
         else:

@@ -19,7 +19,7 @@ from . import calls, classes, conditions, expressions, functions, iteration, nam
 
 
 def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
-    items = iteration.iterate(vm, expressions.evaluate(vm, statement.iter))
+    items = iteration.iterate(vm, expressions.evaluate_object(vm, statement.iter))
 
     def rounds() -> Generator[None]:
         for item, is_one in planned:
@@ -209,7 +209,7 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     exits = []
     try:
         for item in statement.items:
-            managers = expressions.evaluate(vm, item.context_expr)
+            managers = expressions.evaluate_object(vm, item.context_expr)
             mark = vm.heap.mark()
             entered = enter(vm, managers, f"{prefix}enter__")
             before = vm.heap.before(mark)

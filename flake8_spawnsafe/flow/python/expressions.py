@@ -41,6 +41,14 @@ def evaluate(vm: Machine, node: ast.expr) -> Values:
     return _EVALUATORS.get(type(node), _unknown)(vm, node)
 
 
+def evaluate_object(vm: Machine, node: ast.expr, attribute: str = "") -> Values:
+    """What is about to be asked for the attribute or, without one, is called, indexed, iterated or entered."""
+    values = evaluate(vm, node)
+    if vm.phase is Phase.WORKER and not vm.frame.is_catalogue:
+        vm.observer.relied_on(values, attribute)
+    return values
+
+
 def _unknown(_vm: Machine, _node: Any) -> Values:
     return ANYTHING
 
@@ -56,11 +64,12 @@ def _constant(vm: Machine, node: ast.Constant) -> Values:
 
 
 def _attribute(vm: Machine, node: ast.Attribute) -> Values:
-    return attributes.get(vm, evaluate(vm, node.value), mangle(node.attr, vm.frame.private))
+    name = mangle(node.attr, vm.frame.private)
+    return attributes.get(vm, evaluate_object(vm, node.value, name), name)
 
 
 def _subscript(vm: Machine, node: ast.Subscript) -> Values:
-    owners = evaluate(vm, node.value)
+    owners = evaluate_object(vm, node.value)
     if vm.frame.is_catalogue and getattr(node.slice, "value", None) is ...:
         return iteration.iterate(vm, owners).any or ANYTHING
     if isinstance(node.slice, ast.Slice):
@@ -70,7 +79,7 @@ def _subscript(vm: Machine, node: ast.Subscript) -> Values:
 
 
 def _call(vm: Machine, node: ast.Call) -> Values:
-    callees = evaluate(vm, node.func)
+    callees = evaluate_object(vm, node.func)
     if vm.phase is Phase.WORKER and _is_a_look_up_with_a_default(vm, node, callees):
         return _look_up(vm, node, callees)
     arguments = Arguments(*_unpack(vm, node.args))
@@ -149,6 +158,13 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         else:
             containers.append(vm, result, evaluate(vm, node.elt), certain)
 
+    def add_unknown() -> None:
+        """A state may or may not have it, so it is neither sent nor dropped for certain."""
+        if isinstance(node, ast.DictComp):
+            containers.put(vm, result, evaluate(vm, node.key), ANYTHING)
+        else:
+            containers.append(vm, result, ANYTHING, certain=False)
+
     def loop(clauses: list[ast.comprehension], certain: bool) -> None:
         if not clauses:
             return add(certain)
@@ -159,9 +175,9 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
             mark = vm.heap.mark()
             statements.assign(vm, clauses[0].target, item)
             outcomes = [conditions.decide(vm, test) for test in clauses[0].ifs]
-            if None in outcomes and vm.heap.cautious:
-                continue
-            if False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
+            if False not in outcomes and None in outcomes and vm.heap.cautious:
+                add_unknown()
+            elif False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
                 loop(clauses[1:], certain and is_one and None not in outcomes)
             if not is_one:
                 vm.heap.summarise(mark)

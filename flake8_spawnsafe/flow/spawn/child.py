@@ -21,7 +21,7 @@ from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
 from ..state.values import Definition, Function, Unknown
-from . import lost_globals, set_ups
+from . import left_out, lost_globals, set_ups
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import GlobalWrites
@@ -34,6 +34,8 @@ class Child:
         self._writes = writes
         self._reimport = reimport
         self._environment = environment
+        self.left_out: left_out.LeftOut | None = None
+        """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
 
     def receive(self, delivery: Delivery) -> None:
@@ -42,16 +44,21 @@ class Child:
         self._check_names(delivery)
         side_effects.run_catalogued_effects(vm)
         lost = dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
+        dropped = list(left_out.dropped_by(vm, delivery.pickled))
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.runs,
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
+            *((each.hook, each.name) for each in dropped),
         )
-        if work not in self._done and self._may_notice(delivery, lost):
+        if work not in self._done and (dropped or self._may_notice(delivery, lost)):
             self._done.add(work)
+            self.left_out = watch = left_out.LeftOut(vm, dropped) if dropped else None
             with vm.heap.temporarily():
                 self._work(delivery)
+            self.left_out = None
+            vm.facts.crossings += (Crossing(delivery.boundary, each) for each in (watch.failures() if watch else ()))
             vm.facts.stale_reads += lost_globals.stale_reads(vm, self._writes, delivery, lost)
             vm.facts.stale_reads += set_ups.lost_records(self._writes, delivery.boundary, lost)
             vm.facts.duplicates += self._duplicates(delivery)
@@ -96,6 +103,8 @@ class Child:
                 for name, values in variables.items():
                     vm.heap.write(vm.process, helpers.Received(name), values)
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
+                if self.left_out:
+                    self.left_out.watch(unpickler.copies)
                 for text in delivery.runs:
                     with vm.with_new_budget():
                         vm.budget.begin_detour(2 * vm.detour_share)

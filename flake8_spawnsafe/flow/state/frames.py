@@ -144,6 +144,11 @@ class Frame:
         return any(frame.loop for frame in self.with_callers())
 
     @property
+    def has_lost_a_path(self) -> bool:
+        """Some path has returned from it, or has left the present round of its loop."""
+        return any(junction.results for junction in (*(self.loop or ()), *([self.returns] if self.function else ())))
+
+    @property
     def function_scope(self) -> Scope | None:
         """The scope outside any comprehensions that are under way."""
         scope = self.scope

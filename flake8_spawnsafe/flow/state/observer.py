@@ -75,6 +75,9 @@ class Observer(Protocol):
     def used(self, value: Value) -> None:
         """The value is asked for an attribute, or is given to code that is not followed."""
 
+    def relied_on(self, values: Values, attribute: str) -> None:
+        """A worker reads this attribute or, without one, does something else that None does not allow."""
+
     def consumed(self, instance: Instance) -> None:
         """The object is indexed, iterated or called."""
 

@@ -26,7 +26,9 @@ _COLLECTORS = frozenset({"list", "tuple", "set", "frozenset", "dict", "sorted", 
 _WRAPPERS = frozenset({"iter", "zip", "enumerate", "map", "filter", "copy", "deepcopy", "replace", "defaultdict"})
 _REFLECTION = frozenset({"getattr", "setattr", "vars", "field"})
 # These may give anything, or something that pickle cannot find by its name.
-_MAKERS = frozenset({"eval", "locals", "globals", "import_module", "namedtuple", "lru_cache", "cache", "MethodType"})
+_MAKERS = frozenset(
+    {"eval", "locals", "globals", "import_module", "module_from_spec", "namedtuple", "lru_cache", "cache", "MethodType"}
+)
 
 
 class Product(IntEnum):

@@ -110,7 +110,9 @@ class Pickler:
 
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(values) if len(values) > 1 else values:
-            if isinstance(value, Unknown):
+            if _is_a_module(value, values):
+                self._dump_module(getattr(value, "name", ""), path)
+            elif isinstance(value, Unknown):
                 self.unseen.append(value)
                 self.unknown_parts.append(UnknownPart(self._root, path, value))
             elif isinstance(value, Instance):
@@ -121,10 +123,11 @@ class Pickler:
                 self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
                 if value.receiver not in self._seen:
                     self._dump_all((value.receiver,), path)
-            elif self.library == "pickle" and (isinstance(value, Module) or getattr(value, "is_module", False)):
-                assert isinstance(value, Module | Library)
-                holder = path[-1].stored or path[-1].made if path else None
-                self._record(Failure("module", f"module {value.name}", holder or self._handed), path)
+
+    def _dump_module(self, name: str, path: Path) -> None:
+        if self.library == "pickle":
+            holder = path[-1].stored or path[-1].made if path else None
+            self._record(Failure("module", f"module {name}".rstrip(), holder or self._handed), path)
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
         if definition in self._seen:
@@ -296,7 +299,16 @@ def _site_of(hook: Value) -> Site | None:
 
 def _is_bare(value: Value) -> bool:
     """Nothing can be said about it, so the way to it need not be kept."""
-    return type(value) is Const or value is MISSING or (type(value) is Unknown and value.reason is NO_REASON)
+    if type(value) is Unknown:
+        return value.reason is NO_REASON and not value.is_module
+    return type(value) is Const or value is MISSING
+
+
+def _is_a_module(value: Value, alternatives: Values) -> bool:
+    """Code that resolves any dotted name may give a module or one of its members, and is mostly asked for a member."""
+    if isinstance(value, Unknown):
+        return value.is_module and all(other == value or isinstance(other, Const) for other in alternatives)
+    return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
 
 
 def _plausible(values: Values) -> Values:

@@ -188,7 +188,7 @@ def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
 def _is_refused(value: Value) -> bool:
     if isinstance(value, Instance):
         return value.hazard is not None
-    return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
+    return isinstance(value, Module) or (isinstance(value, Library | Unknown) and value.is_module)
 
 
 def _means_zero(vm: Machine, test: ast.expr, table: Table, key: Hashable, outcome: bool) -> bool:

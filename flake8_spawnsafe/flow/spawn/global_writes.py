@@ -119,10 +119,11 @@ class GlobalWrites:
             if vm.undecided and isinstance(place, Globals):
                 self._replaced_in_doubt.add(key)
         else:
-            earlier = [each.original for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
-            write = write._replace(original=earlier[0] if earlier else before)
+            earlier = [each for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
+            write = write._replace(original=earlier[0].original if earlier else before)
             # A statement that stands at the top level itself is run by the child too.
-            is_harmless = vm.importing is vm.frame.node or (earlier and _restores(write, key))
+            is_undone = earlier and (_restores(write, key) or all(_counts_back(write, each) for each in earlier))
+            is_harmless = vm.importing is vm.frame.node or is_undone
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
 
     def record_import(self, imported: Imported) -> None:
@@ -150,6 +151,14 @@ class GlobalWrites:
 def _restores(write: Write, key: Hashable) -> bool:
     is_known = key is not REST and len(write.values) == 1 and not isinstance(write.values[0], Unknown)
     return is_known and write.values == write.original
+
+
+def _counts_back(write: Write, earlier: Write) -> bool:
+    """As `depth -= 1` after `depth += 1`."""
+    down, up = write.site.node, earlier.site.node
+    if not (isinstance(down, ast.AugAssign) and isinstance(up, ast.AugAssign)):
+        return False
+    return (type(up.op), type(down.op)) == (ast.Add, ast.Sub) and ast.dump(up.value) == ast.dump(down.value)
 
 
 def _is_a_hook_of(frame: Frame, place: Place) -> bool:

@@ -102,6 +102,7 @@ class Unknown(NamedTuple):
     """The calls that would have to be followed to know more."""
     is_plain: bool = False
     """It is a number, a string or an array, whatever those calls do."""
+    is_module: bool = False
     reason: Reason = NO_REASON
 
 
@@ -366,6 +367,7 @@ SOME_OBJECT: Values = (Unknown(truth=True),)
 ABSENT: Values = (MISSING,)
 NONE: Values = (Const(None, type(None)),)
 TRUE: Values = (Const(True, bool),)
+SOME_MODULE: Values = (Unknown(truth=True, is_module=True),)
 SOME_RESULT: Values = (Unknown(is_result=True),)
 FALSE: Values = (Const(False, bool),)
 _new = tuple.__new__  # Three times as quick as a named tuple's own constructor.

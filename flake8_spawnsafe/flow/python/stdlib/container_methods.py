@@ -79,7 +79,9 @@ def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     keys = arguments.get(0, default=constant(-1))
     found = containers.lookup(vm, container, keys)
-    if present(found):
+    if container.shape == "list" and keys == constant(-1) and list(containers.slots_of(vm, container)) == [0]:
+        containers.clear(vm, container)
+    elif present(found):
         containers.put(vm, container, keys, None)
     return union(present(found), arguments.get(1) if MISSING in found else ())
 

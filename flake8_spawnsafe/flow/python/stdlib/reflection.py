@@ -17,6 +17,7 @@ from ...state.values import (
     MISSING,
     NONE,
     REST,
+    SOME_MODULE,
     TRUE,
     Class,
     Const,
@@ -213,7 +214,7 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
     for name in wanted:
         vm.observer.imported(Imported(name, ""))
     found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
-    return union(*found, () if len(found) == len(given) else ANYTHING)
+    return union(*found, () if len(found) == len(given) else SOME_MODULE)
 
 
 def _import(vm: Machine, arguments: Arguments) -> Values:
@@ -249,6 +250,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "copy.copy": _copy,
     "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
     "importlib.import_module": _import_module,
+    "importlib.util.module_from_spec": lambda _vm, _arguments: SOME_MODULE,
     "builtins.__import__": _import,
     **dict.fromkeys(("pydoc.locate", "pkgutil.resolve_name"), _locate),
 }

@@ -159,7 +159,7 @@ class Facts:
         self.used_without_workers: set[Site] = set()
         """The causes inside values that the file is content to use in one process."""
         self.ways: dict[Site, Way] = {}
-        """To where each function, class and hazard was made."""
+        """To where each function, class and hazard was made, and each attribute was set."""
         self.way_to_fork: Way = ()
         """To where a test of the platform has chosen fork."""
         self.starts_at_import: list[Boundary] = []
@@ -186,6 +186,15 @@ class Facts:
         """The limit that ended the analysis early."""
         self.imports: dict[str, Site] = {}
         """By the path of each file that is cited, the checked file's import statement that runs it."""
+
+    def is_imported_by_workers(self, in_script: bool) -> bool:
+        """A function of `__main__.py` that the file does not call is a console script's, which imports the file."""
+        return self.is_run_again or not (in_script or self.source.is_notebook)
+
+    def stale_reads_reached(self) -> list[StaleRead]:
+        """Without those of a worker that fails before it gets to its work."""
+        reached = (read for read in self.stale_reads if self.is_imported_by_workers(read.boundary.in_script))
+        return [] if self.worker_exits_at_import else list(reached)
 
     def may_give_findings(self) -> bool:
         at_import = self.boundaries and (self.effects or self.clashes or self.channelled or self.worker_exits_at_import)

@@ -61,6 +61,10 @@ class Body:
             attribute for name, attribute in self._set if name in self.parameters or not self._holds_a_new_object(name)
         )
 
+    def filled_on_arguments(self) -> Iterator[str]:
+        """The attributes that it assigns to or puts something into."""
+        return (attribute for attribute, _ in self.stored() if attribute != ANY_ATTRIBUTE)
+
     def handed_on(self) -> Iterator[ast.expr]:
         """What it gives to calls that also get its own object."""
         for call in self.delegated:

@@ -67,19 +67,21 @@ class Products:
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
 
-    def attributes_set_by(self, code: Code, methods: Callable[[str], Iterable[Code]]) -> set[str]:
-        """Those that the call may set on its arguments."""
+    def attributes_set_by(self, code: Code, methods: Callable[[str], Iterable[Code]]) -> tuple[set[str], set[str]]:
+        """Those that the call may set on its arguments, and those whose containers it may fill."""
         names: set[str] = set()
+        filled: set[str] = set()
         codes, seen = [code], {code}
         for source, node in codes:
             if isinstance(node, FunctionNode):
                 names.update(_body_of(source, node).set_on_arguments())
+                filled.update(_body_of(source, node).filled_on_arguments())
                 callees = dict.fromkeys(self._callees(self._delegates(source, node), methods))
                 codes += (callee for callee in callees if callee not in seen)
                 seen.update(callees)
             if ANY_ATTRIBUTE in names or len(codes) > limits.STUDIED_CALLEES:
-                return {ANY_ATTRIBUTE}
-        return names
+                return {ANY_ATTRIBUTE}, filled
+        return names, filled
 
     def may_give_a_hazard(self, code: Code) -> bool:
         """Whatever it is given."""

@@ -42,7 +42,7 @@ RULES = (PARENT_ONLY_SETUP, STALE_ENVIRONMENT)
 
 def visit(scene: Scene) -> Iterator[Finding]:
     facts = scene.facts
-    for stale_read in facts.stale_reads if facts.is_run_again and not facts.worker_exits_at_import else ():
+    for stale_read in facts.stale_reads_reached():
         boundary, written, read = stale_read.boundary, stale_read.written, stale_read.read
         if stale_read.kind != "global" and (site := scene.standpoint(written, boundary, [read])):
             rule = STALE_ENVIRONMENT if stale_read.kind == "environment" else PARENT_ONLY_SETUP

@@ -40,14 +40,14 @@ RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
-    if scene.facts.is_run_again and not scene.facts.worker_exits_at_import:
-        guarded = {failure.cause for _, failure in scene.facts.crossings if failure.kind == "guarded"}
-        # A dictionary that is filled key by key is one mistake.
-        first_writes = {read.name: read.written for read in reversed(scene.facts.stale_reads)}
-        for stale_read in scene.facts.stale_reads:
-            is_first = stale_read.written == first_writes[stale_read.name]
-            if stale_read.kind == "global" and is_first and stale_read.written not in guarded:
-                yield from _parent_only_global(scene, stale_read)
+    guarded = {failure.cause for _, failure in scene.facts.crossings if failure.kind == "guarded"}
+    stale_reads = scene.facts.stale_reads_reached()
+    # A dictionary that is filled key by key is one mistake.
+    first_writes = {read.name: read.written for read in reversed(stale_reads)}
+    for stale_read in stale_reads:
+        is_first = stale_read.written == first_writes[stale_read.name]
+        if stale_read.kind == "global" and is_first and stale_read.written not in guarded:
+            yield from _parent_only_global(scene, stale_read)
     for duplicate in scene.facts.duplicates:
         yield from _duplicated_primitive(scene, duplicate)
 

@@ -1,6 +1,6 @@
 """Where paths meet, a hazard from one arm of a test may get to workers that only the other arm has.
 
-So a hazard that is made under undecided tests is looked for again, in runs that each take one way through them.
+So a hazard that is made or stored under undecided tests is looked for again, along each way through them.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from ... import limits
-from ..facts import Facts, Site, Way
+from ..facts import Facts, Failure, Site, Way
 from ..state.machine import Machine
 
 
@@ -21,12 +21,14 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
             runs[way] = run_along(way).facts
         return runs.get(way, facts)
 
-    def is_possible(cause: Site, causes_in: Callable[[Facts], set[Site]]) -> bool:
-        way = tuple(dict((*facts.way_to_fork, *facts.ways.get(cause, ()))).items())
-        return not way or any(cause in causes_in(along(each)) for each in _with_all_others(way))
+    def is_possible(failure: Failure, causes_in: Callable[[Facts], set[Site]]) -> bool:
+        sites = (failure.cause, *(link.stored for link in reversed(failure.path) if link.stored))
+        to_the_hazard = next((facts.ways[site] for site in sites if site in facts.ways), ())
+        way = tuple(dict((*facts.way_to_fork, *to_the_hazard)).items())
+        return not way or any(failure.cause in causes_in(along(each)) for each in _with_all_others(way))
 
-    facts.crossings = [crossing for crossing in facts.crossings if is_possible(crossing.failure.cause, _sent)]
-    facts.latent = [failure for failure in facts.latent if is_possible(failure.cause, _offered)]
+    facts.crossings = [crossing for crossing in facts.crossings if is_possible(crossing.failure, _sent)]
+    facts.latent = [failure for failure in facts.latent if is_possible(failure, _offered)]
 
 
 def _sent(facts: Facts) -> set[Site]:

@@ -37,6 +37,8 @@ class Leads:
         self._holding: dict[Instance | Class, set[str]] = {}
         """For each, the attributes in which it holds something that has such attributes."""
         self._own_methods: dict[tuple[Class, int], set[str]] = {}
+        self._homes: dict[Instance, tuple[Instance | Class, str]] = {}
+        """For a container, the attribute that it was last stored in."""
         self.global_names: set[str] = set()
         """Those of objects that any code may get at."""
 
@@ -103,12 +105,18 @@ class Leads:
         for value in values:
             if type(value) in SIMPLE:
                 continue
+            if isinstance(value, Instance) and value.shape:
+                self._homes[value] = owner, name
             inner, is_direct = self.names_of(value).difference(_IMPLICIT), self.is_direct(value)
             if inner or is_direct:
                 names = self._names.setdefault(owner, set())
                 names.update(inner, [unmangle(name)] if is_direct else ())
                 self._holding.setdefault(owner, set()).add(unmangle(name))
                 self.global_names.update(names if owner.attrs.place and isinstance(owner, Instance) else ())
+
+    def record_item(self, container: Instance, values: Values) -> None:
+        if container in self._homes and any(value in self._owners for value in values if isinstance(value, Instance)):
+            self.record_store(*self._homes[container], (container,))
 
     def _of_class(self, cls: Class) -> set[str]:
         if cls not in self._names:

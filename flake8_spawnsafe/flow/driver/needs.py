@@ -150,6 +150,9 @@ class Needs:
     def may_be_a_hazard(self, value: Unknown) -> bool:
         return any(self._skipped[function].makes_a_hazard() for function in self._results_in((value,)))
 
+    def may_hold_own_code(self, value: Unknown) -> bool:
+        return any(self._skipped[skip.function].was_given_own_code() for skip in self._with_those_behind((value,)))
+
     def _results_in(self, values: Iterable[Value]) -> Iterator[ast.AST]:
         return (skip.function for skip in self._numbers.members(skips_in(values) & self._numbers.results))
 

@@ -42,7 +42,7 @@ class SkippedCall:
         """The skipped calls that the arguments depend on."""
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
-        self._attributes: set[str] | None = None
+        self._attributes: tuple[set[str], set[str]] | None = None
         self._methods_named: dict[str, list[Code]] = {}
 
     def add(self, arguments: Arguments) -> bool:
@@ -80,8 +80,14 @@ class SkippedCall:
             return True
         if self._attributes is None:
             self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
-        names = self._attributes
-        return bool(names) and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names)
+        names, filled = self._attributes
+        if names and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names):
+            return True
+        return attribute in filled and self.may_give(attribute, Words())  # Most lists are filled with plain data.
+
+    def was_given_own_code(self) -> bool:
+        """A nested function or class of the checked file."""
+        return any(isinstance(v, Function | Class) and v.module.is_main and "<" in v.qualname for v in self._given)
 
     def may_give(self, attribute: str, lacking: Words) -> bool:
         """Whether that attribute, or the result, may come to hold a hazard, or code that reads what is lacking."""

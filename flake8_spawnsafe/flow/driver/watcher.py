@@ -137,6 +137,9 @@ class Watcher(Observer):
         self.leads.record_store(owner, name, values)
         set_ups.record_store(self._vm, owner, name)
 
+    def filled(self, container: Instance, values: Values) -> None:
+        self.leads.record_item(container, values)
+
     def used(self, value: Value) -> None:
         self.reimport.record_use(value)
 

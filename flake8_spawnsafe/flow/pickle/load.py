@@ -53,7 +53,7 @@ class Unpickler:
             return ()
         if not named.module.is_main:
             return (definition,)
-        return lookup.look_up(self._vm, named) if self._vm.facts.is_run_again else ()
+        return lookup.look_up(self._vm, named) if self._vm.facts.is_imported_by_workers(self._vm.in_script) else ()
 
     def _copy(self, original: Instance) -> Value:
         if original in self.copies:

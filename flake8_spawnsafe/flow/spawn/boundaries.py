@@ -157,6 +157,8 @@ class Boundaries:
             is_short = steps_left - self._vm.budget.left < limits.SHORT_ROUND_STEPS
             if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values()), is_short):
                 return True
+            if any(self._lists_itself(*start) for start in starts.items()):
+                return True
             return any(self._fails_anew(*start) for start in starts.items())
 
         return may_differ
@@ -247,6 +249,11 @@ class Boundaries:
                     if any(is_suspect(value, 3) or (is_short and _may_be_code(value, before)) for value in unsent):
                         return True
         return False
+
+    def _lists_itself(self, owner: Instance, sent: Pickler) -> bool:
+        """Whether a container that a process took along now holds that process, which the next one would then get."""
+        items = (item for each in sent.objects if each.shape for item in parts_of(each) if isinstance(item, Instance))
+        return owner.role == "process" and any(owner in parts_of(item) for item in items)
 
     def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
         workers = _workers_of(owner)

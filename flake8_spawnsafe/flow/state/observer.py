@@ -72,6 +72,9 @@ class Observer(Protocol):
     def stored(self, owner: Instance | Class, name: str, values: Values) -> None:
         """An attribute is set."""
 
+    def filled(self, container: Instance, values: Values) -> None:
+        """The program puts an item into a built-in container."""
+
     def used(self, value: Value) -> None:
         """The value is asked for an attribute, or is given to code that is not followed."""
 

@@ -73,6 +73,7 @@ def _get(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     containers.put(vm, container, arguments.get(0, default=ANYTHING), arguments.get(1, default=ANYTHING))
+    vm.observer.filled(container, arguments.get(1))
     return NONE
 
 
@@ -139,6 +140,7 @@ def _view(kind: str, vm: Machine, container: Instance, _arguments: Arguments) ->
 
 def _append(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     containers.append(vm, container, arguments.get(0, default=ANYTHING))
+    vm.observer.filled(container, arguments.get(0))
     return NONE
 
 

@@ -51,6 +51,8 @@ def _analyse(run: Run, document: Document) -> Analysis:
 def _invalid(path: str, error: SyntaxError) -> Finding:
     python = "{}.{}".format(*sys.version_info)
     hint = f"correct it, or run spawnsafe with a Python that knows this syntax (this is {python})"
+    if error.msg.startswith("Missing parentheses in call to"):
+        hint = "this is Python 2; port the file, or exclude it"
     return not_analysed(
         path,
         f"this cannot be checked, because of a syntax error: {error.msg}",

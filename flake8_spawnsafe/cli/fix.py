@@ -82,11 +82,13 @@ def _report(repair: Repair, written: set[str], outcome: str) -> Iterator[str]:
     fixed = [one for one in repair.fixed if one.path in written]
     for one in fixed:
         yield printable(f"{shown_path(one.path)}: {one.code} {outcome}: {one.summary}")
-    for finding, reason in (left := repair.left):
+    # One for each cause, in its own file if that has one.
+    by_cause = sorted(repair.left, key=lambda pair: pair[0].location.path == pair[0].cause.path)
+    left = {(finding.code, finding.cause): (finding, reason) for finding, reason in by_cause}
+    for finding, reason in sorted(left.values(), key=lambda pair: pair[0].location):
         yield concise.line(finding)
         yield printable(f"  not fixed: {reason}")
-    causes = {(finding.code, finding.cause) for finding, _ in left}
-    yield f"{len(fixed)} {outcome}, {len(causes) + len(repair.fixed) - len(fixed)} left."
+    yield f"{len(fixed)} {outcome}, {len(left) + len(repair.fixed) - len(fixed)} left."
 
 
 def _print_diff(repair: Repair) -> None:

@@ -123,7 +123,7 @@ class StaleRead(NamedTuple):
     read: Site
     exists_in_worker: bool
     kind: Literal["global", "attribute", "set-up", "log", "environment"] = "global"
-    holds: Literal["", "module", "primitive", "shared view"] = ""
+    holds: Literal["", "module", "handle", "primitive", "shared view"] = ""
     """What the parent has set it to, where that cannot simply be passed on."""
 
 

@@ -71,6 +71,8 @@ def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
         first = links[start]
         name = (first.holder or first.variable) if by_class else (first.variable or first.holder)
         path = name + "".join(link.accessor for link in links[start:])
+    if ".<state>" in path:  # What a pickling hook gives has no names that users know.
+        path = f"the pickled state of {path.partition('.<state>')[0]}"
     if len(path) > _LONGEST_PATH:
         path = f"{path.partition('.')[0]}...{path[-_LONGEST_PATH // 2 :].partition('.')[2]}"
     return path

@@ -169,11 +169,11 @@ def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:
 
 
 def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[Finding]:
-    cause = effect.stack[0]
+    cause, handed = effect.stack[0], boundary.handed[0]
     if _standpoint(scene, effect.stack) and (site := scene.standpoint(cause, boundary)):
         problem = (
             f"module-level code{scene.cite('at', cause)} {effect.what}, and runs again "
-            f"in each child process (see {scene.place_of(boundary.handed[0])})"
+            f"in each child process{'' if site == handed else f' (see {scene.place_of(handed)})'}"
         )
         route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
         yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, SIDE_EFFECT_AT_IMPORT.hint, route)

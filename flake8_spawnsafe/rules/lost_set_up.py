@@ -64,7 +64,7 @@ def _problem(scene: Scene, stale_read: StaleRead) -> str:
             f"Python 3.14) it has its old value for {workers} (at {read})"
         )
     if stale_read.kind == "log":
-        return f"logging is set up only in the parent{where}, so the log lacks the records of {workers} (at {read})"
+        return f"logging is set up only in the parent{where}, so what is logged at {read} is lost in {workers}"
     if stale_read.kind == "attribute":
         return f"`{name}` is replaced only in the parent{where}, so it is the original for {workers} (used at {read})"
     return f"{name} is done only in the parent{where}, so it is missing for {workers} (needed at {read})"
@@ -74,6 +74,8 @@ def _hint(stale_read: StaleRead) -> str:
     if stale_read.kind == "environment":
         return STALE_ENVIRONMENT.hint
     boundary = stale_read.boundary
+    if boundary.is_loader and "process_group" in stale_read.name:  # A loader's worker would join as a second rank.
+        return "ask for the rank and the world size in the parent, and keep them on the dataset"
     place = "worker_init_fn=" if boundary.is_loader else "initializer="
     return (
         "repeat it at the start of the process's function"

@@ -82,6 +82,8 @@ def _passing_on(stale_read: StaleRead) -> str:
     way = "on the dataset" if stale_read.boundary.is_loader else way
     if stale_read.holds == "shared view":
         return f"pass the shared block {way}, and make the view in the worker; a view that is passed is a copy"
+    if stale_read.holds == "handle":
+        return f"it holds an open handle, which cannot be sent; pass its path {way}, and open it in the worker"
     if stale_read.holds == "primitive":
         return f"pass it {way}; it can be sent only while a worker starts"
     if stale_read.boundary.is_loader:

@@ -29,6 +29,8 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
     for node in step.nodes:
         if last_name(node) == "__name__" and isinstance(node, ast.Name) and not call_given(workspace, node):
             return f"{workspace.cite(node)} is another in a worker"
+        if _extends_the_environment(workspace, node):
+            return f"{workspace.cite(node)} would add to what a worker inherits"
         if _is_set(script, node) and (use := _ordered_use(script, node)):
             return f"the order of the set in {workspace.cite(use)} differs from one process to the next"
     inputs = set(_inputs(script, step))
@@ -38,6 +40,16 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
         if _may_alter(script, node, inputs):
             return f"what it reads may have been changed since, by {workspace.cite(node)}"
     return ""
+
+
+def _extends_the_environment(workspace: Workspace, node: ast.AST) -> bool:
+    match node:
+        case ast.AugAssign(target=ast.Subscript(value=table)):
+            return workspace.library_name(table) == "os.environ"
+        case ast.Assign(targets=[ast.Subscript(value=table)], value=ast.BinOp() | ast.JoinedStr() as value):
+            is_read = any(workspace.library_name(one) in ("os.environ", "os.getenv") for one in ast.walk(value))
+            return is_read and workspace.library_name(table) == "os.environ"
+    return False
 
 
 def _is_set(script: Script, node: ast.AST) -> bool:

@@ -11,7 +11,7 @@ from ...catalog.rewrites import is_known
 from ...syntax import FunctionNode
 from ..tree.calls import run_by
 from ..tree.changes import changes, is_changed_here
-from ..tree.effects import is_immutable, is_inert, library_names, unknown_in
+from ..tree.effects import is_immutable, is_inert, library_names, sole_value, unknown_in
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable, bound_name
 from ..tree.syntax import Definition, Import, defaults, evaluated, find, is_cached, last_name, sole_target
@@ -88,10 +88,12 @@ class Script:
         reads = self._reads.get(variable, [])
         yield from (read for read in reads if is_changed_here(workspace, read))
         if not all(isinstance(one, Definition) for one in variable.bindings):
-            aliases = (one for read in reads if isinstance(one := sole_target(workspace.parent(read)), ast.Name))
-            bindings = (binding for alias in aliases for binding in workspace.variable(alias).bindings)
-            yield from (one for one in bindings if isinstance(workspace.parent(one), ast.AugAssign))
-            yield from changes(workspace, (one for one in reads if workspace.module_of(one) is self.module), self.nodes)
+            here = [one for one in reads if workspace.module_of(one) is self.module]
+            yield from changes(workspace, here, self.nodes)
+            yield from changes(workspace, (one for one in reads if one not in here), self.nodes, only_sure=True)
+            yield from (
+                one for one in reads if isinstance(workspace.parent(one), ast.For) and _is_iterator(workspace, one)
+            )
         for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
             yield from self._changes_through_instances(owner)
         for function in (one for one in variable.bindings if isinstance(one, FunctionNode)):
@@ -130,6 +132,13 @@ def globals_in(workspace: Workspace, nodes: Iterable[ast.AST]) -> Iterator[Varia
 
 def is_read(node: ast.AST) -> TypeGuard[ast.Name | ast.Attribute]:
     return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+
+
+def _is_iterator(workspace: Workspace, read: ast.expr) -> bool:
+    """A loop uses its items up."""
+    value = sole_value(workspace, read)
+    is_made = isinstance(value, ast.Call) and is_known(workspace.library_name(value.func), "iterator")
+    return is_made or isinstance(value, ast.GeneratorExp)
 
 
 def _is_binding(node: ast.AST) -> bool:

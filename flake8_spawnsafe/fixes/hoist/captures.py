@@ -6,15 +6,24 @@ import ast
 import contextlib
 from dataclasses import dataclass, field
 
+from ...catalog.rewrites import is_known
 from ...syntax import FunctionNode
 from ..plans import Declined, Edit, Insert, Remove, kept
-from ..tree.calls import run_by
+from ..tree.calls import call_given, run_by
 from ..tree.effects import is_inert
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
 from ..tree.syntax import Definition, Loop, after_docstring, end, find, start
+from ..tree.uses import uses
 from ..tree.workspace import Cause
-from .movable import has_state, is_free_at_module_level, passed_defaults, require_header_available, require_portable
+from .movable import (
+    has_state,
+    is_collected_as_a_test,
+    is_free_at_module_level,
+    passed_defaults,
+    require_header_available,
+    require_portable,
+)
 
 
 @dataclass
@@ -44,6 +53,7 @@ def captures_of(cause: Cause, node: Definition | ast.Lambda, moving: tuple[ast.A
     """Raises Declined where the code would mean something else at module level."""
     module = cause.module
     require_portable(module, node)
+    _require_sent_by_name(cause, node)
     captures = Captures()
     for variable in _free_variables(cause, node):
         binding, *others = variable.bindings
@@ -72,6 +82,8 @@ def require_movable(cause: Cause, node: Definition, captures: Captures, moving: 
         raise Declined(f"the name `{node.name}` also stands for something else; rename one of them")
     if isinstance(module.scopes.scope_of[node], ast.ClassDef):
         raise Declined("it is part of a class")
+    if is_collected_as_a_test(cause, node):
+        raise Declined(f"a test runner would take `{node.name}` for a test at module level; rename it")
     require_header_available(cause, node, [*captures.companions, *moving])
     is_listed = isinstance(node, ast.ClassDef) and node.bases and cause.workspace.attributes("__subclasses__")
     if is_listed or not is_inert(cause.workspace, node):
@@ -91,6 +103,17 @@ def moving_edits(module: ParsedFile, node: ast.AST, companions: list[ast.stmt], 
         if all(neighbour in statements for neighbour in module.block(statement)):
             raise Declined("its block would be left empty")
     return edits if node in statements else [*edits, Insert(top, code)]
+
+
+def _require_sent_by_name(cause: Cause, node: Definition | ast.Lambda) -> None:
+    """Some libraries send a nested function with the parent's globals, and a module-level one without them."""
+    module, workspace = cause.module, cause.workspace
+    variables = (one for one in map(module.variable, find(node, ast.Name)) if one.is_global)
+    if all(isinstance(binding, Definition | ast.alias) for variable in variables for binding in variable.bindings):
+        return
+    for use in uses(workspace, [node] if isinstance(node, ast.Lambda) else module.variable(node).reads):
+        if (call := call_given(workspace, use.node)) and is_known(workspace.library_name(call.func), "by_value"):
+            raise Declined(f"{workspace.cite(call)} sends it with the parent's globals, and would no longer do so")
 
 
 def _free_variables(cause: Cause, node: Definition | ast.Lambda) -> list[Variable]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from ...project.sources import Source
 from ...syntax import FunctionNode
 from ..plans import Declined
-from ..tree.effects import is_immutable
+from ..tree.effects import is_immutable, is_store
 from ..tree.imports import is_star_import, leading_imports, package_of
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
@@ -19,7 +20,7 @@ _SEE_THEIR_SCOPE = {"builtins.eval", "builtins.exec", "builtins.locals"}
 def is_free_at_module_level(cause: Cause, variable: Variable) -> bool:
     module = cause.module
     around = set(module.ancestors(variable.scope))
-    if any((scope, variable.name) in module.scopes.variables for scope in around):
+    if any((scope, variable.name) in module.scopes.variables for scope in around) or variable.name in module.submodules:
         return False
     if variable.name.startswith("_"):
         return not variable.name.startswith("__")
@@ -67,7 +68,16 @@ def _is_steady(cause: Cause, read: ast.Name) -> bool:
     is_circular = whole is not read and module.path in workspace.imported_by(workspace.module_of(meaning.scope))
     is_only_named = isinstance(parent, Definition | ast.arg | ast.arguments | ast.Assign | ast.AnnAssign)
     is_fixed = is_only_named or workspace.definitions(whole) or is_immutable(workspace, meaning)
-    return not is_circular and len(meaning.bindings) == 1 and bool(is_fixed)
+    return not is_circular and len(meaning.bindings) == 1 and bool(is_fixed) and not _is_set_unseen(cause, meaning)
+
+
+def _is_set_unseen(cause: Cause, variable: Variable) -> bool:
+    """By another file, or through `globals()`."""
+    workspace, home = cause.workspace, cause.workspace.module_of(variable.scope)
+    if any(is_store(one) and workspace.resolve(one) is variable for one in workspace.attributes(variable.name)):
+        return True
+    is_data = not isinstance(variable.bindings[0], Definition)
+    return is_data and any(home.qualified(one) == "builtins.globals" for one in home.named.get("globals", ()))
 
 
 def passed_defaults(module: ParsedFile, function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:
@@ -104,6 +114,12 @@ def require_portable(module: ParsedFile, node: Definition | ast.Lambda) -> None:
             variable = module.variable(part)
             if not variable.is_global and not module.contains(node, variable.scope):
                 raise Declined(f"it assigns to `{name}` in the function around it")
+
+
+def is_collected_as_a_test(cause: Cause, node: Definition) -> bool:
+    """If it stood at module level."""
+    is_a_case = isinstance(node, ast.ClassDef) and any(last_name(base).endswith("TestCase") for base in node.bases)
+    return is_a_case or (node.name.lower().startswith("test") and Source(cause.module.path, "").is_test)
 
 
 def has_state(cause: Cause, node: Definition, is_made_once: bool) -> bool:

@@ -11,6 +11,7 @@ from ..tree.module import ParsedFile
 from ..tree.syntax import Comprehension, Loop
 from ..tree.workspace import Cause
 from .captures import captures_of, moving_edits
+from .movable import require_header_available
 from .naming import name_for
 from .observers import observers, tells_apart
 from .partials import Partial, require_same_as_partial
@@ -24,6 +25,7 @@ def plan(cause: Cause) -> Plan | None:
         return Plan("made the lambda a def", [edit], Safety.SAFE)
 
     captures = captures_of(cause, function)
+    require_header_available(cause, function, [*captures.companions])
     partial = Partial.of(cause, function, captures.values)
     imports = AddedImports(module)
     name = value = name_for(module, function)

@@ -107,10 +107,11 @@ def _steady_attributes(cause: Cause, function: _Function, variables: Sequence[Va
     attributes = [parent for read in reads if isinstance(parent := module.parent[read], ast.Attribute)]
     names = {node.id for node in find(function, ast.Name)} | {node.arg for node in find(function, ast.arg)}
     method = module.scopes.scope_of[function]
+    properties = {node.attr for node in attributes if any(one.decorator_list for one in workspace.methods(node.attr))}
 
     def is_steady(node: ast.Attribute) -> bool:
         match [one for one in same_attributes(workspace, node) if not isinstance(one.ctx, ast.Load)]:
-            case [store] if workspace.module_of(store) is module and node.attr not in names:
+            case [store] if workspace.module_of(store) is module and node.attr not in (*names, *properties):
                 constructor = module.parent[module.statement(store)]
                 if getattr(constructor, "name", "") in CONSTRUCTORS and class_around(workspace, node) is not None:
                     if method is constructor:

@@ -42,5 +42,8 @@ def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
     workspace = cause.workspace
     calls = callers(workspace, decorator)
     is_named = all(call.args and workspace.definitions(call.args[0]) for call in calls)
+    decorators = (one for definition in decorated_by(workspace, decorator) for one in definition.decorator_list)
+    makers = (maker for one in decorators for maker in workspace.definitions(getattr(one, "func", one)))
+    is_named = is_named and not any(isinstance(maker, ast.ClassDef) for maker in makers)
     targets = (last_name(sole_target(workspace.parent(call))) == last_name(call.args[0]) for call in calls)
     return is_named and (bool(decorated_by(workspace, decorator)) or any(targets))

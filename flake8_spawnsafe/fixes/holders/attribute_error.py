@@ -9,6 +9,7 @@ from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, Safety, kept
 from ..tree.module import ParsedFile
 from ..tree.syntax import after_docstring, last_name, positional_parameters, sole_target
 from ..tree.workspace import Cause
+from .classes import members
 
 
 def plan(cause: Cause) -> Plan | None:
@@ -17,6 +18,8 @@ def plan(cause: Cause) -> Plan | None:
     owner = module.parent[statement]
     if not isinstance(owner, ast.ClassDef) or not _defines_getattr(statement):
         return None
+    if {"__slots__", "__setattr__"} <= members(owner):
+        raise Declined("pickle restores its slots through `__setattr__`; give the class a `__reduce__`")
     # A dot-dict often repeats its base's line, and holds instances of that base where no analysis can see them.
     bases = (base for base in cause.workspace.ancestry(owner)[1:] if cause.workspace.module_of(base) is module)
     inherited = (one for base in bases for one in base.body if _defines_getattr(one))

@@ -92,7 +92,7 @@ class Holder:
     def require_plain_pickling(self) -> None:
         advice = "drop the value in `__getstate__` and make it again in `__setstate__` yourself"
         for node in self.workspace.family(self.node):
-            if hooks := _members(node) & _HOOKS:
+            if hooks := members(node) & _HOOKS:
                 raise Declined(f"`{node.name}` has its own `{min(hooks)}`; {advice}")
             options = (one for decorator in node.decorator_list for one in find(decorator, ast.keyword))
             if any(option.arg in ("slots", "frozen") for option in options):
@@ -112,5 +112,5 @@ def own_attribute(node: ast.AST | None) -> str:
     return ""
 
 
-def _members(node: ast.ClassDef) -> set[str]:
+def members(node: ast.ClassDef) -> set[str]:
     return {one.name if isinstance(one, FunctionNode) else last_name(sole_target(one)) for one in node.body}

@@ -6,9 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ...catalog.rewrites import Opener
+from ...catalog.rewrites import Opener, is_known
 from ..plans import Declined
-from ..tree.calls import call_given, call_of
+from ..tree.calls import call_given, call_of, may_repeat
+from ..tree.changes import changes
 from ..tree.effects import sole_value
 from ..tree.syntax import closure, is_literal, last_name, start
 from ..tree.uses import is_tested, reads_of, uses
@@ -55,15 +56,28 @@ def require_only_read(holder: Holder, opening: ast.Call, kind: Opener) -> None:
             raise Declined(f"{place} may change the handle, and a new one would miss that; set it up in `__setstate__`")
         streaming += [node] if action == "stream" else []
     readers = {workspace.module_of(node).scopes.scope_of[node] for node in streaming}
-    # A process runs once, and nothing has read before it.
-    if [getattr(reader, "name", "") for reader in readers] != ["run"] or any(
-        map(_is_a_seek, map(workspace.parent, places))
-    ):
+    if not _is_one_run(workspace, readers) or any(map(_is_a_seek, map(workspace.parent, places))):
         for node in streaming:
             is_at_opening = workspace.module_of(node).scopes.scope_of[node] is holder.constructor
             if not is_at_opening and not _follows_a_seek(workspace, node, places, kind):
                 place = workspace.cite(workspace.parent(node))
                 raise Declined(f"{place} reads from where the handle last stood, and a new one starts at the beginning")
+
+
+def require_unchanged_if_data(holder: Holder, store: Store) -> None:
+    """The part of a part, such as a table's column, may be an array that was read and not a handle."""
+    workspace = holder.workspace
+    if isinstance(store.value, ast.Subscript) and isinstance(store.value.value, ast.Subscript):
+        for node in changes(workspace, reads_of(workspace, store.target)):
+            raise Declined(f"{workspace.cite(workspace.parent(node))} may change it, and a worker would read it anew")
+
+
+def _is_one_run(workspace: Workspace, readers: set[ast.AST]) -> bool:
+    """A process runs once, and nothing has read before it."""
+    if [getattr(reader, "name", "") for reader in readers] != ["run"]:
+        return False
+    mentions = [one for one in workspace.attributes("run") if not workspace.library_name(one)]
+    return len(mentions) <= 1 and not any(call_of(workspace, one) or may_repeat(workspace, one) for one in mentions)
 
 
 def _action(workspace: Workspace, node: ast.expr, kind: Opener) -> str | None:
@@ -84,6 +98,8 @@ def _action(workspace: Workspace, node: ast.expr, kind: Opener) -> str | None:
     if is_neutral or name in ("builtins.len", "builtins.isinstance"):
         return "read"
     is_consumed = isinstance(parent, ast.For | ast.comprehension) or bool(name and not name.endswith("attr"))
+    if kind.may_be_data and call and not is_known(name, "pure", "iterating", "showing"):
+        return None
     if not is_consumed or (kind.takes_queries and call and not name.startswith("builtins.")):
         return None
     return "stream" if kind.streams else "read"

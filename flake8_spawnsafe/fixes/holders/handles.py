@@ -9,14 +9,16 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...catalog.rewrites import Opener, opener
+from ...catalog.rewrites import Opener, is_known, opener
 from ..plans import Declined, Edit, Insert, Replace, kept
 from ..tree.calls import callees, open_parameters
-from ..tree.effects import is_inert, sole_value
+from ..tree.effects import given_to, is_inert, sole_value
 from ..tree.syntax import (
     after_docstring,
     argument,
     called_method,
+    closure,
+    end,
     find,
     is_literal,
     last_name,
@@ -25,7 +27,7 @@ from ..tree.syntax import (
     start,
 )
 from .classes import Holder, Remade, Store, own_attribute
-from .handle_uses import is_done_with, require_only_read
+from .handle_uses import is_done_with, require_only_read, require_unchanged_if_data
 
 _REGISTRY = "_LMDB_ENVS"
 _SHARING = """\
@@ -62,7 +64,10 @@ def handles_of(holder: Holder) -> Iterator[Remade]:
             continue
         for opening in {one.written: one for _, chain in group for one in chain}.values():
             _require_read_only(holder, opening)
+            _require_a_lasting_path(holder, opening)
             require_only_read(holder, opening.written, opening.kind)
+        for store in stores:
+            require_unchanged_if_data(holder, store)
         yield _Reopening(holder, stores, group[0][1][-1]).remade()
 
 
@@ -129,6 +134,16 @@ def _require_read_only(holder: Holder, opening: _Opening) -> None:
             raise Declined("it may be open for writing, and opening it again could lose data; open it in the worker")
 
 
+def _require_a_lasting_path(holder: Holder, opening: _Opening) -> None:
+    workspace = holder.workspace
+    for value in closure([opening.source], lambda node: given_to(workspace, node)):
+        if isinstance(value, ast.Call) and is_known(workspace.library_name(value.func), "no_path"):
+            raise Declined(f"it is opened from {workspace.cite(value)}, not from a plain path; make it in the worker")
+    for call in find(holder.module.scopes.scope_of[opening.written], ast.Call):
+        if called_method(call) == "unlink" or is_known(workspace.library_name(call.func), "deleting"):
+            raise Declined(f"{workspace.cite(call)} may delete the file, which a worker could then not open")
+
+
 class _Reopening:
     """Of the attributes that come from one opening call."""
 
@@ -172,6 +187,8 @@ class _Reopening:
         holder, root = self._holder, self._root
         path = kept(root.source)
         if not is_inert(holder.workspace, root.source):  # It must be worked out only once.
+            if any(end(call) <= start(root.source) for call in find(statement, ast.Call)):
+                raise Declined("its path may depend on what the statement does first; keep the path in a variable")
             self._edits += [Insert(statement, f"{self._path} = {path}"), Replace(root.source, self._path)]
             path = self._path
         if root.kind.once_per_process:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from ..plans import Declined, Insert, Plan, Safety, kept
 from ..tree.calls import callers
+from ..tree.effects import is_store
 from ..tree.syntax import find, is_literal
 from ..tree.workspace import Cause
 from .classes import Holder, Remade, Store, own_attribute
@@ -50,7 +51,7 @@ def _hooks(holder: Holder, remade: list[Remade]) -> str:
     if making[1:]:
         methods.append(_block("def __setstate__(self, state):", making))
     # `copy.copy` goes through the hooks too, and its copies have shared these values so far.
-    if any(holder.workspace.library_name(node) == "copy.copy" for node in holder.workspace.named("copy")):
+    if any(holder.workspace.mentions_of("copy.copy")):
         methods.append(_COPY)
     return "\n\n".join(methods)
 
@@ -71,6 +72,8 @@ def _values_of(holder: Holder) -> Iterator[Remade]:
         if _can_be_made_again(holder, value):
             if not _is_for_good(holder, store):
                 raise Declined(f"`self.{name}` is not set just once, by `__init__`; make it again in `__setstate__`")
+            for change in _redirections(holder, holder.workspace.library_name(value)):
+                raise Declined(f"{holder.workspace.cite(change)} redirects the stream, and a worker would get its own")
             variables = dict.fromkeys(module.variable(one) for one in find(value, ast.Name))
             local = (binding for variable in variables if not variable.is_global for binding in variable.bindings)
             imports = [module.import_of(binding) for binding in local if isinstance(binding, ast.alias)]
@@ -78,6 +81,12 @@ def _values_of(holder: Holder) -> Iterator[Remade]:
             is_copied = bool(getattr(value, "args", None)) or holder.workspace.library_name(value) == "os.environ"
             lines = [*imports, f"self.{name} = {kept(value)}"]
             yield Remade([name], lines, [], safety=Safety.UNSAFE if is_copied else Safety.SAFE)
+
+
+def _redirections(holder: Holder, name: str) -> Iterator[ast.AST]:
+    if name.startswith("sys."):
+        yield from filter(is_store, holder.workspace.mentions_of(name))
+        yield from holder.workspace.mentions_of(f"contextlib.redirect_{name.removeprefix('sys.')}")
 
 
 def _is_for_good(holder: Holder, store: Store) -> bool:

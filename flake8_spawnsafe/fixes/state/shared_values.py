@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...findings import Finding
 from ...syntax import FunctionNode
 from ..plans import Declined
-from ..tree.calls import callers, class_around, entry_of
+from ..tree.calls import callers, class_around, entry_of, may_repeat
 from ..tree.changes import changes
 from ..tree.effects import sole_value, unknown_origin
 from ..tree.module import ParsedFile
@@ -129,7 +129,7 @@ def _require_settled(
     if not is_always_there and not _precedes(workspace, statement, start):
         raise Declined(f"`{code}` may not be set yet where the workers are made; {_BY_HAND}")
     for write in () if starts_at_once else later:
-        if not _precedes(workspace, workspace.module_of(write).statement(write), start):
+        if may_repeat(workspace, write) or not _precedes(workspace, workspace.module_of(write).statement(write), start):
             raise Declined(f"{workspace.cite(write)} may be set again before the workers start; {_BY_HAND}")
 
 
@@ -139,7 +139,7 @@ def _is_at_import(workspace: Workspace, node: ast.AST) -> bool:
 
 
 def _precedes(workspace: Workspace, first: ast.AST, node: ast.AST, asking: tuple[ast.AST, ...] = ()) -> bool:
-    """Whether each way to the node runs the statement before it, and that only once."""
+    """Whether each way to the node runs the statement before it."""
     module = workspace.module_of(node)
     for child, parent in pairwise((node, *module.ancestors(node))):
         if isinstance(child, ast.stmt) and not isinstance(child, FunctionNode | ast.ClassDef):

@@ -11,7 +11,17 @@ from ...catalog.rewrites import is_known_method
 from ...catalog.schema import Entry
 from ...syntax import FunctionNode
 from .scopes import Variable
-from .syntax import argument, called_method, closure, defaults, evaluated, last_name, positional_parameters
+from .syntax import (
+    Comprehension,
+    Loop,
+    argument,
+    called_method,
+    closure,
+    defaults,
+    evaluated,
+    last_name,
+    positional_parameters,
+)
 from .workspace import Workspace, remembered
 
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
@@ -56,6 +66,18 @@ def callers(workspace: Workspace, function: FunctionNode) -> list[ast.Call]:
             names += workspace.references(workspace.variable(relative))
     calls = filter(None, (call_of(workspace, name) for name in names))
     return [call for call in calls if function in callees(workspace, call)]
+
+
+def may_repeat(workspace: Workspace, node: ast.AST, asking: tuple[ast.AST, ...] = ()) -> bool:
+    """Whether the project may run it more than once."""
+    for above in workspace.module_of(node).ancestors(node):
+        if isinstance(above, Loop | Comprehension | ast.Lambda) or above in asking:
+            return True
+        if isinstance(above, FunctionNode):
+            is_method = isinstance(workspace.parent(above), ast.ClassDef)
+            mentions = callers(workspace, above) if is_method else workspace.references(workspace.variable(above))
+            return len(mentions) > 1 or any(may_repeat(workspace, one, (*asking, above)) for one in mentions)
+    return False
 
 
 def bound_to(workspace: Workspace, binding: ast.AST) -> Iterator[ast.expr]:

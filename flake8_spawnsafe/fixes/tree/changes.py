@@ -7,17 +7,17 @@ from collections.abc import Container, Iterable
 
 from ...catalog.rewrites import is_known, is_known_method
 from .calls import call_given, call_of, callees, hands_over
-from .syntax import called_method
-from .uses import uses
+from .syntax import called_method, last_name
+from .uses import is_updated, uses
 from .workspace import Workspace
 
 
 def changes(
-    workspace: Workspace, starts: Iterable[ast.expr], within: Container[ast.AST] | None = None
+    workspace: Workspace, starts: Iterable[ast.expr], within: Container[ast.AST] | None = None, only_sure: bool = False
 ) -> list[ast.expr]:
     """All uses of these values but those that are known to read. Of their items and attributes, the sure changes."""
     found = uses(workspace, starts, with_parts=True, within=within)
-    return [use.node for use in found if not use.keys and _may_change(workspace, use.node, only_sure=use.is_part)]
+    return [use.node for use in found if not use.keys and _may_change(workspace, use.node, only_sure or use.is_part)]
 
 
 def is_changed_here(workspace: Workspace, read: ast.expr) -> bool:
@@ -31,6 +31,8 @@ def is_changed_here(workspace: Workspace, read: ast.expr) -> bool:
 
 def _may_change(workspace: Workspace, node: ast.expr, only_sure: bool) -> bool:
     parent = workspace.parent(node)
+    if is_updated(workspace, node):
+        return True
     if isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node:
         if not (call := call_of(workspace, parent)):
             return not isinstance(parent.ctx, ast.Load)
@@ -46,6 +48,6 @@ def _may_change(workspace: Workspace, node: ast.expr, only_sure: bool) -> bool:
         )
         is_read = is_known(name, "pure", "reading", "showing") or (gives_a_result and is_known(name, "passing"))
         is_read = is_read or hands_over(workspace, call) or is_known_method(called_method(call), "pure", "showing")
-        is_sure = name in ("builtins.setattr", "builtins.delattr") and call.args[0] is node
+        is_sure = is_known_method(last_name(call.func), "changing_their_argument") and call.args[:1] == [node]
         return is_sure or getattr(parent, "arg", None) == "out" or not (is_read or only_sure)
     return not only_sure and bool(call_of(workspace, node) or isinstance(parent, ast.withitem | ast.Yield | ast.Lambda))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import os
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
@@ -112,7 +113,14 @@ class ParsedFile:
 
     def unused_name(self, *wanted: str) -> str:
         """The first of these that no variable has, or else the first with a number."""
-        return first_free(wanted, {name for _, name in self.scopes.variables})
+        return first_free(wanted, {name for _, name in self.scopes.variables} | self.submodules)
+
+    @cached_property
+    def submodules(self) -> set[str]:
+        """Importing one binds its name in the package's `__init__.py`."""
+        folder, file = os.path.split(self.path)
+        is_package = file == "__init__.py" and os.path.isdir(folder)
+        return {name.partition(".")[0] for name in os.listdir(folder)} if is_package else set()
 
     def quoted(self, word: str) -> str:
         """A string literal in the quotes that the file prefers."""

@@ -62,11 +62,18 @@ def uses(
 def reads_of(workspace: Workspace, target: ast.AST) -> list[ast.expr]:
     """The expressions that may give what is stored in this variable or attribute."""
     if isinstance(target, ast.Attribute):
-        return [one for one in same_attributes(workspace, target) if isinstance(one.ctx, ast.Load)]
+        namesakes = same_attributes(workspace, target)
+        return [one for one in namesakes if isinstance(one.ctx, ast.Load) or is_updated(workspace, one)]
     meaning = workspace.resolve(target)
     variable = meaning if isinstance(meaning, Variable) else workspace.variable(target)
     through_instances = workspace.attributes(variable.name) if isinstance(variable.scope, ast.ClassDef) else []
-    return [*workspace.references(variable), *(one for one in through_instances if isinstance(one.ctx, ast.Load))]
+    reads = [*workspace.references(variable), *(one for one in through_instances if isinstance(one.ctx, ast.Load))]
+    return [*reads, *(one for one in variable.bindings if isinstance(one, ast.Name) and is_updated(workspace, one))]
+
+
+def is_updated(workspace: Workspace, node: ast.AST) -> bool:
+    """`+=` reads its target, and changes a list or an array in place."""
+    return isinstance(parent := workspace.parent(node), ast.AugAssign) and parent.target is node
 
 
 @remembered

@@ -127,7 +127,32 @@ class Workspace:
         """The catalogue's name for something of a library, such as `builtins.open`; empty for anything else."""
         module = self._owners[node]
         name = module.qualified(node)
+        if not name and isinstance(node, ast.Attribute):
+            return (owner := self.library_name(node.value)) and self._project.catalog.canonical(f"{owner}.{node.attr}")
+        if not name and isinstance(node, ast.Name) and not module.variable(node).bindings:
+            return self._library_name_behind_stars(module, node.id)
         return "" if not name or self.is_own(name, module) else self._project.catalog.canonical(name)
+
+    def _library_name_behind_stars(self, module: ParsedFile, name: str) -> str:
+        """A star import passes on what the other file has imported itself."""
+
+        def starred(importer: ParsedFile) -> Iterator[ParsedFile]:
+            stars = (importer.imported_name(one) for one in importer.named.get("*", ()) if isinstance(one, ast.alias))
+            return filter(
+                None, (self._file(star.removesuffix("*").removesuffix(".") or ".", importer) for star in stars)
+            )
+
+        for other in closure([module], starred):
+            for binding in variable.bindings if (variable := other.global_variable(name)) else ():
+                imported = other.imported_name(binding) if isinstance(binding, ast.alias) else ""
+                return "" if not imported or self.is_own(imported, other) else self._project.catalog.canonical(imported)
+        return ""
+
+    def mentions_of(self, library_name: str) -> Iterator[ast.AST]:
+        """Also under another name that an import has given it."""
+        for node in self.named(library_name.rpartition(".")[2]):
+            spellings = self.variable(node).reads if isinstance(node, ast.alias) else [node]
+            yield from (one for one in spellings if self.library_name(one) == library_name)
 
     def entry(self, node: ast.AST) -> Entry | None:
         name = self.library_name(node)

@@ -91,7 +91,7 @@ class Needs:
         key = marks, _ = instance.note(Note.SKIPPED_CALLS), name
         if key not in self._unseen:
             marked = self._numbers.members(skips_in(marks))
-            skips = sum(self._numbers.only(node, name) for node, _ in marked if self._skipped[node].may_set(name))
+            skips = sum(self._numbers.only(node, name) for node, _ in marked if self._skipped[node].may_change(name))
             self._unseen[key] = (Unknown(skipped=skips),) if skips else ()
         return self._unseen[key]
 

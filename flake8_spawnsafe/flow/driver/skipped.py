@@ -78,12 +78,13 @@ class SkippedCall:
     def may_set(self, attribute: str) -> bool:
         if attribute == RESULT:
             return True
-        if self._attributes is None:
-            self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
-        names, filled = self._attributes
-        if names and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names):
-            return True
-        return attribute in filled and self.may_give(attribute, Words())  # Most lists are filled with plain data.
+        names, _ = self._attributes_set_and_filled()
+        return bool(names) and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names)
+
+    def may_change(self, attribute: str) -> bool:
+        """Also by adding to its container, unless that is plain data, as it mostly is."""
+        _, filled = self._attributes_set_and_filled()
+        return self.may_set(attribute) or (attribute in filled and self.may_give(attribute, Words()))
 
     def was_given_own_code(self) -> bool:
         """A nested function or class of the checked file."""
@@ -106,6 +107,11 @@ class SkippedCall:
     def may_shape_a_value(self, lacking: Words) -> bool:
         """Through its result or its arguments."""
         return self.may_give(RESULT, lacking) or self.may_give(ANY_ATTRIBUTE, lacking)
+
+    def _attributes_set_and_filled(self) -> tuple[set[str], set[str]]:
+        if self._attributes is None:
+            self._attributes = self._vm.products.attributes_set_by(self.function.site, self._methods)
+        return self._attributes
 
     def _may_come_from_outside(self, answer: Answer) -> bool:
         return answer.has_parameters or (answer.is_possible and bool(self.function.captured()))

@@ -98,7 +98,7 @@ def _stale_library_state(
         yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind)
 
 
-def _holds(write: Write) -> Literal["", "module", "primitive", "shared view"]:
+def _holds(write: Write) -> Literal["", "module", "handle", "primitive", "shared view"]:
     parts = (part for value in write.values if isinstance(value, Instance) for part in parts_of(value))
     for value in (*write.values, *parts):
         if isinstance(value, Module | Import) or (isinstance(value, Library) and value.is_module):
@@ -107,6 +107,8 @@ def _holds(write: Write) -> Literal["", "module", "primitive", "shared view"]:
             return "shared view"
         if isinstance(value, Instance) and value.entry and value.entry.per_process:
             return "shared view" if value.entry.per_process == "shared array" else "primitive"
+        if isinstance(value, Instance) and value.hazard and value.hazard.kind in ("handle", "lmdb"):
+            return "handle"
     return ""
 
 

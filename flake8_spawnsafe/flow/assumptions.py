@@ -26,22 +26,10 @@ from ..syntax import (
     targets_in,
 )
 from .facts import Site
+from .state.alternatives import constant, strings
 from .state.arguments import Arguments
 from .state.frames import Frame
-from .state.values import (
-    MISSING,
-    NONE,
-    Const,
-    Function,
-    Instance,
-    Library,
-    PlatformChoice,
-    Unknown,
-    Value,
-    Values,
-    constant,
-    strings,
-)
+from .state.values import MISSING, NONE, Const, Function, Instance, Library, PlatformChoice, Unknown, Value, Values
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
 _LIBRARY_FLAG = re.compile(

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from flake8_spawnsafe.flow.state.alternatives import constant
 from flake8_spawnsafe.flow.state.frames import DeadEnd, Junction
 from flake8_spawnsafe.flow.state.heap import Heap
-from flake8_spawnsafe.flow.state.values import ABSENT, ANYTHING, Instance, Library, Note, constant
+from flake8_spawnsafe.flow.state.values import ABSENT, ANYTHING, Instance, Library, Note
 
 ONE, TWO, THREE = map(constant, (1, 2, 3))
 

@@ -5,21 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from copy import copy
 
+from ..state.alternatives import union
 from ..state.heap import Heap, Mark
-from ..state.values import (
-    ANYTHING,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Method,
-    Scope,
-    Super,
-    Table,
-    Value,
-    Values,
-    union,
-)
+from ..state.values import ANYTHING, Class, Descriptor, Function, Instance, Method, Scope, Super, Table, Value, Values
 from .sketches import Counterparts
 
 _Definition = Function | Class

@@ -14,21 +14,11 @@ from ...index.questions import attributes_named, free_names, may_name, passed_on
 from ...syntax import FunctionNode, find, unmangle
 from ..python import classes
 from ..spawn.global_writes import GlobalWrites
+from ..state.alternatives import parts_of
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
-from ..state.values import (
-    Class,
-    Function,
-    Instance,
-    Library,
-    Method,
-    Module,
-    Unknown,
-    Value,
-    Values,
-    parts_of,
-)
+from ..state.values import Class, Function, Instance, Library, Method, Module, Unknown, Value, Values
 from .leads import Leads
 from .needs import Needs
 

@@ -8,10 +8,11 @@ from itertools import chain
 from ..pickle.dump import Pickler
 from ..python import calls, classes
 from ..spawn import start_methods
+from ..state.alternatives import present
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import NONE, Class, Instance, Library, Note, Value, present
+from ..state.values import NONE, Class, Instance, Library, Note, Value
 from .coverage import MEANT_FOR_WORKERS, Coverage
 
 

@@ -10,19 +10,9 @@ from ...index.questions import attributes_named, uses_of_self
 from ...syntax import unmangle
 from ..python import classes
 from ..spawn.boundaries import Boundaries
+from ..state.alternatives import parts_of
 from ..state.machine import Machine
-from ..state.values import (
-    SIMPLE,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Library,
-    Method,
-    Value,
-    Values,
-    parts_of,
-)
+from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Value, Values
 
 _NO_NAMES: set[str] = set()
 _IMPLICIT = ("__call__", "__iter__", "__enter__", "__aenter__", "__next__")

@@ -16,22 +16,11 @@ from ...index.products import RESULT
 from ...index.questions import attributes_named
 from ...index.reach import Words
 from .. import assumptions
+from ..state.alternatives import is_suspect, skips_hiding_objects, skips_in
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.skips import Skip, SkipNumbers, Skips
-from ..state.values import (
-    ANYTHING,
-    Class,
-    Function,
-    Instance,
-    Note,
-    Unknown,
-    Value,
-    Values,
-    is_suspect,
-    skips_hiding_objects,
-    skips_in,
-)
+from ..state.values import ANYTHING, Class, Function, Instance, Note, Unknown, Value, Values
 from .leads import Leads
 from .skipped import SkippedCall
 

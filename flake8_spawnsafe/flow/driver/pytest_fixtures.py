@@ -16,9 +16,10 @@ from ..imports import modules
 from ..libraries import calls as library_calls
 from ..libraries import expressions as library_expressions
 from ..python import calls, functions
+from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import Function, Instance, Library, Module, Values, union
+from ..state.values import Function, Instance, Library, Module, Values
 
 _OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch"}
 _HOOKS = ("pytest_configure", "pytest_sessionstart")

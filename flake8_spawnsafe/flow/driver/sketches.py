@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 
 from ... import limits
+from ..state.alternatives import is_suspect, skips_in
 from ..state.machine import Machine
 from ..state.skips import Skips
 from ..state.values import (
@@ -22,8 +23,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    is_suspect,
-    skips_in,
 )
 
 Counterparts = dict[Value, Values]

@@ -10,23 +10,11 @@ from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT, Answer, Code
 from ...index.reach import Words
+from ..state.alternatives import parts_of, skips_hiding_objects
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.skips import Skips
-from ..state.values import (
-    SIMPLE,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Library,
-    Method,
-    Module,
-    Note,
-    Value,
-    parts_of,
-    skips_hiding_objects,
-)
+from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Module, Note, Value
 
 
 class SkippedCall:

@@ -17,6 +17,7 @@ from ...project.sources import Source
 from ..facts import Site
 from ..libraries import calls as library_calls
 from ..python import attributes, statements
+from ..state.alternatives import constant, present, strings, union
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
 from ..state.places import Globals
@@ -33,10 +34,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    constant,
-    present,
-    strings,
-    union,
 )
 
 

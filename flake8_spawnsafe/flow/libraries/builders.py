@@ -8,23 +8,10 @@ from typing import NamedTuple
 from ... import limits
 from ..imports import modules
 from ..python import calls, containers, iteration
+from ..state.alternatives import present, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine
-from ..state.values import (
-    ANYTHING,
-    FALSE,
-    TRUE,
-    Const,
-    Instance,
-    Library,
-    Slots,
-    Unknown,
-    Value,
-    Values,
-    present,
-    strings,
-    union,
-)
+from ..state.values import ANYTHING, FALSE, TRUE, Const, Instance, Library, Slots, Unknown, Value, Values
 from . import calls as library_calls
 
 

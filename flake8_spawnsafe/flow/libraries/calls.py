@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ...catalog.schema import Entry, Unpicklable
 from ..python import calls, containers
+from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.places import LibraryState
@@ -25,8 +26,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    constant,
-    union,
 )
 from . import expressions as library_expressions
 

@@ -12,22 +12,10 @@ from ...project.config_files import UNKNOWN_DATA, Unreadable, parse_config, read
 from .. import assumptions
 from ..python import containers, iteration
 from ..python.stdlib import paths
+from ..state.alternatives import constant, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine
-from ..state.values import (
-    ANYTHING,
-    TRUE,
-    Const,
-    Function,
-    Instance,
-    Reason,
-    Unknown,
-    Values,
-    Varies,
-    constant,
-    strings,
-    union,
-)
+from ..state.values import ANYTHING, TRUE, Const, Function, Instance, Reason, Unknown, Values, Varies
 
 _SOME_DATA: Values = (Unknown(varies=Varies.DATA),)
 

@@ -9,10 +9,11 @@ from functools import cache
 
 from ...catalog.schema import Entry, Unpicklable
 from ..python import conditions, expressions, functions
+from ..state.alternatives import constant, present
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Instance, Scope, Slots, Values, constant, present
+from ..state.values import ANYTHING, Instance, Scope, Slots, Values
 
 
 def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:

@@ -6,22 +6,10 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from ..python import containers, control
+from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
-from ..state.values import (
-    ANYTHING,
-    FALSE,
-    NONE,
-    TRUE,
-    Unknown,
-    Values,
-    Varies,
-    boolean,
-    constants,
-    present,
-    strings,
-    union,
-)
+from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
 
 
 class _Mark(NamedTuple):

@@ -10,6 +10,7 @@ from ...catalog.schema import Unpicklable
 from ...index.questions import free_names
 from ..facts import Failure, Link, Site
 from ..python import attributes, calls
+from ..state.alternatives import present
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
@@ -31,7 +32,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    present,
 )
 from . import getattr_trap, lookup, rebuilding, reducers
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from .. import assumptions
 from ..facts import Failure
 from ..python import attributes, calls, classes, control
+from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Values, constant
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Values
 
 _OBJECT_HAS_GETSTATE = (3, 11)
 _REDUCE_THEMSELVES = ("collections.OrderedDict", "collections.defaultdict")

@@ -3,23 +3,10 @@
 from __future__ import annotations
 
 from ..python import attributes, calls, classes, containers
+from ..state.alternatives import constants, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import (
-    ANYTHING,
-    NONE,
-    UNKNOWN,
-    Class,
-    Function,
-    Instance,
-    Method,
-    Slots,
-    Unknown,
-    Value,
-    Values,
-    constants,
-    union,
-)
+from ..state.values import ANYTHING, NONE, UNKNOWN, Class, Function, Instance, Method, Slots, Unknown, Value, Values
 from . import lookup
 from .dump import Pickler
 

@@ -9,8 +9,9 @@ from ...syntax import dotted, find
 from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes
+from ..state.alternatives import union
 from ..state.machine import Machine
-from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values, union
+from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values
 
 
 def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ..facts import Failure
 from ..python import attributes, calls, classes
+from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Library, constant
+from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Library
 
 _CALLED_WITH = {"collections.OrderedDict": 0, "collections.defaultdict": 1, "collections.Counter": 1}
 """The bases whose `__reduce__` calls the class, and with how many arguments."""

@@ -6,8 +6,9 @@ import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..state.alternatives import present, union
 from ..state.arguments import Arguments
-from ..state.values import ANYTHING, MISSING, REST, Slots, Values, present, union
+from ..state.values import ANYTHING, MISSING, REST, Slots, Values
 
 
 class Bound(NamedTuple):

@@ -8,6 +8,7 @@ from functools import partial
 from .. import assumptions
 from ..imports import modules
 from ..libraries import calls as library_calls
+from ..state.alternatives import constant, derived_from, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Member
@@ -29,10 +30,6 @@ from ..state.values import (
     Value,
     Values,
     Varies,
-    constant,
-    derived_from,
-    present,
-    union,
 )
 from . import calls, classes, containers
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from .. import assumptions
 from ..libraries import calls as library_calls
+from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.places import Member
@@ -23,7 +24,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    union,
 )
 from . import attributes, classes, functions, operators
 from .arguments import lacks_an_argument

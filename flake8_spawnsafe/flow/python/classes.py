@@ -12,6 +12,7 @@ from itertools import chain
 from ...syntax import dotted, targets_of
 from .. import assumptions
 from ..facts import Site
+from ..state.alternatives import constant, constants, present, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
@@ -32,10 +33,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    constant,
-    constants,
-    present,
-    union,
 )
 from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
 

@@ -9,6 +9,7 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
+from ..state.alternatives import constant, present, union
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
@@ -25,9 +26,6 @@ from ..state.values import (
     Value,
     Values,
     Varies,
-    constant,
-    present,
-    union,
 )
 from . import expressions, names, operators
 from .repeated_tests import question_of

@@ -7,6 +7,7 @@ from functools import partial
 
 from ... import limits
 from ..imports import modules, registries
+from ..state.alternatives import constant, constants, derived_from, present, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -25,12 +26,6 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
-    constant,
-    constants,
-    derived_from,
-    present,
-    strings,
-    union,
 )
 from . import calls, conditions, iteration, operators
 

@@ -10,11 +10,12 @@ from typing import Any
 
 from ...index.questions import assigned_names
 from ...syntax import dotted, statements_in
+from ..state.alternatives import derived_from, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction
 from ..state.heap import Changes
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values, derived_from, union
+from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values
 from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
 
 

@@ -9,23 +9,10 @@ from typing import Any
 from ...syntax import dotted, last_name, mangle
 from .. import assumptions
 from ..facts import Site
+from ..state.alternatives import boolean, constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
-from ..state.values import (
-    ANYTHING,
-    NONE,
-    SOME_RESULT,
-    Const,
-    Library,
-    Method,
-    PlatformChoice,
-    Scope,
-    Unknown,
-    Values,
-    boolean,
-    constant,
-    union,
-)
+from ..state.values import ANYTHING, NONE, SOME_RESULT, Const, Library, Method, PlatformChoice, Scope, Unknown, Values
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
 from .repeated_tests import question_of
 

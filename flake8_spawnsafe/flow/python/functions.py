@@ -13,10 +13,11 @@ from ...index.questions import attributes_assigned, is_generator
 from ...syntax import FunctionNode, defaults, dotted
 from .. import assumptions
 from ..facts import Site
+from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Exit, Frame, Junction
 from ..state.machine import Machine, Phase
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values, union
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values
 from . import calls, classes, containers, expressions, iteration, statements
 from .arguments import bind
 

@@ -9,24 +9,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from ... import limits
+from ..state.alternatives import constant, derived_from, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import (
-    ANYTHING,
-    MISSING,
-    REST,
-    Class,
-    Const,
-    Instance,
-    Note,
-    Unknown,
-    Value,
-    Values,
-    constant,
-    derived_from,
-    present,
-    union,
-)
+from ..state.values import ANYTHING, MISSING, REST, Class, Const, Instance, Note, Unknown, Value, Values
 from . import calls, containers, functions
 
 

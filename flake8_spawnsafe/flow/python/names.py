@@ -8,9 +8,10 @@ import builtins
 from ... import limits
 from ..imports import modules
 from ..libraries import calls as library_calls
+from ..state.alternatives import TOO_MANY, present
 from ..state.machine import Machine
 from ..state.places import Member
-from ..state.values import ANYTHING, TOO_MANY, UNKNOWN, Instance, Library, Table, Unknown, Values, present
+from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values
 
 _BUILTINS: dict[str, Values] = {
     name: ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)

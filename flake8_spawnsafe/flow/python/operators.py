@@ -14,6 +14,7 @@ from typing import Any
 from ... import limits
 from ...project.configured import Configured
 from .. import assumptions
+from ..state.alternatives import boolean, constant, derived_from, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -31,11 +32,6 @@ from ..state.values import (
     Value,
     Values,
     Varies,
-    boolean,
-    constant,
-    derived_from,
-    strings,
-    union,
 )
 from . import calls, classes, conditions, containers, iteration
 

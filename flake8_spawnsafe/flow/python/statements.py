@@ -12,8 +12,9 @@ from ...project.outline import Imported
 from ...syntax import FunctionNode, mangle, tests_module_name
 from .. import assumptions
 from ..imports import modules
+from ..state.alternatives import union
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Import, Instance, Values, union
+from ..state.values import ANYTHING, NONE, Import, Instance, Values
 from . import attributes, classes, conditions, containers, control, expressions, functions, iteration, names, operators
 from .repeated_tests import repeats_until
 

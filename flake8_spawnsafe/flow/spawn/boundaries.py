@@ -15,6 +15,7 @@ from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
+from ..state.alternatives import is_suspect, parts_of, present, strings
 from ..state.frames import DeadEnd
 from ..state.heap import Mark
 from ..state.machine import Machine, Phase
@@ -34,10 +35,6 @@ from ..state.values import (
     Value,
     Values,
     Write,
-    is_suspect,
-    parts_of,
-    present,
-    strings,
 )
 from . import start_methods, unjudged
 from .environment import Environment

@@ -6,23 +6,11 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import Site
+from ..state.alternatives import constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import (
-    ANYTHING,
-    NONE,
-    REST,
-    SOME_OBJECT,
-    TRUE,
-    Unknown,
-    Values,
-    Varies,
-    Write,
-    constants,
-    strings,
-    union,
-)
+from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 

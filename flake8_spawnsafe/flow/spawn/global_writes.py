@@ -14,10 +14,11 @@ from ...project.outline import Imported
 from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
+from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, REST, Instance, Unknown, Value, Values, Varies, Write, parts_of, union
+from ..state.values import ABSENT, REST, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""

@@ -13,22 +13,10 @@ from ...syntax import dotted, targets_of
 from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..python.classes import FIRST_RESULT
+from ..state.alternatives import parts_of
 from ..state.machine import Machine
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import (
-    REST,
-    Class,
-    Const,
-    Function,
-    Import,
-    Instance,
-    Library,
-    Module,
-    Unknown,
-    Varies,
-    Write,
-    parts_of,
-)
+from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
 from . import set_ups
 from .boundaries import Delivery
 from .global_writes import LATE_IMPORTS, GlobalWrites

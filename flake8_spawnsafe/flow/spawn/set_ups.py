@@ -6,26 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..facts import Boundary, StaleRead
+from ..state.alternatives import boolean, constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import (
-    ANYTHING,
-    NONE,
-    REST,
-    TRUE,
-    Class,
-    Const,
-    Instance,
-    Library,
-    Value,
-    Values,
-    Write,
-    boolean,
-    constants,
-    strings,
-    union,
-)
+from ..state.values import ANYTHING, NONE, REST, TRUE, Class, Const, Instance, Library, Value, Values, Write
 from .global_writes import GlobalWrites
 
 LOGGER = "logging.getLogger"

@@ -9,22 +9,9 @@ from .. import assumptions
 from ..facts import StartMethodClash
 from ..imports import side_effects
 from ..python import conditions
+from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
-from ..state.values import (
-    FALSE,
-    MISSING,
-    NONE,
-    Const,
-    Library,
-    PlatformChoice,
-    Slots,
-    Values,
-    Write,
-    constant,
-    present,
-    strings,
-    union,
-)
+from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
 from . import reimport
 
 STANDARD = "multiprocessing"

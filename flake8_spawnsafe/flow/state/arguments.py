@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 
-from .values import REST, Reason, Unknown, Values, present, union
+from .alternatives import present, union
+from .values import REST, Reason, Unknown, Values
 
 _PARAMETER: Values = (Unknown(reason=Reason.of("it comes from a parameter, and no call was seen", is_parameter=True)),)
 

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ..facts import Site
+from .alternatives import union
 from .heap import Changes
-from .values import Class, Function, Module, Scope, Values, union
+from .values import Class, Function, Module, Scope, Values
 
 if TYPE_CHECKING:
     from .machine import Machine

@@ -9,8 +9,9 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
+from .alternatives import union
 from .places import Place
-from .values import ABSENT, ANYTHING, Instance, Note, Slots, Table, Values, union
+from .values import ABSENT, ANYTHING, Instance, Note, Slots, Table, Values
 
 Changes = dict[Table, dict[Hashable, Values | None]]
 _UNCHANGED: dict[Hashable, Values | None] = {}

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ...state.alternatives import strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, NONE, REST, Instance, Library, Note, Table, Value, Values, strings, union
+from ...state.values import ANYTHING, NONE, REST, Instance, Library, Note, Table, Value, Values
 from .. import attributes, calls, containers, iteration
 
 

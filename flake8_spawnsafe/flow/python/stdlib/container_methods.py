@@ -5,23 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from ...state.alternatives import boolean, constant, present, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import (
-    ANYTHING,
-    MISSING,
-    NONE,
-    REST,
-    Class,
-    Instance,
-    Library,
-    Slots,
-    Values,
-    boolean,
-    constant,
-    present,
-    union,
-)
+from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Instance, Library, Slots, Values
 from .. import calls, containers, iteration
 from ..iteration import Items
 

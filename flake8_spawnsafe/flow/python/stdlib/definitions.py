@@ -6,25 +6,10 @@ from functools import partial
 
 from ...facts import COMPUTED_NAME, Site
 from ...imports import registries
+from ...state.alternatives import constant, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import (
-    ANYTHING,
-    Class,
-    Descriptor,
-    Function,
-    Instance,
-    Library,
-    Method,
-    Note,
-    Slots,
-    Value,
-    Values,
-    constant,
-    present,
-    strings,
-    union,
-)
+from ...state.values import ANYTHING, Class, Descriptor, Function, Instance, Library, Method, Note, Slots, Value, Values
 from .. import classes, containers, functions, iteration
 
 

@@ -6,23 +6,10 @@ import ast
 from itertools import chain
 
 from ....index.questions import is_generator
+from ...state.alternatives import constant, derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import (
-    ANYTHING,
-    REST,
-    SOME_OBJECT,
-    Class,
-    Function,
-    Instance,
-    Library,
-    Note,
-    Value,
-    Values,
-    constant,
-    derived_from,
-    union,
-)
+from ...state.values import ANYTHING, REST, SOME_OBJECT, Class, Function, Instance, Library, Note, Value, Values
 from .. import attributes, calls, conditions, containers, iteration
 from ..iteration import Items
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from ...imports import modules
+from ...state.alternatives import constant, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, NONE, SOME_OBJECT, Const, Function, Instance, Values, constant, strings, union
+from ...state.values import ANYTHING, NONE, SOME_OBJECT, Const, Function, Instance, Values
 from .. import attributes, containers
 
 _PATCH = "unittest.mock._patch"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 
 from .... import limits
+from ...state.alternatives import boolean, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values, Varies, boolean, strings, union
+from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values, Varies
 from .. import iteration, operators
 
 _PATH = Library("pathlib.Path")

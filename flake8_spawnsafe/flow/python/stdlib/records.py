@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
+from ...state.alternatives import union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values, union
+from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values
 from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")

@@ -9,6 +9,7 @@ from typing import cast
 from .... import limits
 from ....project.outline import Imported
 from ...imports import modules
+from ...state.alternatives import boolean, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import (
@@ -33,10 +34,6 @@ from ...state.values import (
     Unknown,
     Value,
     Values,
-    boolean,
-    present,
-    strings,
-    union,
 )
 from .. import attributes, calls, classes, containers, control, names, operators
 

@@ -8,9 +8,10 @@ from functools import partial
 from itertools import chain
 
 from ....project.configured import Configured
+from ...state.alternatives import boolean, constant, constants
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, Instance, Values, boolean, constant, constants
+from ...state.values import ANYTHING, FALSE, NONE, Instance, Values
 from .. import conditions, containers, iteration, operators
 from ..iteration import Items
 from . import paths

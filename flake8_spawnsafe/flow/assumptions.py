@@ -29,7 +29,19 @@ from .facts import Site
 from .state.alternatives import constant, strings
 from .state.arguments import Arguments
 from .state.frames import Frame
-from .state.values import MISSING, NONE, Const, Function, Instance, Library, PlatformChoice, Unknown, Value, Values
+from .state.values import (
+    MISSING,
+    NONE,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Library,
+    PlatformChoice,
+    Unknown,
+    Value,
+    Values,
+)
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
 _LIBRARY_FLAG = re.compile(
@@ -75,10 +87,11 @@ def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
     return bool(unknown.constant_name) and other.type is str and other.value.upper() != unknown.constant_name
 
 
-def is_foreign_to_a_loader(instance: Instance, cls: Library) -> bool:
-    """A data loader belongs to no class of an installed library but those that are named as loaders."""
+def is_foreign(instance: Instance, cls: Library) -> bool:
+    """A data loader, or an object with only the project's bases, belongs to no installed class but perhaps a loader."""
     is_installed = cls.name.partition(".")[0] not in sys.stdlib_module_names
-    return instance.is_loader and is_installed and "loader" not in cls.name.lower()
+    is_all_seen = instance.is_loader or all(isinstance(base, Class) for base in instance.mro)
+    return is_all_seen and is_installed and "loader" not in cls.name.lower()
 
 
 def changes_its_object(method: str, catalog: Catalog) -> bool:

@@ -20,7 +20,7 @@ GUESSES = {
     "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
     "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
-    "is_foreign_to_a_loader": ("SPN101/loader-tested-for-a-module/safe", always(False)),
+    "is_foreign": ("SPN101/loader-tested-for-a-module/safe", always(False)),
     "changes_its_object": ("SPN401/config-read-in-parent/broken", always(False)),
     "is_converted_in_place": ("SPN201/inner-tables-converted-in-place/safe", always(False)),
     "follows_the_data": ("SPN303/factory-picks-class-by-data/safe", always(False)),

@@ -205,7 +205,7 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
         return isinstance(value, _CALLABLE_TYPES[cls.name])
     if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
         return True
-    if isinstance(value, Instance) and assumptions.is_foreign_to_a_loader(value, cls):
+    if isinstance(value, Instance) and assumptions.is_foreign(value, cls):
         return False
     module, _, name = cls.name.rpartition(".")
     builtin = getattr(builtins, name, None) if module == "builtins" else None

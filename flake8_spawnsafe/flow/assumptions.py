@@ -327,8 +327,11 @@ def attributes_set_later(methods: Iterable[Function]) -> set[str]:
 
 
 def is_made_again_by(methods_not_run: Iterable[Function], attribute: str) -> bool:
-    """A method that sets what `__getstate__` has dropped is called in the worker, though that was not seen."""
-    later = (method.node for method in methods_not_run if not method.qualname.endswith("init__"))
+    """A method that sets what `__getstate__` has dropped is called in the worker, though that was not seen.
+
+    Constructors do not count, nor does a method that only clears it with a constant.
+    """
+    later = (method.node for method in methods_not_run if not method.qualname.endswith(("__init__", "__post_init__")))
     stores = (store for node in later for store in ast.walk(node) if isinstance(store, ast.Assign | ast.AnnAssign))
     parts = (
         part for store in stores if not isinstance(store.value, ast.Constant) for part in find(store, ast.Attribute)

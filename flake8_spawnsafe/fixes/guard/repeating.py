@@ -29,6 +29,8 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
     for node in step.nodes:
         if last_name(node) == "__name__" and isinstance(node, ast.Name) and not call_given(workspace, node):
             return f"{workspace.cite(node)} is another in a worker"
+        if _describes_a_truncation(node):
+            return f"{workspace.cite(node)} may have its file emptied again"
         if _extends_the_environment(workspace, node):
             return f"{workspace.cite(node)} would add to what a worker inherits"
         if _is_set(script, node) and (use := _ordered_use(script, node)):
@@ -40,6 +42,12 @@ def objection(script: Script, step: TopStatement, later: list[TopStatement]) -> 
         if _may_alter(script, node, inputs):
             return f"what it reads may have been changed since, by {workspace.cite(node)}"
     return ""
+
+
+def _describes_a_truncation(node: ast.AST) -> bool:
+    """As a handler in a logging config may."""
+    pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
+    return any([getattr(part, "value", None) for part in pair] == ["mode", "w"] for pair in pairs)
 
 
 def _extends_the_environment(workspace: Workspace, node: ast.AST) -> bool:

@@ -7,6 +7,7 @@ import ast
 from ...project.sources import Source
 from ...syntax import FunctionNode
 from ..plans import Declined
+from ..tree.calls import call_of
 from ..tree.effects import is_immutable, is_store
 from ..tree.imports import is_star_import, leading_imports, package_of
 from ..tree.module import ParsedFile
@@ -76,8 +77,10 @@ def _is_set_unseen(cause: Cause, variable: Variable) -> bool:
     workspace, home = cause.workspace, cause.workspace.module_of(variable.scope)
     if any(is_store(one) and workspace.resolve(one) is variable for one in workspace.attributes(variable.name)):
         return True
+    calls = (call_of(workspace, one) for one in home.named.get("globals", ()) if home.qualified(one))
+    takers = (home.parent[call] for call in calls if call)
     is_data = not isinstance(variable.bindings[0], Definition)
-    return is_data and any(home.qualified(one) == "builtins.globals" for one in home.named.get("globals", ()))
+    return is_data and any(is_store(one) or not isinstance(one, ast.Subscript) for one in takers)
 
 
 def passed_defaults(module: ParsedFile, function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:

@@ -73,7 +73,7 @@ def require_unchanged_if_data(holder: Holder, store: Store) -> None:
 
 
 def _is_one_run(workspace: Workspace, readers: set[ast.AST]) -> bool:
-    """A process runs once, and nothing has read before it."""
+    """A process runs once, and nothing has read before it, unless the project has other uses for a `run`."""
     if [getattr(reader, "name", "") for reader in readers] != ["run"]:
         return False
     mentions = [one for one in workspace.attributes("run") if not workspace.library_name(one)]

@@ -129,8 +129,18 @@ def _require_settled(
     if not is_always_there and not _precedes(workspace, statement, start):
         raise Declined(f"`{code}` may not be set yet where the workers are made; {_BY_HAND}")
     for write in () if starts_at_once else later:
-        if may_repeat(workspace, write) or not _precedes(workspace, workspace.module_of(write).statement(write), start):
+        is_repeated = may_repeat(workspace, write) and not _is_beside_a_with(workspace, write, start)
+        if is_repeated or not _precedes(workspace, workspace.module_of(write).statement(write), start):
             raise Declined(f"{workspace.cite(write)} may be set again before the workers start; {_BY_HAND}")
+
+
+def _is_beside_a_with(workspace: Workspace, write: ast.AST, start: ast.Call) -> bool:
+    """The workers have then ended by the time that the write comes round again."""
+    module = workspace.module_of(start)
+    is_beside = workspace.module_of(write) is module and module.statement(write) in module.block(
+        module.statement(start)
+    )
+    return is_beside and isinstance(module.parent[start], ast.withitem)
 
 
 def _is_at_import(workspace: Workspace, node: ast.AST) -> bool:

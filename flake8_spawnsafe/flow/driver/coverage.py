@@ -21,6 +21,8 @@ class Coverage:
         """Each function of the file that has run; a method, also with each class on whose object it has."""
         self._reached_elsewhere: dict[tuple[ast.AST, ast.AST | None], None] = {}
         """The same for other files. No round forgets these, since it may not run them again."""
+        self._claimed: set[ast.AST] = set()
+        """The entries. A new round has to enter them again, also those in other files."""
         self.defined: list[Function | Class] = []
         self.callbacks: list[Function | Method] = []
         """Those that were given to code that was not followed."""
@@ -31,15 +33,24 @@ class Coverage:
         self._used_directly: set[Instance] = set()
 
     def reach(self, function: Function, cls: Value | None = None) -> None:
-        reached = self.reached if function.module.is_main else self._reached_elsewhere
+        reached = self._table_for(function)
         reached[function.node, None] = None
         if isinstance(cls, Class):
             reached[function.node, cls.site.node] = None
 
     def is_pending(self, function: Function, cls: Class | None = None) -> bool:
-        reached = self.reached if function.module.is_main else self._reached_elsewhere
         is_static = "staticmethod" in map(last_name, getattr(function.node, "decorator_list", ()))
-        return (function.node, cls.site.node if cls and not is_static else None) not in reached
+        return (function.node, cls.site.node if cls and not is_static else None) not in self._table_for(function)
+
+    def claim(self, function: Function) -> bool:
+        """Whether it is still to be entered, which the caller then does."""
+        if is_pending := self.is_pending(function):
+            self._claimed.add(function.node)
+        return is_pending
+
+    def _table_for(self, function: Function) -> dict[tuple[ast.AST, ast.AST | None], None]:
+        is_forgotten = function.module.is_main or function.node in self._claimed
+        return self.reached if is_forgotten else self._reached_elsewhere
 
     def record_direct_use(self, instance: Instance) -> None:
         """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""

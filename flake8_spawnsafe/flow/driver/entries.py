@@ -40,7 +40,7 @@ class Entries:
             # One that the module has deleted again is only a base for others.
             if "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots:
                 self._rounds.settle_entry(partial(self._enter_methods, definition, None))
-        elif self._coverage.is_pending(definition):
+        elif self._coverage.claim(definition):
             self._call(definition, partial(calls.call, self._vm, (definition,)))
 
     def enter_leftovers(self, nested: Iterable[Function | Class], callbacks: Iterable[Function | Method] = ()) -> None:
@@ -53,7 +53,7 @@ class Entries:
             self.enter(definition)
         for method in callbacks:
             if isinstance(method, Method) and isinstance(method.function, Function):
-                if self._coverage.is_pending(method.function) and self.worth_entering([method.function]):
+                if self.worth_entering([method.function]) and self._coverage.claim(method.function):
                     self._call(method.function, partial(calls.call, self._vm, (method,)))
 
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:

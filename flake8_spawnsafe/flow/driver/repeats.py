@@ -18,6 +18,7 @@ from ..state.places import Slot
 from ..state.skips import Skips
 from ..state.values import Instance, Slots, Values
 from .copies import Outcome, Unrepeatable
+from .coverage import Coverage
 from .leads import Leads
 from .needs import Needs
 from .sketches import Comparison, Sketches, sketch
@@ -47,6 +48,7 @@ class Repeats:
         writes: GlobalWrites,
         environment: Environment,
         boundaries: Boundaries,
+        coverage: Coverage,
         leads: Leads,
         needs: Needs,
     ) -> None:
@@ -54,6 +56,7 @@ class Repeats:
         self._writes = writes
         self._environment = environment
         self._boundaries = boundaries
+        self._coverage = coverage
         self._leads = leads
         self._needs = needs
         self._summaries: dict[ast.AST, list[_Summary]] = {}
@@ -136,8 +139,9 @@ class Repeats:
         return self._boundaries.failures + self._environment.varying_changes
 
     def _traces(self) -> int:
-        """Grows with what a round forgets: hand-overs, limits, and the checked file's code that has run."""
-        return self._boundaries.events + self._vm.limits_hit + self._vm.budget.own_steps + self._repeated_facts
+        """Grows with what a round forgets: hand-overs, callbacks, limits, and the checked file's code that has run."""
+        handed_on = self._boundaries.events + len(self._coverage.callbacks)
+        return handed_on + self._vm.limits_hit + self._vm.budget.own_steps + self._repeated_facts
 
     def _repeat(self, summary: _Summary, variables: Slots) -> Values | None:
         """None if the summary does not hold for the call."""

@@ -49,7 +49,9 @@ class Watcher(Observer):
         self.leads = Leads(vm, self.boundaries)
         self.needs = Needs(vm, self.leads)
         self.demand = Demand(vm, self.leads, self.writes, self.needs)
-        self.repeats = Repeats(vm, self.writes, self.environment, self.boundaries, self.leads, self.needs)
+        self.repeats = Repeats(
+            vm, self.writes, self.environment, self.boundaries, self.coverage, self.leads, self.needs
+        )
         self.rounds = Rounds(vm, self.boundaries, self.coverage, self.needs, self.repeats)
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
@@ -87,8 +89,8 @@ class Watcher(Observer):
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
-        if self.child.left_out:
-            self.child.left_out.entered.add(function.node)
+        if self.child.lookout:
+            self.child.lookout.entered.add(function.node)
         self.coverage.reach(function)
         for receiver in arguments.get(0) if function.owner else ():
             self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
@@ -118,6 +120,8 @@ class Watcher(Observer):
     def called_unknown(self, callee: Value, arguments: Arguments) -> None:
         if isinstance(callee, Unknown):
             self.needs.require_for_call(callee, arguments)
+            if self.child.lookout and self._vm.frame.is_catalogue:
+                self.child.lookout.has_run_unknown_work = True
         if arguments.keywords and (options := assumptions.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)
@@ -144,8 +148,8 @@ class Watcher(Observer):
         self.reimport.record_use(value)
 
     def relied_on(self, values: Values, attribute: str) -> None:
-        if self.child.left_out:
-            self.child.left_out.record_use(values, attribute)
+        if self.child.lookout:
+            self.child.lookout.record_use(values, attribute)
 
     def consumed(self, instance: Instance) -> None:
         self.coverage.record_direct_use(instance)
@@ -153,8 +157,8 @@ class Watcher(Observer):
     def escaped(self, value: Value, depth: int) -> None:
         if isinstance(value, Instance | Unknown):
             self.reimport.record_use(value)
-            if self.child.left_out:
-                self.child.left_out.handed_on.add(value)
+            if self.child.lookout:
+                self.child.lookout.record_escape(value)
             self.boundaries.escape(value, depth)
         elif isinstance(value, Function | Method) and self._vm.phase is Phase.SCRIPT and not self._vm.importing:
             self.coverage.callbacks.append(value)

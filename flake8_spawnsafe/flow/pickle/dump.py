@@ -307,7 +307,7 @@ def _is_bare(value: Value) -> bool:
 def _is_a_module(value: Value, alternatives: Values) -> bool:
     """Code that resolves any dotted name may give a module or one of its members, and is mostly asked for a member."""
     if isinstance(value, Unknown):
-        return value.is_module and all(other == value or isinstance(other, Const) for other in alternatives)
+        return value.is_module and len(alternatives) == 1
     return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
 
 

@@ -23,18 +23,14 @@ def sends_attributes(instance: Instance) -> bool:
     return not {"collections.defaultdict", "collections.Counter"} & _library_bases(instance.cls)
 
 
-def has_plain_bases(vm: Machine, cls: Class) -> bool:
-    """Any other may have a hook that puts things right."""
-    return UNKNOWN not in cls.mro and all(name in _TRANSPARENT or _is_plain(vm, name) for name in _library_bases(cls))
-
-
 def failure_of(vm: Machine, instance: Instance) -> Failure | None:
     cls = instance.cls
     assert isinstance(cls, Class)
     bases = _library_bases(cls)
     if not (bases & _CALLED_WITH.keys() or _own(vm, cls, "__new__") or (cls.shape and _own(vm, cls, "__setitem__"))):
         return None
-    if not has_plain_bases(vm, cls):
+    # Any other base may have a hook that puts things right.
+    if UNKNOWN in cls.mro or not all(name in _TRANSPARENT or _is_plain(vm, name) for name in bases):
         return None
     given = next((_CALLED_WITH[name] for name in _CALLED_WITH if name in bases), None)
     if given is not None:

@@ -44,8 +44,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     frame = vm.frame
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
     was_platform_tested = frame.was_platform_tested
-    ends: list[bool] = []
-    returned = len(frame.returns.results) if frame.function else 0
+    ends: list[Values | None] = []
 
     def take(outcome: bool, arm: Arm) -> Values | None:
         if vm.forced.get(test, outcome) != outcome or not assume(vm, test, outcome):
@@ -60,9 +59,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.open_tests += 1
         vm.undecided += 1
         try:
-            result = arm()
-            ends.append(outcome)
-            return result
+            ends.append(arm())
+            return ends[-1]
         finally:
             frame.open_tests -= 1
             vm.undecided -= 1
@@ -71,8 +69,6 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
-    elif frame.function and len(frame.returns.results) > returned:
-        vm.way += ((test, ends[0]),)
     return results
 
 

@@ -146,7 +146,7 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
             containers.append(vm, result, evaluate(vm, node.elt), certain)
 
     def add_unknown() -> None:
-        """A state may or may not have it, so it is neither sent nor dropped for certain."""
+        """In a pickling hook, an item that may be filtered out is neither sent nor dropped for certain."""
         if isinstance(node, ast.DictComp):
             containers.put(vm, result, evaluate(vm, node.key), ANYTHING)
         else:

@@ -164,14 +164,14 @@ def _run(vm: Machine, frame: Frame, body: Callable[[Machine, Frame], Values]) ->
     budget, reserve, steps_left = vm.budget, vm.budget.reserve, vm.budget.left
     if frame.is_detour:
         budget.begin_detour(limits.STEPS // limits.DETOURS if vm.imports.under_way else vm.detour_share)
-    vm.frame, way = frame, vm.way
+    vm.frame = frame
     try:
         vm.step()
         return vm.observer.run(frame, partial(body, vm, frame))
     finally:
         if budget.reserve != reserve and not vm.imports.under_way:
             vm.detour_steps += steps_left - budget.left
-        vm.frame, vm.way, budget.reserve = frame.caller, way, reserve
+        vm.frame, budget.reserve = frame.caller, reserve
 
 
 def _result(vm: Machine, frame: Frame) -> Values:

@@ -34,7 +34,7 @@ class Child:
         self._writes = writes
         self._reimport = reimport
         self._environment = environment
-        self.left_out: left_out.LeftOut | None = None
+        self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
 
@@ -44,7 +44,8 @@ class Child:
         self._check_names(delivery)
         side_effects.run_catalogued_effects(vm)
         lost = dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
-        dropped = list(left_out.dropped_by(vm, delivery.pickled))
+        # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
+        dropped = list(left_out.dropped_by(vm, delivery.pickled)) if delivery.boundary.in_script else []
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.runs,
@@ -54,11 +55,12 @@ class Child:
         )
         if work not in self._done and (dropped or self._may_notice(delivery, lost)):
             self._done.add(work)
-            self.left_out = watch = left_out.LeftOut(vm, dropped) if dropped else None
+            self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             with vm.heap.temporarily():
                 self._work(delivery)
-            self.left_out = None
-            vm.facts.crossings += (Crossing(delivery.boundary, each) for each in (watch.failures() if watch else ()))
+            if self.lookout:
+                vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
+                self.lookout = None
             vm.facts.stale_reads += lost_globals.stale_reads(vm, self._writes, delivery, lost)
             vm.facts.stale_reads += set_ups.lost_records(self._writes, delivery.boundary, lost)
             vm.facts.duplicates += self._duplicates(delivery)
@@ -103,8 +105,8 @@ class Child:
                 for name, values in variables.items():
                     vm.heap.write(vm.process, helpers.Received(name), values)
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
-                if self.left_out:
-                    self.left_out.watch(unpickler.copies)
+                if self.lookout:
+                    self.lookout.watch(unpickler.copies)
                 for text in delivery.runs:
                     with vm.with_new_budget():
                         vm.budget.begin_detour(2 * vm.detour_share)

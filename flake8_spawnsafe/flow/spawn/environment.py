@@ -36,6 +36,8 @@ class Environment:
         self.varying_changes = 0
         self._varying: set[Site] = set()
         """The assignments that give another value each time."""
+        self._at_import: dict[str, Write] = {}
+        """Each worker sets these again as it imports."""
         self._current = vm.heap.own_table()
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
@@ -58,6 +60,7 @@ class Environment:
         changed: dict[Slot, list[Write]] = {}
         for key, writes in self._current.slots.items():
             frozen = [write for write in self._of_server.slots.get(key, ()) if isinstance(write, Write)]
+            frozen += filter(None, [self._at_import.get(str(key))])
             if new := [w for w in writes if isinstance(w, Write) and not any(self._is_same(w, old) for old in frozen)]:
                 changed[ENVIRONMENT, key] = new
         return changed
@@ -99,7 +102,9 @@ class Environment:
         if vm.phase is Phase.WORKER:
             for key in constants(keys) or [REST]:
                 vm.observer.wrote_global(ENVIRONMENT, key, ANYTHING)
-        elif not vm.importing:
+        elif vm.importing:
+            self._at_import |= dict.fromkeys(strings(keys), Write(vm.site(), arguments.get(2, default=ANYTHING)))
+        else:
             for key in strings(keys):
                 self.changes += 1
                 if assumptions.assigns_a_variable(vm.frame):

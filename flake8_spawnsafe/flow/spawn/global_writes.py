@@ -121,7 +121,8 @@ class GlobalWrites:
                 self._replaced_in_doubt.add(key)
         else:
             earlier = [each for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
-            write = write._replace(original=earlier[0].original if earlier else before)
+            is_only_one = not earlier and not vm.frame.is_in_a_loop
+            write = write._replace(original=earlier[0].original if earlier else before, is_only_one=is_only_one)
             # A statement that stands at the top level itself is run by the child too.
             is_undone = earlier and (_restores(write, key) or all(_counts_back(write, each) for each in earlier))
             is_harmless = vm.importing is vm.frame.node or is_undone
@@ -156,10 +157,10 @@ def _restores(write: Write, key: Hashable) -> bool:
 
 def _counts_back(write: Write, earlier: Write) -> bool:
     """As `depth -= 1` after `depth += 1`."""
-    down, up = write.site.node, earlier.site.node
-    if not (isinstance(down, ast.AugAssign) and isinstance(up, ast.AugAssign)):
-        return False
-    return (type(up.op), type(down.op)) == (ast.Add, ast.Sub) and ast.dump(up.value) == ast.dump(down.value)
+    match earlier.site.node, write.site.node:
+        case ast.AugAssign(_, ast.Add(), ast.Constant(up)), ast.AugAssign(_, ast.Sub(), ast.Constant(down)):
+            return earlier.is_only_one and up == down
+    return False
 
 
 def _is_a_hook_of(frame: Frame, place: Place) -> bool:

@@ -1,4 +1,4 @@
-"""Attributes that a `__getstate__` leaves out, that nothing makes again, and that a worker then uses."""
+"""Attributes that a `__getstate__` leaves out, that nothing makes again, and that a worker is sure to use."""
 
 from __future__ import annotations
 
@@ -9,11 +9,16 @@ from typing import NamedTuple
 from ...index.questions import attributes_assigned
 from .. import assumptions
 from ..facts import Failure, Site
-from ..pickle import rebuilding
 from ..pickle.dump import Part, Pickler
-from ..python import attributes, classes
+from ..python import classes
+from ..state.alternatives import parts_of
 from ..state.machine import Machine
-from ..state.values import ABSENT, MISSING, NONE, REST, Class, Const, Instance, Value, Values
+from ..state.values import ABSENT, MISSING, NONE, REST, Class, Const, Instance, Library, Value, Values
+
+_SUPPLY_ATTRIBUTES = frozenset({"__new__", "__getattr__", "__getattribute__"})
+_FETCH_ITEMS = frozenset({"__iter__", "__getitem__", "__getitems__"})
+"""A loader calls just one of them, and the analysis may call another."""
+_PLAIN_ROLES = ("dataset", "transform", "process")
 
 
 class Dropped(NamedTuple):
@@ -23,12 +28,23 @@ class Dropped(NamedTuple):
 
 
 def dropped_by(vm: Machine, pickled: Pickler) -> Iterator[Dropped]:
-    """What a forked worker would have had, and no `__setstate__` is seen to assign."""
+    """What a forked worker would have had, and neither the class nor its `__setstate__` is seen to supply."""
     for holder, part in pickled.parts.items():
-        if part.hook and isinstance(holder.cls, Class) and rebuilding.has_plain_bases(vm, holder.cls):
-            restorers = (method for name, method in classes.methods_of(holder.cls, True) if name == "__setstate__")
-            restored = {name for method in restorers for name in attributes_assigned(*method.site)}
-            yield from (Dropped(holder, name, part.hook) for name in _lacking(pickled, part) if name not in restored)
+        if part.hook and isinstance(cls := holder.cls, Class) and _has_plain_bases(vm, cls):
+            members = {name for base in cls.mro if isinstance(base, Class) for name in base.attrs.slots}
+            if members.isdisjoint(_SUPPLY_ATTRIBUTES) and len(members & _FETCH_ITEMS) < 2:
+                restorers = (method for name, method in classes.methods_of(cls, True) if name == "__setstate__")
+                supplied = members.union(*(attributes_assigned(*method.site) for method in restorers))
+                yield from (
+                    Dropped(holder, name, part.hook) for name in _lacking(pickled, part) if name not in supplied
+                )
+
+
+def _has_plain_bases(vm: Machine, cls: Class) -> bool:
+    """Others, such as `torch.nn.Module`, keep and restore attributes in their own way."""
+    others = (base for base in cls.mro if not isinstance(base, Class))
+    entries = (vm.catalog.entry(base.name) if isinstance(base, Library) else None for base in others)
+    return all(entry and entry.role in _PLAIN_ROLES for entry in entries)
 
 
 def _lacking(pickled: Pickler, part: Part) -> Iterator[str]:
@@ -41,7 +57,7 @@ def _lacking(pickled: Pickler, part: Part) -> Iterator[str]:
             yield name
 
 
-class LeftOut:
+class Lookout:
     """Watches one worker."""
 
     def __init__(self, vm: Machine, dropped: list[Dropped]) -> None:
@@ -50,47 +66,52 @@ class LeftOut:
         self._missing: dict[tuple[Value, str], Dropped] = {}
         self._emptied: list[tuple[Const, Dropped]] = []
         self._uses: dict[Dropped, tuple[Site, bool]] = {}
-        self._limits_hit = vm.limits_hit
-        self.entered: set[ast.AST] = set()
-        self.handed_on: set[Value] = set()
+        self._limits_hit, self._nesting = vm.limits_hit, vm.nesting
+        self._handed_on: set[Value] = set()
         """To code that was not followed, and that may have set anything."""
+        self.entered: set[ast.AST] = set()
+        self.has_run_unknown_work = False
 
     def watch(self, copies: Mapping[Instance, Instance]) -> None:
         for each in (each._replace(holder=copies[each.holder]) for each in self._dropped if each.holder in copies):
-            self._missing[each.holder, each.name] = each
-            if each.holder.attrs.slots.get(each.name) == NONE:
+            table = each.holder.attrs
+            table.stored_at.pop(each.name, None)
+            if each.name not in table.slots:
+                self._missing[each.holder, each.name] = each
+            elif table.slots[each.name] == NONE:
                 # It equals any other None, and is known by its identity wherever the worker puts it.
                 self._emptied.append((none := Const(None, type(None)), each))
-                self._vm.heap.write(each.holder.attrs, each.name, (none,))
+                self._vm.heap.write(table, each.name, (none,))
+
+    def record_escape(self, value: Value) -> None:
+        pending = [value]
+        for each in pending:
+            if isinstance(each, Instance) and each not in self._handed_on:
+                self._handed_on.add(each)
+                pending += parts_of(each)
 
     def record_use(self, values: Values, name: str) -> None:
-        if len(values) != 1:
-            return
-        emptied = next((each for none, each in self._emptied if none is values[0]), None)
-        dropped = emptied or self._missing.get((values[0], name))
-        if dropped and (emptied or self._is_missing(dropped)) and self._is_certain(dropped):
-            self._uses.setdefault(dropped, (self._vm.site(), bool(emptied)))
+        if len(values) == 1 and not hasattr(None, name):
+            emptied = next((each for none, each in self._emptied if none is values[0]), None)
+            if (dropped := emptied or self._missing.get((values[0], name))) and self._is_certain(dropped):
+                self._uses.setdefault(dropped, (self._vm.site(), bool(emptied)))
 
     def failures(self) -> Iterator[Failure]:
         for (holder, name, hook), (used, is_none) in self._uses.items():
             assert isinstance(holder.cls, Class)
             not_run = (method for _, method in classes.methods_of(holder.cls) if method.node not in self.entered)
-            if not assumptions.is_made_again_by(not_run, name):
+            # Threads and coroutines are run where they are made, so a later store may really come first.
+            is_stored = not holder.attrs.stored_at.keys().isdisjoint((name, REST))
+            if not (is_stored or assumptions.is_made_again_by(not_run, name)):
                 error = "" if is_none else f"AttributeError: {holder.class_name!r} object has no attribute {name!r}"
                 problem = "None" if is_none else "missing"
                 yield Failure("left-out", f"{holder.class_name}.{name}", hook, problem=problem, error=error, used=used)
 
-    def _is_missing(self, dropped: Dropped) -> bool:
-        holder, name, _ = dropped
-        if holder.notes or name in holder.attrs.slots:
-            return False
-        return not any(attributes.in_bases(self._vm, holder.mro, each) for each in (name, "__getattr__"))
-
     def _is_certain(self, dropped: Dropped) -> bool:
-        """A test that cannot be decided may be the very one that keeps workers away from the attribute."""
-        vm = self._vm
-        if vm.undecided or vm.limits_hit > self._limits_hit or dropped.holder in self.handed_on:
+        """A test or a loop that cannot be decided may be the very one that keeps workers away from the attribute."""
+        vm, holder = self._vm, dropped.holder
+        if self.has_run_unknown_work or vm.limits_hit > self._limits_hit or vm.nesting > self._nesting:
             return False
-        return REST not in dropped.holder.attrs.slots and not any(
-            frame.has_lost_a_path for frame in vm.frame.with_callers()
-        )
+        if holder in self._handed_on or holder.notes or REST in holder.attrs.slots:
+            return False
+        return all(frame.is_catalogue or frame.is_on_every_path for frame in vm.frame.with_callers())

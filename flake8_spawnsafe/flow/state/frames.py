@@ -145,9 +145,9 @@ class Frame:
         return any(frame.loop for frame in self.with_callers())
 
     @property
-    def has_lost_a_path(self) -> bool:
-        """Some path has returned from it, or has left the present round of its loop."""
-        return any(junction.results for junction in (*(self.loop or ()), *([self.returns] if self.function else ())))
+    def is_on_every_path(self) -> bool:
+        """No path has returned from it yet, and it is in no comprehension, which may be empty."""
+        return self.scope is self.function_scope and not (self.function and self.returns.results)
 
     @property
     def function_scope(self) -> Scope | None:

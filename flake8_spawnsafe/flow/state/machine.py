@@ -87,7 +87,7 @@ class Machine:
         self.undecided = 0
         """How many tests that may go either way enclose the current statement."""
         self.way: Way = ()
-        """Those among them that are `if` statements or conditional expressions, and those whose other arm returns."""
+        """Those among them that are `if` statements or conditional expressions."""
         self.forced: dict[ast.expr, bool] = {}
         """The only outcome that this run follows, for some of them."""
         self.repeating = False

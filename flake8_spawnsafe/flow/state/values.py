@@ -155,6 +155,8 @@ class Write(NamedTuple):
     values: Values
     original: Values = ()
     """What was there before the parent's first write."""
+    is_only_one: bool = False
+    """The parent has written the slot just this once."""
 
 
 class Scope:

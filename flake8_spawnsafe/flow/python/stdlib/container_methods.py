@@ -67,11 +67,17 @@ def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     keys = arguments.get(0, default=constant(-1))
     found = containers.lookup(vm, container, keys)
-    if container.shape == "list" and keys == constant(-1) and list(containers.slots_of(vm, container)) == [0]:
+    if keys == constant(-1) and _holds_one_appended_item(container):
         containers.clear(vm, container)
     elif present(found):
         containers.put(vm, container, keys, None)
     return union(present(found), arguments.get(1) if MISSING in found else ())
+
+
+def _holds_one_appended_item(container: Instance) -> bool:
+    """Taking it off leaves a stack as it began."""
+    table = container.items
+    return container.shape == "list" and table is not None and list(table.slots) == list(table.stored_at) == [0]
 
 
 def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Values:

@@ -44,8 +44,11 @@ def _folder(vm: Machine, arguments: Arguments) -> Values:
 
 def _ends_with(vm: Machine, arguments: Arguments) -> Values:
     endings = tuple(strings(arguments.get(1)))
-    texts = (str(v.value) if isinstance(v, Const) else getattr(v, "suffix", "") for v in text_of(vm, arguments.get(0)))
-    return boolean(all(text.endswith(endings) for text in texts))
+    paths = text_of(vm, arguments.get(0))
+    outcomes = [(str(v.value) if isinstance(v, Const) else getattr(v, "suffix", "")).endswith(endings) for v in paths]
+    if any(outcomes):
+        vm.observer.required(paths)
+    return boolean(all(outcomes))
 
 
 INTRINSICS: dict[str, Intrinsic] = {

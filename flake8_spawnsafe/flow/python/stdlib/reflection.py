@@ -211,7 +211,8 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
     for name in wanted:
         vm.observer.imported(Imported(name, ""))
     found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
-    return union(*found, () if len(found) == len(given) else SOME_MODULE)
+    other = ANYTHING if vm.would_catch("ImportError") else SOME_MODULE  # A handler may take the name for a member's.
+    return union(*found, () if len(found) == len(given) else other)
 
 
 def _import(vm: Machine, arguments: Arguments) -> Values:

@@ -13,6 +13,7 @@ _TENFOLD_TIME = 13
 _TENFOLD_UNUSED = 2  # For ten times as much code that the checked file does not use.
 _MEGABYTES = 500
 _LINES = 1_000_000
+_MOST_IN_ONE_FILE = 400  # Units, of 27 lines each. A much longer script is past the limit on steps, and gets SPN001.
 _SCRIPT = "scripts/use0.py"
 
 _IMPORTS = "from torch.utils.data import DataLoader, Dataset\n"
@@ -104,9 +105,10 @@ _PACKAGES: dict[str, Callable[[int], Files]] = {
 
 def measure_time(size: int, rounds: int) -> Iterator[Figure]:
     for shape, (generate, findings) in _SHAPES.items():
-        name = f"{size:,} to {10 * size:,} {shape}"
+        least = min(size, _MOST_IN_ONE_FILE // 10) if len(generate(2)) == 1 else size
+        name = f"{least:,} to {10 * least:,} {shape}"
         try:
-            small, large = (_least(generate(n), "", findings * n, rounds).seconds for n in (size, 10 * size))
+            small, large = (_least(generate(n), "", findings * n, rounds).seconds for n in (least, 10 * least))
         except RunFailed as error:
             yield Figure(name, str(error), within_bound=False)
         else:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 FORMAT = 1
 Role = Literal["dataset", "transform", "process", "plain", "opaque", "expects-error"]
+MEANT_FOR_WORKERS = ("dataset", "transform", "process")
 
 
 class Workers(NamedTuple):

@@ -88,9 +88,10 @@ class Script:
         reads = self._reads.get(variable, [])
         yield from (read for read in reads if is_changed_here(workspace, read))
         if not all(isinstance(one, Definition) for one in variable.bindings):
-            here = [one for one in reads if workspace.module_of(one) is self.module]
+            here = (one for one in reads if workspace.module_of(one) is self.module)
+            elsewhere = (one for one in reads if workspace.module_of(one) is not self.module)
             yield from changes(workspace, here, self.nodes)
-            yield from changes(workspace, (one for one in reads if one not in here), self.nodes, only_sure=True)
+            yield from changes(workspace, elsewhere, self.nodes, only_sure=True)
             yield from (
                 one for one in reads if isinstance(workspace.parent(one), ast.For) and _is_iterator(workspace, one)
             )

@@ -75,7 +75,7 @@ def _is_steady(cause: Cause, read: ast.Name) -> bool:
 def _is_set_unseen(cause: Cause, variable: Variable) -> bool:
     """By another file, or through `globals()`."""
     workspace, home = cause.workspace, cause.workspace.module_of(variable.scope)
-    if any(is_store(one) and workspace.resolve(one) is variable for one in workspace.attributes(variable.name)):
+    if workspace.stores_from_outside(variable):
         return True
     calls = (call_of(workspace, one) for one in home.named.get("globals", ()) if home.qualified(one))
     takers = (home.parent[call] for call in calls if call)

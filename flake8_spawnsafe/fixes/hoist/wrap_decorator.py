@@ -40,10 +40,10 @@ def plan(cause: Cause) -> Plan | None:
 def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
     """As `@retry`, `@retry(3)` and `work = retry(work)` do. What else it is given may have no name to take."""
     workspace = cause.workspace
-    calls = callers(workspace, decorator)
+    calls, decorated = callers(workspace, decorator), decorated_by(workspace, decorator)
     is_named = all(call.args and workspace.definitions(call.args[0]) for call in calls)
-    decorators = (one for definition in decorated_by(workspace, decorator) for one in definition.decorator_list)
+    decorators = (one for definition in decorated for one in definition.decorator_list)
     makers = (maker for one in decorators for maker in workspace.definitions(getattr(one, "func", one)))
     is_named = is_named and not any(isinstance(maker, ast.ClassDef) for maker in makers)
     targets = (last_name(sole_target(workspace.parent(call))) == last_name(call.args[0]) for call in calls)
-    return is_named and (bool(decorated_by(workspace, decorator)) or any(targets))
+    return is_named and (bool(decorated) or any(targets))

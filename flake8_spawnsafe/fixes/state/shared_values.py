@@ -64,11 +64,7 @@ def shared_value(workspace: Workspace, finding: Finding, start: ast.Call) -> Sha
     parameter = f"parent_{variable.name.lower().strip('_')}"
     writes: list[ast.AST] = [*variable.bindings, *changed]
     if is_whole:
-        writes += (
-            one
-            for one in workspace.attributes(variable.name)
-            if workspace.resolve(one) is variable and one not in reads
-        )
+        writes += workspace.stores_from_outside(variable)
         lines = [f"global {code}"] * ("." not in code) + [f"{code} = {parameter}"]
     elif isinstance(target, ast.Attribute):
         code, parameter = f"{code}.{target.attr}", target.attr

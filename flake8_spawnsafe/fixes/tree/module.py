@@ -102,6 +102,11 @@ class ParsedFile:
             return "." * statement.level + ".".join(filter(None, (statement.module, alias.name)))
         return alias.name if alias.asname else alias.name.partition(".")[0]
 
+    @cached_property
+    def star_prefixes(self) -> list[str]:
+        """`package.` for each `from package import *`."""
+        return [self.imported_name(star)[:-1] for star in self.named.get("*", ()) if isinstance(star, ast.alias)]
+
     def import_of(self, alias: ast.alias) -> str:
         """A statement that imports this alone."""
         statement = self.parent[alias]

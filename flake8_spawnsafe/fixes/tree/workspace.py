@@ -137,10 +137,8 @@ class Workspace:
         """A star import passes on what the other file has imported itself."""
 
         def starred(importer: ParsedFile) -> Iterator[ParsedFile]:
-            stars = (importer.imported_name(one) for one in importer.named.get("*", ()) if isinstance(one, ast.alias))
-            return filter(
-                None, (self._file(star.removesuffix("*").removesuffix(".") or ".", importer) for star in stars)
-            )
+            names = (prefix.removesuffix(".") or "." for prefix in importer.star_prefixes)
+            return filter(None, (self._file(name, importer) for name in names))
 
         for other in closure([module], starred):
             for binding in variable.bindings if (variable := other.global_variable(name)) else ():
@@ -197,8 +195,8 @@ class Workspace:
         return found or (self._file(f".{name}", module) if module.path.endswith("__init__.py") else None)
 
     def _starred(self, module: ParsedFile, name: str, hops: int) -> _Meaning:
-        stars = (module.imported_name(star) for star in module.named.get("*", ()) if isinstance(star, ast.alias))
-        return next(filter(None, (self._imported(star[:-1] + name, module, hops // 2) for star in stars if hops)), None)
+        found = (self._imported(prefix + name, module, hops // 2) for prefix in module.star_prefixes if hops)
+        return next(filter(None, found), None)
 
     @remembered
     def _file(self, name: str, importer: ParsedFile) -> ParsedFile | None:
@@ -224,6 +222,11 @@ class Workspace:
             if isinstance(node, ast.Name | ast.Attribute | ast.alias) and self.resolve(node) is variable:
                 reads += self.variable(node).reads if isinstance(node, ast.alias) else [node]
         return [read for read in dict.fromkeys(reads) if isinstance(getattr(read, "ctx", None), ast.Load)]
+
+    def stores_from_outside(self, variable: Variable) -> list[ast.Attribute]:
+        """Each `module.name = ...` that sets the global, or deletes it."""
+        stores = (one for one in self.attributes(variable.name) if not isinstance(one.ctx, ast.Load))
+        return [store for store in stores if self.resolve(store) is variable]
 
     @remembered
     def ancestry(self, node: ast.ClassDef) -> list[ast.ClassDef]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 
+from ...catalog.schema import MEANT_FOR_WORKERS
 from ...syntax import last_name
 from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
 from ..state.machine import Machine, Phase
 from ..state.values import Class, Function, Instance, Method, Value
-
-MEANT_FOR_WORKERS = ("dataset", "transform", "process")
 
 
 class Coverage:

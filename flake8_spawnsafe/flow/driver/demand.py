@@ -151,8 +151,8 @@ class Demand:
         if isinstance(value, Function | Class):
             return "<" in value.qualname or (value.module.is_main and not in_test)
         if isinstance(value, Unknown):
-            is_suspect = self._needs.may_be_a_hazard, self._needs.may_hold_own_code
-            return depth == _GIVEN and not value.is_plain and any(ask(value) for ask in is_suspect)
+            may_be_an_object = depth == _GIVEN and not value.is_plain
+            return may_be_an_object and (self._needs.may_be_a_hazard(value) or self._needs.may_hold_own_code(value))
         if isinstance(value, Method):
             return self._is_supplied_here(value.receiver, depth)
         if isinstance(value, Module | Library):

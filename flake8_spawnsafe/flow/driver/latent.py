@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import chain
 
+from ...catalog.schema import MEANT_FOR_WORKERS
 from ..pickle.dump import Pickler
 from ..python import calls, classes
 from ..spawn import start_methods
@@ -13,7 +14,7 @@ from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import NONE, Class, Instance, Library, Note, Value
-from .coverage import MEANT_FOR_WORKERS, Coverage
+from .coverage import Coverage
 
 
 def check_globals(vm: Machine, coverage: Coverage) -> None:

@@ -130,8 +130,8 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
         entry = entry._replace(unpicklable=hazard)
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
-    if entry.unpicklable and not vm.frame.is_in_a_loop:  # One round may open what a later one sends.
-        vm.note_way_to(instance.site)
+    if entry.unpicklable:
+        vm.note_way_outside_loops()
     if isinstance(variation[0], Unknown) and variation[0].varies:
         instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)

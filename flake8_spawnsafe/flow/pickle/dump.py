@@ -10,7 +10,7 @@ from ...catalog.schema import Unpicklable
 from ...index.questions import free_names
 from ..facts import Failure, Link, Site
 from ..python import attributes, calls
-from ..state.alternatives import present
+from ..state.alternatives import is_module, present
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
@@ -49,6 +49,7 @@ class Part(NamedTuple):
     """What its `__getstate__` gave, in place of the attributes."""
     hook: Site | None = None
     attrs_before: Slots | None = None
+    """That `__getstate__`, and the attributes as it found them."""
 
 
 class UnknownPart(NamedTuple):
@@ -110,9 +111,8 @@ class Pickler:
 
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(values) if len(values) > 1 else values:
-            if _is_a_module(value, values):
-                self._dump_module(getattr(value, "name", ""), path)
-            elif isinstance(value, Unknown):
+            # Code that resolves any dotted name may give a module or a member, and is mostly asked for a member.
+            if isinstance(value, Unknown) and not (value.is_module and len(values) == 1):
                 self.unseen.append(value)
                 self.unknown_parts.append(UnknownPart(self._root, path, value))
             elif isinstance(value, Instance):
@@ -123,11 +123,10 @@ class Pickler:
                 self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
                 if value.receiver not in self._seen:
                     self._dump_all((value.receiver,), path)
-
-    def _dump_module(self, name: str, path: Path) -> None:
-        if self.library == "pickle":
-            holder = path[-1].stored or path[-1].made if path else None
-            self._record(Failure("module", f"module {name}".rstrip(), holder or self._handed), path)
+            elif self.library == "pickle" and is_module(value):
+                holder = path[-1].stored or path[-1].made if path else None
+                what = f"module {value.name}" if isinstance(value, Module | Library) else "module"
+                self._record(Failure("module", what, holder or self._handed), path)
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
         if definition in self._seen:
@@ -302,13 +301,6 @@ def _is_bare(value: Value) -> bool:
     if type(value) is Unknown:
         return value.reason is NO_REASON and not value.is_module
     return type(value) is Const or value is MISSING
-
-
-def _is_a_module(value: Value, alternatives: Values) -> bool:
-    """Code that resolves any dotted name may give a module or one of its members, and is mostly asked for a member."""
-    if isinstance(value, Unknown):
-        return value.is_module and len(alternatives) == 1
-    return isinstance(value, Module) or (isinstance(value, Library) and value.is_module)
 
 
 def _plausible(values: Values) -> Values:

@@ -178,8 +178,7 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
             vm.store(instance.attrs, key, contents)
         vm.store(instance.attrs, REST, instance.attrs.slots.get(REST, ANYTHING))
     else:
-        if vm.way and not vm.frame.is_in_a_loop:
-            vm.note_way_to(vm.site())
+        vm.note_way_outside_loops()
         vm.store(instance.attrs, name, values)
         vm.observer.stored(instance, name, values or ())
 

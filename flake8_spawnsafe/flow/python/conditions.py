@@ -9,7 +9,7 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
-from ..state.alternatives import constant, present, union
+from ..state.alternatives import constant, is_module, present, union
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
@@ -20,7 +20,6 @@ from ..state.values import (
     Const,
     Instance,
     Library,
-    Module,
     Table,
     Unknown,
     Value,
@@ -184,9 +183,7 @@ def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
 
 
 def _is_refused(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return value.hazard is not None
-    return isinstance(value, Module) or (isinstance(value, Library | Unknown) and value.is_module)
+    return value.hazard is not None if isinstance(value, Instance) else is_module(value)
 
 
 def _means_zero(vm: Machine, test: ast.expr, table: Table, key: Hashable, outcome: bool) -> bool:

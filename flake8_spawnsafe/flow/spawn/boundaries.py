@@ -154,7 +154,7 @@ class Boundaries:
             is_short = steps_left - self._vm.budget.left < limits.SHORT_ROUND_STEPS
             if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values()), is_short):
                 return True
-            if any(self._lists_itself(*start) for start in starts.items()):
+            if any(_lists_itself(owner, sent) for owner, sent in starts.items() if owner.role == "process"):
                 return True
             return any(self._fails_anew(*start) for start in starts.items())
 
@@ -247,11 +247,6 @@ class Boundaries:
                         return True
         return False
 
-    def _lists_itself(self, owner: Instance, sent: Pickler) -> bool:
-        """Whether a container that a process took along now holds that process, which the next one would then get."""
-        items = (item for each in sent.objects if each.shape for item in parts_of(each) if isinstance(item, Instance))
-        return owner.role == "process" and any(owner in parts_of(item) for item in items)
-
     def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
         workers = _workers_of(owner)
         assert workers is not None
@@ -311,6 +306,12 @@ class Boundaries:
         is_single = not workers.loader and "initializer" not in workers.sends
         handed = stack if is_task else owner.built
         return Boundary(workers.name, workers.loader, is_single, handed, stack, self._vm.in_script)
+
+
+def _lists_itself(process: Instance, sent: Pickler) -> bool:
+    """Whether a container that a process took along now holds that process, which the next one would then get."""
+    items = (item for each in sent.objects if each.shape for item in parts_of(each) if isinstance(item, Instance))
+    return any(process in parts_of(item) for item in items)
 
 
 def _expects_failure(vm: Machine) -> bool:

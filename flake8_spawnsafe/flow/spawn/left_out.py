@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ...catalog.schema import MEANT_FOR_WORKERS
 from ...index.questions import attributes_assigned
 from .. import assumptions
 from ..facts import Failure, Site
@@ -18,7 +19,6 @@ from ..state.values import ABSENT, MISSING, NONE, REST, Class, Const, Instance, 
 _SUPPLY_ATTRIBUTES = frozenset({"__new__", "__getattr__", "__getattribute__"})
 _FETCH_ITEMS = frozenset({"__iter__", "__getitem__", "__getitems__"})
 """A loader calls just one of them, and the analysis may call another."""
-_PLAIN_ROLES = ("dataset", "transform", "process")
 
 
 class Dropped(NamedTuple):
@@ -44,7 +44,7 @@ def _has_plain_bases(vm: Machine, cls: Class) -> bool:
     """Others, such as `torch.nn.Module`, keep and restore attributes in their own way."""
     others = (base for base in cls.mro if not isinstance(base, Class))
     entries = (vm.catalog.entry(base.name) if isinstance(base, Library) else None for base in others)
-    return all(entry and entry.role in _PLAIN_ROLES for entry in entries)
+    return all(entry and entry.role in MEANT_FOR_WORKERS for entry in entries)
 
 
 def _lacking(pickled: Pickler, part: Part) -> Iterator[str]:

@@ -23,7 +23,9 @@ from .values import (
     Const,
     Function,
     Instance,
+    Library,
     Method,
+    Module,
     Reason,
     Unknown,
     Value,
@@ -97,6 +99,10 @@ def _is_suspect(known: dict[tuple[Instance, int], bool], depth: int, value: Valu
         parts = [part for part in parts_of(value) if type(part) not in SIMPLE]
         known[value, depth] = any(map(partial(_is_suspect, known, depth - 1), dict.fromkeys(parts)))
     return depth > 0 and known[value, depth]
+
+
+def is_module(value: Value) -> bool:
+    return isinstance(value, Module) or (isinstance(value, Library | Unknown) and value.is_module)
 
 
 def parts_of(instance: Instance) -> Iterator[Value]:

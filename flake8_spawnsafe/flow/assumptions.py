@@ -24,6 +24,7 @@ from ..syntax import (
     last_name,
     statements_in,
     targets_in,
+    targets_of,
 )
 from .facts import Site
 from .state.alternatives import constant, strings
@@ -51,6 +52,7 @@ _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
 _SCALARS = _PLAIN_TYPES | {"int", "bool"}
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
+_RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
 _UNPACKING = re.compile("download|extract|unpack|unzip")
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
@@ -99,11 +101,31 @@ def changes_its_object(method: str, catalog: Catalog) -> bool:
     return method in catalog.listed("mutators")
 
 
-def is_converted_in_place(target: ast.expr, value: ast.expr) -> bool:
-    """`d[key] = dict(d[key])` is done for each key, so that the old items are gone."""
-    if not (isinstance(target, ast.Subscript) and isinstance(value, ast.Call) and value.args):
+def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bool:
+    """`d[key] = dict(d[key])` is done for each key, and so is any store under the key of a loop over `d` itself."""
+    if not isinstance(target, ast.Subscript):
         return False
-    return isinstance(value.args[0], ast.Subscript) and ast.unparse(value.args[0]) == ast.unparse(target)
+    if isinstance(value, ast.Call) and value.args and isinstance(value.args[0], ast.Subscript):
+        if ast.unparse(value.args[0]) == ast.unparse(target):
+            return True
+    loop = frame.loop and frame.loop.statement
+    if not (isinstance(loop, ast.For) and (key := dotted(target.slice)) and (container := dotted(target.value))):
+        return False
+    is_loop_over_it = any(dotted(part) == container for part in find(loop.iter, ast.expr))
+    return is_loop_over_it and key == dotted(next(targets_of(loop)))
+
+
+@per_node
+def only_lets_go(_source: Source, statement: ast.AST) -> bool:
+    """Code that only closes or clears something, if it is there, leaves it so and does not need it."""
+    match statement:
+        case ast.If(ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]) | subject, body, []) | ast.For(
+            subject, _, body, []
+        ) if all(map(_lets_go, statements_in(body))):
+            called = (call.func for each in body for call in find(each, ast.Call))
+            released = (*targets_in(body), *(getattr(callee, "value", callee) for callee in called))
+            return ast.unparse(subject) in map(ast.unparse, released)
+    return False
 
 
 def follows_the_data(frame: Frame) -> bool:
@@ -179,18 +201,17 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:
-    """A function that tests a global, and calls the one that the parent has filled it from, does without it."""
+    """A function that tests a global does without it, if it names the parent's source for it, or its exported copy."""
     filled_from = getattr(write.node, "value", None)
     callee = dotted(filled_from.func) if isinstance(filled_from, ast.Call) else ""
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
-    if not ((is_imported or callee in outline.definitions) and read.source.tree):
-        return False
-    functions = (each for each in all_statements(read.source.tree) if isinstance(each, FunctionNode))
-    return any(
-        callee in (dotted(call.func) for call in find(function, ast.Call)) and name in _tested_in(function)
-        for function in functions
-        if function.lineno <= read.node.lineno <= (function.end_lineno or 0)
+    others = {callee} if is_imported or callee in outline.definitions else set()
+    others.update(_exported_as(write.source, {name, last_name(filled_from)}))
+    return bool(others) and any(
+        name in _tested_in(function) and not others.isdisjoint(map(ast.unparse, find(function, ast.expr)))
+        for function in (all_statements(read.source.tree) if read.source.tree else ())
+        if isinstance(function, FunctionNode) and function.lineno <= read.node.lineno <= (function.end_lineno or 0)
     )
 
 
@@ -348,13 +369,23 @@ def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) 
     return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
 
 
+def _lets_go(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(callee)):
+            return last_name(callee) in _RELEASES
+        case ast.Assign(_, ast.Constant(None | False) | ast.List([]) | ast.Dict([])):
+            return True
+    return isinstance(statement, ast.Delete | ast.For | ast.Try | ast.Pass)
+
+
 def _may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
     unpacks = any(isinstance(node, ast.Call) and _UNPACKING.search(last_name(node.func)) for node in nodes)
     return unpacks or any(type(node) is type(path) and ast.dump(node) == ast.dump(path) for node in nodes)
 
 
 def _tested_in(function: FunctionNode) -> Iterator[str]:
-    """The names that it tests for being true, None, or the holder of a key."""
+    """The names that it tests for being true, None, or the holder of a key, also through a variable."""
+    copies = [(dotted(each.targets[0]), last_name(each.value)) for each in find(function, ast.Assign)]
     for node in ast.walk(function):
         match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
             case (
@@ -365,6 +396,16 @@ def _tested_in(function: FunctionNode) -> Iterator[str]:
                 | subject
             ):
                 yield last_name(subject)
+                yield from (original for copy, original in copies if copy == last_name(subject))
+
+
+def _exported_as(source: Source, variables: set[str]) -> Iterator[str]:
+    """The keys under which the file puts one of these into the environment."""
+    for statement in all_statements(source.tree) if source.tree and "environ" in source.outline.word_counts else ():
+        match statement:
+            case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
+                if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
+                    yield ast.unparse(key)
 
 
 def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

@@ -83,6 +83,8 @@ class Pickler:
         """The marks of the skipped calls that may decide whether something fails."""
         self.unknown_parts: list[UnknownPart] = []
         self.parts: dict[Instance, Part] = {}
+        self.recipes: dict[Instance, Values] = {}
+        """What the object's own `__reduce__` gave."""
         self.by_name: dict[Function | Class, tuple[str, Path]] = {}
         """What the worker must find by its name, and how it was reached."""
 
@@ -123,7 +125,7 @@ class Pickler:
                 self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
                 if value.receiver not in self._seen:
                     self._dump_all((value.receiver,), path)
-            elif self.library == "pickle" and is_module(value):
+            elif self.library == "pickle" and is_module(value) and not reducers.sends_modules(self._vm):
                 holder = path[-1].stored or path[-1].made if path else None
                 what = f"module {value.name}" if isinstance(value, Module | Library) else "module"
                 self._record(Failure("module", what, holder or self._handed), path)
@@ -219,6 +221,8 @@ class Pickler:
                 if name == "__getstate__":
                     items = self._dump_slots(instance, instance.items, path)
                     self.parts[instance] = Part({}, items, state, _site_of(hooks[0]), before)
+                else:
+                    self.recipes[instance] = state
         except DeadEnd:
             pass
         finally:

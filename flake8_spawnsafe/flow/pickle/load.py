@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..python import attributes, calls, classes, containers
+from ..python import attributes, calls, classes, containers, iteration
 from ..state.alternatives import constants, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -15,6 +15,7 @@ class Unpickler:
     def __init__(self, vm: Machine, pickled: Pickler) -> None:
         self._vm = vm
         self._pickled = pickled
+        self._recipes = dict(pickled.recipes)
         self.copies: dict[Instance, Instance] = {}
 
     def load(self, values: Values) -> Values:
@@ -46,6 +47,7 @@ class Unpickler:
         if original in self.copies:
             return self.copies[original]
         vm = self._vm
+        self._rebuild(original)
         part = self._pickled.parts.get(original)
         cls = next(iter(self._find(original.cls)), None) if isinstance(original.cls, Class) else original.cls
         if part is None or (cls is not original.cls and not isinstance(cls, Class)):
@@ -67,6 +69,13 @@ class Unpickler:
         else:
             copy.attrs.slots.update(containers.mapping_slots(vm, self.load(part.state)) if part.state else attrs)
         return copy
+
+    def _rebuild(self, original: Instance) -> None:
+        """Only for what the call sets up in the worker. The object itself arrives unknown."""
+        for recipe in self._recipes.pop(original, ()):
+            if isinstance(recipe, Instance) and (part := self._pickled.parts.get(recipe)):
+                given = iteration.iterate(self._vm, self.load(part.items.get(1, ANYTHING)))
+                calls.call(self._vm, self.load(part.items.get(0, ANYTHING)), Arguments(*given))
 
     def _load_slots(self, slots: Slots) -> Slots:
         return {key: self.load(values) for key, values in slots.items()}

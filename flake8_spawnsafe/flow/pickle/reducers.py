@@ -24,6 +24,11 @@ def is_registered(vm: Machine, instance: Instance) -> bool:
     return any(_Registered(_identity(cls)) in vm.process.slots for cls in (instance.cls, *types))
 
 
+def sends_modules(vm: Machine) -> bool:
+    side_effects.run_catalogued_effects(vm)
+    return _Registered(Library("types.ModuleType")) in vm.process.slots
+
+
 def is_pickler_replaced(vm: Machine) -> bool:
     side_effects.run_catalogued_effects(vm)
     return any(name.startswith(vm.catalog.listed("picklers")) for name in vm.imports.replaced_names)

@@ -11,7 +11,7 @@ from ..libraries import calls as library_calls
 from ..state.alternatives import constant, derived_from, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
-from ..state.places import LibraryState, Member
+from ..state.places import LibraryState
 from ..state.values import (
     ANYTHING,
     MISSING,
@@ -31,7 +31,7 @@ from ..state.values import (
     Values,
     Varies,
 )
-from . import calls, classes, containers
+from . import calls, classes, containers, unknown_globals
 
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
@@ -57,13 +57,9 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
             return (Library(f"builtins._any.{name}"),)
         if owner.constant_name and name not in ("name", "value"):
             return (Library(f"builtins._constant.{name}"),)  # Its methods give results, as a library's functions do.
-        if owner.varies is Varies.DATA and name in ("keys", "values", "items"):
-            return (Library(f"builtins.dict_{name}"),)
-        if owner.place:
-            vm.observer.read_global(owner.place, name)
-            member = Member(owner.place, name)
-            return (Unknown(None, owner.varies, owner.origin, member, skipped=owner.skipped, reason=owner.reason),)
-        return derived_from((owner,))
+        found = unknown_globals.get(vm, owner, name) if owner.place else derived_from((owner,))
+        is_view = owner.varies is Varies.DATA and name in ("keys", "values", "items")
+        return (Library(f"builtins.dict_{name}"),) if is_view else found
     if isinstance(owner, Library):
         if vm.imports.replaced_names:
             vm.observer.read_global(LibraryState("attribute", owner.name), name)

@@ -9,10 +9,8 @@ from ..libraries import calls as library_calls
 from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.places import Member
 from ..state.values import (
     ANYTHING,
-    REST,
     UNKNOWN,
     Class,
     Const,
@@ -25,7 +23,7 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import attributes, classes, functions, operators
+from . import attributes, classes, functions, operators, unknown_globals
 from .arguments import lacks_an_argument
 
 
@@ -95,10 +93,8 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
             return result
     vm.observer.called_unknown(callee, arguments)
     if isinstance(callee, Unknown):
-        place = callee.place
-        if isinstance(place, Member) and isinstance(place.owner, Member):
-            if assumptions.changes_its_object(place.name, vm.catalog):
-                vm.observer.wrote_global(place.owner, REST, ANYTHING)
+        if item := unknown_globals.call(vm, callee, arguments):
+            return item
         if callee.origin and assumptions.formats_coarsely(arguments.get(0)):
             return ANYTHING
     call_unknown(vm, arguments)

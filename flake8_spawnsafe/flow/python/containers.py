@@ -27,7 +27,7 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import calls, conditions, iteration, operators
+from . import calls, conditions, iteration, operators, unknown_globals
 
 _LOADED_MODULES = Library("sys.modules")
 SHAPES = {
@@ -130,9 +130,9 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
             results.append(constant(3))
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
             results.append((owner,))
+        elif isinstance(owner, Unknown) and owner.place:
+            results.append(unknown_globals.get(vm, owner, unknown_globals.key_of(keys)))
         elif not isinstance(owner, Const) or owner.value is not None:
-            if isinstance(owner, Unknown) and owner.place:
-                vm.observer.read_global(owner.place, REST)
             results.append(derived_from((owner,)))
     return union(*results) or ANYTHING
 
@@ -161,7 +161,7 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
         elif isinstance(owner, Unknown):
             vm.observer.called_unknown(owner, Arguments([values or ()]))
             if owner.place:
-                vm.observer.wrote_global(owner.place, REST, values or ())
+                vm.observer.wrote_global(owner.place, unknown_globals.key_of(keys), values or ())
 
 
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:

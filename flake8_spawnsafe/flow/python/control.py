@@ -12,7 +12,7 @@ from ...index.questions import assigned_names
 from ...syntax import dotted, statements_in
 from ..state.alternatives import derived_from, union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd, Handler, Junction
+from ..state.frames import DeadEnd, Handler, Junction, Loop
 from ..state.heap import Changes
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values
@@ -75,7 +75,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
         try:
             for _ in rounds:
                 next_round = Junction(vm)
-                frame.loop = end, next_round
+                frame.loop = Loop(loop, end, next_round)
                 with suppress(DeadEnd):
                     statements.execute_block(vm, loop.body)
                     next_round.arrive()
@@ -99,9 +99,8 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
 
 
 def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
-    if vm.frame.loop:
-        end, next_round = vm.frame.loop
-        (next_round if isinstance(statement, ast.Continue) else end).jump()
+    if loop := vm.frame.loop:
+        (loop.next_round if isinstance(statement, ast.Continue) else loop.end).jump()
 
 
 def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:

@@ -103,7 +103,7 @@ class GlobalWrites:
         self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
 
     def record_read(self, place: Place, key: Hashable) -> None:
-        if self._is_worker_itself():
+        if self._is_worker_itself() and not assumptions.only_lets_go(*self._vm.site()):
             self.worker_reads.setdefault((place, key), self._site_of_access(place))
 
     def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:

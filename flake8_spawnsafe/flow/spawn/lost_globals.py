@@ -15,7 +15,7 @@ from ..facts import Boundary, Site, StaleRead
 from ..python.classes import FIRST_RESULT
 from ..state.alternatives import parts_of
 from ..state.machine import Machine
-from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
+from ..state.places import Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
 from . import set_ups
 from .boundaries import Delivery
@@ -46,13 +46,17 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
     for registry, late_import, site in _unfilled_registries(vm, writes, delivery, lost):
         if registry not in filled:
             yield StaleRead(boundary, _name_of(registry, REST), late_import.site, site, True)
-    first_reads = {slot[0]: slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)}
+    settings = [slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)]
+    first_reads = {slot[0]: slot for slot in settings}
+    # An attribute, such as `.values` or `.loc`, may give any item.
+    attribute_reads = {slot[0]: slot for slot in settings if not isinstance(slot[1], Key)}
     for slot, write in lost.items():
         place, key = slot
         if isinstance(place, LibraryState):
             yield from _stale_library_state(vm, writes, boundary, slot, write)
             continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
+        read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
         if read and not _is_set_by_worker(writes, slot, read):
             is_variable = isinstance(place, Globals)
             named = read if key is REST and not _is_container(place) else slot
@@ -70,7 +74,15 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     if _is_container(place) and own_keys and not all(isinstance(key, str) for key in (*own_keys, written[1], read[1])):
         return True
     is_replaced = isinstance(place, Made) and writes.is_replaced_by_worker(place.statement)
-    return is_replaced or not writes.by_worker.isdisjoint((written, read, (place, REST)))
+    return is_replaced or not writes.by_worker.isdisjoint((written, read, *_around(place)))
+
+
+def _around(place: Place) -> Iterator[Slot]:
+    """The slots through which anything in the place may be set."""
+    yield place, REST
+    if isinstance(place, Member) and isinstance(place.owner, Member):
+        yield place.owner, place.name
+        yield from _around(place.owner)
 
 
 def _stale_library_state(
@@ -137,7 +149,7 @@ def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
     if not isinstance(place, Globals):
         members = place.statement.body if isinstance(place, Made) and isinstance(place.statement, ast.ClassDef) else ()
         is_method = str(key).endswith("__") or any(getattr(member, "name", None) == key for member in members)
-        return not is_method and key not in vm.catalog.listed("plain_attributes")
+        return not is_method and key != "get" and key not in vm.catalog.listed("plain_attributes")
     values = (value for write in writes.by_import.get(slot, ()) for value in write.values)
     return not hasattr(builtins, str(key)) and not any(isinstance(v, Function | Class | Import) for v in values)
 
@@ -167,11 +179,12 @@ def _name_of(place: Place, key: Hashable) -> str:
         return ".".join(filter(None, (place.name, str(key)))) if place.kind != "set-up" else place.name.format(key)
     if isinstance(place, Member):
         owner = _name_of(place.owner, REST if place.name == ITEMS else place.name)
+        owner += f"[{place.name!r}]" if isinstance(place.name, Key) else ""
     else:
         owner = _name_given_by(place.statement, place.node) or place.part
     if key == FIRST_RESULT:
         return f"{owner}()"
-    return owner if key is REST or _is_container(place) else f"{owner}.{key}"
+    return owner if key is REST or isinstance(key, Key) or _is_container(place) else f"{owner}.{key}"
 
 
 def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:

@@ -81,6 +81,12 @@ class Handler(NamedTuple):
     raises_again: bool = False
 
 
+class Loop(NamedTuple):
+    statement: ast.For | ast.AsyncFor | ast.While
+    end: Junction
+    next_round: Junction
+
+
 class Frame:
     """A running module body, class body or call."""
 
@@ -115,8 +121,7 @@ class Frame:
         self.is_catalogue = False
         """It evaluates an expression of the catalogue, on behalf of the caller's current node."""
         self.is_captured = False
-        self.loop: tuple[Junction, Junction] | None = None
-        """Where `break` and `continue` lead."""
+        self.loop: Loop | None = None
         self.cleanups: tuple[Callable[[], object], ...] = ()
         self.assumed: dict[str, bool] = {}
         """Tests that were undecided, and which way the current path took them."""

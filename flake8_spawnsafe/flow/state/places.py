@@ -21,6 +21,10 @@ class Member(NamedTuple):
     name: str
 
 
+class Key(str):
+    """The name of an item. It equals the attribute's, since many configs allow both."""
+
+
 class Made(NamedTuple):
     """The attributes or items of an object that a top-level statement makes."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Iterator
 
 from ..findings import Finding
@@ -133,7 +134,14 @@ def _lambda(scene: Scene, failure: Failure) -> Wording:
     hint = (
         f"replace it with a {_home(failure, 'module-level def', 'def in a module that you import')}{_binding(failure)}"
     )
-    error = _local_object(scene, failure) if "<locals>" in failure.qualname else scene.error(*LAMBDA.errors[:2])
+    if "<locals>" in failure.qualname:
+        return Wording(LAMBDA, "lambda", hint, error=_local_object(scene, failure))
+    name, module = failure.qualname, os.path.basename(failure.cause.source.path).removesuffix(".py")
+    module = "__main__" if scene.is_here(failure.cause) and scene.facts.is_script else f"...{module}"
+    start = f"_pickle.PicklingError: Can't pickle <function {name}>:"
+    error = scene.error(
+        f"{start} attribute lookup {name} on {module} failed", f"{start} it's not found as {module}.{name}"
+    )
     return Wording(LAMBDA, "lambda", hint, error=error)
 
 

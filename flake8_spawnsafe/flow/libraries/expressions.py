@@ -44,7 +44,8 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
     with catalogue_frame(vm, {}):
         defaults = functions.evaluate_defaults(vm, signature)
         variables = functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
-    count = entry.workers.enabled if entry.workers and entry.workers.loader else ""
+    # A test spells out the workers that it wants.
+    count = entry.workers.enabled if entry.workers and entry.workers.loader and not vm.in_test else ""
     if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
         variables[count] = ANYTHING  # It may be among the options that are not known.
     return variables

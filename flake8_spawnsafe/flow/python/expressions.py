@@ -175,6 +175,8 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         loop(node.generators, True)
     finally:
         frame.scope = outer
+    if result.items and not is_dict:
+        result.items.stored_at.clear()  # As with a display, nothing has been added since it was made.
     return (result,)
 
 

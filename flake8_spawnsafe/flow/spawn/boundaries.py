@@ -172,8 +172,9 @@ class Boundaries:
             vm.facts.boundaries.append(boundary)
         is_running = owner.note(Note.STARTED) and owner.role != "process"
         if not is_running:
-            is_tried = vm.in_test and NONE[0] not in methods  # A test that asks for spawn is known to pass with it.
-            self._writes_at_start[owner] = {} if is_tried else self._writes.by_parent()
+            # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
+            is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
+            self._writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
             if (
                 workers.reruns_main
                 and workers.package == start_methods.STANDARD

@@ -57,7 +57,7 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
         read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
-        if read and not _is_set_by_worker(writes, slot, read):
+        if read and not (_is_set_by_worker(writes, slot, read) or _is_refilled(write, filled)):
             is_variable = isinstance(place, Globals)
             named = read if key is REST and not _is_container(place) else slot
             exists = named in writes.by_import or not is_variable
@@ -75,6 +75,16 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
         return True
     is_replaced = isinstance(place, Made) and writes.is_replaced_by_worker(place.statement)
     return is_replaced or not writes.by_worker.isdisjoint((written, read, *_around(place)))
+
+
+def _is_refilled(write: Write, filled: set[Place]) -> bool:
+    """The parent has put plain data in the place of a container, which the worker fills instead."""
+    is_data = all(
+        getattr(value, "shape", "") or getattr(value, "varies", None) is Varies.DATA for value in write.values
+    )
+    return is_data and any(
+        isinstance(old, Instance) and old.items and old.items.place in filled for old in write.original
+    )
 
 
 def _around(place: Place) -> Iterator[Slot]:

@@ -9,7 +9,20 @@ from ...imports import registries
 from ...state.alternatives import constant, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, Class, Descriptor, Function, Instance, Library, Method, Note, Slots, Value, Values
+from ...state.values import (
+    ANYTHING,
+    Class,
+    Const,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Method,
+    Note,
+    Slots,
+    Value,
+    Values,
+)
 from .. import classes, containers, functions, iteration
 
 
@@ -86,13 +99,19 @@ def _enum(base: str, vm: Machine, arguments: Arguments) -> Values:
 
 def _type(vm: Machine, arguments: Arguments) -> Values:
     if len(arguments.positional) != 3:
-        return union(*((value.cls,) if isinstance(value, Instance) else ANYTHING for value in arguments.get(0)))
+        return union(*map(_type_of, arguments.get(0)))
     names, bases, namespace = arguments.positional
     slots = {key: present(values) for key, values in containers.mapping_slots(vm, namespace).items()}
     if not strings(names) and not vm.importing:
         names = constant(COMPUTED_NAME)
     cls = _make_class(vm, names, iteration.iterate(vm, bases).each, slots)
     return (cls,) if cls else ANYTHING
+
+
+def _type_of(value: Value) -> Values:
+    if isinstance(value, Const) and value.type in (bool, int, float, str, bytes):
+        return (Library(f"builtins.{value.type.__name__}"),)
+    return (value.cls,) if isinstance(value, Instance) else ANYTHING
 
 
 def _subclasses(vm: Machine, arguments: Arguments) -> Values:

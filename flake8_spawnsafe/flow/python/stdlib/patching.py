@@ -9,8 +9,8 @@ from ...imports import modules
 from ...state.alternatives import constant, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, NONE, SOME_OBJECT, Const, Function, Instance, Values
-from .. import attributes, containers
+from ...state.values import ANYTHING, NONE, SOME_OBJECT, Class, Const, Function, Instance, Values
+from .. import attributes, classes, containers
 
 _PATCH = "unittest.mock._patch"
 
@@ -50,9 +50,11 @@ def _stop(vm: Machine, patch: Instance, _arguments: Arguments) -> Values:
 
 
 def _decorate(_vm: Machine, patch: Instance, arguments: Arguments) -> Values:
-    for function in arguments.get(0):
-        if isinstance(function, Function):
-            function.patches += (patch,)
+    for value in arguments.get(0):
+        methods = classes.methods_of(value) if isinstance(value, Class) else ()
+        for function in (value, *(method for name, method in methods if name.startswith("test"))):
+            if isinstance(function, Function):
+                function.patches += (patch,)
     return arguments.get(0)
 
 

@@ -23,11 +23,13 @@ class SkippedCall:
     def __init__(self, vm: Machine, function: Function) -> None:
         self._vm = vm
         self.function = function
-        self._given: dict[Value, None] = {}
-        self._receivers: dict[Value, None] = {}
+        self._given: set[Value] = set()
+        self._receivers: set[Value] = set()
         self._behind: Skips = 0
         self._behind_receivers: Skips = 0
         """The skipped calls that the arguments depend on."""
+        self._harmless: dict[Words, set[Value]] = {}
+        """Given values that cannot change. A decorator is given hundreds, and is asked about them at each call."""
         self._classes: dict[Class, None] = {}
         self._answers: dict[str, Answer] = {}
         self._attributes: tuple[set[str], set[str]] | None = None
@@ -39,7 +41,7 @@ class SkippedCall:
         receivers = arguments.get(0) if self.function.owner else ()
         for value in chain(*arguments.all(), *self.function.captured().values()):
             if type(value) not in SIMPLE:
-                (self._receivers if value in receivers else self._given)[value] = None
+                (self._receivers if value in receivers else self._given).add(value)
                 cls = value.cls if isinstance(value, Instance) else value
                 if isinstance(cls, Class) and cls not in self._classes:
                     self._classes[cls] = None
@@ -86,8 +88,8 @@ class SkippedCall:
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.
         # What a method stores of its own object, that has held already.
-        given = chain(self._given, self._receivers if attribute == RESULT else ())
-        return self._may_come_from_outside(answer) and any(self._offers(v, lacking) for v in _with_contents(given))
+        given = self._given | self._receivers if attribute == RESULT else self._given
+        return self._may_come_from_outside(answer) and self._any_offers(given, lacking)
 
     def makes_a_hazard(self) -> bool:
         return self._ask(RESULT).product is Product.HAZARDS
@@ -122,6 +124,15 @@ class SkippedCall:
                     yield function.site
         for base in bases:  # It may be a method of something that the object holds.
             yield from self._vm.products.methods_near(base.site, name)
+
+    def _any_offers(self, given: set[Value], lacking: Words) -> bool:
+        harmless = self._harmless.setdefault(lacking, set())
+        for value in _with_contents(given - harmless):
+            if self._offers(value, lacking):
+                return True
+            if not isinstance(value, Instance | Method):
+                harmless.add(value)
+        return False
 
     def _offers(self, value: Value, lacking: Words) -> bool:
         """Whether a callee could get such a thing out of the value, by keeping it or by calling it."""

@@ -13,15 +13,26 @@ from tests.support.running import run
 
 ROWS = tomllib.loads(Path(__file__).with_name("values.toml").read_text(encoding="utf-8"))
 ALSO_NEEDS = {
+    "MeCab.Tagger": "unidic_lite",
     "decord.VideoReader": "cv2",
+    "fugashi.GenericTagger": "unidic_lite",
+    "fugashi.Tagger": "unidic_lite",
     "google.cloud.storage.Client": "google.cloud.storage",
+    "imageio.get_reader": "imageio_ffmpeg",
     "openslide.OpenSlide": "tifffile",
     "openslide.open_slide": "tifffile",
     "pandas.HDFStore": "tables",
+    "sudachipy.Dictionary": "sudachidict_core",
+    "sudachipy.Tokenizer": "sudachidict_core",
     "tkinter.Misc": "_tkinter",
     "tkinter.Variable": "_tkinter",
     "torch.utils.tensorboard.SummaryWriter": "tensorboard",
     "torchvision.datasets.PCAM": "h5py",
+    "tree_sitter.Language": "tree_sitter_python",
+    "tree_sitter.Node": "tree_sitter_python",
+    "tree_sitter.Query": "tree_sitter_python",
+    "tree_sitter.Tree": "tree_sitter_python",
+    "xlrd.open_workbook": "xlwt",
 }
 # Today's releases no longer have these.
 REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
@@ -29,6 +40,17 @@ REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
 WORDED_FOR = (3, 11)
 # Each is or holds a number, which pickle takes, and which means nothing in the child.
 PICKLED_BUT_USELESS = {"os.pipe.end", "serial.Serial"}
+# Each takes a server, a driver or a system library to make, and so has no row.
+NEED_MORE_THAN_A_PACKAGE = {
+    "kafka.KafkaConsumer",
+    "kafka.KafkaProducer",
+    "pika.BlockingConnection",
+    "pika._Channel",
+    "pyodbc.Cursor",
+    "pyodbc.connect",
+    "turbojpeg.TurboJPEG",
+    "websocket.create_connection",
+}
 # cloudpickle or dill writes these, and then cannot read them back.
 NEVER_ARRIVE = {
     "ctypes.CDLL",
@@ -69,7 +91,8 @@ def is_worded(errors, hazard):
 
 
 def test_every_unpicklable_entry_has_a_row(bundled_entries):
-    assert {name for name, entry in bundled_entries.items() if entry.unpicklable} - PICKLED_BUT_USELESS == ROWS.keys()
+    refused = {name for name, entry in bundled_entries.items() if entry.unpicklable}
+    assert refused - PICKLED_BUT_USELESS - NEED_MORE_THAN_A_PACKAGE == ROWS.keys()
 
 
 @pytest.mark.running

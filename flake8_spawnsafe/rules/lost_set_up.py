@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 
 from ..findings import Finding
@@ -13,13 +14,15 @@ PARENT_ONLY_SETUP = Rule(
     code="SPN403",
     name="parent-only-setup",
     flags="A worker that relies on set-up that only the parent has done: logging, a loguru log file, "
-    "`django.setup()`, a registered environment, or a patched attribute.",
+    "`django.setup()`, Flask's app context, absl's flags, a registered environment, or a patched attribute.",
     why="A spawned worker imports every library afresh. Log levels and handlers, registries and patches that the "
     "parent set after its import are not there. Log records are then dropped, and the real function is called in the "
     "place of a mock, with no error.",
     hint="repeat the set-up in each worker, with initializer= or at the start of its function",
     errors=(
         "django.core.exceptions.AppRegistryNotReady: Apps aren't loaded yet.",
+        "RuntimeError: Working outside of application context.",
+        "absl.flags._exceptions.UnparsedFlagAccessError: Trying to access flag --scale before flags were parsed.",
         "gymnasium.error.NameNotFound: Environment `Balance` doesn't exist.",
     ),
     silence="The workers' log records are not wanted, or the workers are meant to use the original.",
@@ -44,14 +47,16 @@ def visit(scene: Scene) -> Iterator[Finding]:
     facts = scene.facts
     for stale_read in facts.stale_reads_reached():
         boundary, written, read = stale_read.boundary, stale_read.written, stale_read.read
-        if stale_read.kind != "global" and (site := scene.standpoint(written, boundary, [read])):
+        is_by_framework = isinstance(written.node, ast.ClassDef)
+        cause = boundary.handed[0] if is_by_framework and scene.is_here(boundary.handed[0]) else written
+        if stale_read.kind != "global" and (site := scene.standpoint(cause, boundary, [read])):
             rule = STALE_ENVIRONMENT if stale_read.kind == "environment" else PARENT_ONLY_SETUP
             route = [
-                step(written, "only the parent does this"),
+                step(written, f"only the parent does this{', before it runs this class' * is_by_framework}"),
                 step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
                 step(read, "the worker relies on it here"),
             ]
-            yield from scene.finding(rule, site, written, _problem(scene, stale_read), _hint(stale_read), route)
+            yield from scene.finding(rule, site, cause, _problem(scene, stale_read), _hint(stale_read), route)
 
 
 def _problem(scene: Scene, stale_read: StaleRead) -> str:
@@ -76,9 +81,20 @@ def _hint(stale_read: StaleRead) -> str:
     boundary = stale_read.boundary
     if boundary.is_loader and "process_group" in stale_read.name:  # A loader's worker would join as a second rank.
         return "ask for the rank and the world size in the parent, and keep them on the dataset"
+    if isinstance(stale_read.read.node, ast.ClassDef | ast.Import | ast.ImportFrom) and stale_read.kind == "set-up":
+        return _before_importing(stale_read)
     place = "worker_init_fn=" if boundary.is_loader else "initializer="
     return (
         "repeat it at the start of the process's function"
         if boundary.is_single
         else f"repeat it in each worker, with {place}"
     )
+
+
+def _before_importing(stale_read: StaleRead) -> str:
+    """A worker imports the modules of what it is sent before it runs any of it."""
+    if stale_read.boundary.is_loader:
+        return "do it at the top of the script, outside the main guard"
+    if stale_read.boundary.is_single:
+        return "move the target into a module without such imports; let it repeat the set-up, and import them then"
+    return f"give the pool initializer={stale_read.name.removesuffix('()')}"

@@ -31,11 +31,14 @@ def key_of(keys: Values) -> Hashable:
 def call(vm: Machine, callee: Unknown, arguments: Arguments) -> Values:
     """Empty unless it gives an item."""
     method = callee.place
-    if not (isinstance(method, Member) and isinstance(method.owner, Member)):
+    if not isinstance(method, Member):
+        return ()
+    if not isinstance(method.owner, Member):
+        vm.read_whole(callee)  # The variable itself is called, as a model is.
         return ()
     if method.name == "get":
         return get(vm, callee._replace(place=method.owner), key_of(arguments.get(0)))
-    if assumptions.changes_its_object(method.name, vm.catalog):
+    if any(arguments.all()) and assumptions.changes_its_object(method.name, vm.catalog):
         are_all_named = method.name == "update" and not (arguments.get(0) or arguments.more_keywords)
         for key in map(Key, arguments.keywords) if are_all_named else [REST]:
             vm.observer.wrote_global(method.owner, key, ANYTHING)

@@ -156,7 +156,7 @@ class Boundaries:
                 return True
             if any(_lists_itself(owner, sent) for owner, sent in starts.items() if owner.role == "process"):
                 return True
-            return any(self._fails_anew(*start) for start in starts.items())
+            return any(self._lacks_more(*start) or self._fails_anew(*start) for start in starts.items())
 
         return may_differ
 
@@ -247,6 +247,12 @@ class Boundaries:
                     if any(is_suspect(value, 3) or (is_short and _may_be_code(value, before)) for value in unsent):
                         return True
         return False
+
+    def _lacks_more(self, owner: Instance, sent: Pickler) -> bool:
+        """Whether the parent has since set a global that the workers' code may read."""
+        words = self._writes.words_of_globals(but=self._writes_at_start[owner])
+        work = (site for pickler in (sent, *self.sent[-1:]) for site in pickler.code)
+        return any(self._vm.reach.has_one_of(words, *site) for site in work)
 
     def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
         workers = _workers_of(owner)

@@ -10,6 +10,7 @@ from itertools import chain
 from ... import limits
 from ...index.questions import free_names
 from ...index.reach import ANY_WORD
+from ...project.sources import Source
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
 from ..imports import side_effects
@@ -21,10 +22,10 @@ from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
 from ..state.values import Definition, Function, Unknown
-from . import left_out, lost_globals, set_ups
+from . import left_out, lost_globals, needs_at_import, set_ups
 from .boundaries import Delivery
 from .environment import Environment
-from .global_writes import GlobalWrites
+from .global_writes import LATE_IMPORTS, GlobalWrites
 from .reimport import Reimport
 
 
@@ -58,6 +59,7 @@ class Child:
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             with vm.heap.temporarily():
                 self._work(delivery)
+            self._writes.worker_reads.update(needs_at_import.relied_on(vm, self._imported_for(delivery)))
             if self.lookout:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
                 self.lookout = None
@@ -68,6 +70,11 @@ class Child:
     def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
         words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
         return words >= ANY_WORD or any(self._vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
+
+    def _imported_for(self, delivery: Delivery) -> Iterator[Source]:
+        """To find what it is sent, and as it works."""
+        yield from (definition.site.source for definition in delivery.pickled.by_name)
+        yield from (key for place, key in self._writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
 
     def _check_names(self, delivery: Delivery) -> None:
         vm = self._vm

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from functools import cache
 from typing import cast
 
@@ -46,9 +46,9 @@ class GlobalWrites:
         slots = self._by_parent.slots.items()
         return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
 
-    def words_of_globals(self) -> Words:
+    def words_of_globals(self, but: Container[Slot] = ()) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
-        return Words().union(*map(self.words_of, self._global_slots()))
+        return Words().union(*(self.words_of(slot) for slot in self._global_slots() if slot not in but))
 
     def words_of(self, slot: Slot) -> Words:
         """Code that reads the slot has one of these."""

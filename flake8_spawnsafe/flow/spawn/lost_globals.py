@@ -9,13 +9,13 @@ from typing import Literal
 
 from ...index.questions import per_node
 from ...project.sources import Source
-from ...syntax import dotted, targets_of
+from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..python.classes import FIRST_RESULT
 from ..state.alternatives import parts_of
 from ..state.machine import Machine
-from ..state.places import Globals, Key, LibraryState, Made, Member, Place, Slot
+from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
 from . import set_ups
 from .boundaries import Delivery
@@ -59,12 +59,17 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
         read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
         if read and not (_is_set_by_worker(writes, slot, read) or _is_refilled(write, filled)):
             is_variable = isinstance(place, Globals)
-            named = read if key is REST and not _is_container(place) else slot
+            named = read if key is REST and not (_is_container(place) or _is_no_setting(read, reads[read])) else slot
             exists = named in writes.by_import or not is_variable
             if exists and assumptions.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
                 continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, _holds(write))
+
+
+def _is_no_setting(read: Slot, site: Site) -> bool:
+    """Then the message names the object, and not what was asked of it."""
+    return read[1] == CONTENTS or any(last_name(call.func) == read[1] for call in find(site.node, ast.Call))
 
 
 def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:

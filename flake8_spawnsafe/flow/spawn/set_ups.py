@@ -99,6 +99,12 @@ def _set_up(vm: Machine, arguments: Arguments) -> Values:
     return NONE
 
 
+def _must_precede(vm: Machine, arguments: Arguments) -> Values:
+    what, *names = strings(union(*arguments.positional)) or [""]
+    vm.imports.set_up_first.update(dict.fromkeys(names, what))
+    return NONE
+
+
 def _rely_on(vm: Machine, arguments: Arguments) -> Values:
     for what in strings(arguments.get(0)):
         for key in constants(arguments.get(1, default=NONE)) or ():
@@ -108,6 +114,7 @@ def _rely_on(vm: Machine, arguments: Arguments) -> Values:
 
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.set_up": _set_up,
+    "spawnsafe.must_precede": _must_precede,
     "spawnsafe.rely_on": _rely_on,
     f"{LOGGER}.setLevel": _set_level,
     f"{LOGGER}.addHandler": _add_handler,

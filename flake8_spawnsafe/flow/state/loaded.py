@@ -28,3 +28,5 @@ class LoadedModules:
         """The attributes of libraries that the program has assigned to."""
         self.library_entries: set[str] = set()
         """The catalogued classes of which an object was made, and whose libraries are therefore imported."""
+        self.set_up_first: dict[str, str] = {}
+        """By a library's module or base class, the set-up without which it cannot be imported or extended."""

@@ -42,5 +42,7 @@ class LibraryState(NamedTuple):
     """Of the module whose attributes these are, or of the set-up."""
 
 
+CONTENTS = "<contents>"
+"""A key that no program names: whatever an unknown object keeps inside."""
 Place = Globals | Member | Made | LibraryState
 Slot = tuple[Place, Hashable]

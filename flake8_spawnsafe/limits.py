@@ -12,6 +12,7 @@ FILE_STEPS = 20_000  # After so many in the checked file itself, each further en
 ALL_STEPS = 50_000  # The same after so many in any code. After twice as many, it gets no more than a late detour.
 CALL_DEPTH = 24
 RECURSION = 2  # Calls of one function on the stack at once.
+RECURSING_STEPS = 3_000  # After so many in one entry, only one.
 IMPORT_DEPTH = 30  # Imports that are under way at once.
 GATED_CHARACTERS = 4_000_000  # In the files that one file mentions, however indirectly. Those further off are cold.
 CONFIRMING_STEPS = 10_000  # For all runs that look for a file's findings again. Past it, the findings stand.

@@ -134,7 +134,7 @@ def test_edge_of_the_share_of_one_imported_call(tmp_path, monkeypatch):
 
 
 def test_edge_of_the_runs_of_one_entry(tmp_path, monkeypatch):
-    files = {"library.py": "def make(): return lambda: 1\n", "main.py": script("import library", "library.make()")}
+    files = {"library.py": "def make(n): return lambda: n\n", "main.py": script("import library", "library.make(1)")}
     monkeypatch.setattr(limits, "ROUNDS", 2)
     assert analyse(tmp_path, files) == (["SPN201"], [])
     monkeypatch.setattr(limits, "ROUNDS", 1)
@@ -288,3 +288,26 @@ def test_edge_of_the_steps_for_confirming_a_finding(tmp_path, monkeypatch):
     assert analyse(tmp_path / "within", {"main.py": text}) == ([], [])
     monkeypatch.setattr(limits, "CONFIRMING_STEPS", 0)
     assert analyse(tmp_path / "past", {"main.py": text})[0] == ["SPN201"]
+
+
+def test_functions_that_all_call_each_other_leave_steps_for_the_rest(tmp_path):
+    calls = "".join(f"    if node.kind == {n}: visit{n}(node.child, {n}, seen + [node])\n" for n in range(8))
+    visitors = "".join(f"def visit{n}(node, origin, seen):\n    seen.append(lambda: origin)\n{calls}" for n in range(4))
+    program = script(
+        f"import tree\n{visitors}def make(root):\n    visit0(root, 0, [])\n    return lambda: 1", "make(tree.ROOT)"
+    )
+    codes, gaps = analyse(tmp_path, {"main.py": program})
+    assert codes == ["SPN201"]
+    assert [reason for _, kind, reason in gaps if kind == "limit" and "1 in a long entry" in reason]
+
+
+@pytest.mark.parametrize(("filler", "codes"), [("hold", []), ("reserve", ["SPN401"])])
+def test_worker_that_is_cut_short_may_fill_a_registry_as_the_parent_did(filler, codes, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS", 10 * limits.DETOURS)
+    program = (
+        "from multiprocessing import Process\nHELD = {}\n"
+        "def hold(path): HELD[path] = True\ndef reserve(path): HELD[path] = True\n"
+        f"def work(path):\n    print(HELD.get(path))\n{'    tries = 1; ' + 'tries += 1; ' * 30}\n    hold(path)\n"
+        f"if __name__ == '__main__':\n    {filler}(input())\n    Process(target=work, args=(input(),)).start()\n"
+    )
+    assert analyse(tmp_path, {"main.py": program})[0] == codes

@@ -11,7 +11,7 @@ from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS, GLOBALS, WORKERS
 from ...index.questions import attributes_named, free_names, may_name, passed_on, uses_of_self
-from ...syntax import FunctionNode, find, unmangle
+from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
 from ..spawn.global_writes import GlobalWrites
 from ..state.alternatives import parts_of
@@ -63,7 +63,7 @@ class Demand:
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
-        if is_own_doing and not vm.importing and self._fills_a_global(function, arguments):
+        if is_own_doing and not vm.importing and (self._fills_a_global(function, arguments) or _is_a_getter(function)):
             return True
         return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
 
@@ -99,7 +99,10 @@ class Demand:
         vm = self._vm
         if not (vm.in_test and vm.frame.function and vm.frame.module is vm.main):
             return True
-        return any(vm.gate.of_node(vm.frame.source, node) & WORKERS for node in statement.decorator_list)
+        return any(
+            last_name(getattr(node, "func", None)) == "wraps" or vm.gate.of_node(vm.frame.source, node) & WORKERS
+            for node in statement.decorator_list
+        )
 
     def may_reach_workers(self, function: Function, arguments: Arguments) -> bool:
         """By its own code, or by what it is given. Of its own object it may use only the attributes that it names."""
@@ -206,6 +209,11 @@ def _is_short(function: Function) -> bool:
     """Such a function costs less to run than to study, and often decides which way its caller goes."""
     node = function.node
     return not isinstance(node, FunctionNode) or (len(node.body) <= 2 and isinstance(node.body[-1], ast.Return))
+
+
+def _is_a_getter(function: Function) -> bool:
+    """It may give a singleton, which its caller then changes."""
+    return _is_short(function) and not function.node.args.args
 
 
 def _uses_one_of(method: Function, names: set[str]) -> bool:

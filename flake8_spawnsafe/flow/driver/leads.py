@@ -48,8 +48,10 @@ class Leads:
         if isinstance(value, Instance | Class):
             return bool(value.entry and value.entry.workers) or not self.names_of(value).isdisjoint(_IMPLICIT)
         if isinstance(value, Function):
-            captured = chain(*value.captured().values()) if depth and value.is_wrapper else ()
-            return bool(self.relevance_of(value) & WORKERS) or any(self.is_direct(v, depth - 1) for v in captured)
+            captured = list(chain(*value.captured().values())) if depth else []
+            if self.relevance_of(value) & WORKERS or (captured and self.is_asked_by(value, captured)):
+                return True
+            return value.is_wrapper and any(self.is_direct(v, depth - 1) for v in captured)
         if isinstance(value, Method):
             return self.is_direct(value.function, depth) or unmangle(value.attribute) in self.names_of(value.receiver)
         if isinstance(value, Descriptor):
@@ -112,6 +114,8 @@ class Leads:
         if cls not in self._names:
             names = self._names[cls] = set[str]()
             if self.relevance_of(cls) & ~(DATASETS | GLOBALS):
+                if cls.entry and cls.entry.workers and not cls.entry.workers.loader:
+                    names.update(name for name, method in cls.entry.methods.items() if method.starts or method.tasks)
                 for name, values in _members(cls):
                     self.record_store(cls, name, values)
                 names.update(self._with_callers(cls, names, self._holding.get(cls, _NO_NAMES)))

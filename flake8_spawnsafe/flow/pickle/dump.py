@@ -230,12 +230,18 @@ class Pickler:
         return True
 
     def _dump_state(self, instance: Instance, state: Values, path: Path) -> None:
+        """A `__reduce__` with several results may choose the one that can be sent."""
+        earlier, all_fail = len(self.failures), True
         for value in state:
+            failures = len(self.failures)
             if isinstance(value, Instance) and value.shape == "dict" and value not in self._seen:
                 self._seen.add(value)
                 self.parts[value] = Part({}, self._dump_slots(instance, value.items, path))
             else:
                 self._dump_all((value,), (*path, _link(instance, ".<state>", None)))
+            all_fail &= len(self.failures) > failures or not (isinstance(value, Instance) and value.shape == "tuple")
+        if not all_fail:
+            del self.failures[earlier:]
 
     def _dump_slots(self, holder: Instance, table: Table | None, path: Path) -> Slots:
         if table is None:

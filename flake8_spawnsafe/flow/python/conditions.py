@@ -42,7 +42,7 @@ def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
 def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
     frame = vm.frame
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
-    was_platform_tested = frame.was_platform_tested
+    was_platform_tested, tested = frame.was_platform_tested, frame.last_test
     ends: list[Values | None] = []
 
     def take(outcome: bool, arm: Arm) -> Values | None:
@@ -50,20 +50,19 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
             raise DeadEnd
         if test in vm.forced:
             _remember(vm, test, outcome)
-        outer = frame.assumed, frame.passed_test, vm.way
+        outer = frame.assumed, frame.passed_test, frame.open_tests, vm.way
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
-        frame.open_tests += 1
+        frame.open_tests += tested
         vm.undecided += 1
         try:
             ends.append(arm())
             return ends[-1]
         finally:
-            frame.open_tests -= 1
             vm.undecided -= 1
-            frame.assumed, frame.passed_test, vm.way = outer
+            frame.assumed, frame.passed_test, frame.open_tests, vm.way = outer
 
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
@@ -76,6 +75,7 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     vm.frame.was_platform_tested = vm.frame.platform_tested
     values = expressions.evaluate(vm, test)
     outcome = truth(vm, values)
+    vm.frame.last_test = values
     if outcome is None and vm.importing:
         vm.frame.undecided_tests += values
     if outcome is None and not vm.frame.is_catalogue:

@@ -8,7 +8,7 @@ from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import Any
 
-from ...index.questions import assigned_names
+from ...index.questions import assigned_names, imported_by
 from ...syntax import dotted, statements_in
 from ..state.alternatives import derived_from, union
 from ..state.arguments import Arguments
@@ -138,7 +138,7 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         statements.execute_block(vm, statement.orelse)
 
     def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
-        if _is_for_a_missing_library(clause):
+        if _is_for_a_missing_library(vm, clause):
             raise DeadEnd
         if junction.results or vm.strict:
             junction.meet()
@@ -169,10 +169,11 @@ def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallbac
     return vm.branch((guarded, handle))
 
 
-def _is_for_a_missing_library(clause: ast.ExceptHandler) -> bool:
-    """Libraries are taken to be installed, but a handler that imports may be what finds the project's module."""
-    imports = any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements_in(clause.body))
-    return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not imports
+def _is_for_a_missing_library(vm: Machine, clause: ast.ExceptHandler) -> bool:
+    """Libraries are taken to be installed, but a handler may be what finds the project's module."""
+    imports = (each for each in statements_in(clause.body) if isinstance(each, ast.Import | ast.ImportFrom))
+    found = (vm.project.find(item.module, vm.frame.source) for each in imports for item in imported_by(each))
+    return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not any(found)
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:

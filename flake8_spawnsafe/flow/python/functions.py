@@ -217,17 +217,23 @@ def _limit_in_the_way(vm: Machine, function: Function) -> str:
         return f"{'its share of ' if vm.budget.reserve else ''}the limit of {limits.STEPS:,} steps"
     if vm.frame.depth >= limits.CALL_DEPTH:
         return f"the limit of {limits.CALL_DEPTH} nested calls"
-    return f"the limit of {limits.RECURSION} calls of one function at once" if _recurses(vm, function) else ""
+    # Functions that all call each other would use up the steps, and leave none for the rest of the entry.
+    most = limits.RECURSION if vm.budget.left > limits.STEPS - limits.RECURSING_STEPS else 1
+    return (
+        f"the limit of {limits.RECURSION} calls of one function at once, or 1 in a long entry"
+        if _calls_under_way(vm, function) >= most
+        else ""
+    )
 
 
-def _recurses(vm: Machine, function: Function) -> bool:
+def _calls_under_way(vm: Machine, function: Function) -> int:
     calls_under_way = 0
     frame: Frame | None = vm.frame
     while frame is not None:
         # Each closure of one `def` counts by itself: a decorator's one wrapper stands for many functions.
         calls_under_way += frame.function is function
         frame = frame.caller
-    return calls_under_way >= limits.RECURSION
+    return calls_under_way
 
 
 def wrap(vm: Machine, wrapped: Values, like: Function) -> Function:

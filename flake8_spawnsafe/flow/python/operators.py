@@ -183,9 +183,9 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
 
 
 def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | None:
-    """Decided where all supported versions of Python are past the bound."""
+    """Decided where all supported versions of Python are past the bound. Before 3.8, only Windows spawned."""
     numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
-    is_past = len(numbers) == len(bound) and (numbers <= vm.pythons[0])
+    is_past = len(numbers) == len(bound) and numbers <= max(vm.pythons[0], (3, 8))
     return isinstance(op, ast.Gt | ast.GtE) if is_past else None
 
 

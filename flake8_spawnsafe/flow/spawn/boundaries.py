@@ -15,7 +15,7 @@ from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
-from ..state.alternatives import is_suspect, parts_of, present, strings
+from ..state.alternatives import is_suspect, parts_of, present, skips_in, strings
 from ..state.frames import DeadEnd
 from ..state.heap import Mark
 from ..state.machine import Machine, Phase
@@ -214,6 +214,7 @@ class Boundaries:
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
+        self._require_the_way()
         self.sent.append(pickler)
         self.failures += len(pickler.failures)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
@@ -229,6 +230,15 @@ class Boundaries:
                 key = (boundary.handed, runs, *writes, *(definition.site for definition in pickler.by_name))
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
+
+    def _require_the_way(self) -> None:
+        """Before a finding stands, the skipped calls are followed that may decide against getting here."""
+        tested = tuple(value for frame in self._vm.frame.with_callers() for value in frame.open_tests)
+        self._require_if_it_matters(tested)
+
+    def _require_if_it_matters(self, values: Values) -> None:
+        if skips_in(values) and self._vm.keeps_paths_apart():
+            self._vm.observer.required(values)
 
     def _may_be_off(self, owner: Instance) -> bool:
         return owner in self._behind_a_setting or assumptions.is_behind_a_setting(self._vm.frame)
@@ -286,8 +296,8 @@ class Boundaries:
     def _is_enabled(self, workers: Workers, variables: Slots) -> bool:
         values = library_expressions.evaluate(self._vm, workers.enabled, variables)
         outcome = conditions.truth(self._vm, values)
-        if outcome is None and any(getattr(value, "skipped", ()) for value in values) and self._vm.keeps_paths_apart():
-            self._vm.observer.required(values)
+        if outcome is None:
+            self._require_if_it_matters(values)
         return outcome is not False
 
     def _methods(self, owner: Instance, workers: Workers, variables: Slots) -> Values:

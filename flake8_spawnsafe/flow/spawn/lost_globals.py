@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from typing import Literal
 
 from ...index.questions import per_node
+from ...index.reach import Words
 from ...project.sources import Source
 from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
@@ -37,6 +38,17 @@ def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool
             if not (is_deleted_again or is_repeated or _names_the_process(write) or _is_sent_along(delivery, slot)):
                 yield slot, write
                 break
+
+
+def out_of_reach(vm: Machine, delivery: Delivery, lost: dict[Slot, Write]) -> dict[Slot, Write]:
+    """Without the containers that a worker which was cut short may have gone on to fill, as the parent did."""
+
+    def may_be_repeated(site: Site) -> bool:
+        functions = find(site.source.tree or site.node, ast.FunctionDef)
+        names = Words(each.name for each in functions if each.lineno <= site.node.lineno <= (each.end_lineno or 0))
+        return any(vm.reach.has_one_of(names, *code) for code in delivery.pickled.code)
+
+    return {slot: write for slot, write in lost.items() if not (_is_container(slot[0]) and may_be_repeated(write.site))}
 
 
 def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]) -> Iterator[StaleRead]:

@@ -26,6 +26,7 @@ from .values import (
     Library,
     Method,
     Module,
+    Note,
     Reason,
     Unknown,
     Value,
@@ -64,7 +65,9 @@ def union(*alternatives: Values) -> Values:
     widened = Unknown(skipped=skips_in(merged))
     if len(objects) >= limits.ALTERNATIVES:
         objects.sort(key=partial(_is_suspect, {}, 2), reverse=True)
-        widened = widened._replace(reason=TOO_MANY)
+        dropped = (value for value in objects[limits.ALTERNATIVES - 1 :] if isinstance(value, Instance))
+        skips = skips_in(chain((widened,), *(value.note(Note.SKIPPED_CALLS) for value in dropped)))
+        widened = Unknown(skipped=skips, reason=TOO_MANY)
     return (*objects[: limits.ALTERNATIVES - 1], widened)
 
 

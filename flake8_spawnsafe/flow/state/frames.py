@@ -129,8 +129,9 @@ class Frame:
         """The innermost undecided test, if the current path takes it to be true."""
         self.undecided_tests: Values = ()
         """What the tests gave that could not be decided during an import."""
-        self.open_tests = 0
-        """How many undecided tests enclose the current statement."""
+        self.last_test: Values = ()
+        self.open_tests: Values = ()
+        """What the undecided tests gave that enclose the current statement."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""

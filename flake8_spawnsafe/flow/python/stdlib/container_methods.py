@@ -8,7 +8,7 @@ from functools import partial
 from ...state.alternatives import boolean, constant, present, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Instance, Library, Slots, Values
+from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Instance, Library, Note, Slots, Values
 from .. import calls, containers, iteration
 from ..iteration import Items
 
@@ -47,7 +47,7 @@ def _get_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     if isinstance(container.cls, Class) and MISSING in found:
         if fallback := calls.call_special(vm, container, "__missing__", Arguments([keys])):
             return union(present(found), fallback)
-    return present(found) or vm.missing("KeyError")
+    return present(found) or container.note(Note.SKIPPED_CALLS) or vm.missing("KeyError")
 
 
 def _get(vm: Machine, container: Instance, arguments: Arguments) -> Values:

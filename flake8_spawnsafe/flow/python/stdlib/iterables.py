@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+from functools import partial
 from itertools import chain
 
 from ....index.questions import is_generator
-from ...state.alternatives import constant, derived_from, union
+from ...state.alternatives import boolean, constant, derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import ANYTHING, REST, SOME_OBJECT, Class, Function, Instance, Library, Note, Value, Values
@@ -160,6 +161,15 @@ def _consume(vm: Machine, arguments: Arguments) -> Values:
     return ANYTHING
 
 
+def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
+    """`any` or `all`. A container that seems empty may have been filled by code that was not followed."""
+    items = _items(vm, arguments)
+    outcomes = [conditions.truth(vm, values) for values in items.each]
+    if decisive in outcomes[: len(items.known)]:
+        return boolean(decisive)
+    return boolean(not decisive) if set(outcomes) == {not decisive} else derived_from(items.any)
+
+
 def _min(vm: Machine, arguments: Arguments) -> Values:
     """Counts are never negative, so a count of workers that is capped stays at zero."""
     _consume(vm, arguments)
@@ -185,7 +195,9 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.filter": _filter,
     "collections.Counter.elements": _elements,
     "builtins.len": _len,
-    **{f"builtins.{name}": _consume for name in ("sum", "any", "all", "max")},
+    **{f"builtins.{name}": _consume for name in ("sum", "max")},
+    "builtins.any": partial(_quantified, True),
+    "builtins.all": partial(_quantified, False),
     "builtins.min": _min,
     "builtins.range": _range,
 }

@@ -57,11 +57,9 @@ class Child:
         if work not in self._done and (dropped or self._may_notice(delivery, lost)):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
-            limits_hit = vm.limits_hit
             with vm.heap.temporarily():
                 self._work(delivery)
-            if vm.limits_hit > limits_hit:
-                lost = lost_globals.out_of_reach(vm, delivery, lost)
+            lost = lost_globals.out_of_reach(vm, lost) if vm.past_the_budget else lost
             self._writes.worker_reads.update(needs_at_import.relied_on(vm, self._imported_for(delivery)))
             if self.lookout:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
@@ -108,6 +106,7 @@ class Child:
         vm.phase, vm.in_script = Phase.WORKER, boundary.in_script
         self._writes.begin_worker()
         self._reimport.worker_uses.clear()
+        vm.past_the_budget.clear()
         try:
             with vm.with_new_budget(), suppress(DeadEnd):
                 unpickler = Unpickler(vm, delivery.pickled)

@@ -40,13 +40,13 @@ def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool
                 break
 
 
-def out_of_reach(vm: Machine, delivery: Delivery, lost: dict[Slot, Write]) -> dict[Slot, Write]:
+def out_of_reach(vm: Machine, lost: dict[Slot, Write]) -> dict[Slot, Write]:
     """Without the containers that a worker which was cut short may have gone on to fill, as the parent did."""
 
     def may_be_repeated(site: Site) -> bool:
         functions = find(site.source.tree or site.node, ast.FunctionDef)
         names = Words(each.name for each in functions if each.lineno <= site.node.lineno <= (each.end_lineno or 0))
-        return any(vm.reach.has_one_of(names, *code) for code in delivery.pickled.code)
+        return any(vm.reach.has_one_of(names, *code) for code in vm.past_the_budget)
 
     return {slot: write for slot, write in lost.items() if not (_is_container(slot[0]) and may_be_repeated(write.site))}
 

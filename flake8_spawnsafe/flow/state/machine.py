@@ -65,6 +65,8 @@ class Machine:
         self.all_steps = 0
         """Taken anywhere, also in rounds that were run again."""
         self.limits_hit = 0
+        self.past_the_budget: list[Site] = []
+        """The functions that the present worker had no steps left for."""
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
         self.main = Module("__main__", ModuleFile(facts.source.path, ()), facts.source, variables)

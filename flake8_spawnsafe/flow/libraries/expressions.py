@@ -44,10 +44,10 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
     with catalogue_frame(vm, {}):
         defaults = functions.evaluate_defaults(vm, signature)
         variables = functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
-    # A test spells out the workers that it wants.
-    count = entry.workers.enabled if entry.workers and entry.workers.loader and not vm.in_test else ""
+    count = entry.workers.enabled if entry.workers and entry.workers.loader else ""
     if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
-        variables[count] = ANYTHING  # It may be among the options that are not known.
+        # It may be among the options that are not known, but a test spells out the workers that it wants.
+        variables[count] = variables[count] if vm.in_test and vm.frame.is_in_a_test else ANYTHING
     return variables
 
 

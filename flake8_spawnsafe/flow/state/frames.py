@@ -151,6 +151,10 @@ class Frame:
         return any(frame.loop for frame in self.with_callers())
 
     @property
+    def is_in_a_test(self) -> bool:
+        return any(frame.qualname.rpartition(".")[2].startswith("test") for frame in self.with_callers())
+
+    @property
     def is_on_every_path(self) -> bool:
         """No path has returned from it yet, and it is in no comprehension, which may be empty."""
         return self.scope is self.function_scope and not (self.function and self.returns.results)

@@ -39,7 +39,7 @@ class LibraryFile:
 
     @cached_property
     def set_up_words(self) -> frozenset[str]:
-        tables = (table for table in self.tables.values() if "spawnsafe.set_up(" in str(table.get("does")))
+        tables = (table for table in self.tables.values() if "spawnsafe.set_up(" in str(table))
         names = (name.rpartition(".")[2] for table in tables for name in table["names"])
         return frozenset((*names, *self.lists.get("set_up_words", ())))
 

@@ -12,7 +12,7 @@ from types import EllipsisType
 
 from ..catalog import Catalog
 from ..index.gate import LOADER_OPTIONS
-from ..index.questions import per_node
+from ..index.questions import functions_around, per_node
 from ..project.sources import Source
 from ..syntax import (
     FunctionNode,
@@ -96,9 +96,13 @@ def is_foreign(instance: Instance, cls: Library) -> bool:
     return is_all_seen and is_installed and "loader" not in cls.name.lower()
 
 
-def changes_its_object(method: str, catalog: Catalog) -> bool:
-    """Whatever an unknown global is, it is changed by a method with the name of one that changes a library's."""
-    return method in catalog.listed("mutators")
+def changes_its_object(method: str, arguments: Arguments, catalog: Catalog) -> bool:
+    """Whatever an unknown global is, it is changed by a method with the name of one that changes a library's.
+
+    A stream's `read`, which is given a size or nothing, does not count.
+    """
+    is_size = method == "read" and any(isinstance(size, Const) and size.type is int for size in arguments.get(0))
+    return method in catalog.listed("mutators") and any(arguments.all()) and not is_size
 
 
 def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bool:
@@ -112,20 +116,27 @@ def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bo
     if not (isinstance(loop, ast.For) and (key := dotted(target.slice)) and (container := dotted(target.value))):
         return False
     is_loop_over_it = any(dotted(part) == container for part in find(loop.iter, ast.expr))
-    return is_loop_over_it and key == dotted(next(targets_of(loop)))
+    return is_loop_over_it and key == next(map(dotted, targets_of(loop)), "")
 
 
 @per_node
 def only_lets_go(_source: Source, statement: ast.AST) -> bool:
     """Code that only closes or clears something, if it is there, leaves it so and does not need it."""
     match statement:
-        case ast.If(ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]) | subject, body, []) | ast.For(
-            subject, _, body, []
-        ) if all(map(_lets_go, statements_in(body))):
-            called = (call.func for each in body for call in find(each, ast.Call))
-            released = (*targets_in(body), *(getattr(callee, "value", callee) for callee in called))
-            return ast.unparse(subject) in map(ast.unparse, released)
+        case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
+            return _releases(statement.body, subject)
+        case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
+            return _releases(statement.body, subject)
     return False
+
+
+@per_node
+def ends_the_loop(_source: Source, loop: ast.For | ast.AsyncFor | ast.While) -> set[str]:
+    """A name that decides whether a loop goes on is changed only in its last round."""
+    exits = (each for each in statements_in(loop.body) if isinstance(each, ast.If))
+    tests = [each.test for each in exits if any(isinstance(last, ast.Break | ast.Return) for last in each.body)]
+    tests += [loop.test] if isinstance(loop, ast.While) else []
+    return {last_name(part) for test in tests for part in ast.walk(test)} - {""}
 
 
 def follows_the_data(frame: Frame) -> bool:
@@ -206,12 +217,12 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
     callee = dotted(filled_from.func) if isinstance(filled_from, ast.Call) else ""
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
-    others = {callee} if is_imported or callee in outline.definitions else set()
-    others.update(_exported_as(write.source, {name, last_name(filled_from)}))
-    return bool(others) and any(
-        name in _tested_in(function) and not others.isdisjoint(map(ast.unparse, find(function, ast.expr)))
-        for function in (all_statements(read.source.tree) if read.source.tree else ())
-        if isinstance(function, FunctionNode) and function.lineno <= read.node.lineno <= (function.end_lineno or 0)
+    source = callee if is_imported or callee in outline.definitions else None
+    exported = set(_exported_as(write.source, {name, last_name(filled_from)}))
+    return any(
+        name in _tested_in(function)
+        and (source in {dotted(call.func) for call in find(function, ast.Call)} or exported & {*_inherited(function)})
+        for function in (functions_around(*read) if source or exported else ())
     )
 
 
@@ -369,6 +380,14 @@ def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) 
     return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
 
 
+def _releases(block: list[ast.stmt], subject: ast.expr) -> bool:
+    if not all(map(_lets_go, statements_in(block))):
+        return False
+    called = (call.func for statement in block for call in find(statement, ast.Call))
+    released = (*targets_in(block), *(getattr(callee, "value", callee) for callee in called))
+    return ast.unparse(subject) in map(ast.unparse, released)
+
+
 def _lets_go(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Call(callee)):
@@ -405,6 +424,15 @@ def _exported_as(source: Source, variables: set[str]) -> Iterator[str]:
         match statement:
             case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
                 if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
+                    yield ast.unparse(key)
+
+
+def _inherited(function: FunctionNode) -> Iterator[str]:
+    """The keys that it reads from the environment."""
+    for node in ast.walk(function):
+        match node:
+            case ast.Subscript(table, key, ast.Load()) | ast.Call(table, [key, *_]):
+                if dotted(table).endswith(("environ", "environ.get", "getenv")):
                     yield ast.unparse(key)
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
-from ..syntax import SCOPES, FunctionNode, dotted, last_name, targets_in
+from ..syntax import SCOPES, FunctionNode, all_statements, dotted, last_name, targets_in
 
 _OWN_ATTRIBUTES = re.compile(r"(?:self|cls|super\(.*?\)|type\(self\))(?:\.__class__)?\.([\w.]+)")
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -92,6 +92,11 @@ def attributes_named(source: Source, definition: ast.stmt | ast.expr) -> set[str
 def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[str]:
     body = function.body if isinstance(function, FunctionNode) else []
     return [target.attr for target in targets_in(body) if isinstance(target, ast.Attribute)]
+
+
+def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
+    functions = (each for each in all_statements(source.tree) if isinstance(each, FunctionNode)) if source.tree else ()
+    return [each for each in functions if each.lineno <= node.lineno <= (each.end_lineno or 0)]
 
 
 def imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:

@@ -44,15 +44,20 @@ RULES = (PARENT_ONLY_SETUP, STALE_ENVIRONMENT)
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
-    facts = scene.facts
-    for stale_read in facts.stale_reads_reached():
+    # A pool's start and each of its tasks lack the same set-up.
+    first_reads = {(each.written, each.name): each for each in reversed(scene.facts.stale_reads_reached())}
+    for stale_read in scene.facts.stale_reads_reached():
         boundary, written, read = stale_read.boundary, stale_read.written, stale_read.read
         is_by_framework = isinstance(written.node, ast.ClassDef)
+        if is_by_framework and stale_read is not first_reads[written, stale_read.name]:
+            continue
         cause = boundary.handed[0] if is_by_framework and scene.is_here(boundary.handed[0]) else written
         if stale_read.kind != "global" and (site := scene.standpoint(cause, boundary, [read])):
             rule = STALE_ENVIRONMENT if stale_read.kind == "environment" else PARENT_ONLY_SETUP
             route = [
-                step(written, f"only the parent does this{', before it runs this class' * is_by_framework}"),
+                step(
+                    written, "the parent's framework does it first" if is_by_framework else "only the parent does this"
+                ),
                 step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
                 step(read, "the worker relies on it here"),
             ]

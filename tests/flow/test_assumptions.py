@@ -24,6 +24,7 @@ GUESSES = {
     "changes_its_object": ("SPN401/config-read-in-parent/broken", always(False)),
     "is_converted_in_place": ("SPN201/inner-tables-converted-in-place/safe", always(False)),
     "only_lets_go": ("SPN302/closed-if-any-are-open/safe", always(False)),
+    "ends_the_loop": ("SPN401/set-at-the-end-of-a-round/safe", always(set())),
     "follows_the_data": ("SPN303/factory-picks-class-by-data/safe", always(False)),
     "is_test_for_the_parent": ("SPN102/guard-by-decorator/safe", always(False)),
     "is_chosen_by_platform": ("SPN201/fork-only-on-linux/broken", always(False)),

@@ -3,6 +3,7 @@
 import pytest
 
 from flake8_spawnsafe import limits
+from flake8_spawnsafe.flow.driver.coverage import Coverage
 from flake8_spawnsafe.flow.driver.demand import Demand
 from flake8_spawnsafe.flow.driver.repeats import Repeats
 from flake8_spawnsafe.index.reach import Reach
@@ -58,3 +59,46 @@ def test_decorator_that_an_import_has_used_often_still_wraps(tmp_path):
     )
     write(tmp_path, {"library.py": library, "main.py": main})
     assert [finding.split()[:2] for finding in found(tmp_path / "main.py")] == [["4:", "SPN202"]]
+
+
+RUNNER = """\
+import multiprocessing
+SCALE = 1
+class Runner:
+    def __init__(self, hook): self.hook = hook
+    def work(self, task): return SCALE
+    def run(self, task=None): multiprocessing.Process(target=self.work, args=(task,)).start()
+def connect(name, hook=None):
+    print(name)
+    return Runner(hook)
+def make_task(n):
+    print(n)
+    return lambda: n
+"""
+
+
+def found_in_test(body, tmp_path):
+    write(tmp_path, {"runner.py": RUNNER, "test_it.py": f"import runner, threading\ndef test_it():\n    {body}\n"})
+    return [finding.split()[1] for finding in found(tmp_path / "test_it.py")]
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ("runner.connect('a').run(lambda: 1)", "SPN201"),
+        ("runner.connect('a').run([threading.Lock()])", "SPN303"),
+        ("runner.connect('a').run(runner.make_task(1))", "SPN201"),
+        ("runner.connect('a', lambda: 1).run()", "SPN201"),
+        ("made = runner.connect('a'); made.hook = lambda: 1; made.run()", "SPN201"),
+        ("runner.SCALE = 2; runner.connect('a').run()", "SPN401"),
+    ],
+)
+def test_maker_of_a_runner_is_followed_if_the_test_is_involved(body, code, tmp_path):
+    assert found_in_test(body, tmp_path) == [code]
+
+
+def test_maker_of_a_runner_is_not_followed_for_plain_data(tmp_path, monkeypatch):
+    entered = []
+    monkeypatch.setattr(Coverage, "reach", lambda _self, function, *_: entered.append(function.qualname))
+    assert found_in_test("runner.connect('a').run([1, 2])", tmp_path) == []
+    assert set(entered) == {"test_it"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from ... import limits
@@ -143,10 +143,12 @@ class Demand:
             return True
         if not vm.in_test and bindings.returns_a_value(*function.site):
             return True  # It may be a loader, which this file then fills or starts.
-        given = chain(*arguments.all(), *function.captured().values())
-        return self._writes.has_writes_in(vm.facts.source) or any(
-            self._is_supplied_here(value, _GIVEN) for value in given
-        )
+        return self.is_involved(chain(*arguments.all(), *function.captured().values()))
+
+    def is_involved(self, given: Iterable[Value]) -> bool:
+        """Whether the checked file has set a global, or has supplied one of these."""
+        has_writes = self._writes.has_writes_in(self._vm.facts.source)
+        return has_writes or any(self._is_supplied_here(value, _GIVEN) for value in given)
 
     def _is_supplied_here(self, value: Value, depth: int) -> bool:
         """Whether the checked file has made the value, or a part of it. A test counts only if it may not pickle."""
@@ -212,7 +214,7 @@ def _is_short(function: Function) -> bool:
 
 
 def _is_a_getter(function: Function) -> bool:
-    """It may give a singleton, which its caller then changes."""
+    """A line or two without parameters, such as `get_config()`. Its caller may change the global that it gives."""
     return _is_short(function) and not function.node.args.args
 
 

@@ -25,6 +25,7 @@ class Entries:
         self._coverage = watcher.coverage
         self._demand = watcher.demand
         self._leads = watcher.leads
+        self._makers = watcher.makers
         self._rounds = watcher.rounds
         self._relevance_of = watcher.leads.relevance_of
         self.wanted = vm.gate.wanted_in(vm.facts.source)
@@ -114,7 +115,7 @@ class Entries:
         if function.module.is_main:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
-        with vm.heap.temporarily(), vm.with_new_budget(), suppress(DeadEnd):
+        with vm.heap.temporarily(), vm.with_new_budget(), self._makers.for_entry(), suppress(DeadEnd):
             vm.budget.begin_detour(vm.entry_share)
             for value in call(self._arguments_for(function)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):

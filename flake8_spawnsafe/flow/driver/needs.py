@@ -105,12 +105,10 @@ class Needs:
     def harmless(self, skips: Skips) -> Skips:
         return skips and skips & ~self._decide(skips, _Verdicts(self.lacking))
 
-    def require_for_attribute(self, owner: Unknown, name: str) -> None:
-        """The skipped call may have made an object whose method of this name leads to workers."""
-        if name in self._makers:
-            self.needed.update(
-                self._makers[name].intersection(skip.function for skip in self._with_those_behind((owner,)))
-            )
+    def makers_of(self, owner: Unknown, name: str) -> set[ast.AST]:
+        """The skipped calls that may have made it, as an object whose method of this name leads to workers."""
+        behind = self._with_those_behind((owner,)) if name in self._makers else ()
+        return {skip.function for skip in behind if skip.function in self._makers[name]}
 
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
         """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""

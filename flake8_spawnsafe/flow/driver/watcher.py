@@ -30,6 +30,7 @@ from . import latent
 from .coverage import Coverage
 from .demand import Demand
 from .leads import Leads
+from .makers import Makers
 from .needs import Needs
 from .repeats import Repeats
 from .rounds import Rounds
@@ -49,6 +50,7 @@ class Watcher(Observer):
         self.leads = Leads(vm, self.boundaries)
         self.needs = Needs(vm, self.leads)
         self.demand = Demand(vm, self.leads, self.writes, self.needs)
+        self.makers = Makers(vm, self.needs, self.demand)
         self.repeats = Repeats(
             vm, self.writes, self.environment, self.boundaries, self.coverage, self.leads, self.needs
         )
@@ -76,6 +78,7 @@ class Watcher(Observer):
         return self.demand.should_decorate(statement)
 
     def skipped(self, function: Function, arguments: Arguments) -> Values:
+        self.makers.note_given(chain(*arguments.all()))
         return self.needs.skip(function, arguments)
 
     def entered(self, frame: Frame, arguments: Arguments) -> None:
@@ -115,11 +118,12 @@ class Watcher(Observer):
         self.needs.require(values)
 
     def asked_unknown(self, owner: Unknown, name: str) -> None:
-        self.needs.require_for_attribute(owner, name)
+        self.makers.require(owner, name)
 
     def called_unknown(self, callee: Value, arguments: Arguments) -> None:
         if isinstance(callee, Unknown):
             self.needs.require_for_call(callee, arguments)
+            self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
         if arguments.keywords and (options := assumptions.loader_options(arguments)):
@@ -155,6 +159,8 @@ class Watcher(Observer):
         self.coverage.record_direct_use(instance)
 
     def escaped(self, value: Value, depth: int) -> None:
+        if not isinstance(value, Unknown):
+            self.makers.note_given((value,))
         if isinstance(value, Instance | Unknown):
             self.reimport.record_use(value)
             if self.child.lookout:

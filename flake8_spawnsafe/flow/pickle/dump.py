@@ -231,7 +231,7 @@ class Pickler:
 
     def _dump_state(self, instance: Instance, state: Values, path: Path) -> None:
         """A `__reduce__` with several results may choose the one that can be sent."""
-        earlier, all_fail = len(self.failures), True
+        earlier, has_a_way = len(self.failures), False
         for value in state:
             failures = len(self.failures)
             if isinstance(value, Instance) and value.shape == "dict" and value not in self._seen:
@@ -239,8 +239,9 @@ class Pickler:
                 self.parts[value] = Part({}, self._dump_slots(instance, value.items, path))
             else:
                 self._dump_all((value,), (*path, _link(instance, ".<state>", None)))
-            all_fail &= len(self.failures) > failures or not (isinstance(value, Instance) and value.shape == "tuple")
-        if not all_fail:
+            is_recipe = isinstance(value, Instance) and value.shape == "tuple"
+            has_a_way |= is_recipe and len(self.failures) == failures
+        if has_a_way:
             del self.failures[earlier:]
 
     def _dump_slots(self, holder: Instance, table: Table | None, path: Path) -> Slots:

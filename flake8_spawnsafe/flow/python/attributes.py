@@ -182,7 +182,7 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
 def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     if instance.entry:
         vm.observer.used(instance)
-    if isinstance(instance.cls, Class):
+    if isinstance(instance.cls, Class) or (instance.entry and "__setattr__" in instance.entry.methods):
         hook, arguments = ("__setattr__", [constant(name), values]) if values else ("__delattr__", [constant(name)])
         if calls.call_special(vm, instance, hook, Arguments(arguments)):
             return

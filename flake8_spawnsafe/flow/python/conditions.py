@@ -10,6 +10,7 @@ from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
 from ..state.alternatives import constant, is_module, present, union
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
@@ -26,7 +27,7 @@ from ..state.values import (
     Values,
     Varies,
 )
-from . import expressions, names, operators
+from . import calls, expressions, names, operators
 from .repeated_tests import question_of
 
 Arm = Callable[[], Values | None]
@@ -99,6 +100,8 @@ def truth(vm: Machine, values: Values) -> bool | None:
             vm.frame.platform_tested = True
         elif isinstance(value, Instance) and value.items and value.items.place:
             vm.observer.read_global(value.items.place, REST)
+        elif isinstance(value, Instance) and value.entry and "__bool__" in value.entry.methods:
+            calls.call_special(vm, value, "__bool__", Arguments([]))
     return truth_of(values[0]) if len(values) == 1 else operators.agreed(map(truth_of, values))
 
 

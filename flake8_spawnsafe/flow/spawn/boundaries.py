@@ -261,6 +261,8 @@ class Boundaries:
     def _lacks_more(self, owner: Instance, sent: Pickler) -> bool:
         """Whether the parent has since set a global that the workers' code may read."""
         words = self._writes.words_of_globals(but=self._writes_at_start[owner])
+        if loop := self._vm.frame.loop:
+            words -= assumptions.ends_the_loop(self._vm.frame.source, loop.statement)
         work = (site for pickler in (sent, *self.sent[-1:]) for site in pickler.code)
         return any(self._vm.reach.has_one_of(words, *site) for site in work)
 

@@ -10,7 +10,6 @@ from itertools import chain
 from ... import limits
 from ...index.questions import free_names
 from ...index.reach import ANY_WORD
-from ...project.sources import Source
 from ...syntax import dotted, targets_of
 from ..facts import Crossing, Duplicate, Failure, Site
 from ..imports import side_effects
@@ -20,12 +19,12 @@ from ..pickle import lookup
 from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
-from ..state.places import Slot
+from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Unknown
 from . import left_out, lost_globals, needs_at_import, set_ups
 from .boundaries import Delivery
 from .environment import Environment
-from .global_writes import LATE_IMPORTS, GlobalWrites
+from .global_writes import GlobalWrites
 from .reimport import Reimport
 
 
@@ -60,7 +59,8 @@ class Child:
             with vm.heap.temporarily():
                 self._work(delivery)
             lost = lost_globals.out_of_reach(vm, lost) if vm.past_the_budget else lost
-            self._writes.worker_reads.update(needs_at_import.relied_on(vm, self._imported_for(delivery)))
+            if any(isinstance(place, LibraryState) and place.kind == "set-up" for place, _ in lost):
+                needs_at_import.record(vm, self._writes, delivery)
             if self.lookout:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
                 self.lookout = None
@@ -71,11 +71,6 @@ class Child:
     def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
         words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
         return words >= ANY_WORD or any(self._vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
-
-    def _imported_for(self, delivery: Delivery) -> Iterator[Source]:
-        """To find what it is sent, and as it works."""
-        yield from (definition.site.source for definition in delivery.pickled.by_name)
-        yield from (key for place, key in self._writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
 
     def _check_names(self, delivery: Delivery) -> None:
         vm = self._vm

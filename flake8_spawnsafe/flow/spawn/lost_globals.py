@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Hashable, Iterator
 from typing import Literal
 
-from ...index.questions import per_node
+from ...index.questions import functions_around, per_node
 from ...index.reach import Words
 from ...project.sources import Source
 from ...syntax import dotted, find, last_name, targets_of
@@ -44,8 +44,7 @@ def out_of_reach(vm: Machine, lost: dict[Slot, Write]) -> dict[Slot, Write]:
     """Without the containers that a worker which was cut short may have gone on to fill, as the parent did."""
 
     def may_be_repeated(site: Site) -> bool:
-        functions = find(site.source.tree or site.node, ast.FunctionDef)
-        names = Words(each.name for each in functions if each.lineno <= site.node.lineno <= (each.end_lineno or 0))
+        names = Words(function.name for function in functions_around(*site))
         return any(vm.reach.has_one_of(names, *code) for code in vm.past_the_budget)
 
     return {slot: write for slot, write in lost.items() if not (_is_container(slot[0]) and may_be_repeated(write.site))}
@@ -121,6 +120,7 @@ def _stale_library_state(
     if place.kind == "environment" and key in vm.catalog.listed("device_variables"):
         read = read or boundary.started[0]
     is_repeated = writes.by_worker & {slot, (place, REST)} or (place, REST) in writes.by_import
+    is_repeated = is_repeated or (place.kind == "set-up" and slot in writes.by_import)
     if read and place.kind != "log" and not is_repeated:
         yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind)
 
@@ -176,7 +176,7 @@ def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
     if not isinstance(place, Globals):
         members = place.statement.body if isinstance(place, Made) and isinstance(place.statement, ast.ClassDef) else ()
         is_method = str(key).endswith("__") or any(getattr(member, "name", None) == key for member in members)
-        return not is_method and key != "get" and key not in vm.catalog.listed("plain_attributes")
+        return not is_method and key not in vm.catalog.listed("plain_attributes")
     values = (value for write in writes.by_import.get(slot, ()) for value in write.values)
     return not hasattr(builtins, str(key)) and not any(isinstance(v, Function | Class | Import) for v in values)
 

@@ -1,4 +1,4 @@
-"""Modules that cannot be imported before some set-up is done, as those with Django's models."""
+"""What a worker's imports do to set-up: some repeat it, and some, as those of Django's models, fail without it."""
 
 from __future__ import annotations
 
@@ -9,27 +9,52 @@ from ...index.questions import imported_by
 from ...project.sources import Source
 from ...syntax import dotted
 from ..facts import Site
+from ..imports import side_effects
 from ..state.machine import Machine
 from ..state.places import LibraryState, Slot
+from .boundaries import Delivery
+from .global_writes import LATE_IMPORTS, GlobalWrites
 
 
-def relied_on(vm: Machine, imported: Iterable[Source]) -> Iterator[tuple[Slot, Site]]:
-    """The set-ups that these imports need, each with the first statement that does."""
+def record(vm: Machine, writes: GlobalWrites, delivery: Delivery) -> None:
+    """After the worker has run."""
+    has_initializer = not (delivery.boundary.is_single or delivery.boundary.is_loader)
+    sent = {definition.site.source: None for definition in delivery.pickled.by_name}
+    sent_first = (
+        definition.site.source
+        for definition, (root, _) in delivery.pickled.by_name.items()
+        if not has_initializer or root in ("initializer", "initargs")
+    )
+    late = (key for place, key in writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
+    imported = _with_imports(vm, (*sent, *sorted(late, key=lambda source: source.path)))
+    for source in imported:
+        side_effects.run(vm, source, vm.side_effects.catalogued(source))
+    writes.worker_reads.update(_relied_on(vm, imported))
+    # These are imported before any of the worker's own code can do the set-up.
+    writes.by_worker -= _relied_on(vm, _with_imports(vm, sent_first)).keys()
+
+
+def _with_imports(vm: Machine, roots: Iterable[Source]) -> list[Source]:
+    return list({each: None for root in roots for each in (root, *vm.project.import_closure(root))})
+
+
+def _relied_on(vm: Machine, imported: list[Source]) -> dict[Slot, Site]:
+    """Each set-up with the first statement that needs it."""
     needs = vm.imports.set_up_first
     packages = {name.partition(".")[0] for name in needs}
-    sources = (each for root in imported for each in (root, *vm.project.import_closure(root)))
-    missing = set(needs.values())
-    for source in dict.fromkeys(sources) if needs else ():
-        for statement in source.tree.body if missing and packages & {*source.outline.packages} and source.tree else ():
-            for what in missing & {needs.get(name) for name in _imported_or_extended(vm, source, statement)}:
-                missing.remove(what)
-                yield (LibraryState("set-up", what), None), Site(source, statement)
+    found: dict[Slot, Site] = {}
+    for source in imported:
+        if len(found) < len(set(needs.values())) and not packages.isdisjoint(source.outline.packages):
+            for name, site in _imported_or_extended(vm, source):
+                if name in needs:
+                    found.setdefault((LibraryState("set-up", needs[name]), None), site)
+    return found
 
 
-def _imported_or_extended(vm: Machine, source: Source, statement: ast.stmt) -> Iterable[str]:
-    if isinstance(statement, ast.ClassDef):
-        bases, _ = vm.references.resolve(source, map(dotted, statement.bases), own=False)
-        return map(vm.catalog.canonical, bases)
-    return (
-        [item.module for item in imported_by(statement)] if isinstance(statement, ast.Import | ast.ImportFrom) else []
-    )
+def _imported_or_extended(vm: Machine, source: Source) -> Iterator[tuple[str, Site]]:
+    for statement in source.tree.body if source.tree else ():
+        if isinstance(statement, ast.ClassDef):
+            bases, _ = vm.references.resolve(source, map(dotted, statement.bases), own=False)
+            yield from ((vm.catalog.canonical(base), Site(source, statement)) for base in bases)
+        elif isinstance(statement, ast.Import | ast.ImportFrom):
+            yield from ((item.module, Site(source, statement)) for item in imported_by(statement))

@@ -106,6 +106,8 @@ def _must_precede(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _rely_on(vm: Machine, arguments: Arguments) -> Values:
+    if any(handler.catches.intersection(strings(arguments.keyword("error"))) for handler in vm.handlers):
+        return NONE
     for what in strings(arguments.get(0)):
         for key in constants(arguments.get(1, default=NONE)) or ():
             vm.observer.read_global(LibraryState("set-up", what), key)

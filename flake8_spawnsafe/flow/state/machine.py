@@ -20,7 +20,7 @@ from .frames import DeadEnd, Exit, Frame, Handler, Junction
 from .heap import Changes, Heap
 from .loaded import LoadedModules
 from .observer import Observer
-from .places import CONTENTS, Globals, Made
+from .places import Globals, Made
 from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
@@ -244,13 +244,9 @@ class Machine:
         return table.slots.get(key)
 
     def read_whole(self, value: Value) -> None:
-        """Code that is not followed looks at all of a container, and at what an unknown global holds."""
-        if self.phase is not Phase.WORKER:
-            return
-        if isinstance(value, Instance) and value.items and value.items.place:
+        """Code that is not followed looks at all of a container."""
+        if self.phase is Phase.WORKER and isinstance(value, Instance) and value.items and value.items.place:
             self.observer.read_global(value.items.place, REST)
-        elif isinstance(value, Unknown) and value.place:
-            self.observer.read_global(value.place, CONTENTS)
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""

@@ -6,17 +6,16 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
-from types import EllipsisType
 
 from ..catalog import Catalog
+from ..index import idioms
 from ..index.gate import LOADER_OPTIONS
 from ..index.questions import functions_around, per_node
 from ..project.sources import Source
 from ..syntax import (
     FunctionNode,
-    all_statements,
     defaults,
     dotted,
     find,
@@ -48,12 +47,7 @@ _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|p
 _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
-_PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
-_SCALARS = _PLAIN_TYPES | {"int", "bool"}
-_PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
-_RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
-_UNPACKING = re.compile("download|extract|unpack|unzip")
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
@@ -124,9 +118,9 @@ def only_lets_go(_source: Source, statement: ast.AST) -> bool:
     """Code that only closes or clears something, if it is there, leaves it so and does not need it."""
     match statement:
         case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
-            return _releases(statement.body, subject)
+            return idioms.releases(statement.body, subject)
         case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
-            return _releases(statement.body, subject)
+            return idioms.releases(statement.body, subject)
     return False
 
 
@@ -177,7 +171,7 @@ def formats_coarsely(formats: Values) -> bool:
 def returns_plain_data(function: Function) -> bool:
     """A function that is annotated to return strings, paths or arrays does so."""
     annotation = getattr(function.node, "returns", None)
-    return annotation is not None and _is_plain_type(annotation)
+    return annotation is not None and idioms.is_plain_type(annotation)
 
 
 @per_node
@@ -187,7 +181,7 @@ def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> li
     parameters = (*function.args.args, *function.args.kwonlyargs)
     return [
         *numbers,
-        *(item.arg for item in parameters if item.annotation and _is_plain_type(item.annotation, _SCALARS)),
+        *(item.arg for item in parameters if item.annotation and idioms.is_plain_type(item.annotation, idioms.SCALARS)),
     ]
 
 
@@ -206,7 +200,9 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
             if if_there and isinstance(if_there[-1], ast.Return):
                 if_missing = [each for each in find(code, ast.stmt) if each.lineno > if_there[-1].lineno]
             inside = [inner for statement in if_missing for inner in ast.walk(statement)]
-            if node in inside and _may_make(test.args[0] if test.args else getattr(test.func, "value", test), inside):
+            if node in inside and idioms.may_make(
+                test.args[0] if test.args else getattr(test.func, "value", test), inside
+            ):
                 return True
     return False
 
@@ -218,12 +214,14 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
     source = callee if is_imported or callee in outline.definitions else None
-    exported = set(_exported_as(write.source, {name, last_name(filled_from)}))
-    return any(
-        name in _tested_in(function)
-        and (source in {dotted(call.func) for call in find(function, ast.Call)} or exported & {*_inherited(function)})
-        for function in (functions_around(*read) if source or exported else ())
-    )
+    exported = set(idioms.exported_as(write.source, {name, last_name(filled_from)}))
+
+    def has_another_way(function: FunctionNode) -> bool:
+        callees = {dotted(call.func) for call in find(function, ast.Call)}
+        return source in callees or not exported.isdisjoint(idioms.inherited_keys(function))
+
+    functions = functions_around(*read) if source or exported else []
+    return any(name in idioms.tested_in(function) and has_another_way(function) for function in functions)
 
 
 def is_given(value: Value, statement: ast.AST) -> bool:
@@ -239,7 +237,7 @@ def appends_to_a_file(_source: Source, tree: ast.Module) -> bool:
     for call in find(tree, ast.Call):
         name = last_name(call.func)
         modes = [*(call.args if name == "open" else ()), *(item.value for item in call.keywords if item.arg == "mode")]
-        if name.endswith("FileHandler") or any(re.fullmatch("a[bt+]*", text) for text in _strings_in(modes)):
+        if name.endswith("FileHandler") or any(re.fullmatch("a[bt+]*", text) for text in idioms.strings_in(modes)):
             return True
     return False
 
@@ -248,7 +246,7 @@ def appends_to_a_file(_source: Source, tree: ast.Module) -> bool:
 def mocks_the_workers(_source: Source, tree: ast.Module) -> bool:
     """A test file that patches a process, pool or loader anywhere starts no real one."""
     patches = (call for call in find(tree, ast.Call) if re.search("patch|setattr", dotted(call.func)))
-    return any(re.search(r"(Process|Pool|DataLoader)\w*$", text) for c in patches for text in _strings_in(c.args))
+    return any(re.search(r"(Process|Pool|DataLoader)\w*$", text) for c in patches for text in idioms.strings_in(c.args))
 
 
 def is_skipped_by_start_method(definition: ast.AST) -> bool:
@@ -375,79 +373,6 @@ def is_made_again_by(methods_not_run: Iterable[Function], attribute: str) -> boo
 def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) -> set[str]:
     """All the file's callees. Empty if it sets the method: its test then only asks whether that has been done."""
     callees = {dotted(call.func) for call in find(tree, ast.Call)}
-    compared = _strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
+    compared = idioms.strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
     sets_it = any(callee.endswith("set_start_method") for callee in callees)
     return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
-
-
-def _releases(block: list[ast.stmt], subject: ast.expr) -> bool:
-    if not all(map(_lets_go, statements_in(block))):
-        return False
-    called = (call.func for statement in block for call in find(statement, ast.Call))
-    released = (*targets_in(block), *(getattr(callee, "value", callee) for callee in called))
-    return ast.unparse(subject) in map(ast.unparse, released)
-
-
-def _lets_go(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(ast.Call(callee)):
-            return last_name(callee) in _RELEASES
-        case ast.Assign(_, ast.Constant(None | False) | ast.List([]) | ast.Dict([])):
-            return True
-    return isinstance(statement, ast.Delete | ast.For | ast.Try | ast.Pass)
-
-
-def _may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
-    unpacks = any(isinstance(node, ast.Call) and _UNPACKING.search(last_name(node.func)) for node in nodes)
-    return unpacks or any(type(node) is type(path) and ast.dump(node) == ast.dump(path) for node in nodes)
-
-
-def _tested_in(function: FunctionNode) -> Iterator[str]:
-    """The names that it tests for being true, None, or the holder of a key, also through a variable."""
-    copies = [(dotted(each.targets[0]), last_name(each.value)) for each in find(function, ast.Assign)]
-    for node in ast.walk(function):
-        match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
-            case (
-                ast.Compare(subject, [ast.Is() | ast.IsNot()])
-                | ast.Compare(_, [ast.In() | ast.NotIn()], [subject])
-                | ast.BoolOp(ast.Or(), [subject, *_])
-                | ast.UnaryOp(ast.Not(), subject)
-                | subject
-            ):
-                yield last_name(subject)
-                yield from (original for copy, original in copies if copy == last_name(subject))
-
-
-def _exported_as(source: Source, variables: set[str]) -> Iterator[str]:
-    """The keys under which the file puts one of these into the environment."""
-    for statement in all_statements(source.tree) if source.tree and "environ" in source.outline.word_counts else ():
-        match statement:
-            case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
-                if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
-                    yield ast.unparse(key)
-
-
-def _inherited(function: FunctionNode) -> Iterator[str]:
-    """The keys that it reads from the environment."""
-    for node in ast.walk(function):
-        match node:
-            case ast.Subscript(table, key, ast.Load()) | ast.Call(table, [key, *_]):
-                if dotted(table).endswith(("environ", "environ.get", "getenv")):
-                    yield ast.unparse(key)
-
-
-def _is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
-    match node:
-        case ast.Constant(value=None | EllipsisType()):
-            return True
-        case ast.Tuple(elts=parts):
-            return all(_is_plain_type(part, names) for part in parts)
-        case ast.BinOp(left=left, right=right):
-            return _is_plain_type(left, names) and _is_plain_type(right, names)
-        case ast.Subscript(value=generic, slice=inner):
-            return last_name(generic) in _PLAIN_GENERICS and _is_plain_type(inner, names)
-    return last_name(node) in names
-
-
-def _strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
-    return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

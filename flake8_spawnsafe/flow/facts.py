@@ -151,6 +151,8 @@ class Facts:
         self.is_script = any(map(tests_module_name, source.tree.body if source.tree else ()))
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
+        self.sends_own_code = False
+        """Some worker imports the file to find a function or class in it."""
         self.crossings: list[Crossing] = []
         self.channelled: list[Crossing] = []
         """Through queues and pipes."""

@@ -10,6 +10,7 @@ from ..project.outline import Statement, dotted_names
 from ..project.sources import Source
 from .references import Definition, References
 
+_ASSIGNMENT = re.compile(r"(\w+) *=(?!=)")
 _BASES = re.compile(r"class \w+\(([^)]*)")
 
 
@@ -86,7 +87,7 @@ class Graph:
 
     def callees(self, node: Node, own: bool = True) -> list[Node]:
         if node.callees is None:
-            source, mentions = node.source, node.code.mentions
+            source, mentions = node.source, node.code.mentions - _only_assigned(node.code)
             libraries, definitions = self._references.resolve(source, mentions, own)
             node.libraries, node.declares_globals = tuple(libraries), "global" in mentions
             node.callees = [self._node(*definition) for definition in sorted(definitions, key=_position)]
@@ -109,3 +110,9 @@ class Graph:
 
 def _position(definition: Definition) -> tuple[str, int]:
     return definition[0].path, definition[1].line
+
+
+def _only_assigned(statement: Statement) -> set[str]:
+    """A plain assignment does not read its target. Or a name that is assigned often would have edges past counting."""
+    target = _ASSIGNMENT.match(statement.code) if statement.line else None
+    return {target[1]} if target and statement.words.count(target[1]) == 1 else set()

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import Boundary, Effect, Site, Stack, StartMethodClash
+from ..flow.facts import Boundary, Effect, Facts, Site, Stack, StartMethodClash
 from ..syntax import find
 from .rule import Rule
 from .scene import Scene, step, steps_through
@@ -95,7 +95,7 @@ def visit(scene: Scene) -> Iterator[Finding]:
     for clash in facts.clashes:
         if clash.fixed_at or (facts.is_run_again and facts.boundaries):
             yield from _start_method(scene, clash)
-    if not facts.is_run_again:
+    if not facts.is_run_again or (_is_run_by_a_test_runner(facts) and not facts.sends_own_code):
         return
     in_script = [boundary for boundary in facts.boundaries if boundary.in_script]
     # Where the script forces fork for itself, nobody runs its module-level code again.
@@ -110,6 +110,13 @@ def visit(scene: Scene) -> Iterator[Finding]:
         for effect in facts.effects:
             if effect.new_path not in unshared:
                 yield from _side_effect(scene, effect, boundaries[0])
+
+
+def _is_run_by_a_test_runner(facts: Facts) -> bool:
+    """Then it is not the main module. A script that merely has such a name calls what it defines."""
+    source = facts.source
+    tests = [name for name in source.outline.definitions if name.startswith(("test_", "Test"))]
+    return source.is_test and not facts.is_script and any(source.outline.word_counts[name] == 1 for name in tests)
 
 
 def _standpoint(scene: Scene, stack: Stack) -> Site | None:

@@ -7,6 +7,7 @@ import pytest
 from flake8_spawnsafe import limits
 from flake8_spawnsafe.flow.driver import exploration
 from flake8_spawnsafe.index.gate import DATASETS, WORKERS, Gate
+from flake8_spawnsafe.index.graph import Graph
 from tests.support.analysing import findings, found
 from tests.support.command import write
 from tests.support.fixtures import UNGUESSED_PROGRAMS
@@ -124,3 +125,12 @@ def test_large_module_offers_its_classes_and_the_names_that_are_asked_for(name, 
     small = found(tmp_path / "small/main.py")
     assert small != []
     assert found(tmp_path / "large/main.py") == (small if is_seen_when_large else [])
+
+
+def test_name_that_is_assigned_often_is_read_once_for_each_assignment(tmp_path, monkeypatch):
+    edges = []
+    node_of = Graph._node
+    monkeypatch.setattr(Graph, "_node", lambda *arguments: edges.append(1) or node_of(*arguments))
+    write(tmp_path, {"values.py": "a = 1\n" * 100, "main.py": "from values import a\nprint(a)\n"})
+    assert found(tmp_path / "main.py") == []
+    assert len(edges) == 100

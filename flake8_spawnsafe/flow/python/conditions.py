@@ -9,7 +9,7 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
-from ..state.alternatives import constant, is_module, present, union
+from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
@@ -82,6 +82,8 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
         answer = vm.frame.assumed.get(question, assumptions.has_workers(question))
+        if answer is not None and skips_in(values):
+            vm.frame.guessed_tests += values
         return None if answer is None else answer == positive
     return outcome
 

@@ -215,6 +215,7 @@ class Boundaries:
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
         self._require_the_way()
+        vm.facts.sends_own_code |= any(site.source is vm.facts.source for site in pickler.code)
         self.sent.append(pickler)
         self.failures += len(pickler.failures)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
@@ -233,8 +234,8 @@ class Boundaries:
 
     def _require_the_way(self) -> None:
         """Before a finding stands, the skipped calls are followed that may decide against getting here."""
-        tested = tuple(value for frame in self._vm.frame.with_callers() for value in frame.open_tests)
-        self._require_if_it_matters(tested)
+        for frame in self._vm.frame.with_callers():
+            self._require_if_it_matters(frame.open_tests + frame.guessed_tests)
 
     def _require_if_it_matters(self, values: Values) -> None:
         if skips_in(values) and self._vm.keeps_paths_apart():

@@ -132,6 +132,8 @@ class Frame:
         self.last_test: Values = ()
         self.open_tests: Values = ()
         """What the undecided tests gave that enclose the current statement."""
+        self.guessed_tests: Values = ()
+        """What those gave that a guess has decided, where a skipped call may know better."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""

@@ -1,0 +1,90 @@
+"""The shapes of code that the guesses in `flow/assumptions.py` look for."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from types import EllipsisType
+
+from ..project.sources import Source
+from ..syntax import FunctionNode, all_statements, dotted, find, last_name, statements_in, targets_in
+
+_PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
+SCALARS = _PLAIN_TYPES | {"int", "bool"}
+_PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
+_RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
+_UNPACKING = re.compile("download|extract|unpack|unzip")
+
+
+def releases(block: list[ast.stmt], subject: ast.expr) -> bool:
+    if not all(map(_lets_go, statements_in(block))):
+        return False
+    called = (call.func for statement in block for call in find(statement, ast.Call))
+    released = (*targets_in(block), *(getattr(callee, "value", callee) for callee in called))
+    return ast.unparse(subject) in map(ast.unparse, released)
+
+
+def _lets_go(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(callee)):
+            return last_name(callee) in _RELEASES
+        case ast.Assign(_, ast.Constant(None | False) | ast.List([]) | ast.Dict([])):
+            return True
+    return isinstance(statement, ast.Delete | ast.For | ast.Try | ast.Pass)
+
+
+def may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
+    unpacks = any(isinstance(node, ast.Call) and _UNPACKING.search(last_name(node.func)) for node in nodes)
+    return unpacks or any(type(node) is type(path) and ast.dump(node) == ast.dump(path) for node in nodes)
+
+
+def tested_in(function: FunctionNode) -> Iterator[str]:
+    """The names that it tests for being true, None, or the holder of a key, also through a variable."""
+    copies = [(dotted(each.targets[0]), last_name(each.value)) for each in find(function, ast.Assign)]
+    for node in ast.walk(function):
+        match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
+            case (
+                ast.Compare(subject, [ast.Is() | ast.IsNot()])
+                | ast.Compare(_, [ast.In() | ast.NotIn()], [subject])
+                | ast.BoolOp(ast.Or(), [subject, *_])
+                | ast.UnaryOp(ast.Not(), subject)
+                | subject
+            ):
+                yield last_name(subject)
+                yield from (original for copy, original in copies if copy == last_name(subject))
+
+
+def exported_as(source: Source, variables: set[str]) -> Iterator[str]:
+    """The keys under which the file puts one of these into the environment."""
+    for statement in all_statements(source.tree) if source.tree and "environ" in source.outline.word_counts else ():
+        match statement:
+            case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
+                if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
+                    yield ast.unparse(key)
+
+
+def inherited_keys(function: FunctionNode) -> Iterator[str]:
+    """The keys that it reads from the environment."""
+    for node in ast.walk(function):
+        match node:
+            case ast.Subscript(table, key, ast.Load()) | ast.Call(table, [key, *_]):
+                if dotted(table).endswith(("environ", "environ.get", "getenv")):
+                    yield ast.unparse(key)
+
+
+def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
+    match node:
+        case ast.Constant(value=None | EllipsisType()):
+            return True
+        case ast.Tuple(elts=parts):
+            return all(is_plain_type(part, names) for part in parts)
+        case ast.BinOp(left=left, right=right):
+            return is_plain_type(left, names) and is_plain_type(right, names)
+        case ast.Subscript(value=generic, slice=inner):
+            return last_name(generic) in _PLAIN_GENERICS and is_plain_type(inner, names)
+    return last_name(node) in names
+
+
+def strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
+    return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -200,9 +200,8 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
             if if_there and isinstance(if_there[-1], ast.Return):
                 if_missing = [each for each in find(code, ast.stmt) if each.lineno > if_there[-1].lineno]
             inside = [inner for statement in if_missing for inner in ast.walk(statement)]
-            if node in inside and idioms.may_make(
-                test.args[0] if test.args else getattr(test.func, "value", test), inside
-            ):
+            path = test.args[0] if test.args else getattr(test.func, "value", test)
+            if node in inside and idioms.may_make(path, inside):
                 return True
     return False
 

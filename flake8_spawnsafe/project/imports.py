@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..catalog import Catalog
@@ -164,6 +164,10 @@ class Project:
                 closure += (imported for imported in self._imported[source] if imported not in seen)
                 seen.update(self._imported[source])
         return self._closures[direct]
+
+    def with_imports(self, roots: Iterable[Source]) -> list[Source]:
+        """The files, each followed by those that its import runs."""
+        return list({each: None for root in roots for each in (root, *self.import_closure(root))})
 
     def star_origins(self, source: Source, name: str) -> list[ModuleFile | str]:
         """Where the file's star imports may get `name`: modules of the project, and libraries by their names."""

@@ -44,9 +44,10 @@ RULES = (PARENT_ONLY_SETUP, STALE_ENVIRONMENT)
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
+    stale_reads = scene.facts.stale_reads_reached()
     # A pool's start and each of its tasks lack the same set-up.
-    first_reads = {(each.written, each.name): each for each in reversed(scene.facts.stale_reads_reached())}
-    for stale_read in scene.facts.stale_reads_reached():
+    first_reads = {(each.written, each.name): each for each in reversed(stale_reads)}
+    for stale_read in stale_reads:
         boundary, written, read = stale_read.boundary, stale_read.written, stale_read.read
         is_by_framework = isinstance(written.node, ast.ClassDef)
         if is_by_framework and stale_read is not first_reads[written, stale_read.name]:

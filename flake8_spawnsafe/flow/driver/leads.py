@@ -48,8 +48,10 @@ class Leads:
         if isinstance(value, Instance | Class):
             return bool(value.entry and value.entry.workers) or not self.names_of(value).isdisjoint(_IMPLICIT)
         if isinstance(value, Function):
+            if self.relevance_of(value) & WORKERS:
+                return True
             captured = list(chain(*value.captured().values())) if depth else []
-            if self.relevance_of(value) & WORKERS or (captured and self.is_asked_by(value, captured)):
+            if captured and self.is_asked_by(value, captured):
                 return True
             return value.is_wrapper and any(self.is_direct(v, depth - 1) for v in captured)
         if isinstance(value, Method):

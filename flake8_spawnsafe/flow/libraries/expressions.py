@@ -47,7 +47,8 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
     count = entry.workers.enabled if entry.workers and entry.workers.loader else ""
     if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
         # It may be among the options that are not known, but a test spells out the workers that it wants.
-        variables[count] = variables[count] if vm.in_test and vm.frame.is_in_a_test else ANYTHING
+        if not (vm.in_test and vm.frame.is_in_a_test):
+            variables[count] = ANYTHING
     return variables
 
 

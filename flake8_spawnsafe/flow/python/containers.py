@@ -108,7 +108,8 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
     if table.place and (known is None or any(key not in table.slots for key in known)):
         registries.fill(vm, table, strings(keys))
     if known is None or (container.shape != "dict" and not _is_exact(table)):
-        vm.frame.undecided_tests += keys if vm.importing else ()  # They may pick the function that is called.
+        if vm.importing:
+            vm.frame.undecided_tests += keys  # They may pick the function that is called.
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":

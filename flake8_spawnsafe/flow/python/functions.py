@@ -203,7 +203,8 @@ def _yielded(vm: Machine, frame: Frame) -> Values:
 def _give_up(vm: Machine, function: Function, arguments: Arguments) -> None:
     """A call that is past a limit may have been the one to set a worker's global, or to clear a handle."""
     if vm.phase is Phase.WORKER and function.module.attrs.place and not isinstance(function.node, ast.Lambda):
-        vm.past_the_budget += [function.site] if vm.budget.is_spent else []
+        if vm.budget.is_spent:
+            vm.past_the_budget.append(function.site)
         for name in bindings.changed_by(function.site.source, function.node):
             vm.observer.wrote_global(function.module.attrs.place, name, ANYTHING)
     for receiver in arguments.get(0) if function.owner else ():

@@ -97,6 +97,11 @@ class GlobalWrites:
         """Whether it replaces what the statement binds under a test, which is taken to pass once in each process."""
         return not self._replaced_in_doubt.isdisjoint(self._bound_in(statement))
 
+    def imported_by_worker(self) -> list[Source]:
+        """The files that its own import statements have run."""
+        files = (key for place, key in self.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
+        return sorted(files, key=lambda source: source.path)
+
     def begin_worker(self) -> None:
         self.worker += 1
         self._replaced_in_doubt.clear()

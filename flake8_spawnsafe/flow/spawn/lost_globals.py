@@ -151,18 +151,13 @@ def _unfilled_registries(
     if not writes.empty_registries:
         return
     unpickled = (definition.site.source for definition in delivery.pickled.by_name)
-    own = (key for place, key in writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
-    in_child = {source for root in (vm.facts.source, *unpickled, *own) for source in _with_imports(vm, root)}
+    in_child = set(vm.project.with_imports((vm.facts.source, *unpickled, *writes.imported_by_worker())))
     for (_, imported), write in lost.items():
         if isinstance(imported, Source):
-            sources = [source for source in _with_imports(vm, imported) if source not in in_child]
+            sources = [source for source in vm.project.with_imports([imported]) if source not in in_child]
             for place, (owner, read) in writes.empty_registries.items():
                 if any(source is not owner and vm.side_effects.registrations(source, owner) for source in sources):
                     yield place, write, read
-
-
-def _with_imports(vm: Machine, source: Source) -> list[Source]:
-    return [source, *vm.project.import_closure(source)]
 
 
 def _names_the_process(write: Write) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from ...index.questions import imported_by
 from ...project.sources import Source
@@ -13,29 +13,24 @@ from ..imports import side_effects
 from ..state.machine import Machine
 from ..state.places import LibraryState, Slot
 from .boundaries import Delivery
-from .global_writes import LATE_IMPORTS, GlobalWrites
+from .global_writes import GlobalWrites
 
 
 def record(vm: Machine, writes: GlobalWrites, delivery: Delivery) -> None:
     """After the worker has run."""
     has_initializer = not (delivery.boundary.is_single or delivery.boundary.is_loader)
-    sent = {definition.site.source: None for definition in delivery.pickled.by_name}
+    sent = (definition.site.source for definition in delivery.pickled.by_name)
     sent_first = (
         definition.site.source
         for definition, (root, _) in delivery.pickled.by_name.items()
         if not has_initializer or root in ("initializer", "initargs")
     )
-    late = (key for place, key in writes.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
-    imported = _with_imports(vm, (*sent, *sorted(late, key=lambda source: source.path)))
+    imported = vm.project.with_imports((*sent, *writes.imported_by_worker()))
     for source in imported:
         side_effects.run(vm, source, vm.side_effects.catalogued(source))
     writes.worker_reads.update(_relied_on(vm, imported))
     # These are imported before any of the worker's own code can do the set-up.
-    writes.by_worker -= _relied_on(vm, _with_imports(vm, sent_first)).keys()
-
-
-def _with_imports(vm: Machine, roots: Iterable[Source]) -> list[Source]:
-    return list({each: None for root in roots for each in (root, *vm.project.import_closure(root))})
+    writes.by_worker -= _relied_on(vm, vm.project.with_imports(sent_first)).keys()
 
 
 def _relied_on(vm: Machine, imported: list[Source]) -> dict[Slot, Site]:

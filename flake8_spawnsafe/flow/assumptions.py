@@ -50,6 +50,7 @@ _LIBRARY_FLAG = re.compile(
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
+_SKIPS = frozenset({"skip", "skipTest", "xfail"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
 _SMOKE_TEST_LINES = 25
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
@@ -277,6 +278,20 @@ def is_behind_a_setting(frame: Frame | None) -> bool:
             return True
         frame = frame.caller
     return False
+
+
+def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
+    """A package's loader has no workers for an unguarded script elsewhere, if nothing is seen to give it any."""
+    if not counts or loader.path.startswith(os.path.join(os.path.dirname(script.path), "")):
+        return False
+    is_lost = all(isinstance(count, Unknown) and not (count.is_result or count.varies) for count in counts)
+    return is_lost and not any(map(counts_workers, script.outline.word_counts))
+
+
+def may_skip_itself(frame: Frame) -> bool:
+    """A test that calls `skip` does so where its task would fail under fork too."""
+    tests = (each.function for each in frame.with_callers() if each.source.is_test and each.function)
+    return any(last_name(call.func) in _SKIPS for test in tests for call in find(test.node, ast.Call))
 
 
 def loader_options(arguments: Arguments) -> dict[str, Values]:

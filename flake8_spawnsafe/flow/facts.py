@@ -125,6 +125,8 @@ class StaleRead(NamedTuple):
     kind: Literal["global", "attribute", "set-up", "log", "environment"] = "global"
     holds: Literal["", "module", "handle", "primitive", "shared view"] = ""
     """What the parent has set it to, where that cannot simply be passed on."""
+    loader_fix: str = ""
+    """The catalogue's, for set-up that a loader's workers must not repeat."""
 
 
 class Duplicate(NamedTuple):

@@ -85,8 +85,8 @@ def _hint(stale_read: StaleRead) -> str:
     if stale_read.kind == "environment":
         return STALE_ENVIRONMENT.hint
     boundary = stale_read.boundary
-    if boundary.is_loader and "process_group" in stale_read.name:  # A loader's worker would join as a second rank.
-        return "ask for the rank and the world size in the parent, and keep them on the dataset"
+    if boundary.is_loader and stale_read.loader_fix:
+        return stale_read.loader_fix
     if isinstance(stale_read.read.node, ast.ClassDef | ast.Import | ast.ImportFrom) and stale_read.kind == "set-up":
         return _before_importing(stale_read)
     place = "worker_init_fn=" if boundary.is_loader else "initializer="

@@ -66,7 +66,7 @@ class SkippedCall:
         return self._behind | (self._behind_receivers if attribute == RESULT else 0)
 
     def may_set(self, attribute: str) -> bool:
-        if attribute == RESULT:
+        if attribute == RESULT or (attribute == ANY_ATTRIBUTE and self._may_fill_itself()):
             return True
         names, _ = self._attributes_set_and_filled()
         return bool(names) and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names)
@@ -97,6 +97,10 @@ class SkippedCall:
     def may_shape_a_value(self, lacking: Words) -> bool:
         """Through its result or its arguments."""
         return self.may_give(RESULT, lacking) or self.may_give(ANY_ATTRIBUTE, lacking)
+
+    def _may_fill_itself(self) -> bool:
+        """A subclass of `dict` or `list` keeps what it is given as items, not as attributes."""
+        return any(isinstance(receiver, Instance) and receiver.shape for receiver in self._receivers)
 
     def _attributes_set_and_filled(self) -> tuple[set[str], set[str]]:
         if self._attributes is None:

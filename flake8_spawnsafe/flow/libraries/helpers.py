@@ -44,7 +44,7 @@ def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:
 
 
 def _is_named(vm: Machine, arguments: Arguments) -> Values:
-    wanted = set(strings(union(*arguments.positional)))
+    wanted = set(strings(sum(arguments.positional, ())))
     sources = (vm.facts.source, *vm.project.import_closure(vm.facts.source))
     return boolean(any(vm.gate.may_name_one_of(source, wanted) for source in sources))
 

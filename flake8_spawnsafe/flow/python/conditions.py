@@ -78,12 +78,12 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     outcome = truth(vm, values)
     vm.frame.last_test = values
     if outcome is None and vm.importing:
-        vm.frame.undecided_tests += values
+        vm.frame.earlier_tests += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
         answer = vm.frame.assumed.get(question, assumptions.has_workers(question))
         if answer is not None and skips_in(values):
-            vm.frame.guessed_tests += values
+            vm.frame.earlier_tests += values
         return None if answer is None else answer == positive
     return outcome
 

@@ -109,7 +109,7 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         registries.fill(vm, table, strings(keys))
     if known is None or (container.shape != "dict" and not _is_exact(table)):
         if vm.importing:
-            vm.frame.undecided_tests += keys  # They may pick the function that is called.
+            vm.frame.earlier_tests += keys  # They may pick the function that is called.
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":

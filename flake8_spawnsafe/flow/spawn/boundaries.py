@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ... import limits
 from ...catalog.schema import Entry, Workers
 from .. import assumptions
-from ..facts import Boundary, Crossing, Site
+from ..facts import Boundary, Crossing, Site, Unjudged
 from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
@@ -39,7 +39,7 @@ from ..state.values import (
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
-from .reimport import Reimport, require_path
+from .reimport import Reimport
 
 
 class Delivery(NamedTuple):
@@ -163,12 +163,13 @@ class Boundaries:
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm
         boundary = self._boundary(owner, workers, is_task=False)._replace(is_seen=is_seen)
-        if workers.reruns_main and is_seen and vm.is_repeated_by_workers:
+        reruns_main = workers.reruns_main and not self._is_left_off_at_import(boundary, variables)
+        if reruns_main and is_seen and vm.is_repeated_by_workers:
             vm.facts.starts_at_import.append(boundary)
-            require_path(vm)
+            vm.observer.required(vm.frame.tests_on_the_way)
         if vm.phase is Phase.REIMPORT:
             return
-        if workers.reruns_main and not vm.imports.under_way:
+        if reruns_main and not vm.imports.under_way:
             vm.facts.boundaries.append(boundary)
         is_running = owner.note(Note.STARTED) and owner.role != "process"
         if not is_running:
@@ -182,6 +183,14 @@ class Boundaries:
             ):
                 self._writes_at_start[owner] |= self._environment.changed_since_the_server_started()
             self.starts.append(self._unchanged_start(owner) or self._new_start(owner, workers, boundary, variables))
+
+    def _is_left_off_at_import(self, boundary: Boundary, variables: Slots) -> bool:
+        vm, counts = self._vm, variables.get("num_workers", ())
+        if not (vm.importing and assumptions.is_left_at_zero(counts, boundary.handed[0].source, vm.facts.source)):
+            return False
+        vm.observer.required(counts)
+        vm.facts.unjudged.append(Unjudged(boundary, "the unguarded script", (), "their number is not known"))
+        return True
 
     def _unchanged_start(self, owner: Instance) -> _Start | None:
         """A loader starts wherever it is iterated or handed on, and mostly sends what it has sent before."""
@@ -214,13 +223,15 @@ class Boundaries:
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
-        self._require_the_way()
+        self._require_if_it_matters(vm.frame.tests_on_the_way)
         vm.facts.sends_own_code |= any(site.source is vm.facts.source for site in pickler.code)
         self.sent.append(pickler)
         self.failures += len(pickler.failures)
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
-        if not (_expects_failure(vm) or (task and pickler.failures and self._may_be_off(owner))):
+        fails_under_fork_too = task is not None and bool(pickler.failures)
+        is_avoided = fails_under_fork_too and (self._may_be_off(owner) or assumptions.may_skip_itself(vm.frame))
+        if not (is_avoided or _expects_failure(vm)):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
@@ -232,12 +243,8 @@ class Boundaries:
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
 
-    def _require_the_way(self) -> None:
-        """Before a finding stands, the skipped calls are followed that may decide against getting here."""
-        for frame in self._vm.frame.with_callers():
-            self._require_if_it_matters(frame.open_tests + frame.guessed_tests)
-
     def _require_if_it_matters(self, values: Values) -> None:
+        """Only before a finding stands."""
         if skips_in(values) and self._vm.keeps_paths_apart():
             self._vm.observer.required(values)
 

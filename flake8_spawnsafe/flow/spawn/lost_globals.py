@@ -14,7 +14,7 @@ from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..python.classes import FIRST_RESULT
-from ..state.alternatives import parts_of
+from ..state.alternatives import parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
@@ -30,8 +30,6 @@ def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool
         if not writes.may_be_read(slot) or (sets_environment and slot in writes.from_environment):
             continue
         by_import = writes.by_import.get(slot, [])
-        if by_import and isinstance(slot[0], LibraryState) and slot[0].kind == "set-up":
-            continue
         for write in by_parent:
             is_deleted_again = not (write.values or by_import or slot[0] == LATE_IMPORTS)
             is_repeated = any(_has_same_effect(write, other) for other in by_import)
@@ -122,7 +120,8 @@ def _stale_library_state(
     is_repeated = writes.by_worker & {slot, (place, REST)} or (place, REST) in writes.by_import
     is_repeated = is_repeated or (place.kind == "set-up" and slot in writes.by_import)
     if read and place.kind != "log" and not is_repeated:
-        yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind)
+        loader_fix = "".join(strings(write.values)) if place.kind == "set-up" else ""
+        yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind, loader_fix=loader_fix)
 
 
 def _holds(write: Write) -> Literal["", "module", "handle", "primitive", "shared view"]:

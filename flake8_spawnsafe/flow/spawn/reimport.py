@@ -98,14 +98,8 @@ class Reimport:
             if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
                 return
         if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
-            require_path(vm)
+            vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
-
-
-def require_path(vm: Machine) -> None:
-    """A skipped call may be what decides that the program never gets here: a main guard in a helper, for one."""
-    for frame in vm.frame.with_callers():
-        vm.observer.required(frame.undecided_tests)
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:

@@ -93,14 +93,15 @@ def _log(level: int, has_receiver: bool, vm: Machine, arguments: Arguments) -> V
 
 
 def _set_up(vm: Machine, arguments: Arguments) -> Values:
+    fix = arguments.keyword("loader_fix") or TRUE
     for what in strings(arguments.get(0)):
         for key in arguments.get(1, default=NONE):
-            vm.observer.wrote_global(LibraryState("set-up", what), key.value if isinstance(key, Const) else REST, TRUE)
+            vm.observer.wrote_global(LibraryState("set-up", what), key.value if isinstance(key, Const) else REST, fix)
     return NONE
 
 
 def _must_precede(vm: Machine, arguments: Arguments) -> Values:
-    what, *names = strings(union(*arguments.positional)) or [""]
+    what, *names = strings(sum(arguments.positional, ())) or [""]
     vm.imports.set_up_first.update(dict.fromkeys(names, what))
     return NONE
 

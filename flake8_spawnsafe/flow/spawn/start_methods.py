@@ -12,7 +12,6 @@ from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
 from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
-from . import reimport
 
 STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
@@ -102,5 +101,5 @@ def _record_clash(vm: Machine, default: Default, method: Values) -> None:
         starters = strings(vm.process.slots.get(_STARTERS, ())) if vm.phase is Phase.REIMPORT else []
         is_fixed = not starters or default.package in starters
         if is_fixed and not all(isinstance(value, Const) and value.value == "fork" for value in method):
-            reimport.require_path(vm)
+            vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))

@@ -127,13 +127,11 @@ class Frame:
         """Tests that were undecided, and which way the current path took them."""
         self.passed_test: ast.expr | None = None
         """The innermost undecided test, if the current path takes it to be true."""
-        self.undecided_tests: Values = ()
-        """What the tests gave that could not be decided during an import."""
         self.last_test: Values = ()
         self.open_tests: Values = ()
         """What the undecided tests gave that enclose the current statement."""
-        self.guessed_tests: Values = ()
-        """What those gave that a guess has decided, where a skipped call may know better."""
+        self.earlier_tests: Values = ()
+        """The same for all that a guess has decided so far, and during an import for all that were undecided."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""
@@ -146,6 +144,11 @@ class Frame:
         while frame is not None:
             yield frame
             frame = frame.caller
+
+    @property
+    def tests_on_the_way(self) -> Values:
+        """The skipped calls behind these may decide against getting here: a main guard in a helper, for one."""
+        return tuple(value for frame in self.with_callers() for value in frame.open_tests + frame.earlier_tests)
 
     @property
     def is_in_a_loop(self) -> bool:

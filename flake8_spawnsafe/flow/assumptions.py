@@ -186,6 +186,12 @@ def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> li
     ]
 
 
+def is_an_archive(frame: Frame) -> bool:
+    """What a dataset's method loads, and then asks for an item by a string, is an archive and not an array."""
+    is_dataset = any(cls.entry and cls.entry.role == "dataset" for cls in frame.owner)
+    return is_dataset and frame.function is not None and idioms.is_read_by_key(frame.function.node, frame.node)
+
+
 def looks_before_it_acts(code: ast.AST) -> bool:
     """Code that asks whether some path exists has asked about the one that it then makes or deletes."""
     return any(last_name(call.func) in _PROBES for call in find(code, ast.Call))

@@ -114,6 +114,9 @@ class StartMethodClash(NamedTuple):
     """What had fixed the start method already; None in a worker, which begins with it fixed."""
 
 
+Holding = Literal["", "module", "handle", "primitive", "shared view", "singleton"]
+
+
 class StaleRead(NamedTuple):
     """A worker reads what only the parent has set."""
 
@@ -123,7 +126,7 @@ class StaleRead(NamedTuple):
     read: Site
     exists_in_worker: bool
     kind: Literal["global", "attribute", "set-up", "log", "environment"] = "global"
-    holds: Literal["", "module", "handle", "primitive", "shared view"] = ""
+    holds: Holding = ""
     """What the parent has set it to, where that cannot simply be passed on."""
     loader_fix: str = ""
     """The catalogue's, for set-up that a loader's workers must not repeat."""
@@ -197,7 +200,11 @@ class Facts:
 
     def stale_reads_reached(self) -> list[StaleRead]:
         """Without those of a worker that fails before it gets to its work."""
-        reached = (read for read in self.stale_reads if self.is_imported_by_workers(read.boundary.in_script))
+        reached = (
+            read
+            for read in self.stale_reads
+            if not self.sends_own_code or self.is_imported_by_workers(read.boundary.in_script)
+        )
         return [] if self.worker_exits_at_import else list(reached)
 
     def may_give_findings(self) -> bool:

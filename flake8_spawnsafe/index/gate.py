@@ -111,6 +111,8 @@ class Gate:
         relevance = _of_options(node.code.code) | (GLOBALS if node.declares_globals else COLD)
         for name in node.libraries:
             relevance |= self._of_mention(name)
+        for method in self._project.catalog.listed("own_methods"):
+            relevance |= self.of_library(f"builtins._any.{method}") if method in node.code.code else COLD
         if self._beyond and self._beyond is not self:
             self._beyond._settle(node.far)
             for other in node.far:

@@ -1,4 +1,4 @@
-"""The shapes of code that the guesses in `flow/assumptions.py` look for."""
+"""The shapes of code that the interpreter and its guesses look for."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from types import EllipsisType
 
 from ..project.sources import Source
 from ..syntax import FunctionNode, all_statements, dotted, find, last_name, statements_in, targets_in
+from .questions import per_node
 
 _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
 SCALARS = _PLAIN_TYPES | {"int", "bool"}
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
+_SHORT_HOOK = 15
 _UNPACKING = re.compile("download|extract|unpack|unzip")
 
 
@@ -71,6 +73,34 @@ def inherited_keys(function: FunctionNode) -> Iterator[str]:
             case ast.Subscript(table, key, ast.Load()) | ast.Call(table, [key, *_]):
                 if dotted(table).endswith(("environ", "environ.get", "getenv")):
                     yield ast.unparse(key)
+
+
+@per_node
+def registers_its_class(_source: Source, hook: ast.AST) -> bool:
+    """Whether a short `__new__` or `__init__` of a metaclass puts the class into a container."""
+    if not isinstance(hook, FunctionNode) or len(statements := list(statements_in(hook.body))) > _SHORT_HOOK:
+        return False
+    made = [
+        each.targets[0] for each in find(hook, ast.Assign) if last_name(getattr(each.value, "func", None)) == "__new__"
+    ]
+    names = {*map(dotted, made)} if hook.name == "__new__" else {parameter.arg for parameter in hook.args.args[:1]}
+    return any(dotted(stored) in names for statement in statements for stored in _put_into_a_container(statement))
+
+
+def _put_into_a_container(statement: ast.stmt) -> list[ast.expr]:
+    match statement:
+        case ast.Assign([ast.Subscript()], value):
+            return [value]
+        case ast.Expr(ast.Call(ast.Attribute(_, "append" | "add" | "setdefault"), arguments)):
+            return arguments
+    return []
+
+
+def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
+    """Whether the function assigns the call's result, and asks what it has assigned to for an item by a string."""
+    targets = {dotted(target) for each in find(function, ast.Assign) if each.value is call for target in each.targets}
+    items = (item for item in find(function, ast.Subscript) if dotted(item.value) in targets - {""})
+    return any(strings_in(item.slice for item in items))
 
 
 def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

@@ -52,6 +52,7 @@ class Body:
         for name, contents in self.filled.items():
             if name in self.parameters or not self._holds_a_new_object(name):
                 yield from contents
+                yield from ((attribute, value) for attribute in self._aliased_by(name) for _, value in contents)
         for name in self._declared:
             yield from ((name, value) for value in self.assigned.get(name, ()))
 
@@ -70,6 +71,11 @@ class Body:
         for call in self.delegated:
             if head(call.func) in ("self", "super") or "self" in map(dotted, call.args):
                 yield from (*call.args, *(keyword.value for keyword in call.keywords))
+
+    def _aliased_by(self, name: str) -> list[str]:
+        """After `options = self.options`, what goes into the variable's object goes into that attribute."""
+        parts = (value.node for value in self.assigned.get(name, ()))
+        return [_first_attribute(part) for part in parts if isinstance(part, ast.Attribute | ast.Subscript)]
 
     def _holds_a_new_object(self, name: str) -> bool:
         return all(map(_is_new, self.assigned.get(name, [None])))
@@ -118,11 +124,7 @@ class Body:
             self._set.append((_first_variable(target), ANY_ATTRIBUTE))
 
     def _fill(self, holder: ast.expr, value: Outliving) -> None:
-        attribute = ANY_ATTRIBUTE
-        while isinstance(holder, ast.Attribute | ast.Subscript):
-            attribute, holder = getattr(holder, "attr", ANY_ATTRIBUTE), holder.value
-        attribute = ANY_ATTRIBUTE if attribute == "__dict__" else attribute
-        self.filled.setdefault(head(holder), []).append((attribute, value))
+        self.filled.setdefault(head(holder), []).append((_first_attribute(holder), value))
 
     def _read_call(self, call: ast.Call) -> None:
         name = last_name(call.func)
@@ -144,6 +146,14 @@ class Body:
 def _whole_targets(statement: ast.stmt) -> list[ast.expr | None]:
     """Those that are not unpacked."""
     return [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
+
+
+def _first_attribute(part: ast.expr) -> str:
+    """Of `self.options["rate"].unit`, it is "options"."""
+    attribute = ANY_ATTRIBUTE
+    while isinstance(part, ast.Attribute | ast.Subscript):
+        attribute, part = getattr(part, "attr", ANY_ATTRIBUTE), part.value
+    return ANY_ATTRIBUTE if attribute == "__dict__" else attribute
 
 
 def _first_variable(node: ast.expr) -> str:

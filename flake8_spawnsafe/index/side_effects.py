@@ -51,7 +51,7 @@ class SideEffects:
 
     def additions(self, sources: Iterable[Source], owner: Source) -> list[Definition]:
         """Their registrations, and their subclasses if a class of `owner` may take note of these."""
-        takes_note = "__init_subclass__" in owner.outline.code
+        takes_note = any(word in owner.outline.code for word in ("__init_subclass__", "metaclass"))
         searches = (self.registrations, self.subclasses) if takes_note else (self.registrations,)
         return [(source, found) for source in sources for search in searches for found in search(source, owner)]
 

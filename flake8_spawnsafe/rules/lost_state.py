@@ -55,7 +55,9 @@ def visit(scene: Scene) -> Iterator[Finding]:
 def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
     boundary, name, written, read, exists_in_worker, *_ = stale_read
     if site := scene.standpoint(written, boundary, [read]):
-        if exists_in_worker:
+        if stale_read.holds == "singleton":
+            sees, error = "is made anew without its arguments", ""
+        elif exists_in_worker:
             sees, error = "still has its import-time value", ""
         elif hasattr(builtins, name):
             sees, error = "is the builtin of that name", ""
@@ -80,6 +82,8 @@ def _passing_on(stale_read: StaleRead) -> str:
         return "pass the module's name and import it in the worker, or pass a copy of the values that it needs"
     way = "as an argument" if stale_read.boundary.is_single else "with initializer= and initargs="
     way = "on the dataset" if stale_read.boundary.is_loader else way
+    if stale_read.holds == "singleton":
+        return f"pass the arguments {way}, and make it with them in each worker"
     if stale_read.holds == "shared view":
         return f"pass the shared block {way}, and make the view in the worker; a view that is passed is a copy"
     if stale_read.holds == "handle":

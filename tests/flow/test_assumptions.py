@@ -33,6 +33,7 @@ GUESSES = {
     "formats_coarsely": ("SPN402/folder-named-for-the-year/safe", always(False)),
     "returns_plain_data": ("SPN201/result-annotated-as-text/safe", always(False)),
     "plain_parameters": ("SPN201/parameter-with-numeric-default/safe", always([])),
+    "is_an_archive": ("SPN302/archive-with-unknown-name/broken", always(False)),
     "looks_before_it_acts": ("SPN104/folder-made-if-missing/safe", always(False)),
     "makes_what_is_missing": ("SPN104/archive-unpacked-once/safe", always(False)),
     "is_recomputed": ("SPN401/loaded-again-if-not-inherited/safe", always(False)),

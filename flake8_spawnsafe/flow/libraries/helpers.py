@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from .. import assumptions
 from ..python import containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
@@ -53,6 +54,10 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
     return boolean(any(text.startswith(tuple(strings(arguments.get(1)))) for text in strings(arguments.get(0))))
 
 
+def _is_read_by_key(vm: Machine, _arguments: Arguments) -> Values:
+    return boolean(vm.frame.caller is not None and assumptions.is_an_archive(vm.frame.caller))
+
+
 def _enter(vm: Machine, arguments: Arguments) -> Values:
     mark = vm.heap.mark()
     entered = control.enter(vm, arguments.get(0))
@@ -78,6 +83,7 @@ def _is_marked(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
+    "spawnsafe.is_read_by_key": _is_read_by_key,
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,
     "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),

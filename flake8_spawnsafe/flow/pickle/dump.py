@@ -65,14 +65,15 @@ class UnknownPart(NamedTuple):
 
 
 class Pickler:
-    def __init__(self, vm: Machine, handed: Site, library: str = "pickle", is_next_round: bool = False) -> None:
+    def __init__(self, vm: Machine, handed: Site, library: str = "pickle", earlier: Pickler | None = None) -> None:
+        """`earlier` has sent the same in the last round of a loop."""
         self._vm = vm
         self._handed = handed
         self.library = library
         self._root = ""
         self._seen: set[Value] = set()
-        self._is_next_round = is_next_round or vm.repeating
-        """A loop has been here before."""
+        self._is_next_round = earlier is not None or vm.repeating
+        self._earlier_parts = earlier.parts if earlier else {}
         self._is_trial = False
         self._is_task = False
         """Some values cross only while a process is being started."""
@@ -173,8 +174,10 @@ class Pickler:
             if path and is_another and is_listed and is_running:
                 self._refuse(instance, hazard, path)
             hazard = None
-        # What the first round did to one of many objects was not done to the one that the next round takes.
-        if instance in self._seen or (self._is_next_round and self._vm.heap.stands_for_many(instance)):
+        if instance in self._seen:
+            return
+        if self._is_next_round and self._vm.heap.stands_for_many(instance):
+            self._dump_as_it_was(instance, path)
             return
         if len(self._seen) > limits.PICKLED_OBJECTS or len(path) > limits.PICKLE_DEPTH:
             self._vm.hit_limit(f"the limit of {limits.PICKLED_OBJECTS:,} pickled objects, {limits.PICKLE_DEPTH} deep")
@@ -196,6 +199,13 @@ class Pickler:
         self.parts[instance] = Part(attrs, self._dump_slots(instance, instance.items, path))
         if instance.entry and "__getattr__" in instance.entry.methods and instance.note(Note.SKIPPED_CALLS):
             del self.parts[instance]  # It arrives unknown: a skipped call may have changed what its attributes give.
+
+    def _dump_as_it_was(self, instance: Instance, path: Path) -> None:
+        """What the first round did to one of many objects was not done to the one that the next round takes."""
+        if part := self._earlier_parts.get(instance):
+            self._seen.add(instance)
+            self._dump_slots(instance, instance.attrs, path, part.attrs)
+            self._dump_slots(instance, instance.items, path, part.items)
 
     def _dump_class(self, instance: Instance, path: Path) -> None:
         if isinstance(instance.cls, Class):
@@ -244,10 +254,10 @@ class Pickler:
         if has_a_way:
             del self.failures[earlier:]
 
-    def _dump_slots(self, holder: Instance, table: Table | None, path: Path) -> Slots:
+    def _dump_slots(self, holder: Instance, table: Table | None, path: Path, slots: Slots | None = None) -> Slots:
         if table is None:
             return {}
-        slots = dict(table.slots)
+        slots = dict(table.slots) if slots is None else slots
         link, is_items = _link(holder, "", None), table is holder.items
         for key, values in slots.items():
             if path and all(map(_is_bare, values)):

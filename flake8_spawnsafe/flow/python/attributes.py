@@ -31,7 +31,7 @@ from ..state.values import (
     Values,
     Varies,
 )
-from . import calls, classes, containers, unknown_globals
+from . import calls, classes, containers, metaclasses, unknown_globals
 
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
@@ -53,8 +53,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
     if isinstance(owner, Unknown):
         if owner.skipped:
             vm.observer.asked_unknown(owner, name)
-        if name in vm.catalog.listed("own_methods"):
-            return (Library(f"builtins._any.{name}"),)
+        if method := _known_by_name(vm, name):
+            return method
         if owner.constant_name and name not in ("name", "value"):
             return (Library(f"builtins._constant.{name}"),)  # Its methods give results, as a library's functions do.
         found = unknown_globals.get(vm, owner, name) if owner.place else derived_from((owner,))
@@ -220,13 +220,18 @@ def _from_getattr(vm: Machine, instance: Instance, name: str) -> Values:
         key = (instance, name)
         if key in vm.look_ups:
             return vm.missing("RecursionError")
-        return vm.look_up(key, partial(calls.call, vm, hooks, Arguments([constant(name)])))
+        return _known_by_name(vm, name) or vm.look_up(key, partial(calls.call, vm, hooks, Arguments([constant(name)])))
     return ANYTHING if REST in instance.attrs.slots else ()
+
+
+def _known_by_name(vm: Machine, name: str) -> Values:
+    return (Library(f"builtins._any.{name}"),) if name in vm.catalog.listed("own_methods") else ()
 
 
 def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
     if isinstance(owner, Class):
         found = tuple(bound for value in in_bases(vm, owner.mro, name) for bound in _bind(vm, value, owner, name))
+        found = found or metaclasses.containers_of(vm, owner, name)
     else:
         found = present(vm.read(owner.attrs, name))
     if not found and name == "__subclasses__" and isinstance(owner, Class):

@@ -20,6 +20,7 @@ from ..state.values import (
     ABSENT,
     ANYTHING,
     MISSING,
+    NONE,
     UNKNOWN,
     Class,
     Const,
@@ -34,10 +35,12 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import attributes, calls, containers, expressions, functions, iteration, operators, statements
+from . import attributes, calls, containers, expressions, functions, iteration, metaclasses, operators, statements
 
 FIRST_RESULT = "<instance>"
 """The attribute under which a singleton is taken to be kept."""
+FIRST_ARGUMENTS = "<arguments>"
+"""The same for what it was made from."""
 Base = Class | Library | Unknown
 
 # Bases that add no attribute, state or way of pickling.
@@ -95,6 +98,8 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
         if isinstance(hook, Function):
             keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
             functions.call(vm, hook, Arguments([(cls,)], keywords=keywords))
+    if cls.metaclass:
+        metaclasses.announce(vm, cls, cls.metaclass)
     return cls
 
 
@@ -123,7 +128,16 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
         return _member_with(cls, arguments.get(0))
     hooks = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ()
     if any(isinstance(hook, Function) and assumptions.keeps_one_instance(*hook.site) for hook in hooks):
-        return once(vm, cls, partial(_make, vm, cls, arguments))
+        return once(vm, cls, partial(_make_singleton, vm, cls, arguments))
+    return _make(vm, cls, arguments)
+
+
+def _make_singleton(vm: Machine, cls: Class, arguments: Arguments) -> Values:
+    """A call without arguments counts on an earlier one that has had them."""
+    if cls.attrs.place and any(values != NONE for values in arguments.all() if values):
+        vm.observer.wrote_global(cls.attrs.place, FIRST_ARGUMENTS, ANYTHING)
+    else:
+        vm.read(cls.attrs, FIRST_ARGUMENTS)
     return _make(vm, cls, arguments)
 
 

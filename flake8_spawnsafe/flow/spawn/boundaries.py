@@ -192,9 +192,12 @@ class Boundaries:
         vm.facts.unjudged.append(Unjudged(boundary, "the unguarded script", (), "their number is not known"))
         return True
 
+    def _last_start(self, owner: Instance) -> _Start | None:
+        return next((start for start in reversed(self.starts) if start.owner is owner), None)
+
     def _unchanged_start(self, owner: Instance) -> _Start | None:
         """A loader starts wherever it is iterated or handed on, and mostly sends what it has sent before."""
-        last = next((start for start in reversed(self.starts) if start.owner is owner), None)
+        last = self._last_start(owner)
         is_harmless = last and not last.pickler.failures and not self._vm.repeating
         return last if last and is_harmless and last.state == self._state(owner, last.pickler) else None
 
@@ -210,7 +213,8 @@ class Boundaries:
         self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots, task: Entry | None
     ) -> Pickler:
         vm = self._vm
-        pickler = self._pickler(workers, boundary.handed[0])
+        last = self._last_start(owner) if vm.repeating and not task else None
+        pickler = self._pickler(workers, boundary.handed[0], last.pickler if last else None)
         sent = self._dump(pickler, workers.sends, variables)
         if task:
             pickler.begin_task()
@@ -277,14 +281,14 @@ class Boundaries:
     def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
         workers = _workers_of(owner)
         assert workers is not None
-        again = self._pickler(workers, owner.built[0], is_another=True)
+        again = self._pickler(workers, owner.built[0], first)
         self._dump(again, workers.sends, library_expressions.variables_of(self._vm, owner))
         self._vm.observer.sent(tuple(again.unseen))
         return not {failure.cause for failure in again.failures} <= {failure.cause for failure in first.failures}
 
-    def _pickler(self, workers: Workers, handed: Site, is_another: bool = False) -> Pickler:
+    def _pickler(self, workers: Workers, handed: Site, earlier: Pickler | None) -> Pickler:
         library = "dill" if reducers.is_pickler_replaced(self._vm) else workers.pickler
-        return Pickler(self._vm, handed, library, is_next_round=is_another)
+        return Pickler(self._vm, handed, library, earlier)
 
     def _dump(self, pickler: Pickler, texts: tuple[str, ...], variables: Slots) -> Slots:
         """Gives what the worker will have under each name."""

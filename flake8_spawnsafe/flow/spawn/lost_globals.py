@@ -12,8 +12,8 @@ from ...index.reach import Words
 from ...project.sources import Source
 from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
-from ..facts import Boundary, Site, StaleRead
-from ..python.classes import FIRST_RESULT
+from ..facts import Boundary, Holding, Site, StaleRead
+from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
 from ..state.alternatives import parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
@@ -73,7 +73,8 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             if exists and assumptions.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
                 continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
-            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, _holds(write))
+            holds = "singleton" if key == FIRST_ARGUMENTS else _holds(write)
+            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, holds)
 
 
 def _is_no_setting(read: Slot, site: Site) -> bool:
@@ -124,7 +125,7 @@ def _stale_library_state(
         yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind, loader_fix=loader_fix)
 
 
-def _holds(write: Write) -> Literal["", "module", "handle", "primitive", "shared view"]:
+def _holds(write: Write) -> Holding:
     parts = (part for value in write.values if isinstance(value, Instance) for part in parts_of(value))
     for value in (*write.values, *parts):
         if isinstance(value, Module | Import) or (isinstance(value, Library) and value.is_module):
@@ -203,8 +204,8 @@ def _name_of(place: Place, key: Hashable) -> str:
         owner += f"[{place.name!r}]" if isinstance(place.name, Key) else ""
     else:
         owner = _name_given_by(place.statement, place.node) or place.part
-    if key == FIRST_RESULT:
-        return f"{owner}()"
+    if key in (FIRST_RESULT, FIRST_ARGUMENTS):
+        return f"{owner}()" if key == FIRST_RESULT else f"{owner}(...)"
     return owner if key is REST or isinstance(key, Key) or _is_container(place) else f"{owner}.{key}"
 
 

@@ -23,7 +23,7 @@ from ...state.values import (
     Value,
     Values,
 )
-from .. import classes, containers, functions, iteration
+from .. import classes, containers, functions, iteration, metaclasses
 
 
 def _descriptor(kind: str, _vm: Machine, arguments: Arguments) -> Values:
@@ -114,6 +114,10 @@ def _type_of(value: Value) -> Values:
     return (value.cls,) if isinstance(value, Instance) else ANYTHING
 
 
+def _new_class(vm: Machine, _arguments: Arguments) -> Values:
+    return present(vm.process.slots.get(metaclasses.NEW_CLASS))
+
+
 def _subclasses(vm: Machine, arguments: Arguments) -> Values:
     found: list[Value] = []
     for cls in arguments.get(0):
@@ -144,6 +148,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "collections.namedtuple": _named_tuple,
     **{base: partial(_enum, base) for base in classes.ENUMS},
     "builtins.type": _type,
+    **dict.fromkeys(("builtins.type.__new__", "abc.ABCMeta.__new__"), _new_class),
     "builtins.type.__subclasses__": _subclasses,
     "types.MethodType": lambda _vm, given: tuple(Method(f, owner, "") for f in given.get(0) for owner in given.get(1)),
 }

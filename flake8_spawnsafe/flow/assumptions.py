@@ -188,7 +188,7 @@ def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> li
 
 def is_an_archive(frame: Frame) -> bool:
     """What a dataset's method loads, and then asks for an item by a string, is an archive and not an array."""
-    is_dataset = any(cls.entry and cls.entry.role == "dataset" for cls in frame.owner)
+    is_dataset = any("__getitem__" in cls.attrs.slots for cls in frame.owner)
     return is_dataset and frame.function is not None and idioms.is_read_by_key(frame.function.node, frame.node)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ..project.configured import Choice
@@ -83,6 +84,11 @@ class Failure(NamedTuple):
     """Those among them that cannot be pickled either."""
     used: Site | None = None
     """Where a worker misses a part that was left out."""
+
+    @property
+    def sites(self) -> list[Site | None]:
+        """The cause, and where each of its holders was made and filled."""
+        return [self.cause, *(site for link in self.path for site in (link.made, link.stored))]
 
 
 class Crossing(NamedTuple):
@@ -207,10 +213,27 @@ class Facts:
         )
         return [] if self.worker_exits_at_import else list(reached)
 
+    def takes_part(self, boundary: Boundary, sites: Iterable[Site | None]) -> bool:
+        """A script reports all that it runs. Another file does not, if it merely calls the code at fault."""
+        sites = list(sites)
+        parts = (boundary.handed[0], boundary.started[0] if boundary.is_seen else None, *sites)
+        is_here = any(site and site.source is self.source for site in parts)
+        return self.is_script or boundary.in_script or is_here or not self.supplied.isdisjoint(sites)
+
+    def latent_standpoint(self, failure: Failure) -> Site | None:
+        """The cause, or else the statement that stores it in an object of the project, if either is in this file."""
+        stored = next((link.stored for link in reversed(failure.path) if link.is_own), None)
+        return next((site for site in (failure.cause, stored) if site and site.source is self.source), None)
+
     def may_give_findings(self) -> bool:
         at_import = self.boundaries and (self.effects or self.clashes or self.channelled or self.worker_exits_at_import)
-        others = self.crossings, self.latent, self.starts_at_import, self.stale_reads, self.duplicates
-        return bool(at_import) or any(others) or any(clash.fixed_at for clash in self.clashes)
+        return (
+            bool(at_import or self.starts_at_import or self.duplicates)
+            or any(self.takes_part(boundary, failure.sites) for boundary, failure in self.crossings)
+            or any(self.takes_part(each.boundary, (each.written, each.read)) for each in self.stale_reads)
+            or any(map(self.latent_standpoint, self.latent))
+            or any(clash.fixed_at for clash in self.clashes)
+        )
 
     def forget_own_import(self) -> None:
         """Before the checked file is run anew. Imported modules are not run again, so their facts stay."""

@@ -77,23 +77,15 @@ def inherited_keys(function: FunctionNode) -> Iterator[str]:
 
 @per_node
 def registers_its_class(_source: Source, hook: ast.AST) -> bool:
-    """Whether a short `__new__` or `__init__` of a metaclass puts the class into a container."""
-    if not isinstance(hook, FunctionNode) or len(statements := list(statements_in(hook.body))) > _SHORT_HOOK:
+    """Whether a short `__new__` or `__init__` of a metaclass stores the class under a key."""
+    if not isinstance(hook, FunctionNode) or len(list(statements_in(hook.body))) > _SHORT_HOOK:
         return False
     made = [
         each.targets[0] for each in find(hook, ast.Assign) if last_name(getattr(each.value, "func", None)) == "__new__"
     ]
     names = {*map(dotted, made)} if hook.name == "__new__" else {parameter.arg for parameter in hook.args.args[:1]}
-    return any(dotted(stored) in names for statement in statements for stored in _put_into_a_container(statement))
-
-
-def _put_into_a_container(statement: ast.stmt) -> list[ast.expr]:
-    match statement:
-        case ast.Assign([ast.Subscript()], value):
-            return [value]
-        case ast.Expr(ast.Call(ast.Attribute(_, "append" | "add" | "setdefault"), arguments)):
-            return arguments
-    return []
+    stores = (each for each in find(hook, ast.Assign) if isinstance(each.targets[0], ast.Subscript))
+    return any(dotted(store.value) in names for store in stores)
 
 
 def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:

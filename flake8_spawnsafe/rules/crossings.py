@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..findings import Finding, Step
-from ..flow.facts import Failure, Kind, Link, Site
+from ..flow.facts import Failure, Kind, Link
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
@@ -31,8 +31,7 @@ Wordings = Mapping[Kind, Callable[[Scene, Failure], Wording]]
 def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
     facts = scene.facts
     for boundary, failure in facts.crossings + (facts.channelled if facts.boundaries else []):
-        suppliers = (site for link in failure.path for site in (link.made, link.stored))
-        if failure.kind in wordings and (site := scene.standpoint(failure.cause, boundary, suppliers)):
+        if failure.kind in wordings and (site := scene.standpoint(failure.cause, boundary, failure.sites)):
             wording = wordings[failure.kind](scene, failure)
             workers = boundary.workers + scene.cite("at", boundary.handed[0])
             problem = _problem(scene, wording, failure, workers, by_class=False)
@@ -44,21 +43,13 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
         if (
             failure.kind in wordings
             and cause not in facts.used_without_workers
-            and (site := _latent_standpoint(scene, failure))
+            and (site := facts.latent_standpoint(failure))
         ):
             wording = wordings[failure.kind](scene, failure)
             problem = _problem(scene, wording, failure, "worker processes", by_class=True)
             route = [*_route(wording, failure)]
             for finding in scene.finding(wording.rule, site, cause, problem, wording.hint, route, wording.error):
                 yield replace(finding, latent=True)
-
-
-def _latent_standpoint(scene: Scene, failure: Failure) -> Site | None:
-    """The cause, or else the statement that stores it in an object of the project."""
-    if scene.is_here(failure.cause):
-        return failure.cause
-    stored = next((link.stored for link in reversed(failure.path) if link.is_own), None)
-    return stored if stored and scene.is_here(stored) else None
 
 
 def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:

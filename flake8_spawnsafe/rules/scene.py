@@ -44,15 +44,10 @@ class Scene:
         return newer if oldest >= _NEW_WORDS else f"{older} (from Python 3.14: {newer})"
 
     def standpoint(self, cause: Site, boundary: Boundary, suppliers: Iterable[Site | None] = ()) -> Site | None:
-        """Where the checked file reports a cause. None if it takes no part, but merely calls the code at fault."""
+        """Where the checked file reports a cause. None if it takes no part."""
         if self.is_here(cause):
             return cause
-        suppliers = list(suppliers)
-        parts = (boundary.handed[0], boundary.started[0] if boundary.is_seen else None, *suppliers)
-        takes_part = any(site and self.is_here(site) for site in parts) or not self.facts.supplied.isdisjoint(
-            (cause, *suppliers)
-        )
-        if not (takes_part or boundary.in_script or self.facts.is_script):
+        if not self.facts.takes_part(boundary, (cause, *suppliers)):
             return None
         return next(filter(self.is_here, boundary.handed + boundary.started), None)
 

@@ -27,8 +27,11 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
         way = tuple(dict((*facts.way_to_fork, *to_the_hazard)).items())
         return not way or any(failure.cause in causes_in(along(each)) for each in _with_all_others(way))
 
-    facts.crossings = [crossing for crossing in facts.crossings if is_possible(crossing.failure, _sent)]
-    facts.latent = [failure for failure in facts.latent if is_possible(failure, _offered)]
+    own = (crossing for crossing in facts.crossings if facts.takes_part(crossing.boundary, crossing.failure.sites))
+    facts.crossings = [crossing for crossing in own if is_possible(crossing.failure, _sent)]
+    facts.latent = [
+        failure for failure in filter(facts.latent_standpoint, facts.latent) if is_possible(failure, _offered)
+    ]
 
 
 def _sent(facts: Facts) -> set[Site]:

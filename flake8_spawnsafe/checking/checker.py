@@ -11,6 +11,7 @@ from .. import limits
 from ..analysis import Run
 from ..findings import Analysis, Finding, Location
 from ..project.roots import project_root
+from ..project.versions import supported_versions
 from ..rules.not_analysed import NOT_ANALYSED
 from .documents import READ_ERRORS, Document, is_notebook
 from .selection import wanted
@@ -38,19 +39,22 @@ def _analyse(run: Run, document: Document) -> Analysis:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(document.text)
         except SyntaxError as error:
-            return Analysis([_invalid(document.path, error)], [])
+            return Analysis([_invalid(run, document, error)], [])
         except (ValueError, RecursionError, MemoryError) as error:
             problem = f"Python cannot parse the file: {str(error) or 'it is nested too deeply'}"
             return Analysis([not_analysed(document.path, problem, NOT_ANALYSED.hint)], [])
     cells = document.notebook.cells if document.notebook else []
-    invalid_cells = [_invalid(document.path, cell.error) for cell in cells if cell.error]
+    invalid_cells = [_invalid(run, document, cell.error) for cell in cells if cell.error]
     findings, gaps = run.analyse(document.path, document.text, tree)
     return Analysis(invalid_cells + findings, gaps)
 
 
-def _invalid(path: str, error: SyntaxError) -> Finding:
-    python = "{}.{}".format(*sys.version_info)
+def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
+    path, python = document.path, "{}.{}".format(*sys.version_info)
+    oldest = supported_versions(path, document.text, run.settings_for(path))[0]
     hint = f"correct it, or run spawnsafe with a Python that knows this syntax (this is {python})"
+    if oldest > sys.version_info[:2]:
+        hint = "run spawnsafe with Python {}.{} or newer, as the project requires (this is {})".format(*oldest, python)
     if error.msg.startswith("Missing parentheses in call to"):
         hint = "this is Python 2; port the file, or exclude it"
     return not_analysed(

@@ -47,6 +47,7 @@ _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|p
 _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
+_WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*$|get_context$")
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
@@ -77,6 +78,16 @@ def has_workers(question: str) -> bool | None:
 def is_library_flag(name: str) -> bool:
     """A library's name that looks like a setting may be false. Any other is a function, class or module."""
     return _LIBRARY_FLAG.search(name) is not None
+
+
+def is_a_predicate(test: ast.Call) -> bool:
+    """A plain function that is called as a test, as in `use_threads(cfg)`, gives one answer for the same variables."""
+    return isinstance(test.func, ast.Name) and bool(test.args) and all(map(dotted, test.args)) and not test.keywords
+
+
+def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
+    """A comparison with Python 3.14, after a test of the platform, asks whether fork is the default."""
+    return frame.platform_tested and bound == (3, 14)
 
 
 def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
@@ -250,9 +261,9 @@ def appends_to_a_file(_source: Source, tree: ast.Module) -> bool:
 
 @per_node
 def mocks_the_workers(_source: Source, tree: ast.Module) -> bool:
-    """A test file that patches a process, pool or loader anywhere starts no real one."""
+    """A test file that patches a process, pool, loader or context anywhere starts no real one."""
     patches = (call for call in find(tree, ast.Call) if re.search("patch|setattr", dotted(call.func)))
-    return any(re.search(r"(Process|Pool|DataLoader)\w*$", text) for c in patches for text in idioms.strings_in(c.args))
+    return any(_WORKER_MAKER.search(text) for c in patches for text in idioms.strings_in(c.args))
 
 
 def is_skipped_by_start_method(definition: ast.AST) -> bool:

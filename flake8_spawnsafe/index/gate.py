@@ -8,6 +8,7 @@ Code becomes hot when it also asks for an attribute of that name.
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import compress
@@ -59,7 +60,9 @@ class Gate:
 
     def wanted_in(self, source: Source) -> int:
         """Datasets matter by themselves only where latent findings are made."""
-        return WORKERS if self._project.settings.proven_only or source.is_test else WORKERS | DATASETS
+        folders = os.path.dirname(source.path).removeprefix(self._project.root).split(os.sep)
+        serves_tests = source.is_test or "tests" in folders
+        return WORKERS if self._project.settings.proven_only or serves_tests else WORKERS | DATASETS
 
     def of_file(self, source: Source) -> int:
         return self._of_code(self._graph.of_file(source))

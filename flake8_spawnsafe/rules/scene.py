@@ -91,6 +91,8 @@ def steps_to(boundary: Boundary) -> list[Step]:
     start, note = boundary.started[0], "workers start here, and it is pickled"
     if isinstance(start.node, FunctionNode | ast.ClassDef):  # An entry, whose callers were not seen.
         note = "its caller gets the loader, and starts the workers"
+    elif not boundary.is_seen:
+        note = "code that was not followed gets the loader, and is taken to start the workers"
     return [step(boundary.handed[0], f"handed to {boundary.workers} here"), step(start, note)]
 
 

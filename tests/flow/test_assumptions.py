@@ -19,6 +19,8 @@ GUESSES = {
     "counts_workers": ("SPN302/closed-if-there-are-workers/safe", always(False)),
     "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
     "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
+    "is_a_predicate": ("SPN302/cleared-unless-threads/safe", always(False)),
+    "is_test_for_fork": ("SPN401/inherited-only-on-older-linux/safe", always(False)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
     "is_foreign": ("SPN101/loader-tested-for-a-module/safe", always(False)),
     "changes_its_object": ("SPN401/config-read-in-parent/broken", always(False)),

@@ -287,7 +287,9 @@ def test_edge_of_the_steps_for_confirming_a_finding(tmp_path, monkeypatch):
     )
     assert analyse(tmp_path / "within", {"main.py": text}) == ([], [])
     monkeypatch.setattr(limits, "CONFIRMING_STEPS", 0)
-    assert analyse(tmp_path / "past", {"main.py": text})[0] == ["SPN201"]
+    codes, gaps = analyse(tmp_path / "past", {"main.py": text})
+    assert codes == ["SPN201"]
+    assert "steps for confirming a finding" in str(gaps)
 
 
 def test_functions_that_all_call_each_other_leave_steps_for_the_rest(tmp_path):

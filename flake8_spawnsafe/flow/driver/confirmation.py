@@ -1,14 +1,15 @@
 """Where paths meet, a hazard from one arm of a test may get to workers that only the other arm has.
 
-So a hazard that is made or stored under undecided tests is looked for again, along each way through them.
+So a hazard that is made, stored or cleared under undecided tests is looked for again, along each way through them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ... import limits
-from ..facts import Facts, Failure, Site, Way
+from ..facts import Crossing, Facts, Failure, Way
 from ..state.machine import Machine
 
 
@@ -16,30 +17,34 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
     facts = first.facts
     runs: dict[Way, Facts] = {}
 
-    def along(way: Way) -> Facts:
+    def along(way: Way, failure: Failure) -> Facts:
         if way not in runs and (len(runs) + 1) * first.all_steps <= limits.CONFIRMING_STEPS:
             runs[way] = run_along(way).facts
+        elif way not in runs:
+            limit = f"the limit of {limits.CONFIRMING_STEPS:,} steps for confirming a finding on each branch"
+            facts.limits.setdefault((limit, failure.cause), (failure.cause,))
         return runs.get(way, facts)
 
-    def is_possible(failure: Failure, causes_in: Callable[[Facts], set[Site]]) -> bool:
+    def is_possible(failure: Failure, is_found_in: Callable[[Facts], bool]) -> bool:
         sites = (failure.cause, *(link.stored for link in reversed(failure.path) if link.stored))
         to_the_hazard = next((facts.ways[site] for site in sites if site in facts.ways), ())
         way = tuple(dict((*facts.way_to_fork, *to_the_hazard)).items())
-        return not way or any(failure.cause in causes_in(along(each)) for each in _with_all_others(way))
+        return not way or any(is_found_in(along(each, failure)) for each in _with_all_others(way))
 
     own = (crossing for crossing in facts.crossings if facts.takes_part(crossing.boundary, crossing.failure.sites))
-    facts.crossings = [crossing for crossing in own if is_possible(crossing.failure, _sent)]
-    facts.latent = [
-        failure for failure in filter(facts.latent_standpoint, facts.latent) if is_possible(failure, _offered)
-    ]
+    facts.crossings = [crossing for crossing in own if is_possible(crossing.failure, partial(_is_sent, crossing))]
+    offered = filter(facts.latent_standpoint, facts.latent)
+    facts.latent = [failure for failure in offered if is_possible(failure, partial(_is_offered, failure))]
 
 
-def _sent(facts: Facts) -> set[Site]:
-    return {crossing.failure.cause for crossing in facts.crossings}
+def _is_sent(crossing: Crossing, facts: Facts) -> bool:
+    """What the script calls on one way is left uncalled on another, and is not to count as an entry there."""
+    others = (other for other in facts.crossings if other.boundary.in_script or not crossing.boundary.in_script)
+    return any(other.failure.cause == crossing.failure.cause for other in others)
 
 
-def _offered(facts: Facts) -> set[Site]:
-    return {failure.cause for failure in facts.latent}
+def _is_offered(failure: Failure, facts: Facts) -> bool:
+    return any(other.cause == failure.cause for other in facts.latent)
 
 
 def _with_all_others(way: Way) -> Iterator[Way]:

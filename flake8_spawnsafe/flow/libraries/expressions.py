@@ -9,11 +9,11 @@ from functools import cache
 
 from ...catalog.schema import Entry, Unpicklable
 from ..python import conditions, expressions, functions
-from ..state.alternatives import constant, present
+from ..state.alternatives import constant, present, skips_in
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Instance, Scope, Slots, Values
+from ..state.values import ANYTHING, Instance, Scope, Slots, Unknown, Values
 
 
 def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:
@@ -45,10 +45,12 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
         defaults = functions.evaluate_defaults(vm, signature)
         variables = functions.bind_parameters(vm, signature.args, defaults, arguments, seen_only=True)
     count = entry.workers.enabled if entry.workers and entry.workers.loader else ""
+    if count and arguments.more_keywords:
+        vm.observer.sent(arguments.more_keywords)  # A skipped call may have put the collate function there.
     if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
         # It may be among the options that are not known, but a test spells out the workers that it wants.
         if not (vm.in_test and vm.frame.is_in_a_test):
-            variables[count] = ANYTHING
+            variables[count] = (Unknown(skipped=skips_in(arguments.more_keywords)),)
     return variables
 
 

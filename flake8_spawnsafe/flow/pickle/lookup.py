@@ -9,7 +9,7 @@ from ...syntax import dotted, find
 from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes
-from ..state.alternatives import union
+from ..state.alternatives import is_module, union
 from ..state.machine import Machine
 from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values
 
@@ -96,8 +96,11 @@ def values_to_bind(vm: Machine, function: Function) -> dict[str, Values]:
 
 
 def _names_to_bind(definition: Definition) -> tuple[str, ...]:
-    """To bind `self` would drag the whole object along, so its attributes stand in for it where they can."""
-    names = list(definition.captured())
+    """To bind `self` would drag the whole object along, so its attributes stand in for it where they can.
+
+    A module is imported again.
+    """
+    names = [name for name, values in definition.captured().items() if not all(map(is_module, values))]
     if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
         asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
         called = {call.func for call in find(definition.node, ast.Call)}

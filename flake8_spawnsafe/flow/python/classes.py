@@ -35,7 +35,18 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import attributes, calls, containers, expressions, functions, iteration, metaclasses, operators, statements
+from . import (
+    attributes,
+    calls,
+    conditions,
+    containers,
+    expressions,
+    functions,
+    iteration,
+    metaclasses,
+    operators,
+    statements,
+)
 
 FIRST_RESULT = "<instance>"
 """The attribute under which a singleton is taken to be kept."""
@@ -201,6 +212,8 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
         if isinstance(cls, Instance) and cls.shape == "tuple":
             each = [is_instance(vm, value, option) for option in iteration.iterate(vm, (cls,)).each]
             outcomes.append(True if True in each else operators.agreed(each))
+        elif isinstance(cls, Library) and vm.catalog.entry(check := f"{cls.name}.__instancecheck__"):
+            outcomes.append(conditions.truth(vm, calls.call(vm, (Library(check),), Arguments([(value,)]))))
         else:
             outcomes.append(_is_instance_of(value, cls))
     return operators.agreed(outcomes)

@@ -19,6 +19,7 @@ from ..state.values import (
     UNKNOWN,
     Class,
     Const,
+    Function,
     Instance,
     Library,
     Table,
@@ -28,7 +29,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import question_of
+from .repeated_tests import is_about, question_of
 
 Arm = Callable[[], Values | None]
 
@@ -51,6 +52,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
             raise DeadEnd
         if test in vm.forced:
             _remember(vm, test, outcome)
+            frame.assumed = {**frame.assumed, question: outcome == positive} if question else frame.assumed
         outer = frame.assumed, frame.passed_test, frame.open_tests, vm.way
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         frame.passed_test = test if outcome else None
@@ -92,8 +94,15 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
     changed = dotted(target)
     if changed:
         assumed = vm.frame.assumed.items()
-        stale = (f"{changed} ", f"{changed}.")
-        vm.frame.assumed = {question: way for question, way in assumed if not f"{question} ".startswith(stale)}
+        vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
+
+
+def note_clearing(vm: Machine, target: ast.expr) -> None:
+    """The target is about to be cleared under undecided tests. What it holds is sent only on the other ways."""
+    for table, key in _slots(vm, target):
+        for value in table.slots.get(key, ()):
+            if isinstance(value, Instance | Function):
+                vm.facts.ways.setdefault(value.site, vm.way)
 
 
 def truth(vm: Machine, values: Values) -> bool | None:

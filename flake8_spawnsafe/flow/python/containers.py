@@ -7,7 +7,7 @@ from functools import partial
 
 from ... import limits
 from ..imports import modules, registries
-from ..state.alternatives import constant, constants, derived_from, present, strings, union
+from ..state.alternatives import constant, constants, derived_from, present, skips_in, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -88,7 +88,9 @@ def slots_of(vm: Machine, container: Instance) -> Slots:
 def mapping_slots(vm: Machine, mappings: Values) -> Slots:
     """The items that `**mappings` gives."""
     options: list[Slots] = [
-        slots_of(vm, mapping) if isinstance(mapping, Instance) and mapping.shape == "dict" else {REST: ANYTHING}
+        slots_of(vm, mapping)
+        if isinstance(mapping, Instance) and mapping.shape == "dict"
+        else {REST: (Unknown(skipped=skips_in((mapping,))),)}
         for mapping in mappings
         if not isinstance(mapping, Const)
     ]

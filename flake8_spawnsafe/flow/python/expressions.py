@@ -155,9 +155,9 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     def loop(clauses: list[ast.comprehension], certain: bool) -> None:
         if not clauses:
             return add(certain)
-        for item, is_one in iteration.rounds(
-            vm, iteration.iterate(vm, evaluate(vm, clauses[0].iter)), bool(clauses[0].ifs) and is_dict
-        ):
+        items = iteration.iterate(vm, evaluate(vm, clauses[0].iter))
+        each_key_counts = is_dict and bool(clauses[0].ifs or (items.known and vm.keeps_paths_apart()))
+        for item, is_one in iteration.rounds(vm, items, each_key_counts):
             vm.step()
             mark = vm.heap.mark()
             statements.assign(vm, clauses[0].target, item)

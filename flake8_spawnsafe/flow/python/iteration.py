@@ -52,16 +52,17 @@ def iterate(vm: Machine, values: Values) -> Items:
     return Items([], union(*(option.any for option in options)) or ANYTHING)
 
 
-def rounds(vm: Machine, items: Items, are_filtered: bool = False) -> Iterator[tuple[Values, bool]]:
+def rounds(vm: Machine, items: Items, each_key_counts: bool = False) -> Iterator[tuple[Values, bool]]:
     """What a loop's variable holds in each round that is run, and whether that round stands for just one."""
     most = (
         limits.UNROLLED_STATE_ITEMS
-        if vm.heap.cautious or are_filtered
+        if vm.heap.cautious or each_key_counts
         else min(limits.UNROLLED_ITEMS, limits.UNROLLED_ROUNDS // vm.frame.rounds)
     )
     known = items.known
     position = 0
-    is_plain = len(known) > 1 and not (vm.heap.cautious or are_filtered or vm.frame.follows_all) and _are_plain(known)
+    may_merge = not (vm.heap.cautious or each_key_counts or vm.frame.follows_all)
+    is_plain = may_merge and len(known) > 1 and _are_plain(known)
     if len(known) <= most and len(set(known)) == len(known) and (not is_plain or vm.keeps_paths_apart()):
         while position < len(known) and not vm.budget.is_spent:
             yield known[position], True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from ... import limits
 from ...index.questions import assigned_in, may_name, per_node
@@ -33,7 +34,15 @@ def _subject(node: ast.expr) -> str:
             ast.Attribute(owner, "get"), [ast.Constant(str(key)), *_]
         ) if assumptions.counts_workers(key):
             return f"{dotted(owner)}.{key}"
+        case ast.Call(callee, arguments) if assumptions.is_a_predicate(node):
+            return f"{dotted(callee)}({','.join(map(dotted, arguments))})"
     return dotted(node)
+
+
+def is_about(question: str, variable: str) -> bool:
+    """Whether a store to the variable may change the answer."""
+    parts = re.split("[(,)]", question.partition(" ")[0])
+    return any(f"{part}.".startswith(f"{variable}.") for part in parts)
 
 
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
@@ -55,9 +64,9 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
     last = index
     for position in range(index, min(len(block), index + limits.STATE_SPLIT_STATEMENTS) if subject else 0):
         statement = block[position]
-        if isinstance(statement, SCOPES) or not may_name(source, statement, subject.rpartition(".")[2]):
+        if isinstance(statement, SCOPES) or not may_name(source, statement, subject.rpartition(".")[2].rstrip(")")):
             continue
-        if subject in assigned_in(source, statement):
+        if any(is_about(subject, variable) for variable in assigned_in(source, statement)):
             break
         if position > index and _depends_on(source, statement, subject):
             last = position

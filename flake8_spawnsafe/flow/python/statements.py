@@ -122,6 +122,8 @@ def _assign(vm: Machine, statement: ast.Assign) -> None:
     for target in statement.targets:
         if assumptions.is_converted_in_place(target, statement.value, vm.frame):
             assign(vm, target, NONE)
+        if vm.way and values == NONE and not vm.frame.is_in_a_loop:
+            conditions.note_clearing(vm, target)
         assign(vm, target, values)
 
 

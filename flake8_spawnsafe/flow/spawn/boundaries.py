@@ -55,6 +55,7 @@ class Delivery(NamedTuple):
 
 class _Start(NamedTuple):
     owner: Instance
+    site: Site
     pickler: Pickler
     state: object
     """Of all that was sent, and of what the parent had written."""
@@ -203,7 +204,7 @@ class Boundaries:
 
     def _new_start(self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots) -> _Start:
         pickler = self._send(owner, workers, boundary, variables, None)
-        return _Start(owner, pickler, self._state(owner, pickler))
+        return _Start(owner, boundary.started[0], pickler, self._state(owner, pickler))
 
     def _state(self, owner: Instance, pickler: Pickler) -> object:
         tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))
@@ -227,6 +228,9 @@ class Boundaries:
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
+        if not boundary.is_seen:  # Whoever has kept a loader's iterator reads that, and does not start it again.
+            iterators = {start.site for start in self.starts if start.owner is owner}
+            pickler.failures = [failure for failure in pickler.failures if failure.cause not in iterators]
         self._require_if_it_matters(vm.frame.tests_on_the_way)
         vm.facts.sends_own_code |= any(site.source is vm.facts.source for site in pickler.code)
         self.sent.append(pickler)

@@ -54,9 +54,18 @@ def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = F
                     vm.observer.stored(record, name, values)
                 if record.shape == "tuple":
                     containers.append(vm, record, values)
+            _initialise_library_fields(vm, record, arguments)
             for hook in _POST_INIT:
                 calls.call_special(vm, record, hook, Arguments(init_only))
     return NONE
+
+
+def _initialise_library_fields(vm: Machine, record: Instance, arguments: Arguments) -> None:
+    """A catalogued base that takes only keywords is a record too. The subclass's own fields go before its defaults."""
+    if record.entry and record.entry.parameters.startswith("*,"):
+        given = arguments.with_positional([(record,)])
+        given.add_keywords(record.attrs.slots)
+        calls.call(vm, attributes.in_bases(vm, [b for b in record.mro if isinstance(b, Library)], "__init__"), given)
 
 
 def _given(arguments: Arguments, position: int, name: str, field: Slots) -> Values:

@@ -101,6 +101,12 @@ def test_a_file_that_cannot_be_read_does_not_pass_for_clean(name, content, place
     assert cause in spawnsafe("check").stdout
 
 
+@pytest.mark.parametrize(("oldest", "advice"), [("3.9", "correct it"), ("3.19", "run spawnsafe with Python 3.19")])
+def test_unknown_syntax_in_a_project_for_a_newer_python_is_not_called_a_mistake(oldest, advice):
+    write(".", {"pyproject.toml": f"[project]\nrequires-python = '>={oldest}'\n", "a.py": "lazy ?? 1\n"})
+    assert f"fix: {advice}" in spawnsafe("check", "--output-format=concise").stdout
+
+
 def test_standard_input_wins_over_the_disk_and_its_imports_are_followed():
     write(".", {"src/dataset.py": DATASET, "src/train.py": "saved = True\n"})
     assert [place[:14] for place in reported("--stdin-filename=src/train.py", stdin=SCRIPT)] == ["src/train.py:7"]

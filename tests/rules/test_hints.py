@@ -62,6 +62,17 @@ def test_hint_leaves_out_no_captured_name_in_silence(project, names, words):
     assert f"bind {words} with" in finding.hint
 
 
+def test_hint_binds_no_module(project):
+    (project / "main.py").write_text(
+        "def run(key):\n    import json, multiprocessing as mp\n"
+        "    mp.Process(target=lambda: json.dumps(key)).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert "bind key with" in finding.hint
+
+
 def test_guarded_function_needs_the_variables_of_the_guard_too(project):
     (project / "main.py").write_text(
         "from multiprocessing import Pool\nscale = 2\nif __name__ == '__main__':\n    table = {}\n"

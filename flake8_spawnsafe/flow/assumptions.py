@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import os
 import re
 import sys
@@ -41,6 +42,7 @@ from .state.values import (
     Unknown,
     Value,
     Values,
+    Varies,
 )
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
@@ -51,6 +53,7 @@ _WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*$|get_context$")
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
+_SETTINGS_READERS = frozenset({"argparse", "click", "configparser", "hydra", "json", "toml", "tomllib", "yaml"})
 _SKIPS = frozenset({"skip", "skipTest", "xfail"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
 _SMOKE_TEST_LINES = 25
@@ -82,12 +85,13 @@ def is_library_flag(name: str) -> bool:
 
 def is_a_predicate(test: ast.Call) -> bool:
     """A plain function that is called as a test, as in `use_threads(cfg)`, gives one answer for the same variables."""
-    return isinstance(test.func, ast.Name) and bool(test.args) and all(map(dotted, test.args)) and not test.keywords
+    is_plain = isinstance(test.func, ast.Name) and test.func.id not in _PROBES and not hasattr(builtins, test.func.id)
+    return is_plain and bool(test.args) and all(map(dotted, test.args)) and not test.keywords
 
 
 def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
-    """A comparison with Python 3.14, after a test of the platform, asks whether fork is the default."""
-    return frame.platform_tested and bound == (3, 14)
+    """A comparison with Python 3.14, under a test of the platform, asks whether fork is the default."""
+    return bound == (3, 14) and any(isinstance(v, Unknown) and v.varies is Varies.PLATFORM for v in frame.open_tests)
 
 
 def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
@@ -199,8 +203,10 @@ def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> li
 
 def is_an_archive(frame: Frame) -> bool:
     """What a dataset's method loads, and then asks for an item by a string, is an archive and not an array."""
-    is_dataset = any("__getitem__" in cls.attrs.slots for cls in frame.owner)
-    return is_dataset and frame.function is not None and idioms.is_read_by_key(frame.function.node, frame.node)
+    if not (frame.function and any("__getitem__" in cls.attrs.slots for cls in frame.owner)):
+        return False
+    texts = idioms.strings_in(find(frame.owner[0].site.node, ast.Constant))
+    return idioms.is_read_by_key(frame.function.node, frame.node) and not any("npy" in text for text in texts)
 
 
 def looks_before_it_acts(code: ast.AST) -> bool:
@@ -302,7 +308,15 @@ def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
     if not counts or loader.path.startswith(os.path.join(os.path.dirname(script.path), "")):
         return False
     is_lost = all(isinstance(count, Unknown) and not (count.is_result or count.varies) for count in counts)
-    return is_lost and not any(map(counts_workers, script.outline.word_counts))
+    reads_settings = not _SETTINGS_READERS.isdisjoint(script.outline.packages)
+    return is_lost and not (reads_settings or any(map(counts_workers, script.outline.word_counts)))
+
+
+def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
+    """A singleton that is given more than its defaults is another without that, unless it reads the environment."""
+    given = (values for values in arguments.all() if values)
+    is_usual = all(values == NONE or values in constructor.defaults.values() for values in given)
+    return not is_usual and not any(idioms.inherited_keys(constructor.node))
 
 
 def may_skip_itself(frame: Frame) -> bool:

@@ -66,7 +66,7 @@ def exported_as(source: Source, variables: set[str]) -> Iterator[str]:
                     yield ast.unparse(key)
 
 
-def inherited_keys(function: FunctionNode) -> Iterator[str]:
+def inherited_keys(function: ast.AST) -> Iterator[str]:
     """The keys that it reads from the environment."""
     for node in ast.walk(function):
         match node:
@@ -89,8 +89,10 @@ def registers_its_class(_source: Source, hook: ast.AST) -> bool:
 
 
 def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
-    """Whether the function assigns the call's result, and asks what it has assigned to for an item by a string."""
-    targets = {dotted(target) for each in find(function, ast.Assign) if each.value is call for target in each.targets}
+    """Whether the function keeps the call's result in a variable for good, and asks that for an item by a string."""
+    stores = [(dotted(target), each.value) for each in find(function, ast.Assign) for target in each.targets]
+    replaced = {name for name, value in stores if value is not call}
+    targets = {name for name, _ in stores} - replaced
     items = (item for item in find(function, ast.Subscript) if dotted(item.value) in targets - {""})
     return any(strings_in(item.slice for item in items))
 

@@ -79,3 +79,9 @@ def test_large_but_plausible_code_is_checked_to_its_end(text, tmp_path):
     start = "if __name__ == '__main__': Process(target=lambda _: 1, args=[x]).start()"
     write(tmp_path, {"main.py": f"from multiprocessing import Process\n{text}\n{start}\n"})
     assert [finding.code for finding in findings(tmp_path / "main.py")] == ["SPN201"]
+
+
+def test_table_of_all_pairs_leaves_steps_for_the_rest(tmp_path):
+    table = f"KEYS = {list(range(60))}\ndef cost(a, b):\n    c = a + b\n    return c\n"
+    write(tmp_path, {"main.py": f"{START}{table}costs = {{(a, b): cost(a, b) for a in KEYS for b in KEYS}}\n"})
+    assert found(tmp_path / "main.py") == ["2: SPN201"]

@@ -100,17 +100,16 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     cls.fields += (str(name) for name in declared if name not in annotations)
     cls.init_only = tuple(name for name, annotation in annotations.items() if annotation == "InitVar")
     frame.owner.append(cls)
-    for keyword in node.keywords:
-        if keyword.arg == "metaclass" and isinstance(given := expressions.evaluate(vm, keyword.value)[0], Class):
-            cls.metaclass = given
+    keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
+    if isinstance(given := keywords.pop("metaclass", ANYTHING)[0], Class):
+        cls.metaclass = given
     cls.may_hold_a_hazard = partial(vm.products.may_give_a_hazard, site)
     vm.observer.defined(cls)
     for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
         if isinstance(hook, Function):
-            keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
             functions.call(vm, hook, Arguments([(cls,)], keywords=keywords))
     if cls.metaclass:
-        metaclasses.announce(vm, cls, cls.metaclass)
+        metaclasses.announce(vm, cls, cls.metaclass, keywords)
     return cls
 
 
@@ -145,10 +144,11 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
 
 def _make_singleton(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     """A call without arguments counts on an earlier one that has had them."""
-    if cls.attrs.place and any(values != NONE for values in arguments.all() if values):
-        vm.observer.wrote_global(cls.attrs.place, FIRST_ARGUMENTS, ANYTHING)
-    else:
+    constructors = (each for each in attributes.in_bases(vm, cls.mro, "__init__") if isinstance(each, Function))
+    if all(values == NONE for values in arguments.all() if values):
         vm.read(cls.attrs, FIRST_ARGUMENTS)
+    elif cls.attrs.place and any(assumptions.counts_on_arguments(each, arguments) for each in constructors):
+        vm.observer.wrote_global(cls.attrs.place, FIRST_ARGUMENTS, ANYTHING)
     return _make(vm, cls, arguments)
 
 

@@ -199,7 +199,12 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
     falls_back = stops_on and vm.phase is Phase.WORKER and dotted(node.values[-1])
     if falls_back and all(assumptions.is_given(value, vm.frame.node) for value in values):
         return union(*results)
-    last = evaluate(vm, node.values[-1])
+    frame, outer = vm.frame, vm.frame.open_tests
+    frame.open_tests += values
+    try:
+        last = evaluate(vm, node.values[-1])
+    finally:
+        frame.open_tests = outer
     if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
         return values  # `given or default`
     return union(*results, last)

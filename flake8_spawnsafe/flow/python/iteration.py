@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -64,7 +65,8 @@ def rounds(vm: Machine, items: Items, each_key_counts: bool = False) -> Iterator
     may_merge = not (vm.heap.cautious or each_key_counts or vm.frame.follows_all)
     is_plain = may_merge and len(known) > 1 and _are_plain(known)
     if len(known) <= most and len(set(known)) == len(known) and (not is_plain or vm.keeps_paths_apart()):
-        while position < len(known) and not vm.budget.is_spent:
+        last_step = vm.all_steps + (limits.UNROLLED_STEPS if len(known) > limits.UNROLLED_ITEMS else math.inf)
+        while position < len(known) and vm.all_steps < last_step and not vm.budget.is_spent:
             yield known[position], True
             position += 1
     remaining = union(*known[position:], items.rest)

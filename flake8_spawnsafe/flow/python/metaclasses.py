@@ -13,13 +13,13 @@ NEW_CLASS = "the class that is being made"
 """A key in the process's state, for what `type.__new__` gives."""
 
 
-def announce(vm: Machine, cls: Class, metaclass: Class) -> None:
+def announce(vm: Machine, cls: Class, metaclass: Class, keywords: dict[str, Values]) -> None:
     """Runs the hooks on the finished class."""
     for name, first in (("__new__", metaclass), ("__init__", cls)):
         for hook in attributes.in_bases(vm, metaclass.mro, name):
             if isinstance(hook, Function) and idioms.registers_its_class(*hook.site):
                 vm.heap.write(vm.process, NEW_CLASS, (cls,))
-                functions.call(vm, hook, _arguments_for(vm, cls).after((first,)))
+                functions.call(vm, hook, Arguments([(first,), *_parts_of(vm, cls)], keywords=keywords))
                 vm.heap.write(vm.process, NEW_CLASS, None)
 
 
@@ -29,8 +29,9 @@ def containers_of(vm: Machine, cls: Class, name: str) -> Values:
     return tuple(value for value in found if isinstance(value, Instance) and value.shape)
 
 
-def _arguments_for(vm: Machine, cls: Class) -> Arguments:
+def _parts_of(vm: Machine, cls: Class) -> list[Values]:
+    """Its name, bases and namespace."""
     parents = tuple(base for base in cls.mro[1:2] if isinstance(base, Class | Library))
     bases = containers.new_sequence(vm, "tuple", iteration.Items([parents] if parents else [], ANYTHING))
     namespace = containers.new(vm, "dict", slots=dict(cls.attrs.slots))
-    return Arguments([constant(cls.qualname.rpartition(".")[2]), bases, (namespace,)])
+    return [constant(cls.qualname.rpartition(".")[2]), bases, (namespace,)]

@@ -10,7 +10,19 @@ from ....index.questions import is_generator
 from ...state.alternatives import boolean, constant, derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, REST, SOME_OBJECT, Class, Function, Instance, Library, Note, Value, Values
+from ...state.values import (
+    ANYTHING,
+    REST,
+    SOME_OBJECT,
+    Class,
+    Function,
+    Instance,
+    Library,
+    Note,
+    Unknown,
+    Value,
+    Values,
+)
 from .. import attributes, calls, conditions, containers, iteration
 from ..iteration import Items
 
@@ -158,7 +170,7 @@ def _length_of(vm: Machine, value: Value) -> Values:
 def _consume(vm: Machine, arguments: Arguments) -> Values:
     if len(arguments.positional) == 1:
         _items(vm, arguments)
-    return ANYTHING
+    return (Unknown(is_result=True),)
 
 
 def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
@@ -172,11 +184,12 @@ def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
 
 def _min(vm: Machine, arguments: Arguments) -> Values:
     """Counts are never negative, so a count of workers that is capped stays at zero."""
-    _consume(vm, arguments)
+    result = _consume(vm, arguments)
     operands = arguments.positional if len(arguments.positional) != 1 else []
     for value in arguments.get(0) if len(arguments.positional) == 1 else ():
         operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
-    return constant(0) if constant(0) in operands else derived_from(*operands)
+    derived = derived_from(*operands)
+    return constant(0) if constant(0) in operands else result if derived == ANYTHING else derived
 
 
 def _range(vm: Machine, arguments: Arguments) -> Values:

@@ -31,22 +31,25 @@ class Reach:
         root = source, source.outline.statement_at(node.lineno)
         if root not in answers:
             wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
-            pending, seen = [root], {root}
+            pending, seen, owners = [root], {root}, set[Source]()
             for definition in pending:
                 if answers.get(definition) or _has_word(definition, wanted):
                     answers[root] = True
                     return True
-                further = [d for d in self._behind(definition) if d not in seen and answers.get(d) is not False]
+                further = [d for d in self._behind(definition, owners) if d not in seen and answers.get(d) is not False]
                 pending += dict.fromkeys(further)
                 seen.update(further)
             answers.update(dict.fromkeys(seen, False))
         return answers[root]
 
-    def _behind(self, definition: Definition) -> Iterator[Definition]:
+    def _behind(self, definition: Definition, owners: set[Source]) -> Iterator[Definition]:
+        """`owners` are the files whose registrations the search has had already."""
         for source, statement in self._survey.graph.mentioned_by(*definition):
             if not MAIN_GUARD.match(statement.code):
                 yield source, statement
-            if not statement.code.startswith(("def ", "class ")) or "__init_subclass__" in statement.code:
+            may_be_filled = not statement.code.startswith(("def ", "class ")) or "__init_subclass__" in statement.code
+            if may_be_filled and source not in owners:
+                owners.add(source)
                 yield from self._registered_in(source)
 
     def _registered_in(self, owner: Source) -> list[Definition]:

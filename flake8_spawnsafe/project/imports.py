@@ -257,7 +257,7 @@ class Project:
         return self._found[name, roots]
 
     def _search(self, parts: list[str], roots: tuple[str, ...]) -> ModuleFile | None:
-        if parts[0] in sys.builtin_module_names:
+        if parts[0] in (*sys.builtin_module_names, "__main__"):  # These are loaded already.
             return None
         if parts[0] in sys.stdlib_module_names or self.catalog.describes(parts[0]):
             # A package's own `queue.py` or `torch/` does not hide the library of that name. But an `__init__.py` at

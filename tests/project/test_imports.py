@@ -41,6 +41,11 @@ def test_import_is_followed(script, statement, library, tmp_path):
     assert found(tmp_path / script) == [f"7: SPN201 {library}:2"]
 
 
+def test_main_module_is_the_running_one_and_no_file(tmp_path):
+    write(tmp_path, {"__main__.py": LIBRARY, "main.py": importing("from __main__ import make")})
+    assert found(tmp_path / "main.py") == []
+
+
 def test_scripts_folder_comes_before_the_root(tmp_path):
     write(tmp_path, {"library.py": LIBRARY, "tools/library.py": "def make(): return print\n", "tools/main.py": SCRIPT})
     assert found(tmp_path / "tools/main.py") == []

@@ -158,6 +158,15 @@ def follows_the_data(frame: Frame) -> bool:
     return isinstance(test, ast.Call) and isinstance(test.func, ast.Name) and test.func.id not in TYPE_TESTS
 
 
+def is_after_a_miss(frame: Frame) -> bool:
+    """Progress that is logged while an object fills in a missing key of its own was logged by the parent already."""
+    for each in frame.with_callers():
+        match each.passed_test:
+            case ast.Compare(_, [ast.NotIn()], [ast.Attribute(ast.Name("self"))]):
+                return True
+    return False
+
+
 def is_test_for_the_parent(lefts: Values, rights: Values) -> bool:
     """A comparison with the name of the main module or process is a main guard, wherever the other side is from."""
     return lefts in _PARENT_NAMES or rights in _PARENT_NAMES

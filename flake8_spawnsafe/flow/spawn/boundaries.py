@@ -228,9 +228,8 @@ class Boundaries:
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
-        if not boundary.is_seen:  # Whoever has kept a loader's iterator reads that, and does not start it again.
-            iterators = {start.site for start in self.starts if start.owner is owner}
-            pickler.failures = [failure for failure in pickler.failures if failure.cause not in iterators]
+        if not boundary.is_seen and self._holds_its_iterator(owner, pickler):
+            pickler.failures = []
         self._require_if_it_matters(vm.frame.tests_on_the_way)
         vm.facts.sends_own_code |= any(site.source is vm.facts.source for site in pickler.code)
         self.sent.append(pickler)
@@ -250,6 +249,11 @@ class Boundaries:
                 key = (boundary.handed, runs, *writes, *(definition.site for definition in pickler.by_name))
                 self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
         return pickler
+
+    def _holds_its_iterator(self, loader: Instance, pickler: Pickler) -> bool:
+        """Whoever has kept a loader's iterator reads that, and does not start the loader again."""
+        iterators = {start.site for start in self.starts if start.owner is loader}
+        return any(failure.cause in iterators for failure in pickler.failures)
 
     def _require_if_it_matters(self, values: Values) -> None:
         """Only before a finding stands."""

@@ -358,9 +358,10 @@ def assigns_a_variable(frame: Frame) -> bool:
     return any(name not in owners and not name.id.isupper() for name in find(value, ast.Name))
 
 
-def is_made_on_first_use(before: Values) -> bool:
-    """An object that is stored in a global which was None or unset is a singleton."""
-    return all(value is MISSING or value == NONE[0] for value in before)
+def is_made_on_first_use(before: Values, frame: Frame) -> bool:
+    """An object that is stored in a global which was None or unset is a singleton, unless each call gives a new one."""
+    is_new = all(value is MISSING or value == NONE[0] for value in before)
+    return is_new and not (frame.function and idioms.always_precedes_its_result(frame.function.node, frame.node))
 
 
 def is_constructing_a_singleton(frame: Frame) -> bool:

@@ -76,9 +76,22 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
         if isinstance(statement, ast.Global):
             return True
         for name in (*_filled_by(statement), *_given_to_be_filled(source, statement)):
-            if name == "cls" or (name not in local and (name in outline.definitions or name in outline.imports)):
+            if name in ("cls", "globals") or (
+                name not in local and (name in outline.definitions or name in outline.imports)
+            ):
                 return True
     return False
+
+
+@per_node
+def methods_called_on_globals(source: Source, function: ast.stmt | ast.expr) -> set[str]:
+    """In statements of their own, and so for what they do to a variable of its module."""
+    methods = set()
+    for statement in statements_in(function.body) if isinstance(function, FunctionNode) else ():
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))) if name in source.outline.definitions:
+                methods.add(method)
+    return methods
 
 
 @per_node

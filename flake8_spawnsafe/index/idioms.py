@@ -97,6 +97,13 @@ def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
     return any(strings_in(item.slice for item in items))
 
 
+def always_precedes_its_result(function: ast.AST, statement: ast.AST) -> bool:
+    """Whether the function has one `return`, at its end, and the statement is on each path to it."""
+    if not (isinstance(function, FunctionNode) and statement in function.body and not function.decorator_list):
+        return False
+    return [each for each in statements_in(function.body) if isinstance(each, ast.Return)] == function.body[-1:]
+
+
 def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
     match node:
         case ast.Constant(value=None | EllipsisType()):

@@ -177,7 +177,11 @@ def _guarded(scene: Scene, failure: Failure) -> Wording:
     where = "only by code that the parent runs"
     hint = f"define {name} at module level, above the main guard{_binding(failure)}"
     if not is_run_again:
-        where = "in a notebook" if failure.cause.source.is_notebook else "in __main__.py"
+        where = (
+            "in a notebook"
+            if failure.cause.source.is_notebook
+            else "in __main__.py, which `python -m` does not run again,"
+        )
         hint = f"move {name} into a module and import it"
     elif name == COMPUTED_NAME:
         name, hint = (

@@ -71,7 +71,7 @@ def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
 
 def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:
     path = path_of(failure.root, failure.path, by_class)
-    holder = f" in {path}" if path and path != failure.what else ""
+    holder = f" in {path}" if path and path not in (failure.what, failure.what.rpartition(".")[0]) else ""
     if holder and path.isidentifier() and not any(link.holder or link.variable for link in failure.path):
         holder = f" given as {path}"
     versions = f" on Python {failure.versions}" if failure.versions else ""

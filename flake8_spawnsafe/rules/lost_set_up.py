@@ -75,7 +75,8 @@ def _problem(scene: Scene, stale_read: StaleRead) -> str:
             f"Python 3.14) it has its old value for {workers} (at {read})"
         )
     if stale_read.kind == "log":
-        return f"logging is set up only in the parent{where}, so what is logged at {read} is lost in {workers}"
+        fate = "misses the log file" if stale_read.holds else "is lost"
+        return f"logging is set up only in the parent{where}, so what is logged at {read} {fate} in {workers}"
     if stale_read.kind == "attribute":
         return f"`{name}` is replaced only in the parent{where}, so it is the original for {workers} (used at {read})"
     return f"{name} is done only in the parent{where}, so it is missing for {workers} (needed at {read})"
@@ -90,11 +91,8 @@ def _hint(stale_read: StaleRead) -> str:
     if isinstance(stale_read.read.node, ast.ClassDef | ast.Import | ast.ImportFrom) and stale_read.kind == "set-up":
         return _before_importing(stale_read)
     place = "worker_init_fn=" if boundary.is_loader else "initializer="
-    return (
-        "repeat it at the start of the process's function"
-        if boundary.is_single
-        else f"repeat it in each worker, with {place}"
-    )
+    when = "at the start of the process's function" if boundary.is_single else f"in each worker, with {place}"
+    return f"repeat it {when}{'; open the file there to append' if stale_read.holds else ''}"
 
 
 def _before_importing(stale_read: StaleRead) -> str:

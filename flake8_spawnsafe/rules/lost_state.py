@@ -37,6 +37,7 @@ DUPLICATED_PRIMITIVE = Rule(
     autofix="None: passing the value changes signatures that other code may call.",
 )
 RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
+_SHARE_THE_BLOCK = "pass the shared block {}, and make the view in the worker; a view that is passed is a copy"
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
@@ -85,7 +86,7 @@ def _passing_on(stale_read: StaleRead) -> str:
     if stale_read.holds == "singleton":
         return f"pass the arguments {way}, and make it with them in each worker"
     if stale_read.holds == "shared view":
-        return f"pass the shared block {way}, and make the view in the worker; a view that is passed is a copy"
+        return _SHARE_THE_BLOCK.format(way)
     if stale_read.holds == "handle":
         return f"it holds an open handle, which cannot be sent; pass its path {way}, and open it in the worker"
     if stale_read.holds == "primitive":
@@ -106,6 +107,7 @@ def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Findin
         )
         way = "as an argument" if boundary.is_single or what == "path" else "with initializer= and initargs="
         hint = f"create it in the parent and pass it {'on the dataset' if boundary.is_loader else way}"
+        hint = _SHARE_THE_BLOCK.format(way) if what == "shared array" else hint
         route = [
             step(made, f"each import makes its own {what} here"),
             step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),

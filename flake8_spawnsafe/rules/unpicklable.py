@@ -9,6 +9,7 @@ from functools import partial
 
 from ..findings import Finding
 from ..flow.facts import Failure
+from ..index.questions import functions_around
 from ..syntax import find, last_name
 from . import crossings
 from .crossings import Wording
@@ -152,10 +153,18 @@ def _catalogued(rule: Rule, made: str, scene: Scene, failure: Failure) -> Wordin
 
 
 def _is_opened_on_first_use(failure: Failure) -> bool:
-    """Whether it is made under a test of the very attribute that then holds it."""
+    """Whether it is made by a cached property, or under a test of the very attribute that then holds it."""
     source, node = failure.cause
     attribute = next((link.accessor[1:] for link in reversed(failure.path) if link.holder), "")
-    enclosing = (test for test in find(source.tree or node, ast.If) if node in ast.walk(test))
+    functions = functions_around(source, node)
+    if any(function.name == attribute and function.decorator_list for function in functions):
+        return True
+    openers = {function.name for function in functions if function.name != "__init__"}
+
+    def opens(part: ast.AST) -> bool:
+        return part is node or (isinstance(part, ast.Call) and last_name(part.func) in openers)
+
+    enclosing = (test for test in find(source.tree or node, ast.If) if any(map(opens, ast.walk(test))))
     parts = (part for statement in enclosing for part in ast.walk(statement.test))
     return any(attribute in (last_name(part), getattr(part, "value", None)) for part in parts)
 

@@ -104,3 +104,46 @@ def test_route_does_not_say_that_a_returned_loader_starts(project):
     (finding,) = findings(project / "main.py")
 
     assert finding.route[-1].note == "its caller gets the loader, and starts the workers"
+
+
+LAZY_BY_A_HELPER = """
+    db = None
+    def connect(self): self.db = sqlite3.connect(":memory:")
+    def count(self):
+        if self.db is None: self.connect()
+"""
+LAZY_BY_A_PROPERTY = """
+    @functools.cached_property
+    def db(self): return sqlite3.connect(":memory:")
+    def count(self): return self.db
+"""
+
+
+@pytest.mark.parametrize("body", [LAZY_BY_A_HELPER, LAZY_BY_A_PROPERTY])
+def test_what_is_opened_on_first_use_is_not_told_to_be(project, body):
+    (project / "main.py").write_text(
+        f"import functools, multiprocessing, sqlite3\nclass Store:{body}"
+        "def run():\n    store = Store(); store.count()\n    multiprocessing.Process(target=store.count).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.startswith("the parent may have opened it")
+
+
+@pytest.mark.parametrize(
+    ("at_import", "in_parent", "in_worker", "words"),
+    [
+        ("", "logging.basicConfig(filename='log', filemode='w')", "logging.error(1)", "open the file there to append"),
+        ("out = numpy.frombuffer(mp.RawArray('d', 1))", "print(out[0])", "out[0] = 1", "make the view in the worker"),
+    ],
+)
+def test_hint_warns_of_what_the_plain_way_would_lose(project, at_import, in_parent, in_worker, words):
+    (project / "main.py").write_text(
+        f"import logging, numpy, multiprocessing as mp\n{at_import}\ndef work(): {in_worker}\n"
+        f"if __name__ == '__main__':\n    {in_parent}\n    mp.Process(target=work).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert words in finding.hint

@@ -184,8 +184,9 @@ class Demand:
     def _touches_globals(self, function: Function) -> bool:
         key = function.node, self._vm.in_test, bool(function.owner)
         if key not in self._touching:
-            self._touching[key] = (
+            self._touching[key] = bool(
                 bindings.sets_globals(*function.site)
+                or bindings.methods_called_on_globals(*function.site).intersection(self._vm.catalog.listed("mutators"))
                 or self._uses_an_import_time_value(function)
                 or (not self._vm.in_test and self._sets_up_a_library(function))
                 or self._is_procedure_on_globals(function)

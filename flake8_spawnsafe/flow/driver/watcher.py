@@ -177,7 +177,7 @@ class Watcher(Observer):
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
-        if isinstance(key, str) and assumptions.is_made_on_first_use(before):
+        if isinstance(key, str) and assumptions.is_made_on_first_use(before, self._vm.frame):
             singletons.adopt(self._vm, Member(place, key), values)
 
     def found_empty(self, registry: Place, owner: Source) -> None:

@@ -88,7 +88,7 @@ def _of_items(vm: Machine, instance: Instance) -> Failure | None:
         f"{cls.qualname}.__setitem__",
         hook.site,
         problem="reads an attribute that is not yet restored",
-        fix="give the attribute a default on the class",
+        fix="set that attribute in __new__, which runs before the items are put back",
         error=f"AttributeError: {cls.qualname!r} object has no attribute ...",
     )
 

@@ -7,12 +7,11 @@ import builtins
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 
 from ...syntax import dotted, targets_of
 from .. import assumptions
 from ..facts import Site
-from ..state.alternatives import constant, constants, present, union
+from ..state.alternatives import present, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
@@ -40,6 +39,7 @@ from . import (
     calls,
     conditions,
     containers,
+    enums,
     expressions,
     functions,
     iteration,
@@ -56,9 +56,8 @@ Base = Class | Library | Unknown
 
 # Bases that add no attribute, state or way of pickling.
 INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
-ENUMS = frozenset({"enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag"})
 FIELD = Library("dataclasses.Field")
-ENUM_BASES = frozenset(Library(name) for name in ENUMS)
+_TYPED_DICTS = (Library("typing.TypedDict"), Library("typing_extensions.TypedDict"))
 _CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
@@ -128,14 +127,16 @@ def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Cla
     entries = list(filter(None, map(vm.catalog.entry, libraries)))
     cls.entry = next((entry for entry in entries if entry.role != "plain"), entries[0] if entries else None)
     cls.shape = next(filter(None, map(containers.SHAPES.get, libraries)), "")
-    if ENUMS.intersection(libraries):
-        _make_members(vm, cls)
+    if enums.is_enum(cls):
+        enums.make_members(vm, cls)
     return cls
 
 
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
-    if any(isinstance(base, Library) and base.name in ENUMS for base in cls.mro):
-        return _member_with(cls, arguments.get(0))
+    if enums.is_enum(cls):
+        return enums.member_with(cls, arguments.get(0))
+    if cls.mro[-1] in _TYPED_DICTS:
+        return calls.call(vm, (Library("builtins.dict"),), arguments)
     hooks = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ()
     if any(isinstance(hook, Function) and assumptions.keeps_one_instance(*hook.site) for hook in hooks):
         return once(vm, cls, partial(_make_singleton, vm, cls, arguments))
@@ -160,14 +161,6 @@ def once(vm: Machine, maker: Function | Class, make: Callable[[], Values]) -> Va
         if any(isinstance(value, Instance) and isinstance(value.cls, Class) for value in made):
             vm.store(maker.attrs, FIRST_RESULT, made)
     return made
-
-
-def _member_with(enum: Class, values: Values) -> Values:
-    members = (
-        value for value in chain(*enum.attrs.slots.values()) if isinstance(value, Instance) and value.cls is enum
-    )
-    known = [m for m in members if (m,) == values or (constants(values) and m.attrs.slots.get("value") == values)]
-    return tuple(known[:1]) or ANYTHING
 
 
 def _make(vm: Machine, cls: Class, arguments: Arguments) -> Values:
@@ -220,6 +213,8 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
 
 
 def _is_instance_of(value: Value, cls: Value) -> bool | None:
+    if (cls,) == NONE:  # In a union.
+        return operators.equal(value, cls)
     if isinstance(value, Library) and cls == Library("builtins.str"):
         return False  # What is passed around by a library's name is nearly always a function.
     if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):
@@ -264,14 +259,6 @@ def _is_inert(base: Base) -> bool:
 def _annotation(statement: ast.AnnAssign) -> str:
     node = statement.annotation.value if isinstance(statement.annotation, ast.Subscript) else statement.annotation
     return str(getattr(node, "id", None) or getattr(node, "attr", ""))
-
-
-def _make_members(vm: Machine, cls: Class) -> None:
-    for name, values in cls.attrs.slots.items():
-        if not str(name).startswith("_") and not any(isinstance(v, Function | Descriptor | Method) for v in values):
-            member = blank(vm, cls)
-            member.attrs.slots.update(name=constant(name), value=present(values))
-            cls.attrs.slots[name] = (member,)
 
 
 def methods_of(cls: Class, with_overridden: bool = False) -> Iterator[tuple[str, Function]]:

@@ -248,4 +248,6 @@ def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
 def _is_plain(node: ast.expr) -> bool:
     if isinstance(node, ast.Constant) or dotted(node):
         return True
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+        return _is_plain(node.left) and _is_plain(node.right)
     return isinstance(node, ast.Tuple | ast.List | ast.Set) and all(map(_is_plain, node.elts))

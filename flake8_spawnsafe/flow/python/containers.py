@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from functools import partial
+from typing import Any
 
 from ... import limits
 from ..imports import modules, registries
@@ -27,7 +28,7 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import calls, conditions, iteration, operators, unknown_globals
+from . import calls, conditions, enums, iteration, operators, unknown_globals
 
 _LOADED_MODULES = Library("sys.modules")
 SHAPES = {
@@ -106,7 +107,7 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
     assert table is not None
     if container.module:
         return modules.pick(vm, container.module, keys)
-    known = constants(keys)
+    known = _known_keys(keys)
     if table.place and (known is None or any(key not in table.slots for key in known)):
         registries.fill(vm, table, strings(keys))
     if known is None or (container.shape != "dict" and not _is_exact(table)):
@@ -172,7 +173,7 @@ def put(vm: Machine, container: Instance, keys: Values, values: Values | None, c
     """None deletes."""
     table = container.items
     assert table is not None
-    known = constants(keys)
+    known = _known_keys(keys)
     if vm.heap.cautious and container.shape == "dict" and not (certain and known and len(known) == 1):
         values = values and ANYTHING  # Of a state, only what is sure to be in it counts.
         known = None
@@ -271,6 +272,15 @@ def is_complete(vm: Machine, container: Instance) -> bool:
         or container.is_complete
         or (container.items is not None and not container.items.place)
     )
+
+
+def key_as_value(key: Hashable) -> Values:
+    return ANYTHING if isinstance(key, enums.MemberKey) else constant(key)
+
+
+def _known_keys(keys: Values) -> list[Any] | None:
+    known = [key.value if isinstance(key, Const) else enums.key_of(key) or REST for key in keys]
+    return None if REST in known else known
 
 
 def _among_the_rest(vm: Machine, table: Table, key: object) -> Values:

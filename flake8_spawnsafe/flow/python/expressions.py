@@ -4,15 +4,29 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ...syntax import dotted, last_name, mangle
 from .. import assumptions
 from ..facts import Site
-from ..state.alternatives import boolean, constant, union
+from ..state.alternatives import boolean, constant, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
-from ..state.values import ANYTHING, NONE, SOME_RESULT, Const, Library, Method, PlatformChoice, Scope, Unknown, Values
+from ..state.values import (
+    ANYTHING,
+    NONE,
+    SOME_RESULT,
+    Const,
+    Instance,
+    Library,
+    Method,
+    PlatformChoice,
+    Scope,
+    Unknown,
+    Value,
+    Values,
+)
 from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
 from .repeated_tests import question_of
 
@@ -69,6 +83,8 @@ def _call(vm: Machine, node: ast.Call) -> Values:
     callees = evaluate_object(vm, node.func)
     if vm.phase is Phase.WORKER and _is_a_look_up_with_a_default(vm, node, callees):
         return _look_up(vm, node, callees)
+    if len(callees) > 1 and (arms := _for_each_owner(vm, node)):
+        return vm.branch(arms)
     arguments = Arguments(*_unpack(vm, node.args))
     for keyword in node.keywords:
         if keyword.arg:
@@ -83,6 +99,21 @@ def _call(vm: Machine, node: ast.Call) -> Values:
         return calls.call(vm, callees, arguments)
     finally:
         frame.node = outer
+
+
+def _for_each_owner(vm: Machine, node: ast.Call) -> list[Callable[[], Values]]:
+    """In `args.func(args)`, each function is given only the object that holds it."""
+    name = dotted(node.func.value) if isinstance(node.func, ast.Attribute) else ""
+    if not (name.isidentifier() and name in map(dotted, node.args)):
+        return []
+    table = names.table_of(vm, name)
+
+    def call_with(owner: Value) -> Values:
+        vm.heap.write(table, name, (owner,))
+        return _call(vm, node)
+
+    owners = present(table.slots.get(name))
+    return [partial(call_with, owner) for owner in owners] if len(owners) > 1 and vm.keeps_paths_apart() else []
 
 
 def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -> bool:
@@ -257,7 +288,9 @@ def _named(vm: Machine, node: ast.NamedExpr) -> Values:
 
 
 def _await(vm: Machine, node: ast.Await) -> Values:
-    return evaluate(vm, node.value)  # A coroutine is taken to run when it is called.
+    values = evaluate(vm, node.value)  # A coroutine is taken to run when it is called.
+    is_a_task = any(isinstance(v, Instance) and v.entry and "__await__" in v.entry.methods for v in values)
+    return ANYTHING if is_a_task else values
 
 
 def _yield(vm: Machine, node: ast.Yield | ast.YieldFrom) -> Values:

@@ -10,11 +10,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from ... import limits
-from ..state.alternatives import constant, derived_from, present, union
+from ..state.alternatives import derived_from, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import ANYTHING, MISSING, REST, Class, Const, Instance, Note, Unknown, Value, Values
-from . import calls, containers, functions
+from . import calls, containers, enums, functions
 
 
 class Items(NamedTuple):
@@ -108,7 +108,8 @@ def contents(vm: Machine, container: Instance) -> Items:
     """What iterating a built-in container gives."""
     slots = containers.slots_of(vm, container)
     if container.shape == "dict":
-        return Items([constant(key) for key in slots if key is not REST], ANYTHING if REST in slots else ())
+        others = ANYTHING if REST in slots else ()
+        return Items([containers.key_as_value(key) for key in slots if key is not REST], others)
     known: list[Values] = []
     while (values := slots.get(len(known))) and MISSING not in values:
         known.append(values)
@@ -117,6 +118,8 @@ def contents(vm: Machine, container: Instance) -> Items:
 
 
 def _items_of(vm: Machine, value: Value) -> Items:
+    if isinstance(value, Class) and (members := enums.members(value)) and enums.is_enum(value):
+        return Items([(member,) for member in members], ())
     if not isinstance(value, Instance):
         return Items([], derived_from((value,)))
     if value.paused:

@@ -19,6 +19,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
     ANYTHING,
+    NONE,
     SOME_RESULT,
     UNKNOWN,
     Class,
@@ -33,7 +34,7 @@ from ..state.values import (
     Values,
     Varies,
 )
-from . import calls, classes, conditions, containers, iteration
+from . import calls, conditions, containers, enums, iteration
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -128,6 +129,8 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
     if isinstance(op, ast.Mult) and len(lefts) == 1 and isinstance(lefts[0], Library):
         if vm.catalog.entry(name := f"{lefts[0].name}.__mul__"):
             return calls.call(vm, (Library(name),), Arguments([rights]))
+    if isinstance(op, ast.BitOr) and all(map(_is_a_type, lefts + rights)):  # As a tuple, which `isinstance` takes too.
+        return containers.new_sequence(vm, "tuple", iteration.Items([lefts, rights], ()))
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):
@@ -141,6 +144,12 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
             result = _with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain)
             results.append(with_suffix(result, rights) if isinstance(op, ast.Add | ast.Div) else result)
     return tuple([v._replace(is_result=True) if isinstance(v, Unknown) else v for v in union(*results)])
+
+
+def _is_a_type(value: Value) -> bool:
+    if isinstance(value, Library):
+        return not value.name.rpartition(".")[2].isupper()
+    return isinstance(value, Class) or (value,) == NONE or (isinstance(value, Instance) and value.shape == "tuple")
 
 
 def _calculate(op: ast.operator, left: object, right: object) -> object:
@@ -162,6 +171,10 @@ def _on_object(vm: Machine, op: ast.operator, left: Instance, rights: Values) ->
         for mapping in ((left,), rights):
             containers.update(vm, merged, containers.mapping_slots(vm, mapping))
         return (merged,)
+    if left.shape in ("set", "list") and isinstance(left.cls, Library) and isinstance(op, ast.Sub):  # Or a view's keys.
+        ours, dropped = iteration.iterate(vm, (left,)), iteration.iterate(vm, rights).known
+        kept = [item for item in ours.known if item not in dropped]
+        return containers.new_sequence(vm, "set", iteration.Items(kept, ours.rest))
     name = _SPECIAL_METHODS.get(type(op))
     return (name and calls.call_special(vm, left, name, Arguments([rights]))) or ANYTHING
 
@@ -205,11 +218,6 @@ def _relate(op: ast.cmpop, left: Value, right: Value) -> bool | None:
     return None
 
 
-def _is_plain_member(value: Value) -> bool:
-    """Of an enum that is no kind of string or number, so that it equals only itself."""
-    return isinstance(value, Instance) and value.mro[1:] == [Library("enum.Enum")] and "name" in value.attrs.slots
-
-
 def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
     if isinstance(left, Const) and isinstance(right, Const):
         # Where the platform picks the start method, the program is taken down its path for spawn.
@@ -227,14 +235,14 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         return True if left.name == right.name else False if both_builtin else None
     if left is right:
         return True
-    if any(map(_is_plain_member, (left, right))):
+    if any(map(enums.is_plain_member, (left, right))):
         return False
     if isinstance(left, Function | Class | Module) or isinstance(right, Function | Class | Module):
         return False
     if isinstance(left, Instance) and isinstance(right, Instance):
         if left.entry and left.entry.form == "value" and left.cls == right.cls:
             return True  # Each mention of `sys.stdout` makes an instance, and they all stand for one object.
-        if left.cls is right.cls and any(base in classes.ENUM_BASES for base in left.mro):
+        if left.cls is right.cls and enums.is_enum(left):
             return False
         return False if by_identity or left.role == right.role == "opaque" else None
     return None

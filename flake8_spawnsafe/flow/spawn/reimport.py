@@ -52,7 +52,7 @@ class Reimport:
         if entry.derives:
             return self._derive(entry, arguments)
         for value in chain(*arguments.all()):
-            self.record_use(value)
+            self.record_use(value, is_a_path=bool(entry.effect_on_new_path))
         if entry.per_process and vm.importing:
             self._primitives.add(vm.importing)
         if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
@@ -67,7 +67,7 @@ class Reimport:
             self._temporary_paths.add(vm.site())
         return (Unknown(None, varies, vm.site()),)
 
-    def record_use(self, value: Value) -> None:
+    def record_use(self, value: Value, is_a_path: bool = False) -> None:
         vm = self._vm
         if vm.importing or not (self._primitives or self._varying):
             return
@@ -76,7 +76,7 @@ class Reimport:
             uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
         elif self._varying:
             variation = _variation((value,))
-            if variation.origin and variation.varies is Varies.PATH:
+            if variation.origin and (is_a_path or variation.varies is Varies.PATH):
                 uses.setdefault(variation.origin, UnsharedUse("path", "", vm.site()))
 
     def record_passed_on(self, instance: Instance) -> None:

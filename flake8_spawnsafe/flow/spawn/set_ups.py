@@ -39,7 +39,9 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
             chain_of_loggers = _lineage(name)
             if repeated.isdisjoint(chain_of_loggers) and not (repeated and name == _UNKNOWN_NAME):
                 if write := _write_that_shows(lost, chain_of_loggers, level):
-                    yield StaleRead(boundary, "logging", write.site, site, True, "log")
+                    handlers = (lost.get((_HANDLER, each)) for each in chain_of_loggers)
+                    has_file = any(handler and handler.values == TRUE for handler in handlers)
+                    yield StaleRead(boundary, "logging", write.site, site, True, "log", "handle" if has_file else "")
                     return
 
 

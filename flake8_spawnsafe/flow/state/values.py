@@ -219,6 +219,8 @@ class Function(Definition):
     """What a library's wrapper, such as `lru_cache`, calls; it has no code of its own then."""
     is_wrapper = False
     """A decorator returned it in the place of a module-level function."""
+    has_overloads = False
+    """Another function may be called in its place, so its own result is not to be counted on."""
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None
@@ -257,6 +259,7 @@ class Note(Enum):
     STARTED = "its workers have started"
     YIELDED = "all that a generator yields"
     OPTIONS = "a dictionary of an argument parser's options"
+    SUBCOMMANDS = "the parsers of its subcommands"
 
     __hash__ = object.__hash__
 

@@ -124,7 +124,9 @@ def _view(kind: str, vm: Machine, container: Instance, _arguments: Arguments) ->
 
     slots = containers.slots_of(vm, container)
     known = [
-        item(constant(key), present(values)) for key, values in slots.items() if key is not REST and present(values)
+        item(containers.key_as_value(key), present(values))
+        for key, values in slots.items()
+        if key is not REST and present(values)
     ]
     rest = item(ANYTHING, slots[REST]) if REST in slots else ()
     prefix = "odict" if _is_a(container, "collections.OrderedDict") else "dict"

@@ -23,7 +23,7 @@ from ...state.values import (
     Value,
     Values,
 )
-from .. import classes, containers, functions, iteration, metaclasses
+from .. import classes, containers, enums, functions, iteration, metaclasses
 
 
 def _descriptor(kind: str, _vm: Machine, arguments: Arguments) -> Values:
@@ -66,6 +66,13 @@ def _cache(vm: Machine, arguments: Arguments) -> Values:
     if wrappers := tuple(functions.wrap(vm, given, like) for like in likes if isinstance(like, Function)):
         return wrappers
     return (Library("functools.cache"),)
+
+
+def _dispatcher(_vm: Machine, arguments: Arguments) -> Values:
+    for function in arguments.get(0):
+        if isinstance(function, Function):
+            function.disguised = function.has_overloads = True
+    return arguments.get(0)
 
 
 def _make_class(vm: Machine, names: Values, bases: list[Values], slots: Slots) -> Class | None:
@@ -130,6 +137,7 @@ def _subclasses(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     **{f"builtins.{kind}": partial(_descriptor, kind) for kind in ("property", "staticmethod", "classmethod")},
     "functools.cached_property": partial(_descriptor, "cached_property"),
+    "functools.singledispatch": _dispatcher,
     "functools.singledispatchmethod": partial(_descriptor, "singledispatchmethod"),
     "builtins.property.setter": _with_setter,
     "builtins.property.deleter": _first_argument,
@@ -146,7 +154,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "functools.lru_cache": _cache,
     "typing.NamedTuple": _named_tuple,
     "collections.namedtuple": _named_tuple,
-    **{base: partial(_enum, base) for base in classes.ENUMS},
+    **{base.name: partial(_enum, base.name) for base in enums.BASES},
     "builtins.type": _type,
     **dict.fromkeys(("builtins.type.__new__", "abc.ABCMeta.__new__"), _new_class),
     "builtins.type.__subclasses__": _subclasses,

@@ -60,6 +60,18 @@ def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = F
     return NONE
 
 
+def _rebuilt(vm: Machine, arguments: Arguments) -> Values:
+    """A new record with the fields of the given one, but for those that are named."""
+    results = []
+    for record in arguments.get(0):
+        if isinstance(record, Instance) and isinstance(record.cls, Class):
+            names = (name for base in record.mro if isinstance(base, Class) for name in base.fields)
+            fields = {name.lstrip("_"): attributes.get(vm, (record,), name) for name in names}
+            given = dict.fromkeys(fields, ANYTHING) if arguments.more_keywords else fields
+            results.append(classes.instantiate(vm, record.cls, Arguments([], keywords=given | arguments.keywords)))
+    return union(*results)
+
+
 def _initialise_library_fields(vm: Machine, record: Instance, arguments: Arguments) -> None:
     """A catalogued base that takes only keywords is a record too. The subclass's own fields go before its defaults."""
     if record.entry and record.entry.parameters.startswith("*,"):
@@ -99,5 +111,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.field": _field,
     "dataclasses.dataclass.__init__": _initialise_record,
     "typing.NamedTuple.__init__": _initialise_record,
+    "typing.NamedTuple._replace": _rebuilt,
+    "attr.evolve": _rebuilt,
     "spawnsafe.validate_fields": partial(_initialise_record, is_validated=True),
 }

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from ..catalog import Catalog
 from ..index import idioms
+from ..index.bindings import bound_in
 from ..index.gate import LOADER_OPTIONS
 from ..index.questions import functions_around, per_node
 from ..project.sources import Source
@@ -131,10 +132,12 @@ def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bo
 
 @per_node
 def only_lets_go(_source: Source, statement: ast.AST) -> bool:
-    """Code that only closes or clears something, if it is there, leaves it so and does not need it."""
+    """Code that only closes or clears something, if it is there or unused, leaves it so and does not need it."""
     match statement:
         case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
             return idioms.releases(statement.body, subject)
+        case ast.If(test=ast.Compare(_, [ast.Eq() | ast.LtE()], [ast.Constant(0)]), orelse=[]):
+            return idioms.only_releases(statement.body)  # Its last user is done.
         case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
             return idioms.releases(statement.body, subject)
     return False
@@ -252,6 +255,9 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
         callees = {dotted(call.func) for call in find(function, ast.Call)}
         return source in callees or not exported.isdisjoint(idioms.inherited_keys(function))
 
+    statements = read.source.tree.body if exported and read.source.tree else []
+    if any(exported.intersection(idioms.inherited_keys(each)) for each in statements if name in bound_in(each)):
+        return True
     functions = functions_around(*read) if source or exported else []
     return any(name in idioms.tested_in(function) and has_another_way(function) for function in functions)
 

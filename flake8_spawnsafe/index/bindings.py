@@ -6,7 +6,17 @@ import ast
 from collections.abc import Iterator
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, dotted, head, last_name, statements_in, targets_in, targets_of, tests_module_name
+from ..syntax import (
+    FunctionNode,
+    dotted,
+    find,
+    head,
+    last_name,
+    statements_in,
+    targets_in,
+    targets_of,
+    tests_module_name,
+)
 from .questions import is_generator, per_node
 
 _FILLING_METHODS = frozenset({"update", "append", "add", "extend", "setdefault"})
@@ -144,7 +154,24 @@ def returns_itself(source: Source, method: ast.stmt | ast.expr) -> bool:
 
 @per_node
 def only_reads(_source: Source, function: ast.stmt | ast.expr) -> bool:
-    """Whether it just returns a variable or an attribute, which costs less to run than to skip."""
+    """Whether it just returns a variable or an attribute, or a test of one, which costs less to run than to skip."""
     *others, last = function.body if isinstance(function, FunctionNode) else [None]
     is_documented = all(isinstance(other, ast.Expr) and isinstance(other.value, ast.Constant) for other in others)
-    return is_documented and isinstance(last, ast.Return) and last.value is not None and bool(dotted(last.value))
+    return is_documented and isinstance(last, ast.Return) and last.value is not None and _is_a_look(last.value)
+
+
+def _is_a_look(node: ast.expr) -> bool:
+    match node:
+        case ast.Compare(part, _, [ast.Constant()]) | ast.UnaryOp(_, part) | ast.Call(ast.Name("bool"), [part]):
+            return _is_a_look(part)
+        case ast.BoolOp(_, parts):
+            return all(map(_is_a_look, parts))
+    return bool(dotted(node))
+
+
+def fills_what_it_reads(code: ast.AST, statement: ast.AST) -> bool:
+    """Whether the code stores into the item that the statement takes from a container, there or through a variable."""
+    if not isinstance(statement, ast.Assign):
+        return isinstance(statement, ast.stmt) and any(_filled_by(statement))
+    filled = {name for each in find(code, ast.stmt) for name in _filled_by(each)}
+    return not filled.isdisjoint(map(head, statement.targets))

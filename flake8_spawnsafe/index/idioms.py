@@ -19,8 +19,12 @@ _SHORT_HOOK = 15
 _UNPACKING = re.compile("download|extract|unpack|unzip")
 
 
+def only_releases(block: list[ast.stmt]) -> bool:
+    return all(map(_lets_go, statements_in(block)))
+
+
 def releases(block: list[ast.stmt], subject: ast.expr) -> bool:
-    if not all(map(_lets_go, statements_in(block))):
+    if not only_releases(block):
         return False
     called = (call.func for statement in block for call in find(statement, ast.Call))
     released = (*targets_in(block), *(getattr(callee, "value", callee) for callee in called))

@@ -15,6 +15,9 @@ from .questions import may_name
 
 ANY_ATTRIBUTE = "*"
 _FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
+_EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
+_ITEMS = "[]"
+"""Stands for an attribute where an argument's own items are replaced or taken out."""
 
 
 class Outliving(NamedTuple):
@@ -40,6 +43,7 @@ class Body:
         self.returned: list[Outliving] = []
         self._set: list[tuple[str, str]] = []
         self._declared: set[str] = set()
+        self._own_keywords = signature.kwarg and signature.kwarg.arg
         for name, default in defaults(function).items():
             self.assigned[name] = [Outliving(default)]
         for statement in statements_in(function.body):
@@ -84,9 +88,16 @@ class Body:
         result = getattr(statement, "value", None)
         if isinstance(result, ast.Call) and not isinstance(statement, ast.Expr):
             self.delegated.append(result)
+        while isinstance(result, ast.Call) and isinstance(result.func, ast.Attribute):
+            if result.func.attr in _EMPTYING_METHODS:
+                self._note_emptied(result.func.value)
+            result = result.func.value
         if isinstance(statement, ast.Delete):
             for target in statement.targets:
-                self._note_set(target)
+                if isinstance(target, ast.Subscript):
+                    self._note_emptied(target.value)
+                else:
+                    self._note_set(target)
         match statement:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.AugAssign(value=value):
                 for target in targets_of(statement):
@@ -116,6 +127,14 @@ class Body:
         else:
             self._fill(target, value)
             self._note_set(target)
+            if isinstance(target, ast.Subscript) and isinstance(value.node, ast.Constant) and value.node.value is None:
+                self._note_emptied(target.value)
+
+    def _note_emptied(self, container: ast.expr) -> None:
+        if any(last_name(node) in ("__dict__", "vars") for node in ast.walk(container)):
+            self._set.append((_first_variable(container), ANY_ATTRIBUTE))
+        elif head(container) != self._own_keywords:
+            self._set.append((head(container), _first_attribute(container).replace(ANY_ATTRIBUTE, _ITEMS)))
 
     def _note_set(self, target: ast.expr) -> None:
         if isinstance(target, ast.Attribute) and target.attr != "__dict__":

@@ -1,4 +1,4 @@
-"""Snippets for the models of reflection and argparse. Each ends with a value, which real pickle judges too."""
+"""Snippets for the models of the standard library. Each ends with a value, which real pickle judges too."""
 
 import pickle
 import sys
@@ -10,7 +10,8 @@ from tests.support.analysing import findings
 from tests.support.command import write
 
 PRELUDE = """\
-import argparse, copy, dataclasses, importlib, multiprocessing, os
+import argparse, collections, copy, dataclasses, functools, importlib, itertools, json, multiprocessing, os
+import queue, random
 
 bad = lambda: 1
 UNKNOWN_NAME = os.environ.get("NOT_SET", "f")
@@ -86,6 +87,51 @@ ARGPARSE = [
     ),
     ("parser.set_defaults(run=bad)\nother = Box()\nparser.parse_args([], namespace=other)", "other", "Box()"),
 ]
+ROUTES = [
+    ("", "list(itertools.product([1], [bad]))", "[pair[0] for pair in itertools.product([1], [bad])]"),
+    ("", "list(itertools.chain([abs], [bad]))", "list(itertools.chain([abs], [len]))"),
+    ("", "list(itertools.chain.from_iterable([[bad]]))", "list(itertools.chain.from_iterable([[abs]]))"),
+    ("", "random.choice([bad])", "random.choice([abs])"),
+    ("", "random.sample([bad], 1)", "random.sample([abs], 1)"),
+    ("jobs = collections.deque([bad])\nfirst = jobs.popleft()", "first", "jobs"),
+    ("jobs, done = queue.Queue(), queue.Queue()\njobs.put(bad)\ndone.put(1)", "jobs.get()", "done.get()"),
+    ("", "functools.reduce(lambda f, g: bad, [abs, len])", "functools.reduce(lambda f, g: f, [abs, len])"),
+    ("counts = collections.defaultdict(bad)", "counts.copy()", "dict(counts)"),
+    (
+        "@dataclasses.dataclass\nclass Plan:\n    f: object\n    size: int = 1",
+        "dataclasses.asdict(Plan(bad))",
+        "dataclasses.asdict(Plan(bad))['size']",
+    ),
+    ("Pair = collections.namedtuple('Pair', 'f size')", "Pair(bad, 1)._asdict()", "Pair(bad, 1)._asdict()['size']"),
+    (
+        "class Lazy(Box):\n    g = property(abs)\n    @g.deleter\n    def g(self): self.f = None\n"
+        "other = Lazy(bad)\ndel other.g",
+        "Lazy(bad)",
+        "other",
+    ),
+]
+TESTS = [
+    ("", "bad if isinstance(None, (int, type(None))) else 0", "bad if isinstance(bad, (int, type(None))) else 0"),
+    ("counts = collections.defaultdict(bad)", "counts", "counts if type(counts) is dict else 0"),
+    ("", "bad if max(0, 2 - 1) else 0", "bad if max(0, 0 - 1) else 0"),
+    ("", "bad if int(2 / 2) else 0", "bad if int(1 / 2) else 0"),
+    ("", "[vars(box)[k] for k in {'f'} - ({'g'} | {'h'})]", "[vars(box)[k] for k in {'f'} - ({'g'} | {'f'})]"),
+    (
+        "def plain(value):\n    try: json.dumps(value)\n    except TypeError: return None\n    return value",
+        "(plain(1), bad)",
+        "plain(bad)",
+    ),
+    (
+        "def sized(rows):\n    try: len(rows)\n    except TypeError: return list(rows)\n    return rows",
+        "sized({}.keys())",
+        "sized(n for n in (1, 2))",
+    ),
+    (
+        "def copied(value):\n    try: return copy.deepcopy(value)\n    except TypeError: return None",
+        "copied(bad)",
+        "copied(memoryview(b''))",
+    ),
+]
 
 
 def really_pickles(statements, value, monkeypatch):
@@ -105,7 +151,7 @@ def is_reported(statements, value, folder):
     return bool(findings(folder / "main.py"))
 
 
-@pytest.mark.parametrize(("statements", "failing", "sound"), REFLECTION + ARGPARSE)
+@pytest.mark.parametrize(("statements", "failing", "sound"), REFLECTION + ARGPARSE + ROUTES + TESTS)
 def test_snippet(statements, failing, sound, tmp_path, monkeypatch):
     assert [really_pickles(statements, value, monkeypatch) for value in (failing, sound)] == [False, True]
     assert [is_reported(statements, value, tmp_path) for value in (failing, sound)] == [True, False]

@@ -10,11 +10,14 @@ from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT, Answer, Code
 from ...index.reach import Words
-from ..state.alternatives import parts_of, skips_hiding_objects
+from ..state.alternatives import parts_of, skips_in
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.skips import Skips
-from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Module, Note, Value
+from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Module, Note, Unknown, Value
+
+_WRAPPINGS = 2
+"""As in `Compose([make_step()])`."""
 
 
 class SkippedCall:
@@ -51,12 +54,10 @@ class SkippedCall:
     def add_dependencies(self, arguments: Arguments) -> None:
         receivers = arguments.get(0) if self.function.owner else ()
         for values in arguments.all():
-            notes = [value.note(Note.SKIPPED_CALLS) for value in values if isinstance(value, Instance)]
-            behind = skips_hiding_objects(chain(values, *notes))
             if values is receivers:
-                self._behind_receivers |= behind
+                self._behind_receivers |= _skips_within(values, 0)
             else:
-                self._behind |= behind
+                self._behind |= _skips_within(values, _WRAPPINGS)
 
     def behind(self, attribute: str) -> Skips:
         """The skipped calls on which that attribute, or the result, may depend through an argument."""
@@ -162,6 +163,18 @@ class SkippedCall:
         if product is Product.OBJECTS:
             return self._vm.reach.has_one_of(lacking, *maker.site)
         return product is Product.HAZARDS
+
+
+def _skips_within(values: Iterable[Value], depth: int) -> Skips:
+    skips = 0
+    for value in values:
+        if type(value) is Unknown and not value.is_plain:
+            skips |= value.skipped
+        elif type(value) is Instance:
+            skips |= skips_in(value.note(Note.SKIPPED_CALLS))
+            if depth and value.attrs is not value.items:  # A config holds only data.
+                skips |= _skips_within(parts_of(value), depth - 1)
+    return skips
 
 
 def _with_contents(values: Iterable[Value]) -> Iterator[Value]:

@@ -213,8 +213,8 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
 
 
 def _is_instance_of(value: Value, cls: Value) -> bool | None:
-    if (cls,) == NONE:  # In a union.
-        return operators.equal(value, cls)
+    if cls in (Library("types.NoneType"), *NONE):  # A union has None itself.
+        return operators.equal(value, NONE[0])
     if isinstance(value, Library) and cls == Library("builtins.str"):
         return False  # What is passed around by a library's name is nearly always a function.
     if isinstance(value, Unknown | Library) or not isinstance(cls, Class | Library):

@@ -246,7 +246,7 @@ def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
 
 
 def _is_plain(node: ast.expr) -> bool:
-    if isinstance(node, ast.Constant) or dotted(node):
+    if isinstance(node, ast.Constant) or dotted(node) or (isinstance(node, ast.Call) and dotted(node.func) == "type"):
         return True
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
         return _is_plain(node.left) and _is_plain(node.right)

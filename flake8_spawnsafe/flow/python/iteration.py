@@ -41,9 +41,8 @@ UNKNOWN_ITEMS = Items([], ANYTHING)
 
 
 def iterate(vm: Machine, values: Values) -> Items:
-    if vm.handlers and "TypeError" in vm.handlers[-1].catches and vm.handlers[-1].frame is vm.frame:
-        if values and all(isinstance(value, Const) and not isinstance(value.value, str | bytes) for value in values):
-            vm.throw("TypeError")  # The way to ask whether it is one value or several.
+    if vm.handlers:
+        vm.refuse_if_tried(values, lambda value: isinstance(value, Const) and not isinstance(value.value, str | bytes))
     options = [_items_of(vm, value) for value in values if not (isinstance(value, Const) and value.value is None)]
     if len(options) == 1:
         return options[0]

@@ -14,7 +14,7 @@ from typing import Any
 from ... import limits
 from ...project.configured import Configured
 from .. import assumptions
-from ..state.alternatives import boolean, constant, derived_from, strings, union
+from ..state.alternatives import boolean, constant, constants, derived_from, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -40,6 +40,7 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
 }
 _ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
@@ -124,7 +125,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
         return SOME_RESULT
     if isinstance(op, ast.Mult) and constant(0) in (lefts, rights):
         return constant(0)
-    if isinstance(op, ast.FloorDiv) and lefts == constant(0):
+    if isinstance(op, ast.Div | ast.FloorDiv) and lefts == constant(0):
         return constant(0)
     if isinstance(op, ast.Mult) and len(lefts) == 1 and isinstance(lefts[0], Library):
         if vm.catalog.entry(name := f"{lefts[0].name}.__mul__"):
@@ -171,12 +172,20 @@ def _on_object(vm: Machine, op: ast.operator, left: Instance, rights: Values) ->
         for mapping in ((left,), rights):
             containers.update(vm, merged, containers.mapping_slots(vm, mapping))
         return (merged,)
-    if left.shape in ("set", "list") and isinstance(left.cls, Library) and isinstance(op, ast.Sub):  # Or a view's keys.
-        ours, dropped = iteration.iterate(vm, (left,)), iteration.iterate(vm, rights).known
-        kept = [item for item in ours.known if item not in dropped]
-        return containers.new_sequence(vm, "set", iteration.Items(kept, ours.rest))
+    if left.shape in ("set", "list") and isinstance(left.cls, Library) and isinstance(op, ast.Sub | ast.BitOr):
+        return _on_set(vm, op, iteration.iterate(vm, (left,)), iteration.iterate(vm, rights))
     name = _SPECIAL_METHODS.get(type(op))
     return (name and calls.call_special(vm, left, name, Arguments([rights]))) or ANYTHING
+
+
+def _on_set(vm: Machine, op: ast.Sub | ast.BitOr, ours: iteration.Items, theirs: iteration.Items) -> Values:
+    """Or on a dictionary's keys, which are kept as a list."""
+    if isinstance(op, ast.BitOr):
+        return containers.new_sequence(vm, "set", ours.followed_by(theirs))
+    if theirs.rest or not all(map(constants, theirs.known)):
+        return ANYTHING
+    kept = [item for item in ours.known if not any(set(item) <= set(other) for other in theirs.known)]
+    return containers.new_sequence(vm, "set", iteration.Items(kept, ours.rest))
 
 
 def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values:
@@ -231,8 +240,8 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if isinstance(left, Library) and isinstance(right, Library):
-        both_builtin = left.name.startswith("builtins.") and right.name.startswith("builtins.")
-        return True if left.name == right.name else False if both_builtin else None
+        have_no_alias = all(n.startswith("builtins.") or n in containers.SHAPES for n in (left.name, right.name))
+        return True if left.name == right.name else False if have_no_alias else None
     if left is right:
         return True
     if any(map(enums.is_plain_member, (left, right))):

@@ -292,6 +292,12 @@ class Machine:
         self.uncaught = class_names[0]
         raise Exit if self.uncaught == "SystemExit" else DeadEnd
 
+    def refuse_if_tried(self, values: Values, is_refused: Callable[[Value], object]) -> None:
+        """Code asks what kind of value it has by trying something on it, and catching the `TypeError`."""
+        if self.handlers and self.handlers[-1].frame is self.frame and "TypeError" in self.handlers[-1].catches:
+            if values and all(map(is_refused, values)):
+                self.throw("TypeError")
+
     def would_catch(self, class_name: str) -> bool:
         lineage = _lineage((class_name,))
         return any(handler.catches & lineage for handler in self.handlers)

@@ -138,6 +138,7 @@ class Descriptor(NamedTuple):
     """The decorator that made it, such as "property"."""
     getter: Values
     setter: Values = ()
+    deleter: Values = ()
 
 
 class Import(NamedTuple):

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from ....index import bindings
 from ...state.alternatives import boolean, constant, present, union
 from ...state.arguments import Arguments
+from ...state.frames import Frame
 from ...state.machine import Intrinsic, Machine
 from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Instance, Library, Note, Slots, Values
 from .. import calls, containers, iteration
@@ -42,12 +44,18 @@ def _get_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     found = containers.lookup(vm, container, keys)
     if MISSING in found and (factory := present(container.attrs.slots.get(_FACTORY))):
         made = calls.call(vm, factory, Arguments([]))
-        containers.put(vm, container, keys, union(present(found), made))
+        if not (container.items and container.items.place) or _is_filled_through(vm.frame):
+            containers.put(vm, container, keys, union(present(found), made))
         return union(present(found), made)
     if isinstance(container.cls, Class) and MISSING in found:
         if fallback := calls.call_special(vm, container, "__missing__", Arguments([keys])):
             return union(present(found), fallback)
     return present(found) or container.note(Note.SKIPPED_CALLS) or vm.missing("KeyError")
+
+
+def _is_filled_through(frame: Frame) -> bool:
+    """Merely to read a default is not to set a global."""
+    return bindings.fills_what_it_reads(frame.function.node if frame.function else frame.node, frame.node)
 
 
 def _get(vm: Machine, container: Instance, arguments: Arguments) -> Values:
@@ -72,6 +80,10 @@ def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     elif present(found):
         containers.put(vm, container, keys, None)
     return union(present(found), arguments.get(1) if MISSING in found else ())
+
+
+def _pop_first(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+    return _pop(vm, container, Arguments([constant(0)]))
 
 
 def _holds_one_appended_item(container: Instance) -> bool:
@@ -103,7 +115,11 @@ def _update(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 
 def _copy(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
-    return (containers.new(vm, container.shape, slots=containers.slots_of(vm, container)),)
+    copy = containers.new(vm, container.shape, slots=containers.slots_of(vm, container))
+    if container.cls == Library("collections.defaultdict"):
+        copy.cls = container.cls
+        copy.attrs.slots.update(container.attrs.slots)
+    return (copy,)
 
 
 def _clear(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
@@ -173,7 +189,7 @@ _METHODS: dict[str, dict[str, _Method]] = {
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
     "list": _MUTABLE
     | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
-    | {"sort": _reorder, "reverse": _reorder},
+    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder},
     "set": _MUTABLE | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove},
 }
 

@@ -11,6 +11,7 @@ from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import (
     ANYTHING,
+    NONE,
     Class,
     Const,
     Descriptor,
@@ -32,6 +33,10 @@ def _descriptor(kind: str, _vm: Machine, arguments: Arguments) -> Values:
 
 def _with_setter(_vm: Machine, arguments: Arguments) -> Values:
     return tuple(d._replace(setter=arguments.get(1)) for d in arguments.get(0) if isinstance(d, Descriptor))
+
+
+def _with_deleter(_vm: Machine, arguments: Arguments) -> Values:
+    return tuple(d._replace(deleter=arguments.get(1)) for d in arguments.get(0) if isinstance(d, Descriptor))
 
 
 def _first_argument(_vm: Machine, arguments: Arguments) -> Values:
@@ -116,6 +121,8 @@ def _type(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _type_of(value: Value) -> Values:
+    if (value,) == NONE:
+        return (Library("types.NoneType"),)
     if isinstance(value, Const) and value.type in (bool, int, float, str, bytes):
         return (Library(f"builtins.{value.type.__name__}"),)
     return (value.cls,) if isinstance(value, Instance) else ANYTHING
@@ -140,7 +147,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "functools.singledispatch": _dispatcher,
     "functools.singledispatchmethod": partial(_descriptor, "singledispatchmethod"),
     "builtins.property.setter": _with_setter,
-    "builtins.property.deleter": _first_argument,
+    "builtins.property.deleter": _with_deleter,
     "contextlib.contextmanager": _first_argument,
     "contextlib.asynccontextmanager": _first_argument,
     "abc.abstractmethod": _first_argument,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
@@ -23,7 +24,7 @@ from ...state.values import (
     Value,
     Values,
 )
-from .. import attributes, calls, conditions, containers, iteration
+from .. import attributes, calls, conditions, containers, iteration, operators
 from ..iteration import Items
 
 _FUNCTION, _SOURCE = "function", "<source>"
@@ -151,6 +152,7 @@ def _elements(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _len(vm: Machine, arguments: Arguments) -> Values:
+    vm.refuse_if_tried(arguments.get(0), lambda value: getattr(value, "cls", None) == Library("builtins.generator"))
     return union(*(_length_of(vm, value) for value in arguments.get(0)))
 
 
@@ -182,14 +184,16 @@ def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
     return boolean(not decisive) if set(outcomes) == {not decisive} else derived_from(items.any)
 
 
-def _min(vm: Machine, arguments: Arguments) -> Values:
-    """Counts are never negative, so a count of workers that is capped stays at zero."""
-    result = _consume(vm, arguments)
+def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> Values:
+    """`min` or `max`. Counts are never negative, so a count of workers that is capped stays at zero."""
+    _consume(vm, arguments)
     operands = arguments.positional if len(arguments.positional) != 1 else []
     for value in arguments.get(0) if len(arguments.positional) == 1 else ():
         operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
-    derived = derived_from(*operands)
-    return constant(0) if constant(0) in operands else result if derived == ANYTHING else derived
+    if pick is min and constant(0) in operands:
+        return constant(0)
+    picked = operators.fold(pick, *operands) if len(operands) > 1 and not arguments.keywords else ANYTHING
+    return tuple(value._replace(is_result=True) if isinstance(value, Unknown) else value for value in picked)
 
 
 def _range(vm: Machine, arguments: Arguments) -> Values:
@@ -208,9 +212,10 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.filter": _filter,
     "collections.Counter.elements": _elements,
     "builtins.len": _len,
-    **{f"builtins.{name}": _consume for name in ("sum", "max")},
+    "builtins.sum": _consume,
     "builtins.any": partial(_quantified, True),
     "builtins.all": partial(_quantified, False),
-    "builtins.min": _min,
+    "builtins.min": partial(_extreme, min),
+    "builtins.max": partial(_extreme, max),
     "builtins.range": _range,
 }

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 from ...state.alternatives import union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values
+from ...state.values import ANYTHING, FALSE, NONE, TRUE, UNKNOWN, Class, Instance, Library, Slots, Value, Values
 from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
@@ -65,11 +66,28 @@ def _rebuilt(vm: Machine, arguments: Arguments) -> Values:
     results = []
     for record in arguments.get(0):
         if isinstance(record, Instance) and isinstance(record.cls, Class):
-            names = (name for base in record.mro if isinstance(base, Class) for name in base.fields)
-            fields = {name.lstrip("_"): attributes.get(vm, (record,), name) for name in names}
+            fields = {name.lstrip("_"): values for name, values in _fields_of(vm, record)}
             given = dict.fromkeys(fields, ANYTHING) if arguments.more_keywords else fields
             results.append(classes.instantiate(vm, record.cls, Arguments([], keywords=given | arguments.keywords)))
     return union(*results)
+
+
+def _as_dict(vm: Machine, arguments: Arguments) -> Values:
+    """`asdict` converts the records and containers inside it too, so those become unknown."""
+    records = [value for value in arguments.get(0) if isinstance(value, Instance) and isinstance(value.cls, Class)]
+    if len(records) != len(arguments.get(0)) or arguments.keywords:
+        return calls.call_unknown(vm, arguments)
+    tables = ({name: tuple(map(_converted, values)) for name, values in _fields_of(vm, each)} for each in records)
+    return tuple(containers.new(vm, "dict", slots=dict(table.items())) for table in tables)
+
+
+def _converted(value: Value) -> Value:
+    return UNKNOWN if isinstance(value, Instance) and (value.shape or getattr(value.cls, "fields", None)) else value
+
+
+def _fields_of(vm: Machine, record: Instance) -> Iterator[tuple[str, Values]]:
+    names = (name for base in record.mro if isinstance(base, Class) for name in base.fields)
+    return ((name, attributes.get(vm, (record,), name)) for name in names)
 
 
 def _initialise_library_fields(vm: Machine, record: Instance, arguments: Arguments) -> None:
@@ -112,6 +130,8 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.dataclass.__init__": _initialise_record,
     "typing.NamedTuple.__init__": _initialise_record,
     "typing.NamedTuple._replace": _rebuilt,
+    "typing.NamedTuple._asdict": _as_dict,
+    "dataclasses.asdict": _as_dict,
     "attr.evolve": _rebuilt,
     "spawnsafe.validate_fields": partial(_initialise_record, is_validated=True),
 }

@@ -9,7 +9,7 @@ from typing import cast
 from .... import limits
 from ....project.outline import Imported
 from ...imports import modules
-from ...state.alternatives import boolean, present, strings, union
+from ...state.alternatives import boolean, is_suspect, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import (
@@ -19,6 +19,7 @@ from ...state.values import (
     NONE,
     REST,
     SOME_MODULE,
+    SOME_RESULT,
     TRUE,
     Class,
     Const,
@@ -127,8 +128,20 @@ def _new(vm: Machine, arguments: Arguments) -> Values:
     return union(*((classes.blank(vm, cls),) if isinstance(cls, Class) else ANYTHING for cls in arguments.get(0)))
 
 
-def _copy(vm: Machine, arguments: Arguments, depth: int = 1) -> Values:
-    return _copies(vm, arguments.get(0, "x"), depth, {})
+def _copy(vm: Machine, arguments: Arguments) -> Values:
+    return _copies(vm, arguments.get(0, "x"), 1, {})
+
+
+def _deep_copy(vm: Machine, arguments: Arguments) -> Values:
+    vm.refuse_if_tried(arguments.get(0, "x"), lambda value: getattr(value, "hazard", None))
+    return _copies(vm, arguments.get(0, "x"), limits.COPY_DEPTH, {})
+
+
+def _to_json(vm: Machine, arguments: Arguments) -> Values:
+    if "default" not in arguments.keywords:
+        vm.refuse_if_tried(arguments.get(0), lambda value: is_suspect(value, depth=0))
+    calls.call_unknown(vm, arguments)
+    return SOME_RESULT
 
 
 def _copies(vm: Machine, values: Values, depth: int, made: dict[Instance, Instance]) -> Values:
@@ -246,7 +259,8 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.object.__getstate__": _getstate,
     "dataclasses.replace": _replace,
     "copy.copy": _copy,
-    "copy.deepcopy": partial(_copy, depth=limits.COPY_DEPTH),
+    "copy.deepcopy": _deep_copy,
+    "json.dumps": _to_json,
     "importlib.import_module": _import_module,
     "importlib.util.module_from_spec": lambda _vm, _arguments: SOME_MODULE,
     "builtins.__import__": _import,

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import zip_longest
 
 from ..catalog import Catalog
 from ..index import idioms
@@ -131,13 +132,14 @@ def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bo
 
 
 @per_node
-def only_lets_go(_source: Source, statement: ast.AST) -> bool:
+def only_lets_go(source: Source, statement: ast.AST) -> bool:
     """Code that only closes or clears something, if it is there or unused, leaves it so and does not need it."""
     match statement:
         case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
             return idioms.releases(statement.body, subject)
-        case ast.If(test=ast.Compare(_, [ast.Eq() | ast.LtE()], [ast.Constant(0)]), orelse=[]):
-            return idioms.only_releases(statement.body)  # Its last user is done.
+        case ast.If(test=ast.Compare(users, [ast.Eq() | ast.LtE()], [ast.Constant(0)]), orelse=[]):
+            functions = functions_around(source, statement) if idioms.only_releases(statement.body) else []
+            return any(idioms.counts_down(function, users) for function in functions)
         case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
             return idioms.releases(statement.body, subject)
     return False
@@ -165,8 +167,9 @@ def is_after_a_miss(frame: Frame) -> bool:
     """Progress that is logged while an object fills in a missing key of its own was logged by the parent already."""
     for each in frame.with_callers():
         match each.passed_test:
-            case ast.Compare(_, [ast.NotIn()], [ast.Attribute(ast.Name("self"))]):
-                return True
+            case ast.Compare(_, [ast.NotIn()], [ast.Attribute(ast.Name("self")) as table]) if each.function:
+                if any(dotted(item.value) == dotted(table) for item in find(each.function.node, ast.Subscript)):
+                    return True
     return False
 
 
@@ -328,10 +331,14 @@ def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
 
 
 def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
-    """A singleton that is given more than its defaults is another without that, unless it reads the environment."""
-    given = (values for values in arguments.all() if values)
-    is_usual = all(values == NONE or values in constructor.defaults.values() for values in given)
-    return not is_usual and not any(idioms.inherited_keys(constructor.node))
+    """A singleton that is given more than its defaults is another without that, unless the environment serves."""
+    names = [parameter.arg for parameter in constructor.node.args.args[1:]]
+    given = dict(zip_longest(names, arguments.positional, fillvalue=None)) | arguments.keywords
+    changed = [name for name, values in given.items() if values and values != constructor.defaults.get(name or "")]
+    has_a_fallback = any(idioms.inherited_keys(constructor.node)) and set(changed) <= set(
+        idioms.tested_in(constructor.node)
+    )
+    return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
 def may_skip_itself(frame: Frame) -> bool:
@@ -367,7 +374,7 @@ def assigns_a_variable(frame: Frame) -> bool:
 def is_made_on_first_use(before: Values, frame: Frame) -> bool:
     """An object that is stored in a global which was None or unset is a singleton, unless each call gives a new one."""
     is_new = all(value is MISSING or value == NONE[0] for value in before)
-    return is_new and not (frame.function and idioms.always_precedes_its_result(frame.function.node, frame.node))
+    return is_new and not (frame.function and idioms.is_made_for_each_call(frame.function.node, frame.node))
 
 
 def is_constructing_a_singleton(frame: Frame) -> bool:

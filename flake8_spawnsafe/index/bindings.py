@@ -171,7 +171,10 @@ def _is_a_look(node: ast.expr) -> bool:
 
 def fills_what_it_reads(code: ast.AST, statement: ast.AST) -> bool:
     """Whether the code stores into the item that the statement takes from a container, there or through a variable."""
-    if not isinstance(statement, ast.Assign):
-        return isinstance(statement, ast.stmt) and any(_filled_by(statement))
-    filled = {name for each in find(code, ast.stmt) for name in _filled_by(each)}
-    return not filled.isdisjoint(map(head, statement.targets))
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Subscript()))) | ast.AugAssign():
+            return True
+        case ast.Assign(targets):
+            changes = (each for each in find(code, ast.stmt) if isinstance(each, ast.Expr) or any(_filled_by(each)))
+            return not {name for each in changes for name in _bound_by(each)}.isdisjoint(map(head, targets))
+    return False

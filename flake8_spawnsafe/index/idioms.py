@@ -31,6 +31,11 @@ def releases(block: list[ast.stmt], subject: ast.expr) -> bool:
     return ast.unparse(subject) in map(ast.unparse, released)
 
 
+def counts_down(function: FunctionNode, counter: ast.expr) -> bool:
+    steps = (step for step in find(function, ast.AugAssign) if isinstance(step.op, ast.Sub))
+    return any(dotted(step.target) == dotted(counter) != "" for step in steps)
+
+
 def _lets_go(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Call(callee)):
@@ -45,7 +50,7 @@ def may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
     return unpacks or any(type(node) is type(path) and ast.dump(node) == ast.dump(path) for node in nodes)
 
 
-def tested_in(function: FunctionNode) -> Iterator[str]:
+def tested_in(function: ast.AST) -> Iterator[str]:
     """The names that it tests for being true, None, or the holder of a key, also through a variable."""
     copies = [(dotted(each.targets[0]), last_name(each.value)) for each in find(function, ast.Assign)]
     for node in ast.walk(function):
@@ -101,9 +106,11 @@ def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
     return any(strings_in(item.slice for item in items))
 
 
-def always_precedes_its_result(function: ast.AST, statement: ast.AST) -> bool:
-    """Whether the function has one `return`, at its end, and the statement is on each path to it."""
+def is_made_for_each_call(function: ast.AST, statement: ast.AST) -> bool:
+    """Whether the statement stores a new list or dictionary, on each path to the function's one `return`."""
     if not (isinstance(function, FunctionNode) and statement in function.body and not function.decorator_list):
+        return False
+    if not isinstance(getattr(statement, "value", None), ast.List | ast.ListComp | ast.Dict | ast.DictComp):
         return False
     return [each for each in statements_in(function.body) if isinstance(each, ast.Return)] == function.body[-1:]
 

@@ -165,7 +165,8 @@ def _is_opened_on_first_use(failure: Failure) -> bool:
         return part is node or (isinstance(part, ast.Call) and last_name(part.func) in openers)
 
     enclosing = (test for test in find(source.tree or node, ast.If) if any(map(opens, ast.walk(test))))
-    parts = (part for statement in enclosing for part in ast.walk(statement.test))
+    tests = (each.test for each in enclosing if not any(call.args == [] for call in find(each.test, ast.Call)))
+    parts = (part for test in tests for part in ast.walk(test))
     return any(attribute in (last_name(part), getattr(part, "value", None)) for part in parts)
 
 

@@ -148,7 +148,7 @@ def _make_singleton(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     constructors = (each for each in attributes.in_bases(vm, cls.mro, "__init__") if isinstance(each, Function))
     if all(values == NONE for values in arguments.all() if values):
         vm.read(cls.attrs, FIRST_ARGUMENTS)
-    elif cls.attrs.place and any(assumptions.counts_on_arguments(each, arguments) for each in constructors):
+    elif cls.attrs.place and all(assumptions.counts_on_arguments(each, arguments) for each in constructors):
         vm.observer.wrote_global(cls.attrs.place, FIRST_ARGUMENTS, ANYTHING)
     return _make(vm, cls, arguments)
 

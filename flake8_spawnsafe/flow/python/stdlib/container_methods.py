@@ -189,7 +189,7 @@ _METHODS: dict[str, dict[str, _Method]] = {
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
     "list": _MUTABLE
     | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
-    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder},
+    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder, "rotate": _reorder},
     "set": _MUTABLE | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove},
 }
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
-from ...state.alternatives import union
+from ...state.alternatives import derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, TRUE, UNKNOWN, Class, Instance, Library, Slots, Value, Values
+from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values
 from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
@@ -69,6 +69,8 @@ def _rebuilt(vm: Machine, arguments: Arguments) -> Values:
             fields = {name.lstrip("_"): values for name, values in _fields_of(vm, record)}
             given = dict.fromkeys(fields, ANYTHING) if arguments.more_keywords else fields
             results.append(classes.instantiate(vm, record.cls, Arguments([], keywords=given | arguments.keywords)))
+        else:
+            results.append(derived_from((record,)))
     return union(*results)
 
 
@@ -77,16 +79,20 @@ def _as_dict(vm: Machine, arguments: Arguments) -> Values:
     records = [value for value in arguments.get(0) if isinstance(value, Instance) and isinstance(value.cls, Class)]
     if len(records) != len(arguments.get(0)) or arguments.keywords:
         return calls.call_unknown(vm, arguments)
-    tables = ({name: tuple(map(_converted, values)) for name, values in _fields_of(vm, each)} for each in records)
-    return tuple(containers.new(vm, "dict", slots=dict(table.items())) for table in tables)
+    return tuple(containers.new(vm, "dict", slots=_converted(_fields_of(vm, record))) for record in records)
 
 
-def _converted(value: Value) -> Value:
-    return UNKNOWN if isinstance(value, Instance) and (value.shape or getattr(value.cls, "fields", None)) else value
+def _converted(fields: Iterable[tuple[str, Values]]) -> Slots:
+    def is_compound(value: Value) -> bool:
+        return isinstance(value, Instance) and bool(value.shape or getattr(value.cls, "fields", None))
+
+    return {name: ANYTHING if any(map(is_compound, values)) else values for name, values in fields}
 
 
 def _fields_of(vm: Machine, record: Instance) -> Iterator[tuple[str, Values]]:
-    names = (name for base in record.mro if isinstance(base, Class) for name in base.fields)
+    names = (
+        name for base in record.mro if isinstance(base, Class) for name in base.fields if name not in base.init_only
+    )
     return ((name, attributes.get(vm, (record,), name)) for name in names)
 
 
@@ -132,6 +138,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "typing.NamedTuple._replace": _rebuilt,
     "typing.NamedTuple._asdict": _as_dict,
     "dataclasses.asdict": _as_dict,
+    "dataclasses.replace": _rebuilt,
     "attr.evolve": _rebuilt,
     "spawnsafe.validate_fields": partial(_initialise_record, is_validated=True),
 }

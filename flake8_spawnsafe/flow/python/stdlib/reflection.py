@@ -169,13 +169,6 @@ def _copies(vm: Machine, values: Values, depth: int, made: dict[Instance, Instan
     return tuple(copies)
 
 
-def _replace(vm: Machine, arguments: Arguments) -> Values:
-    copies = _copy(vm, arguments)
-    for name, values in arguments.keywords.items():
-        attributes.put(vm, copies, name, values)
-    return copies
-
-
 def _isinstance(vm: Machine, arguments: Arguments) -> Values:
     kinds = arguments.get(1, default=ANYTHING)
     return boolean(operators.agreed(classes.is_instance(vm, value, kinds) for value in arguments.get(0)))
@@ -257,7 +250,6 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.object.__delattr__": partial(_setattr, directly=True),
     "builtins.object.__getattribute__": _getattribute,
     "builtins.object.__getstate__": _getstate,
-    "dataclasses.replace": _replace,
     "copy.copy": _copy,
     "copy.deepcopy": _deep_copy,
     "json.dumps": _to_json,

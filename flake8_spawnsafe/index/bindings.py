@@ -172,7 +172,7 @@ def _is_a_look(node: ast.expr) -> bool:
 def fills_what_it_reads(code: ast.AST, statement: ast.AST) -> bool:
     """Whether the code stores into the item that the statement takes from a container, there or through a variable."""
     match statement:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Subscript()))) | ast.AugAssign():
+        case ast.Expr(ast.Subscript() | ast.Call(ast.Attribute(ast.Subscript()))) | ast.AugAssign():
             return True
         case ast.Assign(targets):
             changes = (each for each in find(code, ast.stmt) if isinstance(each, ast.Expr) or any(_filled_by(each)))

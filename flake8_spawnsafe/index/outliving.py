@@ -14,10 +14,10 @@ from ..syntax import FunctionNode, defaults, dotted, find, head, last_name, stat
 from .questions import may_name
 
 ANY_ATTRIBUTE = "*"
+EMPTIED = "[]"
+"""Counts as an attribute that is set, where an item is taken out of an argument or of a container in it."""
 _FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
 _EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
-_ITEMS = "[]"
-"""Stands for an attribute where an argument's own items are replaced or taken out."""
 
 
 class Outliving(NamedTuple):
@@ -94,10 +94,9 @@ class Body:
             result = result.func.value
         if isinstance(statement, ast.Delete):
             for target in statement.targets:
+                self._note_set(target)
                 if isinstance(target, ast.Subscript):
                     self._note_emptied(target.value)
-                else:
-                    self._note_set(target)
         match statement:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.AugAssign(value=value):
                 for target in targets_of(statement):
@@ -131,10 +130,8 @@ class Body:
                 self._note_emptied(target.value)
 
     def _note_emptied(self, container: ast.expr) -> None:
-        if any(last_name(node) in ("__dict__", "vars") for node in ast.walk(container)):
-            self._set.append((_first_variable(container), ANY_ATTRIBUTE))
-        elif head(container) != self._own_keywords:
-            self._set.append((head(container), _first_attribute(container).replace(ANY_ATTRIBUTE, _ITEMS)))
+        if (variable := _first_variable(container)) != self._own_keywords:
+            self._set.append((variable, EMPTIED))
 
     def _note_set(self, target: ast.expr) -> None:
         if isinstance(target, ast.Attribute) and target.attr != "__dict__":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ... import limits
 from ...catalog.schema import Unpicklable
+from ...index.outliving import EMPTIED
 from ...index.questions import free_names
 from ..facts import Failure, Link, Site
 from ..python import attributes, calls
@@ -270,7 +271,7 @@ class Pickler:
                 self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
-                        self.doubts += self._vm.observer.unseen(holder, key)
+                        self.doubts += self._vm.observer.unseen(holder, key) + self._vm.observer.unseen(holder, EMPTIED)
                     else:
                         self.doubts += holder.note(Note.SKIPPED_CALLS)
         return slots

@@ -225,9 +225,10 @@ class Boundaries:
             vm.observer.sent(
                 tuple(pickler.unseen), tuple(part.value for part in pickler.unknown_parts if part.is_the_work)
             )
+            vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
-        vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
+        self._require_if_it_matters(tuple(pickler.doubts))
         if not boundary.is_seen and self._holds_its_iterator(owner, pickler):
             pickler.failures = []
         self._require_if_it_matters(vm.frame.tests_on_the_way)

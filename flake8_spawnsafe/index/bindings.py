@@ -19,7 +19,7 @@ from ..syntax import (
 )
 from .questions import is_generator, per_node
 
-_FILLING_METHODS = frozenset({"update", "append", "add", "extend", "setdefault"})
+_FILLING_METHODS = frozenset({"update", "append", "add", "extend", "insert", "setdefault", "clear"})
 
 
 @per_node
@@ -86,11 +86,22 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
         if isinstance(statement, ast.Global):
             return True
         for name in (*_filled_by(statement), *_given_to_be_filled(source, statement)):
-            if name in ("cls", "globals") or (
+            if name in ("cls", "type", "globals") or (
                 name not in local and (name in outline.definitions or name in outline.imports)
             ):
                 return True
     return False
+
+
+@per_node
+def procedures_called(source: Source, function: ast.stmt | ast.expr) -> list[ast.stmt]:
+    """The functions of the same file that it calls in statements of their own, and so for what they do."""
+    found: list[ast.stmt] = []
+    for statement in statements_in(function.body) if isinstance(function, FunctionNode) else ():
+        match statement:
+            case ast.Expr(ast.Call(ast.Name(callee))) if callee in source.outline.definitions and source.tree:
+                found += (source.tree.body[index] for index in binders(source, source.tree).get(callee, ()))
+    return [each for each in found if isinstance(each, FunctionNode)]
 
 
 @per_node
@@ -130,7 +141,7 @@ def _filled_by(statement: ast.stmt) -> Iterator[str]:
             yield head(call)
         elif last_name(call.func) == "setattr" and call.args:
             yield head(call.args[0])
-    elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
+    elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Delete):
         yield from (head(target) for target in targets_of(statement) if not isinstance(target, ast.Name))
 
 

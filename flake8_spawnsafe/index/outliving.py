@@ -15,7 +15,7 @@ from .questions import may_name
 
 ANY_ATTRIBUTE = "*"
 EMPTIED = "[]"
-"""Counts as an attribute that is set, where an item is taken out of an argument or of a container in it."""
+"""Counts as an attribute that is set, where an item is replaced or taken out."""
 _FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
 _EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
 
@@ -88,15 +88,10 @@ class Body:
         result = getattr(statement, "value", None)
         if isinstance(result, ast.Call) and not isinstance(statement, ast.Expr):
             self.delegated.append(result)
-        while isinstance(result, ast.Call) and isinstance(result.func, ast.Attribute):
-            if result.func.attr in _EMPTYING_METHODS:
-                self._note_emptied(result.func.value)
-            result = result.func.value
+        self._read_chain(result)
         if isinstance(statement, ast.Delete):
             for target in statement.targets:
                 self._note_set(target)
-                if isinstance(target, ast.Subscript):
-                    self._note_emptied(target.value)
         match statement:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) | ast.AugAssign(value=value):
                 for target in targets_of(statement):
@@ -120,14 +115,23 @@ class Body:
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 self._declared.update(names)
 
+    def _read_chain(self, outermost: ast.expr | None) -> None:
+        """As in `self.connect().execute()` or `self.files.pop().close()`."""
+        node = outermost
+        while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+                if node.func.attr in _EMPTYING_METHODS:
+                    self._note_emptied(node.func.value)
+                elif node is not outermost and dotted(node.func.value) == "self":
+                    self.delegated.append(node)
+            node = node.func if isinstance(node, ast.Call) else node.value
+
     def _assign(self, target: ast.expr, value: Outliving) -> None:
         if isinstance(target, ast.Name):
             self.assigned.setdefault(target.id, []).append(value)
         else:
             self._fill(target, value)
             self._note_set(target)
-            if isinstance(target, ast.Subscript) and isinstance(value.node, ast.Constant) and value.node.value is None:
-                self._note_emptied(target.value)
 
     def _note_emptied(self, container: ast.expr) -> None:
         if (variable := _first_variable(container)) != self._own_keywords:
@@ -138,6 +142,8 @@ class Body:
             self._set.append((head(target), target.attr))
         elif any(last_name(node) in ("__dict__", "vars") for node in ast.walk(target)):
             self._set.append((_first_variable(target), ANY_ATTRIBUTE))
+        elif isinstance(target, ast.Subscript):
+            self._note_emptied(target.value)
 
     def _fill(self, holder: ast.expr, value: Outliving) -> None:
         self.filled.setdefault(head(holder), []).append((_first_attribute(holder), value))
@@ -150,8 +156,10 @@ class Body:
         elif isinstance(call.func, ast.Attribute) and name in _FILLING_METHODS:
             if any(last_name(node) in ("__dict__", "vars") for node in ast.walk(call.func)):
                 self._set.append((_first_variable(call.func), ANY_ATTRIBUTE))
-            for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+            for argument in call.args:
                 self._fill(call.func.value, Outliving(argument, is_whole=name not in ("extend", "update")))
+            for keyword in call.keywords:
+                self._fill(call.func.value, Outliving(keyword.value))
         else:
             self.delegated.append(call)
             given = [*call.args, *(keyword.value for keyword in call.keywords)]

@@ -11,6 +11,7 @@ from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS, GLOBALS, WORKERS
 from ...index.questions import attributes_named, free_names, may_name, passed_on, uses_of_self
+from ...project.sources import Source
 from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
 from ..spawn.global_writes import GlobalWrites
@@ -184,18 +185,22 @@ class Demand:
     def _touches_globals(self, function: Function) -> bool:
         key = function.node, self._vm.in_test, bool(function.owner)
         if key not in self._touching:
-            self._touching[key] = bool(
-                bindings.sets_globals(*function.site)
-                or bindings.methods_called_on_globals(*function.site).intersection(self._vm.catalog.listed("mutators"))
+            source, node = function.site
+            self._touching[key] = (
+                any(self._sets_state(source, each) for each in (node, *bindings.procedures_called(source, node)))
                 or self._uses_an_import_time_value(function)
-                or (not self._vm.in_test and self._sets_up_a_library(function))
                 or self._is_procedure_on_globals(function)
             )
         return self._touching[key]
 
-    def _sets_up_a_library(self, function: Function) -> bool:
-        words = chain(*map(self._vm.catalog.set_up_words, function.site.source.outline.packages))
-        return not attributes_named(*function.site).isdisjoint(words)
+    def _sets_state(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        """A global of the project's, or a library's set-up."""
+        catalog = self._vm.catalog
+        if bindings.methods_called_on_globals(source, node).intersection(catalog.listed("mutators")):
+            return True
+        words = chain(*map(catalog.set_up_words, source.outline.packages))
+        sets_up = not self._vm.in_test and not attributes_named(source, node).isdisjoint(words)
+        return sets_up or bindings.sets_globals(source, node)
 
     def _is_procedure_on_globals(self, function: Function) -> bool:
         is_procedure = not function.owner and not bindings.returns_a_value(*function.site)

@@ -45,6 +45,7 @@ def check(vm: Machine, coverage: Coverage, value: Value, depth: int = 2) -> None
             pickler.dump("self", (value,))
             vm.observer.offered(tuple(pickler.unseen))
             vm.observer.required(tuple(pickler.doubts))
+            vm.observer.doubted(pickler.route)
             vm.facts.latent += pickler.failures
     elif isinstance(value, Instance) and value.items is not None and depth:
         for item in list(chain(*value.items.slots.values())):

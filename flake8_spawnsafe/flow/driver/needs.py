@@ -16,9 +16,10 @@ from ...index.products import RESULT
 from ...index.questions import attributes_named
 from ...index.reach import Words
 from .. import assumptions
-from ..state.alternatives import is_suspect, skips_hiding_objects, skips_in
+from ..state.alternatives import is_suspect, parts_of, skips_hiding_objects, skips_in
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.observer import Route
 from ..state.skips import Skip, SkipNumbers, Skips
 from ..state.values import ANYTHING, Class, Function, Instance, Note, Unknown, Value, Values
 from .leads import Leads
@@ -62,7 +63,10 @@ class Needs:
                 self.skipped_at_import[function.node] = None
         given = list(chain(*arguments.all()))
         mark = self._numbers.only(function.node, ANY_ATTRIBUTE)
-        for instance in (value for value in given if isinstance(value, Instance)):
+        marked = [value for value in given if isinstance(value, Instance)]
+        if any(isinstance(value, Function) and is_suspect(value) for value in given):  # A setter may hand it down.
+            marked += [part for value in marked for part in parts_of(value) if isinstance(part, Instance)]
+        for instance in marked:
             if not (earlier := skips_in(instance.note(Note.SKIPPED_CALLS))) & mark:
                 vm.heap.note(instance, Note.SKIPPED_CALLS, (Unknown(skipped=earlier | mark),))
         for name in vm.gate.carried_names(self._leads.relevance_of(function)):
@@ -98,6 +102,18 @@ class Needs:
         self._decide(skips_hiding_objects(values), verdicts)
         self.needed.update(skip.function for skip in self._numbers.members(verdicts.telling))
 
+    def require_menders(self, route: Route) -> None:
+        self.needed.update(node for node, call in self._skipped.items() if call.may_mend(route))
+
+    def require_callers_at_import(self, names: Words) -> None:
+        calls = (self._skipped[node].function for node in self.skipped_at_import)
+        self.needed.update(call.node for call in calls if self._vm.reach.has_one_of(names, *call.site))
+
+    def note_store(self, owner: Unknown, attribute: str, values: Values) -> None:
+        for function in self._results_in((owner,)):
+            self._skipped[function].set_on_result.add(attribute)
+        self.require_for_call(owner, Arguments([values]))
+
     def is_telling(self, skips: Skips) -> bool:
         """Whether one of the calls would be needed if what depends on it were sent."""
         return self.harmless(skips) != skips
@@ -113,6 +129,9 @@ class Needs:
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
         """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
         given = list(chain(*arguments.all())) if callee.skipped else []
+        if any(is_suspect(value, depth=1) for value in given):
+            for function in self._results_in((callee,)):
+                self._skipped[function].result_got_a_hazard = True  # That matters only if the result is sent.
         may_keep = callee.skipped & ~self._numbers.results
         if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given) or (
             may_keep and any(map(self._may_matter_when_kept, given))

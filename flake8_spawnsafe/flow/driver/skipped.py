@@ -7,12 +7,13 @@ from itertools import chain
 
 from ...index.gate import GLOBALS
 from ...index.origins import Product
-from ...index.outliving import ANY_ATTRIBUTE
+from ...index.outliving import ANY_ATTRIBUTE, EMPTIED
 from ...index.products import RESULT, Answer, Code
 from ...index.reach import Words
 from ..state.alternatives import parts_of, skips_in
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.observer import Route
 from ..state.skips import Skips
 from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Module, Note, Unknown, Value
 
@@ -37,6 +38,8 @@ class SkippedCall:
         self._answers: dict[str, Answer] = {}
         self._attributes: tuple[set[str], set[str]] | None = None
         self._methods_named: dict[str, list[Code]] = {}
+        self.set_on_result: set[str] = set()
+        self.result_got_a_hazard = False
 
     def add(self, arguments: Arguments) -> bool:
         """True if it is given a new class, whose methods may change the answers."""
@@ -45,10 +48,7 @@ class SkippedCall:
         for value in chain(*arguments.all(), *self.function.captured().values()):
             if type(value) not in SIMPLE:
                 (self._receivers if value in receivers else self._given).add(value)
-                cls = value.cls if isinstance(value, Instance) else value
-                if isinstance(cls, Class) and cls not in self._classes:
-                    self._classes[cls] = None
-                    self._answers, self._attributes, self._methods_named = {}, None, {}
+                self._add_class(value.cls if isinstance(value, Instance) else value)
         return len(self._classes) > classes
 
     def add_dependencies(self, arguments: Arguments) -> None:
@@ -70,7 +70,19 @@ class SkippedCall:
         if attribute == RESULT or (attribute == ANY_ATTRIBUTE and self._may_fill_itself()):
             return True
         names, _ = self._attributes_set_and_filled()
-        return bool(names) and (attribute == ANY_ATTRIBUTE or attribute in names or ANY_ATTRIBUTE in names)
+        return (
+            bool(names - {EMPTIED}) if attribute == ANY_ATTRIBUTE else not names.isdisjoint((attribute, ANY_ATTRIBUTE))
+        )
+
+    def may_mend(self, route: Route) -> bool:
+        """Whether it may have changed one of the slots, in what it was given or near that, also through its result."""
+        near = self._given | self._receivers
+        for _ in range(_WRAPPINGS):
+            near.update([part for value in near if isinstance(value, Instance) for part in parts_of(value)])
+        slots = [(holder, name) for holder, name in route if holder in near]
+        for holder, _ in slots:
+            self._add_class(holder.cls)
+        return any(name in self.set_on_result or self.may_set(name) for _, name in slots)
 
     def may_change(self, attribute: str) -> bool:
         """Also by adding to its container, unless that is plain data, as it mostly is."""
@@ -84,7 +96,11 @@ class SkippedCall:
     def may_give(self, attribute: str, lacking: Words) -> bool:
         """Whether that attribute, or the result, may come to hold a hazard, or code that reads what is lacking."""
         answer = self._ask(attribute)
-        if self._is_telling(answer.product, self.function, lacking):
+        if (attribute == RESULT and self.result_got_a_hazard) or self._is_telling(
+            answer.product, self.function, lacking
+        ):
+            return True
+        if attribute == RESULT and answer.has_parameters and self._returns_what_it_fills():
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.
@@ -98,6 +114,15 @@ class SkippedCall:
     def may_shape_a_value(self, lacking: Words) -> bool:
         """Through its result or its arguments."""
         return self.may_give(RESULT, lacking) or self.may_give(ANY_ATTRIBUTE, lacking)
+
+    def _add_class(self, cls: Value) -> None:
+        if isinstance(cls, Class) and cls not in self._classes:
+            self._classes[cls] = None
+            self._answers, self._attributes, self._methods_named = {}, None, {}
+
+    def _returns_what_it_fills(self) -> bool:
+        """A method's own object is marked, and so need not be counted."""
+        return not self.function.owner and self._ask(ANY_ATTRIBUTE).product is Product.HAZARDS
 
     def _may_fill_itself(self) -> bool:
         """A subclass of `dict` or `list` keeps what it is given as items, not as attributes."""

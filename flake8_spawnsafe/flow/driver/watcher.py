@@ -8,11 +8,13 @@ from itertools import chain
 
 from ...catalog.schema import Entry
 from ...index.gate import DATASETS, WORKERS
+from ...index.questions import functions_around
 from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
 from ...syntax import FunctionNode
 from .. import assumptions
+from ..facts import Site
 from ..libraries import calls as library_calls
 from ..spawn import set_ups, singletons, start_methods
 from ..spawn.boundaries import Boundaries
@@ -23,7 +25,7 @@ from ..spawn.reimport import Reimport
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
-from ..state.observer import Observer
+from ..state.observer import Observer, Route
 from ..state.places import Member, Place
 from ..state.values import NONE, Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
 from . import latent
@@ -116,6 +118,16 @@ class Watcher(Observer):
 
     def required(self, values: Values) -> None:
         self.needs.require(values)
+
+    def doubted(self, route: Route) -> None:
+        if route and self._vm.keeps_paths_apart():
+            self.needs.require_menders(route)
+
+    def found_unrepeated(self, write: Site) -> None:
+        self.needs.require_callers_at_import(Words(function.name for function in functions_around(*write)))
+
+    def stored_on_unknown(self, owner: Unknown, name: str, values: Values) -> None:
+        self.needs.note_store(owner, name, values)
 
     def asked_unknown(self, owner: Unknown, name: str) -> None:
         self.makers.require(owner, name)

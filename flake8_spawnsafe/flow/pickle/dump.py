@@ -15,6 +15,7 @@ from ..state.alternatives import is_module, present
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
+from ..state.observer import Route
 from ..state.values import (
     ANYTHING,
     MISSING,
@@ -83,6 +84,7 @@ class Pickler:
         """Among these are all unknown values, and the marks that skipped calls have left on objects."""
         self.doubts: list[Value] = []
         """The marks of the skipped calls that may decide whether something fails."""
+        self.route: Route = set()
         self.unknown_parts: list[UnknownPart] = []
         self.parts: dict[Instance, Part] = {}
         self.recipes: dict[Instance, Values] = {}
@@ -270,8 +272,10 @@ class Pickler:
                 failures = len(self.failures)
                 self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
                 if len(self.failures) > failures:
+                    self.route.add((holder, EMPTIED))
                     if isinstance(key, str) and not is_items:
-                        self.doubts += self._vm.observer.unseen(holder, key) + self._vm.observer.unseen(holder, EMPTIED)
+                        self.route.add((holder, key))
+                        self.doubts += self._vm.observer.unseen(holder, key)
                     else:
                         self.doubts += holder.note(Note.SKIPPED_CALLS)
         return slots

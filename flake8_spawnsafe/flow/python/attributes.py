@@ -150,6 +150,7 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
             library_calls.set_attribute(vm, owner, name, values)
         elif isinstance(owner, Unknown):
             calls.call_unknown(vm, Arguments([values or ()]))  # Code that is not followed can get at it there.
+            vm.observer.stored_on_unknown(owner, name, values or ())
             if owner.place:
                 vm.observer.wrote_global(owner.place, name, values or ())
 

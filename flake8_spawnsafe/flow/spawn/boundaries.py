@@ -228,7 +228,7 @@ class Boundaries:
             vm.observer.required(tuple(pickler.doubts))  # A skipped call may be the one that drops what seems to fail.
             unjudged.record(vm, boundary, pickler.unknown_parts)
         sent |= self._dump(pickler, task.tasks[1:] if task else (), variables)
-        self._require_if_it_matters(tuple(pickler.doubts))
+        vm.observer.doubted(pickler.route)
         if not boundary.is_seen and self._holds_its_iterator(owner, pickler):
             pickler.failures = []
         self._require_if_it_matters(vm.frame.tests_on_the_way)

@@ -64,8 +64,10 @@ class Child:
             if self.lookout:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
                 self.lookout = None
-            vm.facts.stale_reads += lost_globals.stale_reads(vm, self._writes, delivery, lost)
-            vm.facts.stale_reads += set_ups.lost_records(self._writes, delivery.boundary, lost)
+            stale_reads = lost_globals.stale_reads(vm, self._writes, delivery, lost)
+            for stale_read in (*stale_reads, *set_ups.lost_records(self._writes, delivery.boundary, lost)):
+                vm.observer.found_unrepeated(stale_read.written)
+                vm.facts.stale_reads.append(stale_read)
             vm.facts.duplicates += self._duplicates(delivery)
 
     def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:

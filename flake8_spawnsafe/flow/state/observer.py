@@ -9,12 +9,16 @@ from ...catalog.schema import Entry
 from ...project.outline import Imported
 from ...project.sources import Source
 from ...syntax import FunctionNode
+from ..facts import Site
 from .arguments import Arguments
 from .places import Place
 from .values import Class, Function, Instance, Library, Slots, Unknown, Value, Values
 
 if TYPE_CHECKING:
     from .frames import Frame
+
+Route = set[tuple[Instance, str]]
+"""Objects, each with the name of an attribute."""
 
 
 class Observer(Protocol):
@@ -50,6 +54,15 @@ class Observer(Protocol):
 
     def required(self, values: Values) -> None:
         """The outcome depends on these values, so any skipped calls behind them must be run after all."""
+
+    def doubted(self, route: Route) -> None:
+        """Something that fails is reached through these slots, unless a skipped call has changed one."""
+
+    def found_unrepeated(self, write: Site) -> None:
+        """No import was seen to make this write of the parent's, but a call that one has skipped may."""
+
+    def stored_on_unknown(self, owner: Unknown, name: str, values: Values) -> None:
+        """An attribute of an unknown value is set."""
 
     def unseen(self, instance: Instance, name: str) -> Values:
         """What skipped calls may have stored in that attribute. Empty if none can have."""

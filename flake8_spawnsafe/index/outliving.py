@@ -135,7 +135,8 @@ class Body:
 
     def _note_emptied(self, container: ast.expr) -> None:
         if (variable := _first_variable(container)) != self._own_keywords:
-            self._set.append((variable, EMPTIED))
+            is_namespace = last_name(getattr(container, "func", container)) in ("__dict__", "vars")
+            self._set.append((variable, ANY_ATTRIBUTE if is_namespace else EMPTIED))
 
     def _note_set(self, target: ast.expr) -> None:
         if isinstance(target, ast.Attribute) and target.attr != "__dict__":

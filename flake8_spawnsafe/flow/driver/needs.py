@@ -64,7 +64,7 @@ class Needs:
         given = list(chain(*arguments.all()))
         mark = self._numbers.only(function.node, ANY_ATTRIBUTE)
         marked = [value for value in given if isinstance(value, Instance)]
-        if any(isinstance(value, Function) and is_suspect(value) for value in given):  # A setter may hand it down.
+        if any(map(_is_local_function, given)):  # A setter may hand it down.
             marked += [part for value in marked for part in parts_of(value) if isinstance(part, Instance)]
         for instance in marked:
             if not (earlier := skips_in(instance.note(Note.SKIPPED_CALLS))) & mark:
@@ -112,7 +112,9 @@ class Needs:
     def note_store(self, owner: Unknown, attribute: str, values: Values) -> None:
         for function in self._results_in((owner,)):
             self._skipped[function].set_on_result.add(attribute)
-        self.require_for_call(owner, Arguments([values]))
+        self._note_given(owner, values)
+        if owner.skipped & ~self._numbers.results and any(map(_is_local_function, values)):
+            self.require((owner,))
 
     def is_telling(self, skips: Skips) -> bool:
         """Whether one of the calls would be needed if what depends on it were sent."""
@@ -129,9 +131,7 @@ class Needs:
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
         """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
         given = list(chain(*arguments.all())) if callee.skipped else []
-        if any(is_suspect(value, depth=1) for value in given):
-            for function in self._results_in((callee,)):
-                self._skipped[function].result_got_a_hazard = True  # That matters only if the result is sent.
+        self._note_given(callee, given)
         may_keep = callee.skipped & ~self._numbers.results
         if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given) or (
             may_keep and any(map(self._may_matter_when_kept, given))
@@ -158,6 +158,12 @@ class Needs:
 
     def may_hold_own_code(self, value: Unknown) -> bool:
         return any(self._skipped[skip.function].was_given_own_code() for skip in self._with_those_behind((value,)))
+
+    def _note_given(self, owner: Unknown, given: Iterable[Value]) -> None:
+        """A hazard that a skipped call's result is given matters only if that is sent."""
+        if owner.skipped & self._numbers.results and any(is_suspect(value, depth=1) for value in given):
+            for function in self._results_in((owner,)):
+                self._skipped[function].result_got_a_hazard = True
 
     def _results_in(self, values: Iterable[Value]) -> Iterator[ast.AST]:
         return (skip.function for skip in self._numbers.members(skips_in(values) & self._numbers.results))
@@ -187,3 +193,8 @@ class Needs:
                 if self._decide(call.behind(attribute), verdicts) or call.may_give(attribute, verdicts.lacking):
                     verdicts.telling |= skip
         return skips & verdicts.telling
+
+
+def _is_local_function(value: Value) -> bool:
+    """Of the checked file: a library passes its own around all the time."""
+    return isinstance(value, Function) and value.module.is_main and is_suspect(value)

@@ -272,11 +272,11 @@ class Pickler:
                 failures = len(self.failures)
                 self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
                 if len(self.failures) > failures:
-                    self.route.add((holder, EMPTIED))
                     if isinstance(key, str) and not is_items:
                         self.route.add((holder, key))
                         self.doubts += self._vm.observer.unseen(holder, key)
                     else:
+                        self.route.add((holder, EMPTIED))
                         self.doubts += holder.note(Note.SKIPPED_CALLS)
         return slots
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ....index import bindings
-from ....index.outliving import EMPTIED
-from ...state.alternatives import boolean, constant, is_suspect, present, union
+from ...state.alternatives import boolean, constant, present, union
 from ...state.arguments import Arguments
 from ...state.frames import Frame
 from ...state.machine import Intrinsic, Machine
@@ -43,8 +42,6 @@ def _initialise(vm: Machine, container: Instance, arguments: Arguments) -> Value
 def _get_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     keys = arguments.get(0, default=ANYTHING)
     found = containers.lookup(vm, container, keys)
-    if container.note(Note.SKIPPED_CALLS) and any(map(is_suspect, found)):
-        vm.observer.doubted({(container, EMPTIED)})
     if MISSING in found and (factory := present(container.attrs.slots.get(_FACTORY))):
         made = calls.call(vm, factory, Arguments([]))
         if not (container.items and container.items.place) or _is_filled_through(vm.frame):

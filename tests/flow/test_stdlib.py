@@ -11,7 +11,7 @@ from tests.support.command import write
 
 PRELUDE = """\
 import argparse, collections, copy, dataclasses, functools, importlib, itertools, json, multiprocessing, os
-import random
+import queue, random
 
 bad = lambda: 1
 UNKNOWN_NAME = os.environ.get("NOT_SET", "f")
@@ -94,6 +94,7 @@ ROUTES = [
     ("", "random.choice([bad])", "random.choice([abs])"),
     ("", "random.sample([bad], 1)", "random.sample([abs], 1)"),
     ("jobs = collections.deque([bad])\nfirst = jobs.popleft()", "first", "jobs"),
+    ("jobs, done = queue.Queue(), queue.Queue()\njobs.put(bad)\ndone.put(1)", "jobs.get()", "done.get()"),
     ("", "functools.reduce(lambda f, g: bad, [abs, len])", "functools.reduce(lambda f, g: f, [abs, len])"),
     ("counts = collections.defaultdict(bad)", "counts.copy()", "dict(counts)"),
     (

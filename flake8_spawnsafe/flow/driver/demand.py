@@ -37,7 +37,7 @@ class Demand:
         self._steps_at_import: Counter[ast.AST] = Counter()
         """What each function has taken in the statements of imported modules."""
         self._users_of_datasets: set[ast.AST] = set()
-        self._touching: dict[tuple[ast.AST, bool, bool], bool] = {}
+        self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
 
     @property
     def spares_own_calls(self) -> bool:
@@ -183,11 +183,13 @@ class Demand:
         return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))
 
     def _touches_globals(self, function: Function) -> bool:
-        key = function.node, self._vm.in_test, bool(function.owner)
+        is_called_here = self._vm.frame.module.is_main
+        key = function.node, self._vm.in_test, bool(function.owner), is_called_here
         if key not in self._touching:
             source, node = function.site
+            helpers = bindings.procedures_called(source, node) if is_called_here else []
             self._touching[key] = (
-                any(self._sets_state(source, each) for each in (node, *bindings.procedures_called(source, node)))
+                any(self._sets_state(source, each) for each in (node, *helpers))
                 or self._uses_an_import_time_value(function)
                 or self._is_procedure_on_globals(function)
             )

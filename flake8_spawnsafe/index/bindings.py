@@ -96,12 +96,8 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
 @per_node
 def procedures_called(source: Source, function: ast.stmt | ast.expr) -> list[ast.stmt]:
     """The functions of the same file that it calls in statements of their own, and so for what they do."""
-    found: list[ast.stmt] = []
-    for statement in statements_in(function.body) if isinstance(function, FunctionNode) else ():
-        match statement:
-            case ast.Expr(ast.Call(ast.Name(callee))) if callee in source.outline.definitions and source.tree:
-                found += (source.tree.body[index] for index in binders(source, source.tree).get(callee, ()))
-    return [each for each in found if isinstance(each, FunctionNode)]
+    statements = statements_in(function.body) if isinstance(function, FunctionNode) else ()
+    return [callee for statement in statements for callee, _ in _own_callees(source, statement)]
 
 
 @per_node
@@ -127,11 +123,16 @@ def filled_parameters(_source: Source, function: ast.stmt | ast.expr) -> list[in
 
 def _given_to_be_filled(source: Source, statement: ast.stmt) -> Iterator[str]:
     """The variables that it passes to a function of the same file which stores into them."""
+    for callee, given in _own_callees(source, statement):
+        yield from (head(given[position]) for position in filled_parameters(source, callee) if position < len(given))
+
+
+def _own_callees(source: Source, statement: ast.stmt) -> Iterator[tuple[FunctionNode, list[ast.expr]]]:
+    """The functions of the same file that a call which is a statement may mean, each with the arguments."""
     match statement:
         case ast.Expr(ast.Call(ast.Name(callee), given)) if callee in source.outline.definitions and source.tree:
-            for index in binders(source, source.tree).get(callee, ()):
-                positions = filled_parameters(source, source.tree.body[index])
-                yield from (head(given[position]) for position in positions if position < len(given))
+            found = (source.tree.body[index] for index in binders(source, source.tree).get(callee, ()))
+            yield from ((each, given) for each in found if isinstance(each, FunctionNode))
 
 
 def _filled_by(statement: ast.stmt) -> Iterator[str]:

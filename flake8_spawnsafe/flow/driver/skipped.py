@@ -96,11 +96,9 @@ class SkippedCall:
     def may_give(self, attribute: str, lacking: Words) -> bool:
         """Whether that attribute, or the result, may come to hold a hazard, or code that reads what is lacking."""
         answer = self._ask(attribute)
-        if (attribute == RESULT and self.result_got_a_hazard) or self._is_telling(
-            answer.product, self.function, lacking
-        ):
+        if self._is_telling(answer.product, self.function, lacking):
             return True
-        if attribute == RESULT and answer.has_parameters and self._returns_what_it_fills():
+        if attribute == RESULT and (self.result_got_a_hazard or self._returns_what_it_fills(answer)):
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.
@@ -120,9 +118,9 @@ class SkippedCall:
             self._classes[cls] = None
             self._answers, self._attributes, self._methods_named = {}, None, {}
 
-    def _returns_what_it_fills(self) -> bool:
+    def _returns_what_it_fills(self, result: Answer) -> bool:
         """A method's own object is marked, and so need not be counted."""
-        return not self.function.owner and self._ask(ANY_ATTRIBUTE).product is Product.HAZARDS
+        return result.has_parameters and not self.function.owner and self._ask(ANY_ATTRIBUTE).product is Product.HAZARDS
 
     def _may_fill_itself(self) -> bool:
         """A subclass of `dict` or `list` keeps what it is given as items, not as attributes."""

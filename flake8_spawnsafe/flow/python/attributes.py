@@ -158,9 +158,9 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     """As `object.__setattr__` does."""
     if isinstance(instance.cls, Class):
-        given = Arguments([(instance,), values] if values else [(instance,)])
         bases = (base for base in instance.cls.mro if isinstance(base, Class) and name in base.attrs.slots)
         for found in in_bases(vm, list(bases), name):  # A store does not depend on what a class lacks.
+            given = Arguments([(instance,), values] if values else [(instance,)])
             if isinstance(found, Descriptor) and (hook := found.setter if values else found.deleter):
                 calls.call(vm, hook, given)
                 return

@@ -58,6 +58,7 @@ Base = Class | Library | Unknown
 INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"})
 FIELD = Library("dataclasses.Field")
 _TYPED_DICTS = (Library("typing.TypedDict"), Library("typing_extensions.TypedDict"))
+_NONE_TYPES = (Library("types.NoneType"), *NONE)  # A union has None itself.
 _CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
@@ -213,7 +214,7 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
 
 
 def _is_instance_of(value: Value, cls: Value) -> bool | None:
-    if cls in (Library("types.NoneType"), *NONE):  # A union has None itself.
+    if cls in _NONE_TYPES:
         return operators.equal(value, NONE[0])
     if isinstance(value, Library) and cls == Library("builtins.str"):
         return False  # What is passed around by a library's name is nearly always a function.

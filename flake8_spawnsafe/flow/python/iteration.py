@@ -117,7 +117,7 @@ def contents(vm: Machine, container: Instance) -> Items:
 
 
 def _items_of(vm: Machine, value: Value) -> Items:
-    if isinstance(value, Class) and (members := enums.members(value)) and enums.is_enum(value):
+    if isinstance(value, Class) and enums.is_enum(value) and (members := enums.members(value)):
         return Items([(member,) for member in members], ())
     if not isinstance(value, Instance):
         return Items([], derived_from((value,)))

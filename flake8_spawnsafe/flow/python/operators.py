@@ -144,7 +144,11 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
         else:
             result = _with_prefix(fold(lambda left, right: _calculate(op, left, right), plain, rights), plain)
             results.append(with_suffix(result, rights) if isinstance(op, ast.Add | ast.Div) else result)
-    return tuple([v._replace(is_result=True) if isinstance(v, Unknown) else v for v in union(*results)])
+    return as_result(union(*results))
+
+
+def as_result(values: Values) -> Values:
+    return tuple([v._replace(is_result=True) if isinstance(v, Unknown) else v for v in values])
 
 
 def _is_a_type(value: Value) -> bool:

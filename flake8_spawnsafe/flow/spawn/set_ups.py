@@ -39,23 +39,28 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
             chain_of_loggers = _lineage(name)
             if repeated.isdisjoint(chain_of_loggers) and not (repeated and name == _UNKNOWN_NAME):
                 if write := _write_that_shows(lost, chain_of_loggers, level):
-                    handlers = (lost.get((_HANDLER, each)) for each in chain_of_loggers)
-                    has_file = any(handler and handler.values == TRUE for handler in handlers)
+                    has_file = _file_handler(lost, chain_of_loggers) is not None
                     yield StaleRead(boundary, "logging", write.site, site, True, "log", "handle" if has_file else "")
                     return
 
 
 def _write_that_shows(lost: dict[Slot, Write], loggers: list[str], level: int) -> Write | None:
-    handlers = [lost[_HANDLER, name] for name in loggers if (_HANDLER, name) in lost]
+    has_a_handler = any((_HANDLER, name) in lost for name in loggers)
     threshold = next((lost[_LEVEL, name] for name in loggers if (_LEVEL, name) in lost), None)
     if level >= _LEVELS["warning"]:  # Without a handler it still goes to standard error, but to no file.
-        return next((handler for handler in handlers if handler.values == TRUE), None)
+        return _file_handler(lost, loggers)
     levels = (
         (_LEVELS.get(str(v.value).lower(), v.value) for v in threshold.values if isinstance(v, Const))
         if threshold
         else ()
     )
-    return threshold if handlers and any(isinstance(least, int) and 0 < least <= level for least in levels) else None
+    is_low_enough = any(isinstance(least, int) and 0 < least <= level for least in levels)
+    return threshold if has_a_handler and is_low_enough else None
+
+
+def _file_handler(lost: dict[Slot, Write], loggers: list[str]) -> Write | None:
+    handlers = (lost.get((_HANDLER, name)) for name in loggers)
+    return next((handler for handler in handlers if handler and handler.values == TRUE), None)
 
 
 def _lineage(name: str) -> list[str]:

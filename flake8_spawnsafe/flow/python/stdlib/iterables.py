@@ -15,12 +15,12 @@ from ...state.values import (
     ANYTHING,
     REST,
     SOME_OBJECT,
+    SOME_RESULT,
     Class,
     Function,
     Instance,
     Library,
     Note,
-    Unknown,
     Value,
     Values,
 )
@@ -172,7 +172,7 @@ def _length_of(vm: Machine, value: Value) -> Values:
 def _consume(vm: Machine, arguments: Arguments) -> Values:
     if len(arguments.positional) == 1:
         _items(vm, arguments)
-    return (Unknown(is_result=True),)
+    return SOME_RESULT
 
 
 def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
@@ -193,7 +193,7 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
     if pick is min and constant(0) in operands:
         return constant(0)
     picked = operators.fold(pick, *operands) if len(operands) > 1 and not arguments.keywords else ANYTHING
-    return tuple(value._replace(is_result=True) if isinstance(value, Unknown) else value for value in picked)
+    return operators.as_result(picked)
 
 
 def _range(vm: Machine, arguments: Arguments) -> Values:

@@ -14,7 +14,9 @@ def explain(failures: Iterable[Failure], already_told: Iterable[Failure] = ()) -
     groups: dict[frozenset[str], list[Failure]] = {}
     for failure in sorted(failures, key=lambda failure: (-failure.severity, not failure.origin.places)):
         groups.setdefault(frozenset(map(_cause, failure.problems)), []).append(failure)
-    lines = (line for causes, group in groups.items() if not causes <= told for line in _lines(group))
+    # What no rule covers often follows from another failure, so it comes last.
+    ordered = sorted(groups.items(), key=lambda item: not any(problem.code for problem in item[1][0].problems))
+    lines = (line for causes, group in ordered if not causes <= told for line in _lines(group))
     return "".join(f"{_printable(line)}\n" for line in lines)
 
 

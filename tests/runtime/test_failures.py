@@ -189,7 +189,7 @@ def test_private_method(project):
         if __name__ == "__main__":
             Job().start()
     """)
-    assert_explained(project, outcome, "SPN205", f"defined at {project.line('def __work')}")
+    assert_explained(project, outcome, "SPN205", f"defined at {project.line('def __work')}", "rename it to _work")
 
 
 @pytest.mark.parametrize(
@@ -214,6 +214,7 @@ def test_getattr_trap(project, definition):
         ("args = 1", "args", "SPN401", "args"),
         ("CONFIG['size'] = 1", "CONFIG['size']", "SPN401", "CONFIG['size']"),
         ("Model.weights = [1]", "Model.weights[0]", "SPN401", "Model.weights"),
+        ("CONFIG['size'] = 1", "get_config()['size']", "SPN401", "CONFIG['size']"),
         ("open(NAME, 'w').close()", "open(NAME)", "SPN402", "NAME"),
     ],
 )
@@ -223,14 +224,16 @@ def test_state_that_only_the_parent_has(project, in_parent, in_worker, code, pat
         CONFIG, NAME = dict(), uuid.uuid4().hex
         class Model:
             weights = None
+        def get_config():
+            return CONFIG
         def work():
-            return {in_worker}
+            return {in_worker}  # reads
         if __name__ == "__main__":
             {in_parent}
             with mp.Pool(1) as pool:
                 pool.apply(work)
     """)
-    assert_explained(project, outcome, code, f"\n  {path} ", f"read at {project.line('return')}")
+    assert_explained(project, outcome, code, f"\n  {path} ", f"read at {project.line('# reads')}")
 
 
 @pytest.mark.parametrize(
@@ -251,6 +254,22 @@ def test_registry_that_raises_its_own_error(project, look_up):
             mp.Process(target=work, args=("secret",)).start()
     """)
     assert_explained(project, outcome, "SPN401", "\n  TABLE was set", f"set at {project.line('] = 1')}")
+
+
+def test_test_that_could_not_have_prevented_the_error_is_not_blamed(project):
+    outcome = project.run_main("""
+        import multiprocessing as mp
+        VERBOSE = False
+        def work():
+            if VERBOSE:
+                print("giving up")
+            raise ValueError("bad input")
+        if __name__ == "__main__":
+            VERBOSE = True
+            mp.Process(target=work).start()
+    """)
+    assert "ValueError: bad input" in outcome.stderr
+    assert (outcome.status, outcome.explanation) == (0, "")
 
 
 def test_none_that_is_passed_on(project):

@@ -6,8 +6,11 @@ import pytest
 
 pytestmark = pytest.mark.running
 
+SLEEPER = "[sys.executable, '-c', 'import time; time.sleep(4)']"
 PROGRAM = """
-    import multiprocessing as mp, time
+    import multiprocessing as mp, subprocess, sys, threading, time
+    from concurrent.futures import ThreadPoolExecutor
+    from multiprocessing.pool import ThreadPool
     def fail(queue):
         queue.put(MISSING)
     def answer_late(queue):
@@ -35,8 +38,11 @@ def test_wait_for_a_worker_that_has_failed(project, queue):
     [
         "mp.Process(target=answer_late, args=(queue,)).start(); print(queue.get())",
         "mp.Event().wait(4); print('late')",
+        f"ThreadPoolExecutor().submit(subprocess.run, {SLEEPER}).result(); print('late')",
+        f"ThreadPool(1).map(subprocess.run, [{SLEEPER}]); print('late')",
+        f"t = threading.Thread(target=subprocess.run, args=[{SLEEPER}]); t.start(); t.join(); print('late')",
     ],
-    ids=["another worker will answer", "it has a time limit"],
+    ids=["another worker will answer", "it has a time limit", "executor of threads", "pool of threads", "thread"],
 )
 def test_wait_that_will_end(project, then):
     outcome = project.run_main(PROGRAM.format(queue="mp.Queue()", then=then))

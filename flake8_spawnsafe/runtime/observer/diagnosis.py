@@ -15,6 +15,7 @@ _MISSING_FROM_MODULE = (
     r"Can't get attribute '(?P<name>[\w.]+)' on <module '(?P<module>[\w.]+)'",
     r"module '(?P<module>[\w.]+)' has no attribute '(?P<name>\w+)'",
 )
+SET_IT_FIRST = "call it once, before any lock, queue, value or process is made, also by an import; or use `get_context`"
 _REBUILD_HINT = "give its class a __reduce__ that returns the class and the arguments to make the value again"
 
 
@@ -26,11 +27,11 @@ def chain(error: BaseException | None) -> list[BaseException]:
     return errors
 
 
-def start_method_clash(error: BaseException) -> list[Problem]:
+def start_method_clash(error: BaseException, hint: str = "") -> list[Problem]:
     stack = places.stack_of(error)
     if stack and places.name_of(stack[0][0]) == "multiprocessing.context.set_start_method":
         text = "set_start_method is called when the start method is already fixed"
-        return [Problem("SPN103", text, places.cite_stack("called", stack))]
+        return [Problem("SPN103", text, places.cite_stack("called", stack), hint)]
     return []
 
 
@@ -41,7 +42,7 @@ def import_failure(error: BaseException) -> list[Problem]:
         names = [places.name_of(frame) for frame, _ in stack]
         if "multiprocessing.spawn._check_not_importing_main" in names:
             is_loader = any(re.search(r"data_?loader", name) for name in names if not name.endswith("<module>"))
-            text = "there is no main guard, so each worker starts workers of its own as it imports the program"
+            text = "this is not under a main guard, so each worker starts workers of its own as it imports the program"
             return [Problem("SPN101" if is_loader else "SPN102", text, _cite_import(stack, "started"))]
         if problems := start_method_clash(link):
             return problems
@@ -78,7 +79,8 @@ def unpickling_failure(error: BaseException, files: dict[str, str]) -> list[Prob
     if isinstance(error, ModuleNotFoundError) and error.name:
         file = next((file for name, file in files.items() if f"{name}.".startswith(f"{error.name}.")), "")
         text = f"the worker cannot import {error.name}, the name under which the parent loaded a module"
-        return [Problem("SPN205", text, [f"loaded from {file}:1"] if file else [])]
+        hint = "put its folder on sys.path, and import it under the name of its file"
+        return [Problem("SPN205", text, [f"loaded from {file}:1"] if file else [], hint)]
     if isinstance(error, AttributeError):
         return _missing_name(error, files)
     if called := re.match(r"([\w.]+)\.(__new__|__init__)\(\) (missing|takes)", str(error)):
@@ -97,14 +99,17 @@ def _missing_name(error: AttributeError, files: dict[str, str]) -> list[Problem]
             name, module = found["name"], places.as_in_parent(found["module"])
             file = files.get(module, "")
             text = f"the worker cannot find {name} in {module}, because only the parent ran its definition"
+            hint = ""
             if file.endswith("__main__.py"):
                 text += ": workers never run a package's __main__.py"
-            return [Problem("SPN204", text, places.cite_binding("defined", file, name))]
+                hint = "move the definition into another module of the package, and import it from there"
+            return [Problem("SPN204", text, places.cite_binding("defined", file, name), hint)]
     if sys.version_info < (3, 10) or not error.name:
         return []
     kind = error.obj if isinstance(error.obj, type) else type(error.obj)
     text = f"a method is sent by its own name, {error.name}, which {kind.__qualname__} does not store it under"
-    return [Problem("SPN205", text, places.cite_member("defined", kind, error.name))]
+    hint = f"rename it to {error.name[1:]}, with one underscore" if error.name.startswith("__") else ""
+    return [Problem("SPN205", text, places.cite_member("defined", kind, error.name), hint)]
 
 
 def _trap(name: str, error: BaseException, cited: list[str]) -> Problem:
@@ -137,8 +142,8 @@ def other_start_failure(error: BaseException) -> list[Problem]:
     if is_parent_gone or not isinstance(error, Exception) or "multiprocessing.spawn.prepare" in names:
         return []
     if isinstance(error, FileNotFoundError) and names[0] == "multiprocessing.synchronize.__setstate__":
-        text = "the parent dropped a lock, event or queue before the worker could open it"
-        return [Problem("", text, [], "keep a reference to it in the parent until the worker has ended")]
+        text = "the parent ended, or dropped a lock, event or queue, before the worker could open that"
+        return [Problem("", text, [], "join() the worker, and keep a reference to what it was sent until then")]
     text = f"the worker cannot rebuild a value that it was sent ({summary(error)})"
     return [Problem("SPN305", text, places.cite_stack("raised", stack), _REBUILD_HINT)]
 

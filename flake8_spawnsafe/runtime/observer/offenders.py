@@ -24,6 +24,10 @@ _HOLDERS = re.compile(
     r"|.*\.(Compose|Sequential|ModuleList|ModuleDict|AttributeDict|EasyDict|Munch)$"
 )
 _LIBRARY_HINT = "build it in the worker, on first use or with initializer=, and send only what is needed to build it"
+_HINTS_BY_ERROR = {
+    "created in a fork context": "make it with the same context as the process",
+    "not the same object": "its name stands for something else, such as a decorator's result: give that another name",
+}
 _HANDLE_PACKAGES = frozenset(
     {"_csv", "_dbm", "_gdbm", "h5py", "mmap", "netCDF4", "psycopg2", "pysam", "rasterio", "sqlite3", "tables"}
 )
@@ -56,6 +60,7 @@ def find(root: object, pickler: pickle.Pickler, names: Mapping[str, str]) -> lis
         code, what = _classify(shown, part.value, error)
         is_whole = _is_installed(type(shown.value)) or (shown is not part and places.is_users_class(type(shown.value)))
         hint = _LIBRARY_HINT if code == "SPN303" and is_whole else ""
+        hint = next((known for words, known in _HINTS_BY_ERROR.items() if words in str(error)), hint)
         problem = Problem(code, f"{names[start]}{path[len(start) :]} is {what}", _cite(shown), hint)
         kind = (re.sub(r"\[.*?\]", "[...]", problem.text), *problem.places)
         alike[kind] += 1

@@ -18,6 +18,7 @@ RELEASE = "release-"
 """With a process's id, a file that tells it to fail its current test."""
 
 _POLL_SECONDS = 0.2
+_POOLS_THREAD = "multiprocessing.pool.worker"
 _WAITS = frozenset(
     {
         "multiprocessing.connection._exhaustive_wait",
@@ -72,12 +73,21 @@ def _main_thread() -> int:
 
 
 def _answer(folder: str, main_frame: FrameType | None) -> None:
-    others = [places.stack_from(frame) for thread, frame in sys._current_frames().items() if thread != _main_thread()]
-    # A thread with none of the user's code on its stack only keeps house for a library.
-    is_busy = any(places.users_frames(stack) and not _waits_in(stack) for stack in others)
+    stacks = {thread: places.stack_from(frame) for thread, frame in sys._current_frames().items()}
+    del stacks[_main_thread()]
+    is_busy = any(_does_the_programs_work(thread, stack) and not _waits_in(stack) for thread, stack in stacks.items())
     waits_in = "" if is_busy else _waits_in(places.stack_from(main_frame))
     workers = [worker.pid for worker in sys.modules["multiprocessing.process"]._children.copy()]
     records.write(folder, records.Answer(os.getpid(), waits_in, workers))
+
+
+def _does_the_programs_work(ident: int, stack: places.Stack) -> bool:
+    """The other threads only keep house for a library."""
+    names = [places.name_of(frame) for frame, _ in stack]
+    if places.users_frames(stack) or "concurrent.futures.thread.run" in names or _POOLS_THREAD in names[1:]:
+        return True
+    is_awaited = any(thread.ident == ident and not thread.daemon for thread in sys.modules["threading"].enumerate())
+    return is_awaited and not any(name.startswith("concurrent.futures.") for name in names)
 
 
 def _waits_in(stack: places.Stack) -> str:

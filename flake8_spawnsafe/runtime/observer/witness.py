@@ -100,7 +100,7 @@ class Witness:
                 records.write(self._folder, failure._replace(severity=visible))
             elif problems := diagnosis.unpickling_failure(link, self._parents_files or outlines.users_modules()):
                 self._report("a process cannot unpickle what it was sent", problems, visible)
-            elif problems := diagnosis.start_method_clash(link):
+            elif problems := diagnosis.start_method_clash(link, diagnosis.SET_IT_FIRST):
                 self._report("the start method cannot be set", problems, handled)
             elif problems := self._lost_state(link):
                 # Other errors may be part of the work, but nobody means a task to raise NameError.

@@ -7,7 +7,8 @@ import collections
 import enum
 import functools
 import re
-from types import FrameType, MemberDescriptorType, MethodType, ModuleType
+from collections.abc import Iterator
+from types import FrameType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from .. import places, syntax
@@ -69,6 +70,20 @@ def of_name(name: ast.Name, frame: FrameType, limit: ast.AST | None = None) -> A
 
 def of_result(call: ast.AST, result: object, frame: FrameType) -> Access:
     return _follow(call, [], result, frame, None)
+
+
+def of_getter(call: ast.Call, frame: FrameType, limit: ast.AST | None) -> Iterator[Access]:
+    """As `of_name`, if the call is of a function that only returns a global."""
+    getter = peek(call.func, frame)
+    if not (values.is_a(getter, FunctionType) and values.is_users_definition(getter)):
+        return
+    for node in syntax.on_line(getter.__code__.co_filename, getter.__code__.co_firstlineno):
+        *others, last = node.body if isinstance(node, ast.FunctionDef) else [None]
+        is_plain = all(isinstance(other, (ast.Global, ast.Expr)) for other in others)
+        if is_plain and isinstance(last, ast.Return) and isinstance(last.value, ast.Name):
+            name = last.value.id
+            hop = Hop(Globals(getter.__globals__), (".", name), getter.__globals__.get(name, ABSENT))
+            yield _follow(call, [hop], hop.value, frame, limit)
 
 
 def hop_to_global(name: str, frame: FrameType) -> Hop:

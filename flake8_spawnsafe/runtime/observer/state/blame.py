@@ -17,6 +17,7 @@ from .differences import Comparison, Difference
 from .values import ABSENT
 
 _ASSIGNMENTS_FOLLOWED = 2
+_WAYS_OUT = (ast.Return, ast.Continue, ast.Break, ast.Raise)
 
 
 def find(error: BaseException, comparison: Comparison, registry_sizes: dict[str, int]) -> list[Problem]:
@@ -92,7 +93,8 @@ def _tests_before(statement: Any) -> list[Any]:
         return [statement.test]
     block = statement.parent
     body = getattr(block, "body", [])
-    deciders = [block, *(body[: body.index(statement)][-1:] if statement in body else [])]
+    previous = body[: body.index(statement)][-1:] if statement in body else []
+    deciders = [block, *(node for node in previous if any(isinstance(part, _WAYS_OUT) for part in ast.walk(node)))]
     return [test for node in deciders for test in (getattr(node, "test", None), getattr(node, "iter", None)) if test]
 
 
@@ -103,6 +105,9 @@ def _sources(
     for operand in operands:
         for name in _roots(operand):
             limit = None if name is operand or isinstance(operand, ast.Call) else operand
+            if isinstance(name, ast.Call):
+                yield from ((frame, access) for access in accesses.of_getter(name, frame, limit))
+                continue
             yield frame, accesses.of_name(name, frame, limit)
             if depth and accesses.is_local(name.id, frame):
                 yield from _sources(_assigned(name), frame, callers, depth - 1)
@@ -113,8 +118,8 @@ def _sources(
                     yield from _sources(passed, caller, callers[:-1], depth)
 
 
-def _roots(node: Any) -> Iterator[ast.Name]:
-    """The variables that an expression takes a part of, or builds a path or a text from."""
+def _roots(node: Any) -> Iterator[ast.Name | ast.Call]:
+    """The variables and getters that an expression takes a part of, or builds a path or a text from."""
     if isinstance(node, ast.Name):
         yield node
     elif isinstance(node, (ast.Attribute, ast.Subscript, ast.FormattedValue, ast.Starred)):
@@ -127,6 +132,8 @@ def _roots(node: Any) -> Iterator[ast.Name]:
         yield from (name for argument in node.args for name in _roots(argument))
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in ("get", "items"):
         yield from _roots(node.func.value)
+    elif isinstance(node, ast.Call) and not node.args and not node.keywords:
+        yield node
 
 
 def _assigned(name: ast.Name) -> list[Any]:

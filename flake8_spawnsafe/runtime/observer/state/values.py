@@ -6,6 +6,7 @@ import collections
 import contextlib
 import functools
 import itertools
+import re
 import sys
 from collections.abc import Iterator
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
@@ -76,6 +77,8 @@ def _plain(value: Any) -> object:
         return value
     if is_a(kind, sys.modules["enum"].EnumMeta):
         return places.attributes(value).get("_name_")
+    if kind is re.Pattern:  # Often joined from a set, whose order differs from one process to the next.
+        return _digest(ascii((value.flags, sorted(re.findall(r"\w+|\W", str(value.pattern))))).encode())
     if kind is range or str(kind.__module__).partition(".")[0] in _PLAIN_MODULES:
         return repr(value) if kind.__repr__ is not object.__repr__ else None
     return places.attributes(value).get("name") if kind.__name__ in _TEMPORARY else ABSENT

@@ -50,6 +50,23 @@ class Planner:
             raise Declined("this rule has no automatic fix")
         if is_notebook(finding.cause.path):
             raise Declined("notebooks are not rewritten")
+        try:
+            plan = self._first_plan(finding, others)
+        except Declined:
+            raise
+        except RecursionError:
+            raise Declined("the code is nested too deeply") from None
+        except (OSError, SettingsError) as error:
+            raise Declined(f"the rest of the project cannot be searched: {error}") from None
+        except Exception as error:  # A fault in one rewrite must not cost users their report, or their other fixes.
+            if os.environ.get("SPAWNSAFE_RAISE"):
+                raise
+            raise Declined(f"internal error ({error!r}); please report it") from None
+        if is_notebook(plan.path):
+            raise Declined("notebooks are not rewritten")
+        return plan
+
+    def _first_plan(self, finding: Finding, others: Sequence[Finding]) -> Plan:
         workspace = self.workspace(finding)
         workspace.refresh()
         module = workspace.module(finding.cause.path)
@@ -57,16 +74,9 @@ class Planner:
             # A value that no call makes, such as a module, is reported where it is stored.
             is_store = isinstance(node, ast.Assign | ast.AnnAssign) and finding.code in ("SPN302", "SPN303")
             cause = Cause(finding, (is_store and getattr(node, "value", None)) or node, module, workspace, others)
-            try:
-                for rewrite in _REWRITES[finding.code]:
-                    if plan := rewrite(cause):
-                        if is_notebook(plan.path):
-                            raise Declined("notebooks are not rewritten")
-                        return replace(plan, path=plan.path or module.path)
-            except RecursionError:
-                raise Declined("the code is nested too deeply") from None
-            except (OSError, SettingsError) as error:
-                raise Declined(f"the rest of the project cannot be searched: {error}") from None
+            for rewrite in _REWRITES[finding.code]:
+                if plan := rewrite(cause):
+                    return replace(plan, path=plan.path or module.path)
         raise Declined("there is no one clear rewrite for this code")
 
 
@@ -86,12 +96,8 @@ def fixable(findings: Iterable[Finding], unsaved: Mapping[str, str] | None = Non
     planner, others = Planner(unsaved or {}), list(findings)
     marks = {}
     for finding in others:
-        try:
-            with contextlib.suppress(Declined):
-                marks[finding] = planner.plan(finding, others).safety
-        except Exception:  # A fault in a rewrite must not cost users their report.
-            if os.environ.get("SPAWNSAFE_RAISE"):
-                raise
+        with contextlib.suppress(Declined):
+            marks[finding] = planner.plan(finding, others).safety
     waiting = {finding: silent_beside(finding, others) for finding in marks}
     return {
         finding: Safety.UNSAFE if silent else marks[finding]

@@ -61,7 +61,15 @@ class Decorate:
     code: str
 
 
-Edit = Replace | Insert | Remove | Redefine | Decorate
+@dataclass(frozen=True)
+class AddKeywords:
+    """To a call, whose layout and comments stay."""
+
+    node: ast.Call
+    keywords: tuple[str, ...]
+
+
+Edit = Replace | Insert | Remove | Redefine | Decorate | AddKeywords
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ class Repair:
                 return after
             is_same = self._identity(after, surplus) == self._identity(before, finding)
             first_objection = first_objection or _objection(surplus, is_same)
-            if is_same or not follow_ups or surplus not in self._wanted(after):
+            is_another_start = surplus.code == "SPN401"  # Each pool that reads the global needs a rewrite.
+            if (is_same and not is_another_start) or not follow_ups or surplus not in self._wanted(after):
                 break
             try:
                 after = self._rewritten(after, surplus)

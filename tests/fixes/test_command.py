@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from flake8_spawnsafe.fixes import planner
 from flake8_spawnsafe.fixes.repair import Repair
 from flake8_spawnsafe.fixes.saving import Original
 from tests.support.platforms import HAS_GIT, needs_git, needs_links, needs_modes
@@ -238,3 +239,12 @@ def test_a_bound_value_that_is_unknown_is_named(value, is_unknown, write, fix):
     result = fix("--unsafe-fixes")
     assert result.status == 0
     assert ("`client` must now pickle, which could not be checked: try `spawnsafe run`" in result.out) == is_unknown
+
+
+def test_a_fault_in_one_rewrite_leaves_the_others(write, fix, monkeypatch):
+    monkeypatch.delenv("SPAWNSAFE_RAISE")
+    monkeypatch.setitem(planner._REWRITES, "SPN303", (lambda _: {}["missing"],))
+    path = write(f"{BEFORE}    Process(args=({{}}.keys(),)).start()\n".encode())
+    result = fix()
+    assert "not fixed: internal error (KeyError('missing'))" in result.out
+    assert path.read_bytes().startswith(SAFELY_FIXED.encode())

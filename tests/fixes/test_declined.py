@@ -48,7 +48,7 @@ DECLINED = {
     "also stands for something else": in_main("class Pool:\n    pass\nvalue = Pool()"),
     "different higher up": in_main("sys.level = 2\nclass value:\n    def get(self, level=sys.level): ..."),
     "would lead to SPN302": in_main("file = open('log', 'w')\nvalue = lambda: file.write('x')"),
-    "comment would be lost": in_main("value = [\n    lambda:  # the answer\n    42\n]"),
+    "`# the answer` would be lost": in_main("value = [\n    lambda:  # the answer\n    42\n]"),
     "needs the module `functools`": in_main("functools = 1\nvalue = lambda: flag"),
     "use it as a set": in_main("value = {'a': 1}.keys()\nprint(value & {'a'})"),
     "may change its source afterwards": in_main("sizes = {'a': 1}\nvalue = sizes.keys()\nsizes['b'] = 2"),

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 import libcst as cst
 
-from ..plans import Declined, Decorate, Edit, Insert, Redefine, Remove, Replace, kept
-from . import layout, signatures
+from ..plans import AddKeywords, Declined, Decorate, Edit, Insert, Redefine, Remove, Replace, kept
+from . import calls, layout, signatures
 from .block import Block
 from .filler import Filler
 from .holes import NOT_EDITABLE, Holes
@@ -36,8 +36,8 @@ def apply(text: str, edits: Sequence[Edit]) -> str:
             compile(result, "rewritten", "exec", dont_inherit=True)
     except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, RecursionError):
         raise Declined(NOT_EDITABLE) from None
-    if _comments(text) - _comments(result):
-        raise Declined("a comment would be lost")
+    for lost in _comments(text) - _comments(result):
+        raise Declined(f"the comment `{lost}` would be lost; put it on a line of its own, above the statement")
     return _with_old_line_ends(text, result)
 
 
@@ -89,6 +89,9 @@ class _Editor(cst.CSTTransformer):
             assert isinstance(updated_node, cst.Module | cst.IndentedBlock)
             pairs = list(zip(original_node.body, updated_node.body, strict=True))
             return updated_node.with_changes(body=self._block(pairs, original_node is self._tree))
+        if isinstance(original_node, cst.FormattedStringExpression) and original_node.equal:
+            if not updated_node.deep_equals(original_node):
+                raise Declined("an f-string prints that code as it is written, and would print something else")
         if original_node not in self._edits:
             return updated_node
         if isinstance(updated_node, cst.SimpleStatementSuite):  # As in `def f(): return 1`.
@@ -99,6 +102,8 @@ class _Editor(cst.CSTTransformer):
                 updated_node = signatures.redefined(updated_node, redefinition)
             for decoration in self._of_kind(original_node, Decorate):
                 updated_node = signatures.decorated(updated_node, decoration)
+        elif isinstance(updated_node, cst.Call) and (extensions := self._of_kind(original_node, AddKeywords)):
+            return calls.with_keywords(updated_node, [one for edit in extensions for one in edit.keywords])
         elif isinstance(updated_node, cst.BaseExpression) and original_node not in self._being_kept:
             for edit in self._of_kind(original_node, Replace):
                 template = layout.shifted(cst.parse_expression(edit.code), _TEMPLATE_INDENT, self._unit)

@@ -127,3 +127,9 @@ class _Shifter(_Reindenter):
         if not indent.value.startswith(self._old):
             return indent
         return cst.SimpleWhitespace(self._new + indent.value.removeprefix(self._old))
+
+
+def without_comments(gap: cst.BaseParenthesizableWhitespace) -> cst.BaseParenthesizableWhitespace:
+    if isinstance(gap, cst.ParenthesizedWhitespace):
+        return cst.ParenthesizedWhitespace(indent=gap.indent, last_line=gap.last_line)
+    return gap

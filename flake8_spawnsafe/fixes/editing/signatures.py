@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from ..plans import Decorate, Redefine
+from .layout import without_comments
 
 
 def decorated(function: cst.FunctionDef, edit: Decorate) -> cst.FunctionDef:
@@ -20,7 +21,7 @@ def redefined(function: cst.FunctionDef, edit: Redefine) -> cst.FunctionDef:
     )
     gap = function.whitespace_before_params
     # Where each parameter has its own line, so do the new ones.
-    comma = cst.Comma(whitespace_after=cst.SimpleWhitespace(" ") if gap.empty else _without_comments(gap))
+    comma = cst.Comma(whitespace_after=cst.SimpleWhitespace(" ") if gap.empty else without_comments(gap))
     first = [_parameter(name, comma) for name in edit.first]
     if parameters.posonly_params or (first and parameters.star_kwarg):
         parameters = parameters.with_changes(posonly_params=[*first, *parameters.posonly_params])
@@ -48,12 +49,6 @@ def _without_defaults(parameters: Sequence[cst.Param], names: Sequence[str]) -> 
         one.with_changes(default=None, equal=cst.MaybeSentinel.DEFAULT) if one.name.value in names else one
         for one in parameters
     ]
-
-
-def _without_comments(gap: cst.BaseParenthesizableWhitespace) -> cst.BaseParenthesizableWhitespace:
-    if isinstance(gap, cst.ParenthesizedWhitespace):
-        return cst.ParenthesizedWhitespace(indent=gap.indent, last_line=gap.last_line)
-    return gap
 
 
 def _appended(parameters: Sequence[cst.Param], names: Sequence[str], comma: cst.Comma) -> Sequence[cst.Param]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ...catalog.rewrites import is_known, is_known_method
 from ..tree.calls import call_given, callees
 from ..tree.effects import given_to, is_store, unknown_in
-from ..tree.syntax import called_method, closure, last_name, walk
+from ..tree.syntax import called_method, closure, find, last_name, walk
 from ..tree.uses import is_tested, uses
 from ..tree.workspace import Workspace, remembered
 from .script import Script, TopStatement
@@ -55,7 +55,7 @@ def _extends_the_environment(workspace: Workspace, node: ast.AST) -> bool:
         case ast.AugAssign(target=ast.Subscript(value=table)):
             return workspace.library_name(table) == "os.environ"
         case ast.Assign(targets=[ast.Subscript(value=table)], value=ast.BinOp() | ast.JoinedStr() as value):
-            is_read = any(workspace.library_name(one) in ("os.environ", "os.getenv") for one in ast.walk(value))
+            is_read = any(workspace.library_name(one) in ("os.environ", "os.getenv") for one in find(value, ast.expr))
             return is_read and workspace.library_name(table) == "os.environ"
     return False
 

@@ -9,7 +9,7 @@ from typing import TypeGuard
 
 from ...catalog.rewrites import is_known
 from ...syntax import FunctionNode
-from ..tree.calls import run_by
+from ..tree.calls import call_of, run_by
 from ..tree.changes import changes, is_changed_here
 from ..tree.effects import is_immutable, is_inert, library_names, sole_value, unknown_in
 from ..tree.module import ParsedFile
@@ -92,13 +92,13 @@ class Script:
             elsewhere = (one for one in reads if workspace.module_of(one) is not self.module)
             yield from changes(workspace, here, self.nodes)
             yield from changes(workspace, elsewhere, self.nodes, only_sure=True)
-            yield from (
-                one for one in reads if isinstance(workspace.parent(one), ast.For) and _is_iterator(workspace, one)
-            )
+            yield from (one for one in reads if _is_iterator(workspace, one))
         for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
             yield from self._changes_through_instances(owner)
         for function in (one for one in variable.bindings if isinstance(one, FunctionNode)):
             yield from self._changes_to_its_memory(function)
+            results = (call_of(workspace, read) for read in reads if is_cached(function))
+            yield from changes(workspace, filter(None, results), self.nodes, only_sure=True)
 
     def _changes_to_its_memory(self, function: FunctionNode) -> Iterator[ast.AST]:
         """A function keeps its default values, and a cache keeps results that might come out otherwise."""
@@ -136,7 +136,7 @@ def is_read(node: ast.AST) -> TypeGuard[ast.Name | ast.Attribute]:
 
 
 def _is_iterator(workspace: Workspace, read: ast.expr) -> bool:
-    """A loop uses its items up."""
+    """Whoever reads it may use its items up."""
     value = sole_value(workspace, read)
     is_made = isinstance(value, ast.Call) and is_known(workspace.library_name(value.func), "iterator")
     return is_made or isinstance(value, ast.GeneratorExp)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -88,14 +89,17 @@ class Partial:
 
 
 def annotation_of(module: ParsedFile, variable: Variable, user: ast.AST) -> str:
-    """With its colon, and in quotes if its names are not there yet at the user's new place."""
+    """With its colon, and in quotes unless Python is known to be able to evaluate it at the user's new place."""
     for binding in variable.bindings:
         holder = binding if isinstance(binding, ast.arg) else module.parent[binding]
         is_rest = binding in (getattr(module.parent[binding], rest, None) for rest in ("vararg", "kwarg"))
         if (annotation := getattr(holder, "annotation", None)) and not is_rest:
             is_ready = all(is_set_above(module, module.variable(name), user) for name in find(annotation, ast.Name))
             text = ast.get_source_segment(module.text, annotation) or ""
-            is_plain = is_ready and "\n" not in text
+            is_builtin = isinstance(annotation, ast.Name) and hasattr(builtins, annotation.id)
+            # That of a local variable is never evaluated, and so may be `Queue[int]`.
+            is_tried = holder is binding or is_builtin or isinstance(annotation, ast.Constant)
+            is_plain = is_ready and is_tried and "\n" not in text
             return f": {text if is_plain else repr(ast.unparse(annotation))}"
     return ""
 

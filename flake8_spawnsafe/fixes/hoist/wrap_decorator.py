@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...syntax import FunctionNode
-from ..plans import Decorate, Insert, Plan
+from ..plans import Declined, Decorate, Insert, Plan
 from ..tree.calls import callers
 from ..tree.imports import AddedImports
 from ..tree.syntax import last_name, positional_parameters, sole_target
@@ -29,12 +29,27 @@ def plan(cause: Cause) -> Plan | None:
     if not (is_returned and is_wrapped and _takes_over_a_name(cause, decorator)):
         return None
     if observers(cause.workspace, module.variable(wrapper).reads):
-        # These two are all that pickle goes by. `wraps` would change the name and signature too.
-        code = "\n".join(f"{wrapper.name}.{name} = {wrapped}.{name}" for name in ("__module__", "__qualname__"))
+        # `wraps` would change the signature too.
+        code = "\n".join(f"{wrapper.name}.{name} = {wrapped}.{name}" for name in _needed_by_pickle(cause, decorator))
         return Plan(f"gave {wrapper.name}() the name that pickle needs", [Insert(wrapper, code, after=True)])
     imports = AddedImports(module)
     decoration = Decorate(wrapper, f"{imports.spell('functools.wraps')}({wrapped})")
     return Plan(f"added functools.wraps to {wrapper.name}()", [*imports.edits(), decoration])
+
+
+def _needed_by_pickle(cause: Cause, decorator: FunctionNode) -> tuple[str, ...]:
+    """A bound method is sent by `__name__`."""
+    workspace = cause.workspace
+    if not any(isinstance(workspace.parent(one), ast.ClassDef) for one in decorated_by(workspace, decorator)):
+        return "__module__", "__qualname__"
+    for read in workspace.attributes("__name__"):
+        if not workspace.module_of(read).contains(decorator, read) and not _is_a_class(read.value):
+            raise Declined(f"a method needs its own `__name__`, and {workspace.cite(read)} may read the wrapper's")
+    return "__module__", "__name__", "__qualname__"
+
+
+def _is_a_class(node: ast.expr) -> bool:
+    return last_name(getattr(node, "func", node)) in ("type", "__class__", "cls")
 
 
 def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
@@ -42,6 +57,8 @@ def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
     workspace = cause.workspace
     calls, decorated = callers(workspace, decorator), decorated_by(workspace, decorator)
     is_named = all(call.args and workspace.definitions(call.args[0]) for call in calls)
+    # Under a main guard, a worker would find the bare function by that name.
+    is_named = is_named and not any(workspace.module_of(call).is_guarded(call) for call in calls)
     decorators = (one for definition in decorated for one in definition.decorator_list)
     makers = (maker for one in decorators for maker in workspace.definitions(getattr(one, "func", one)))
     is_named = is_named and not any(isinstance(maker, ast.ClassDef) for maker in makers)

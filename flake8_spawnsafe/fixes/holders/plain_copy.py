@@ -6,7 +6,7 @@ import ast
 
 from ...catalog.rewrites import is_known
 from ..plans import Declined, Plan, Replace, kept
-from ..tree.calls import call_given, hands_over
+from ..tree.calls import call_given, call_of, hands_over
 from ..tree.changes import changes
 from ..tree.effects import is_immutable, is_inert, origins, sole_value
 from ..tree.scopes import Variable
@@ -44,7 +44,8 @@ def _suits_a_list(workspace: Workspace, node: ast.expr) -> bool:
     if call := call_given(workspace, node):
         is_iterated = is_known(workspace.library_name(call.func), "iterating") or called_method(call) == "join"
         return is_iterated or hands_over(workspace, call)
-    return is_tested(workspace, node) or isinstance(parent, ast.Assign)
+    # What is called is a method that has the attribute's name, as in `self.keys = table.keys()`.
+    return is_tested(workspace, node) or isinstance(parent, ast.Assign) or bool(call_of(workspace, node))
 
 
 def _is_short(workspace: Workspace, node: ast.expr) -> bool:

@@ -6,7 +6,7 @@ import ast
 import textwrap
 
 from ...findings import Finding
-from ..plans import Declined, Edit, Insert, Plan, Replace, kept
+from ..plans import AddKeywords, Declined, Edit, Insert, Plan, Replace, kept
 from ..tree.calls import entry_of, gives_tasks
 from ..tree.effects import sole_value
 from ..tree.imports import AddedImports
@@ -42,10 +42,19 @@ def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:
         node = workspace.module(step.location.path).node_at(step.location)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not entry_of(workspace, node):
             pool = node.args[0] if node.func.attr == "run_in_executor" and node.args else node.func.value
-            node = sole_value(workspace, pool) or pool
+            node = sole_value(workspace, pool) or _opened_around(workspace, pool) or pool
         if isinstance(node, ast.Call) and (entry := entry_of(workspace, node)) and entry.workers:
             return node
     return None
+
+
+def _opened_around(workspace: Workspace, pool: ast.expr) -> ast.expr | None:
+    """By the nearest `with` of that name, if the variable is only ever bound in that way."""
+    module = workspace.module_of(pool)
+    bindings = module.variable(pool).bindings if isinstance(pool, ast.Name) else []
+    items = [item for binding in bindings if isinstance(item := module.parent[binding], ast.withitem)]
+    around = (item for above in module.ancestors(pool) for item in items if module.parent[item] is above)
+    return next((item.context_expr for item in around), None) if len(items) == len(bindings) else None
 
 
 def _giving(
@@ -67,6 +76,7 @@ def _giving(
         [value.parameter for value in values],
         sorted((line for value in values for line in value.lines), key=lambda line: not line.startswith("global ")),
     )
+    edit: Edit
     if old is not None:
         if not workspace.definitions(old):
             raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {_BY_HAND}")
@@ -88,8 +98,8 @@ def _giving(
     return [Insert(module.top_statement(start), code), edit]
 
 
-def _with_keywords(call: ast.Call, *keywords: str) -> Replace:
+def _with_keywords(call: ast.Call, *keywords: str) -> Edit:
+    if call.lineno != call.end_lineno or (call.end_col_offset or 0) + len(", ".join(keywords)) < 100:
+        return AddKeywords(call, keywords)
     given = [*map(kept, call.args), *(f"{one.arg}={kept(one.value)}" for one in call.keywords), *keywords]
-    if call.lineno == call.end_lineno and (call.end_col_offset or 0) + len(", ".join(keywords)) < 100:
-        return Replace(call, f"{kept(call.func)}({', '.join(given)})")
     return Replace(call, "\n".join([f"{kept(call.func)}(", *(f"    {one}," for one in given), ")"]))

@@ -44,7 +44,12 @@ def _only_wraps(workspace: Workspace, decorator: ast.expr) -> bool:
 def _is_pure(workspace: Workspace, call: ast.Call) -> bool:
     if name := workspace.library_name(call.func):
         return is_known(name, "pure") and set(run_by(workspace, [call])) == set(evaluated(call))
-    return is_known_method(called_method(call), "pure") and not callees(workspace, call)
+    return _is_a_listed_method(call, "pure") and not callees(workspace, call)
+
+
+def _is_a_listed_method(call: ast.Call, *kinds: str) -> bool:
+    may_move_a_file = called_method(call) == "replace" and len(call.args) == 1  # A string's takes two.
+    return is_known_method(called_method(call), *kinds) and not may_move_a_file
 
 
 def is_store(node: ast.AST) -> bool:
@@ -87,7 +92,7 @@ def unknown_in(workspace: Workspace, nodes: list[ast.AST], *kinds: str) -> ast.A
             return node
     for call in (node for node in nodes if isinstance(node, ast.Call) and node not in types):
         methods = {"pure", "changing", "reading", "showing"}.intersection(kinds) | {"changing"}
-        is_method = is_known_method(called_method(call), *methods) or _is_of_a_known_object(workspace, call)
+        is_method = _is_a_listed_method(call, *methods) or _is_of_a_known_object(workspace, call)
         is_followed = workspace.definitions(call.func) or (
             called_method(call) and _is_own_method(workspace, call, nodes)
         )

@@ -145,7 +145,7 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
             modules.store_global(vm, owner, name, values)
         elif isinstance(owner, Function | Class):
             vm.store(owner.attrs, name, values)
-            owner.disguised |= name in ("__qualname__", "__module__")
+            owner.disguised |= _may_hide_its_name(owner, name, values or ())
         elif isinstance(owner, Library):
             library_calls.set_attribute(vm, owner, name, values)
         elif isinstance(owner, Unknown):
@@ -153,6 +153,13 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
             vm.observer.stored_on_unknown(owner, name, values or ())
             if owner.place:
                 vm.observer.wrote_global(owner.place, name, values or ())
+
+
+def _may_hide_its_name(owner: Function | Class, name: str, values: Values) -> bool:
+    """Pickle finds a local name in no module."""
+    if name == "__module__":
+        return "<locals>" not in owner.qualname
+    return name == "__qualname__" and not all("<locals>" in str(getattr(value, "value", "")) for value in values)
 
 
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:

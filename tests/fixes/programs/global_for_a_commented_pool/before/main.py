@@ -1,0 +1,14 @@
+from multiprocessing import Pool
+
+
+def scaled(number):
+    return number * scale
+
+
+if __name__ == "__main__":
+    scale = 3
+    with Pool(
+        processes=2,  # one for each core
+        maxtasksperchild=None,  # they live as long as the pool
+    ) as pool:
+        print(pool.map(scaled, [1, 2]))

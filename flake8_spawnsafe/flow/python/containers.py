@@ -117,6 +117,8 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":
         known = [key + len(table.slots) if isinstance(key, int) and key < 0 else key for key in known]
+        if table.place and not all(key in table.slots for key in known):
+            vm.observer.read_global(table.place, REST)  # Whatever the parent has appended may stand there.
     found = [vm.read(table, key) or _among_the_rest(vm, table, key) for key in known]
     for key, values in zip(known, found, strict=True) if table.place else ():
         modules.record_choice(vm, key, values)
@@ -151,6 +153,8 @@ def get_slice(vm: Machine, owners: Values, bounds: list[Values]) -> Values:
             items = iteration.iterate(vm, (owner,))
             part = iteration.Items(items.known[slice(*known)], ()) if is_exact and not items.rest else None
             results.append(new_sequence(vm, owner.shape, part or iteration.Items([], items.any)))
+        elif isinstance(owner, Instance):  # Only the catalogue has such methods.
+            results.append(calls.call_special(vm, owner, "__getslice__", Arguments([])) or derived_from((owner,)))
         else:
             part_of_text = partial(operators.fold, lambda text, *parts: text[slice(*parts)], (owner,), *bounds)
             results.append(part_of_text() if isinstance(owner, Const) else derived_from((owner,)))

@@ -81,16 +81,30 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
         return False
     outline = source.outline
     local = {parameter.arg for parameter in (*function.args.args, *function.args.kwonlyargs)}
+    aliases: set[str] = set()
+
+    def is_global(name: str) -> bool:
+        return name not in local and (name in outline.definitions or name in outline.imports)
+
     for statement in statements_in(function.body):
-        local.update(target.id for target in targets_of(statement) if isinstance(target, ast.Name))
         if isinstance(statement, ast.Global):
             return True
+        targets = [target.id for target in targets_of(statement) if isinstance(target, ast.Name)]
+        (aliases if is_global(_looked_up_by(statement)) else local).update(targets)
         for name in (*_filled_by(statement), *_given_to_be_filled(source, statement)):
-            if name in ("cls", "type", "globals") or (
-                name not in local and (name in outline.definitions or name in outline.imports)
-            ):
+            if name in ("cls", "type", "globals") or name in aliases or is_global(name):
                 return True
     return False
+
+
+def _looked_up_by(statement: ast.stmt) -> str:
+    """The first name of `options = settings.OPTIONS`, or of `options = get_options()`."""
+    match statement:
+        case ast.Assign(value=ast.Call(getter, [], [])) if last_name(getter).islower():
+            return dotted(getter) and head(getter)
+        case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as value):
+            return head(value)
+    return ""
 
 
 @per_node

@@ -38,6 +38,8 @@ class Body:
         """By variable: what is put into the object that it holds, each after its attribute if that is known."""
         self.delegated: list[ast.Call] = []
         """Calls that may have an effect on any object that they are given."""
+        self.takes_items = False
+        """It subscripts an argument, or goes through one, which may run that object's code."""
         self.given_to: dict[str, list[ast.Call]] = {}
         """By local variable, those among them that may fill its object."""
         self.returned: list[Outliving] = []
@@ -50,6 +52,9 @@ class Body:
             self._read(statement)
         for named in find(function, ast.NamedExpr) if may_name(source, function, ":=") else ():
             self._assign(named.target, Outliving(named.value))
+        if "cached_property" in map(last_name, function.decorator_list):
+            for value in self.returned:
+                self._assign(ast.Attribute(ast.Name("self"), function.name), value)
 
     def stored(self) -> Iterator[tuple[str, Outliving]]:
         """What goes into globals, and into objects that may have been there before the call."""
@@ -97,6 +102,7 @@ class Body:
                 for target in targets_of(statement):
                     self._assign(target, Outliving(value, is_whole=target in _whole_targets(statement)))
             case ast.For(iter=iterable) | ast.AsyncFor(iter=iterable):
+                self.takes_items |= any(map(self._is_an_argument, (iterable, *getattr(iterable, "args", ()))))
                 for target in targets_of(statement):
                     self._assign(target, Outliving(iterable, is_whole=False))
             case ast.With(items=items) | ast.AsyncWith(items=items):
@@ -116,15 +122,18 @@ class Body:
                 self._declared.update(names)
 
     def _read_chain(self, outermost: ast.expr | None) -> None:
-        """As in `self.connect().execute()` or `self.files.pop().close()`."""
+        """As in `self.files.pop().close()` or `dataset[0].shape`."""
         node = outermost
         while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                if node.func.attr in _EMPTYING_METHODS:
-                    self._note_emptied(node.func.value)
-                elif node is not outermost and dotted(node.func.value) == "self":
-                    self.delegated.append(node)
+            match node:
+                case ast.Call(ast.Attribute(container, method)) if method in _EMPTYING_METHODS:
+                    self._note_emptied(container)
+                case ast.Subscript(owner):
+                    self.takes_items |= self._is_an_argument(owner)
             node = node.func if isinstance(node, ast.Call) else node.value
+
+    def _is_an_argument(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and node.id in self.parameters
 
     def _assign(self, target: ast.expr, value: Outliving) -> None:
         if isinstance(target, ast.Name):

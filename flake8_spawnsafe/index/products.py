@@ -16,7 +16,7 @@ from ..project.sources import Source
 from ..syntax import FunctionNode, dotted, last_name, statements_in, targets_of
 from .origins import Origins, Product
 from .outliving import ANY_ATTRIBUTE, Body
-from .questions import is_generator, per_node
+from .questions import is_generator, per_node, uses_of_self
 from .references import References
 
 RESULT = ""
@@ -188,6 +188,9 @@ class Products:
             origins = self._notes(source)[key] = Origins(self._project, self._references, source, body)
             for call in body.delegated:
                 origins.add_callee(call)
+            # Wherever it names a method or a property of its own object, that may open something on first use.
+            origins.methods.update((use[0], None) for use in uses_of_self(source, function))
+            origins.methods.update(dict.fromkeys(("__getitem__", "__iter__") if body.takes_items else ()))
         return cast(Origins, self._notes(source)[key])
 
 

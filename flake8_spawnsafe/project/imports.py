@@ -6,6 +6,7 @@ import os
 import posixpath
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from ..catalog import Catalog
@@ -164,6 +165,18 @@ class Project:
                 closure += (imported for imported in self._imported[source] if imported not in seen)
                 seen.update(self._imported[source])
         return self._closures[direct]
+
+    def imports_less_than(self, script: Source, characters: int) -> bool:
+        """Of the project's text, however indirectly and wherever the imports stand. No more than that is read."""
+        sources = [script]
+        for source in sources:
+            imports = [*source.outline.at_import, *chain(*source.outline.imports.values())]
+            for imported in (each for one in imports for each in self.sources_run_by([one], source)):
+                if imported not in sources:
+                    sources.append(imported)
+                    if (characters := characters - len(imported.text)) <= 0:
+                        return False
+        return characters > 0
 
     def with_imports(self, roots: Iterable[Source]) -> list[Source]:
         """The files, each followed by those that its import runs."""

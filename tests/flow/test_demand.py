@@ -47,6 +47,22 @@ def test_call_that_an_imported_module_has_skipped_is_followed_when_needed(tmp_pa
     assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)
 
 
+@pytest.mark.parametrize(("padding", "expected"), [(0, ["SPN401"]), (1_000, [])])
+def test_small_program_has_its_calls_followed(padding, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_PROGRAM_CHARACTERS", 1_000)
+    library = (
+        "import settings\ndef start(n): return load(n)\ndef load(n):\n    found = parse(n)\n    return found\n"
+        "def parse(n):\n    settings.SCALE = n\n    return n\n"
+    )
+    settings = "SCALE = 1\ndef work(): print(SCALE)\n" + "\n" * padding
+    main = (
+        "import multiprocessing, library, settings\n"
+        "if __name__ == '__main__':\n    library.start(2)\n    multiprocessing.Process(target=settings.work).start()\n"
+    )
+    write(tmp_path, {"library.py": library, "settings.py": settings, "main.py": main})
+    assert [finding.split()[1] for finding in found(tmp_path / "main.py")] == expected
+
+
 def test_decorator_that_an_import_has_used_often_still_wraps(tmp_path):
     library = (
         "def check(function):\n" + "    function.__doc__\n" * limits.ROUTINE_STEPS + "def timed(function):\n"

@@ -11,6 +11,7 @@ from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS, GLOBALS, WORKERS
 from ...index.questions import attributes_named, free_names, may_name, passed_on, uses_of_self
+from ...project.outline import dotted_names
 from ...project.sources import Source
 from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
@@ -34,6 +35,7 @@ class Demand:
         self._writes = writes
         self._needs = needs
         self._wanted = vm.gate.wanted_in(vm.facts.source)
+        self._is_small = vm.project.imports_less_than(vm.facts.source, limits.SMALL_PROGRAM_CHARACTERS)
         self._steps_at_import: Counter[ast.AST] = Counter()
         """What each function has taken in the statements of imported modules."""
         self._users_of_datasets: set[ast.AST] = set()
@@ -62,6 +64,8 @@ class Demand:
             return True
         if self.may_reach_workers(function, arguments):
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
+        if self._is_small and vm.all_steps < limits.SMALL_PROGRAM_STEPS and self._may_tell_more_when_run(function):
+            return True
         # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
         is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
         if is_own_doing and not vm.importing and (self._fills_a_global(function, arguments) or _is_a_getter(function)):
@@ -126,6 +130,16 @@ class Demand:
             return True
         parameters = (parameter.arg for parameter in find(function.node.args, ast.arg) if parameter.arg != "self")
         return bool(given) and not passed_on(*function.site).isdisjoint(parameters)
+
+    def _may_tell_more_when_run(self, function: Function) -> bool:
+        """Than its syntax does, of what it changes. Recursion would only run into its limit."""
+        source, node = function.site
+        if any(frame.function and frame.function.node is node for frame in self._vm.frame.with_callers()):
+            return False
+        if function.owner or not _is_short(function):
+            return True
+        names = dotted_names(source.outline.code_of(node.lineno, node.end_lineno)) - {function.qualname}
+        return any(each.is_definition for _, each in self._vm.references.resolve(source, names, own=True)[1])
 
     def _is_routine_at_import(self, function: Function) -> bool:
         """A library may check the arguments, or write the docstrings, of hundreds of definitions in one way."""

@@ -176,6 +176,11 @@ def _reorder(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
     return NONE
 
 
+def _look(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    vm.read_whole(container)
+    return calls.call_unknown(vm, arguments)
+
+
 def _is_a(container: Instance, class_name: str) -> bool:
     return Library(class_name) in container.mro
 
@@ -189,8 +194,11 @@ _METHODS: dict[str, dict[str, _Method]] = {
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
     "list": _MUTABLE
     | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
-    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder, "rotate": _reorder},
-    "set": _MUTABLE | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove},
+    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder, "rotate": _reorder}
+    | dict.fromkeys(("count", "index"), _look),
+    "set": _MUTABLE
+    | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove}
+    | dict.fromkeys(("difference", "intersection", "isdisjoint", "issubset", "issuperset", "union"), _look),
 }
 
 

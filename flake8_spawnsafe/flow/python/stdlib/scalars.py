@@ -62,6 +62,7 @@ def _str(vm: Machine, arguments: Arguments) -> Values:
     variation = operators.derived(*arguments.all())
     if len(arguments.positional) != 1 or getattr(variation[0], "origin", None):
         return variation
+    vm.read_whole(arguments.positional[0][0])
     texts = paths.text_of(vm, arguments.positional[0])
     return operators.with_suffix(operators.fold(str, texts), texts)
 

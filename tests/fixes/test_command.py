@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from flake8_spawnsafe.fixes import planner
+from flake8_spawnsafe.fixes.hoist.partials import Partial
 from flake8_spawnsafe.fixes.repair import Repair
 from flake8_spawnsafe.fixes.saving import Original
 from tests.support.platforms import HAS_GIT, needs_git, needs_links, needs_modes
@@ -248,3 +249,10 @@ def test_a_fault_in_one_rewrite_leaves_the_others(write, fix, monkeypatch):
     result = fix()
     assert "not fixed: internal error (KeyError('missing'))" in result.out
     assert path.read_bytes().startswith(SAFELY_FIXED.encode())
+
+
+def test_a_rewrite_that_leaves_a_variable_behind_is_not_kept(write, fix, monkeypatch):
+    monkeypatch.setattr(Partial, "of", lambda *_: Partial())
+    path = write(BEFORE.encode())
+    assert "not fixed: `size` would no longer be defined" in fix("--unsafe-fixes").out
+    assert path.read_bytes() == SAFELY_FIXED.encode()

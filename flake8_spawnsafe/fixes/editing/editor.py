@@ -15,7 +15,7 @@ from typing import TypeVar
 import libcst as cst
 
 from ..plans import AddKeywords, Declined, Decorate, Edit, Insert, Redefine, Remove, Replace, kept
-from . import calls, layout, signatures
+from . import calls, layout, names, signatures
 from .block import Block
 from .filler import Filler
 from .holes import NOT_EDITABLE, Holes
@@ -36,8 +36,10 @@ def apply(text: str, edits: Sequence[Edit]) -> str:
             compile(result, "rewritten", "exec", dont_inherit=True)
     except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, RecursionError):
         raise Declined(NOT_EDITABLE) from None
-    for lost in _comments(text) - _comments(result):
-        raise Declined(f"the comment `{lost}` would be lost; put it on a line of its own, above the statement")
+    if lost := list(_comments(text) - _comments(result)):
+        raise Declined(f"the comment `{lost[0]}` would be lost; put it on a line of its own, above the statement")
+    if unbound := sorted(names.newly_unbound(text, result)):
+        raise Declined(f"`{unbound[0]}` would no longer be defined where it is used")
     return _with_old_line_ends(text, result)
 
 

@@ -14,7 +14,7 @@ from ...catalog.rewrites import is_known, is_known_method
 from ...syntax import is_main_guard
 from ..plans import Declined
 from ..tree.calls import call_given, call_of
-from ..tree.effects import is_store, library_names
+from ..tree.effects import is_store, library_names, may_be_none
 from ..tree.imports import is_star_import, package_of
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
@@ -85,16 +85,16 @@ class Partition:
         # What it keeps a hold of may change later.
         held = (node for node in step.own_nodes if isinstance(node, ast.Name) and self._may_be_held(node))
         for variable in step.reads.intersection(globals_in(self._workspace, held)) if step.binds else ():
-            yield from (one for one in self._script.changers(variable) if one in self._early)
+            changers = (one for one in self._script.changers(variable) if one in self._early)
+            yield from (one for one in changers if not self._script.has_its_own(one, variable))
         for _, name in step.uses("drawing"):
             yield from self._since_the_seed(name, step)
 
     def _may_be_held(self, read: ast.Name) -> bool:
-        workspace = self._workspace
-        parent, call = workspace.parent(read), call_given(workspace, read)
-        is_copied = call and workspace.library_name(call.func) in ("builtins.len", "builtins.list", "builtins.sorted")
-        is_asked = isinstance(parent, ast.Attribute) and call_of(workspace, parent)
-        return not (is_copied or is_asked or isinstance(parent, ast.BinOp | ast.comprehension | ast.Compare))
+        """Even a copy holds the same items, and a method may give a view."""
+        call = call_given(self._workspace, read)
+        is_counted = call and self._workspace.library_name(call.func) == "builtins.len"
+        return not (is_counted or isinstance(self._workspace.parent(read), ast.Compare))
 
     def _since_the_seed(self, name: str, step: TopStatement) -> list[TopStatement]:
         """The last seed of this name's package, and the statements after it that may draw numbers."""
@@ -108,7 +108,8 @@ class Partition:
     def _unseeded(self, step: TopStatement) -> str:
         for node, name in step.uses("drawing", "seeding"):
             call = call_of(self._workspace, node)
-            has_seed = call and (call.args or call.keywords) and getattr([*call.args, call][0], "value", 0) is not None
+            seeds = [*call.args, *(one.value for one in call.keywords)] if call else []
+            has_seed = seeds and not may_be_none(self._workspace, seeds[0])
             if not (has_seed if is_known(name, "generator", "seeding") else self._since_the_seed(name, step)):
                 return f"{self._workspace.cite(node)} would give each of them another value"
         return ""
@@ -119,7 +120,8 @@ class Partition:
         packages = set(map(_package, [*names, *(name for step in self.staying for _, name in step.library_names)]))
         for step in self._early:
             for node, name in step.library_names:
-                if _package(name) in packages and self._may_set_up(node, name):
+                redirects = name in ("sys.stderr", "sys.stdout") and is_store(node) and "builtins.print" in names
+                if redirects or (_package(name) in packages and self._may_set_up(node, name)):
                     self._keep(step, f"workers may rely on what {workspace.cite(node)} sets up", _SET_IT_UP)
             for way in filter(self._opens_a_namespace, step.nodes):
                 self._keep(step, f"workers may read what is set through {workspace.cite(way)}", _PASS_IT)

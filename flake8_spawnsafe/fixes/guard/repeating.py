@@ -15,6 +15,8 @@ from .script import Script, TopStatement
 
 _REPEATABLE = ("pure", "reading", "setting", "tuning", "inherited", "seeding", "drawing")
 _FOLDER = "the working folder"
+_ONLY_SPELL = ("absolute", "abspath", "expanduser", "realpath", "resolve")
+"""They complete a path, and do not read its file."""
 _SETS = ("builtins.set", "builtins.frozenset")
 _IGNORE_ORDER = {*_SETS, *(f"builtins.{name}" for name in ("all", "any", "bool", "len", "max", "min", "sorted"))}
 
@@ -95,13 +97,15 @@ def _inputs(script: Script, step: TopStatement) -> Iterator[str]:
             yield "os.environ" if name.startswith("os.") else "sys.argv"
         elif isinstance(node, ast.Call) and (path := _path_read_by(script, node)):
             yield _FOLDER
-            yield from _spellings(workspace, path)
+            yield from () if last_name(node.func) in _ONLY_SPELL else _spellings(workspace, path)
 
 
 def _path_read_by(script: Script, call: ast.Call) -> ast.expr | None:
     name = script.workspace.library_name(call.func)
     if isinstance(call.func, ast.Attribute) and is_known_method(call.func.attr, "reading"):
         return call.func.value
+    if called_method(call) == "read" and call.args:  # As a `ConfigParser` is given its file.
+        return call.args[0]
     return (call.args or [call])[0] if is_known(name, "reading") and "env" not in name else None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeGuard
 
 from ...catalog.rewrites import is_known
@@ -92,7 +93,7 @@ class Script:
             elsewhere = (one for one in reads if workspace.module_of(one) is not self.module)
             yield from changes(workspace, here, self.nodes)
             yield from changes(workspace, elsewhere, self.nodes, only_sure=True)
-            yield from (one for one in reads if _is_iterator(workspace, one))
+            yield from (one for one in reads if _is_changed_by_reading(workspace, one))
         for owner in (one for one in variable.bindings if isinstance(one, ast.ClassDef)):
             yield from self._changes_through_instances(owner)
         for function in (one for one in variable.bindings if isinstance(one, FunctionNode)):
@@ -119,6 +120,22 @@ class Script:
             if isinstance(target, ast.Name) and target.id not in map(last_name, stores):
                 yield from (one for one in self._attributes.get(target.id, ()) if is_changed_here(workspace, one))
 
+    def has_its_own(self, step: TopStatement, variable: Variable) -> bool:
+        """Whether it reads the variable only inside a `for` or `with` of its own that has given it a new value."""
+
+        def is_set_around(read: ast.AST) -> bool:
+            module = self.workspace.module_of(read)
+            for child, parent in pairwise((read, *module.ancestors(read))):
+                items = [item.optional_vars for item in parent.items] if isinstance(parent, ast.With) else []
+                targets = filter(None, [parent.target] if isinstance(parent, ast.For) else items)
+                is_set = any(name in variable.bindings for target in targets for name in find(target, ast.Name))
+                if is_set and child in getattr(parent, "body", ()):
+                    return True
+            return False
+
+        reads = (read for read in self._reads.get(variable, ()) if read in step.nodes)
+        return variable in step.binds and all(map(is_set_around, reads))
+
     def setters(self, variable: Variable) -> list[TopStatement]:
         return [step for step in self.steps if variable in step.binds or step in self.changers(variable)]
 
@@ -135,11 +152,13 @@ def is_read(node: ast.AST) -> TypeGuard[ast.Name | ast.Attribute]:
     return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
 
 
-def _is_iterator(workspace: Workspace, read: ast.expr) -> bool:
-    """Whoever reads it may use its items up."""
+def _is_changed_by_reading(workspace: Workspace, read: ast.expr) -> bool:
+    """An iterator is used up, a random generator moves on, and a `defaultdict` may number its keys as they come."""
     value = sole_value(workspace, read)
-    is_made = isinstance(value, ast.Call) and is_known(workspace.library_name(value.func), "iterator")
-    return is_made or isinstance(value, ast.GeneratorExp)
+    name = workspace.library_name(value.func) if isinstance(value, ast.Call) else ""
+    if isinstance(value, ast.Call) and name == "collections.defaultdict":
+        return isinstance(workspace.parent(read), ast.Subscript) and not all(map(workspace.library_name, value.args))
+    return is_known(name, "iterator", "generator") or isinstance(value, ast.GeneratorExp)
 
 
 def _is_binding(node: ast.AST) -> bool:

@@ -75,7 +75,8 @@ def as_def(
     partial: Partial | None = None,
     prelude: list[str] | None = None,
 ) -> str:
-    body = kept(function.body)
+    edits = (edit for edit in (partial.edits if partial else ()) if isinstance(edit, Replace))
+    body = next((edit.code for edit in edits if edit.node is function.body), kept(function.body))
     if not _stands_without_brackets(module, function.body):
         body = f"(\n        {body}\n    )"
     lines = [*(prelude or ()), f"return {body}"]

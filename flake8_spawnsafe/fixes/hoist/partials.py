@@ -125,6 +125,7 @@ def _steady_attributes(cause: Cause, function: _Function, variables: Sequence[Va
         return False
 
     is_all = len(attributes) == len(reads) and all(map(is_steady, attributes))
+    is_all = is_all and not any(module.contains(function.args, read) for read in reads)  # A default is not moved.
     return attributes if attributes and is_all and not _may_be_set_by_name(workspace, function) else []
 
 

@@ -10,7 +10,7 @@ from ..tree.calls import callers
 from ..tree.imports import AddedImports
 from ..tree.syntax import last_name, positional_parameters, sole_target
 from ..tree.uses import decorated_by
-from ..tree.workspace import Cause
+from ..tree.workspace import Cause, Workspace
 from .observers import observers
 
 
@@ -43,13 +43,13 @@ def _needed_by_pickle(cause: Cause, decorator: FunctionNode) -> tuple[str, ...]:
     if not any(isinstance(workspace.parent(one), ast.ClassDef) for one in decorated_by(workspace, decorator)):
         return "__module__", "__qualname__"
     for read in workspace.attributes("__name__"):
-        if not workspace.module_of(read).contains(decorator, read) and not _is_a_class(read.value):
+        if not workspace.module_of(read).contains(decorator, read) and not _is_no_function(workspace, read.value):
             raise Declined(f"a method needs its own `__name__`, and {workspace.cite(read)} may read the wrapper's")
     return "__module__", "__name__", "__qualname__"
 
 
-def _is_a_class(node: ast.expr) -> bool:
-    return last_name(getattr(node, "func", node)) in ("type", "__class__", "cls")
+def _is_no_function(workspace: Workspace, node: ast.expr) -> bool:
+    return bool(workspace.library_name(node)) or last_name(getattr(node, "func", node)) in ("type", "__class__", "cls")
 
 
 def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
@@ -57,10 +57,12 @@ def _takes_over_a_name(cause: Cause, decorator: FunctionNode) -> bool:
     workspace = cause.workspace
     calls, decorated = callers(workspace, decorator), decorated_by(workspace, decorator)
     is_named = all(call.args and workspace.definitions(call.args[0]) for call in calls)
-    # Under a main guard, a worker would find the bare function by that name.
-    is_named = is_named and not any(workspace.module_of(call).is_guarded(call) for call in calls)
     decorators = (one for definition in decorated for one in definition.decorator_list)
     makers = (maker for one in decorators for maker in workspace.definitions(getattr(one, "func", one)))
     is_named = is_named and not any(isinstance(maker, ast.ClassDef) for maker in makers)
-    targets = (last_name(sole_target(workspace.parent(call))) == last_name(call.args[0]) for call in calls)
-    return is_named and (bool(decorated) or any(targets))
+    in_place = [
+        one for one in calls if is_named and last_name(sole_target(workspace.parent(one))) == last_name(one.args[0])
+    ]
+    # Under a main guard, a worker would find the bare function by that name.
+    is_guarded = any(workspace.module_of(call).is_guarded(call) for call in in_place)
+    return is_named and bool(decorated or in_place) and not is_guarded

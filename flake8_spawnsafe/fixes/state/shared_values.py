@@ -14,7 +14,7 @@ from ..tree.changes import changes
 from ..tree.effects import sole_value, unknown_origin
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
-from ..tree.syntax import find, last_name
+from ..tree.syntax import last_name
 from ..tree.uses import identity_test
 from ..tree.workspace import Workspace
 
@@ -158,9 +158,10 @@ def _precedes(workspace: Workspace, first: ast.AST, node: ast.AST, asking: tuple
 
 
 def _runs(workspace: Workspace, statement: ast.stmt, first: ast.AST) -> bool:
-    """It is that statement, a `with` around it, or the one call of a function that has it at its top level."""
+    """It is that statement, a `with open()` around it, or the one call of a function that has it at its top level."""
     if isinstance(statement, ast.With) and any(_runs(workspace, one, first) for one in statement.body):
-        return not any(last_name(call.func) == "suppress" for item in statement.items for call in find(item, ast.Call))
+        # Any other manager may swallow an error on the way.
+        return all(last_name(getattr(item.context_expr, "func", None)) == "open" for item in statement.items)
     function = workspace.parent(first)
     calls = callers(workspace, function) if isinstance(function, FunctionNode) else []
     is_called = len(calls) == 1 and workspace.module_of(calls[0]).statement(calls[0]) is statement

@@ -172,6 +172,22 @@ def given_to(workspace: Workspace, node: ast.AST) -> Iterator[ast.expr]:
         yield from (one.value for one in find(function, ast.Return) if one.value)
 
 
+def may_be_none(workspace: Workspace, node: ast.expr) -> bool:
+    """Whether it is seen to: it is assigned None, or is an option of the command line that has no default."""
+    for value in closure([node], lambda one: given_to(workspace, one)):
+        defaults = _defaults_of_option(workspace, value.attr) if isinstance(value, ast.Attribute) else [value]
+        if any(one is None or (isinstance(one, ast.Constant) and one.value is None) for one in defaults):
+            return True
+    return False
+
+
+def _defaults_of_option(workspace: Workspace, name: str) -> Iterator[ast.expr | None]:
+    for call in filter(None, (call_of(workspace, method) for method in workspace.attributes("add_argument"))):
+        flags = (str(one.value).replace("-", "_") for one in call.args if isinstance(one, ast.Constant))
+        if f"__{name}" in flags and not argument(call, None, "required"):
+            yield argument(call, None, "default")
+
+
 def unknown_origin(workspace: Workspace, node: ast.expr) -> ast.AST | None:
     """A call that has a part in the value and is not known to make plain data, of which a copy is as good."""
     nodes = run_by(workspace, origins(workspace, node))

@@ -12,6 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ... import limits
+from ...catalog.rewrites import is_known_method
 from ...syntax import FunctionNode
 from ..plans import Declined
 from .calls import call_given, call_of, callees, callers, class_around, functions_behind, hands_over, open_parameters
@@ -161,6 +162,8 @@ class _Trace:
                 yield from self._as_parameters(method, positional_parameters(method)[:1], ())
             if parent.attr in ("get", "items", "values"):
                 yield Use(call, is_part=True)
+            elif is_known_method(parent.attr, "viewing"):
+                yield self._at(call, ())
         elif isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is use.node:
             yield from [Use(parent, is_part=True)] if isinstance(parent.ctx, ast.Load) else ()
         elif isinstance(parent, ast.For | ast.comprehension) and parent.iter is use.node:

@@ -17,9 +17,8 @@ from ..syntax import (
     targets_of,
     tests_module_name,
 )
+from .outliving import FILLING_METHODS
 from .questions import is_generator, per_node
-
-_FILLING_METHODS = frozenset({"update", "append", "add", "extend", "insert", "setdefault", "clear"})
 
 
 @per_node
@@ -109,9 +108,19 @@ def _looked_up_by(statement: ast.stmt) -> str:
 
 @per_node
 def procedures_called(source: Source, function: ast.stmt | ast.expr) -> list[ast.stmt]:
-    """The functions of the same file that it calls in statements of their own, and so for what they do."""
+    """The functions of its file and methods of its class that it calls in statements of their own."""
     statements = statements_in(function.body) if isinstance(function, FunctionNode) else ()
-    return [callee for statement in statements for callee, _ in _own_callees(source, statement)]
+    functions = [callee for statement in statements for callee, _ in _own_callees(source, statement)]
+    names = names_called_for_effect(function)
+    classes = (each for each in (source.tree.body if source.tree else ()) if isinstance(each, ast.ClassDef))
+    siblings = (member for cls in classes if function in cls.body for member in cls.body)
+    return [*functions, *(each for each in siblings if f"self.{getattr(each, 'name', '')}" in names)]
+
+
+def names_called_for_effect(function: ast.stmt | ast.expr) -> list[str]:
+    statements = statements_in(function.body) if isinstance(function, FunctionNode) else ()
+    results = (statement.value for statement in statements if isinstance(statement, ast.Expr))
+    return [dotted(call.func) for call in results if isinstance(call, ast.Call)]
 
 
 @per_node
@@ -152,7 +161,7 @@ def _own_callees(source: Source, statement: ast.stmt) -> Iterator[tuple[Function
 def _filled_by(statement: ast.stmt) -> Iterator[str]:
     """The variables whose objects it stores into."""
     if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
-        if last_name(call.func) in _FILLING_METHODS:
+        if last_name(call.func) in (*FILLING_METHODS, "clear"):
             yield head(call)
         elif last_name(call.func) == "setattr" and call.args:
             yield head(call.args[0])
@@ -184,6 +193,12 @@ def only_reads(_source: Source, function: ast.stmt | ast.expr) -> bool:
     *others, last = function.body if isinstance(function, FunctionNode) else [None]
     is_documented = all(isinstance(other, ast.Expr) and isinstance(other.value, ast.Constant) for other in others)
     return is_documented and isinstance(last, ast.Return) and last.value is not None and _is_a_look(last.value)
+
+
+def is_short(function: ast.AST) -> bool:
+    """Such a function costs less to run than to study, and often decides which way its caller goes."""
+    body = function.body if isinstance(function, FunctionNode) else None
+    return body is None or (len(body) <= 2 and isinstance(body[-1], ast.Return))
 
 
 def _is_a_look(node: ast.expr) -> bool:

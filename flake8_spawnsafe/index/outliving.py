@@ -16,7 +16,7 @@ from .questions import may_name
 ANY_ATTRIBUTE = "*"
 EMPTIED = "[]"
 """Counts as an attribute that is set, where an item is replaced or taken out."""
-_FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
+FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
 _EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
 
 
@@ -163,7 +163,7 @@ class Body:
         if name in ("setattr", "__setattr__") and call.args:
             self._fill(call.args[0], Outliving(call.args[-1]))
             self._set.append((head(call.args[0]), ANY_ATTRIBUTE))
-        elif isinstance(call.func, ast.Attribute) and name in _FILLING_METHODS:
+        elif isinstance(call.func, ast.Attribute) and name in FILLING_METHODS:
             if any(last_name(node) in ("__dict__", "vars") for node in ast.walk(call.func)):
                 self._set.append((_first_variable(call.func), ANY_ATTRIBUTE))
             for argument in call.args:

@@ -33,6 +33,12 @@ def test_wait_for_a_worker_that_has_failed(project, queue):
     assert project.survivors() == []
 
 
+def test_idle_thread_that_nobody_waits_for(project):
+    then = "timer = threading.Timer(600, print); timer.start(); queue.get()"
+    outcome = project.run_main(PROGRAM.format(queue="mp.Queue()", then=then))
+    assert outcome.explanation.endswith("stopped the program, which was waiting for ever\n")
+
+
 @pytest.mark.parametrize(
     "then",
     [

@@ -9,10 +9,9 @@ from itertools import chain
 
 from ... import limits
 from ...index import bindings
-from ...index.gate import DATASETS, GLOBALS, WORKERS
-from ...index.questions import attributes_named, free_names, may_name, passed_on, uses_of_self
+from ...index.gate import DATASETS, WORKERS
+from ...index.questions import passed_on, uses_of_self
 from ...project.outline import dotted_names
-from ...project.sources import Source
 from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
 from ..spawn.global_writes import GlobalWrites
@@ -23,6 +22,7 @@ from ..state.machine import Machine, Phase
 from ..state.values import Class, Function, Instance, Library, Method, Module, Unknown, Value, Values
 from .leads import Leads
 from .needs import Needs
+from .setters import Setters
 
 _GIVEN = 3
 """How deep an argument is looked into."""
@@ -39,7 +39,7 @@ class Demand:
         self._steps_at_import: Counter[ast.AST] = Counter()
         """What each function has taken in the statements of imported modules."""
         self._users_of_datasets: set[ast.AST] = set()
-        self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
+        self._setters = Setters(vm, leads)
 
     @property
     def spares_own_calls(self) -> bool:
@@ -59,18 +59,15 @@ class Demand:
         if caller.is_decorating and any(isinstance(v, Function) and v.module.is_main for v in chain(*arguments.all())):
             return True  # It may be a registry's.
         if (caller.is_needed or is_routine) and (
-            _is_short(function) or self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
+            bindings.is_short(function.node)
+            or self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
         ):
             return True
         if self.may_reach_workers(function, arguments):
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         if self._is_small and vm.all_steps < limits.SMALL_PROGRAM_STEPS and self._may_tell_more_when_run(function):
             return True
-        # Outside a script, only what the file itself sets up can be reported. An import may fill a registry.
-        is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(caller)
-        if is_own_doing and not vm.importing and (self._fills_a_global(function, arguments) or _is_a_getter(function)):
-            return True
-        return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
+        return self._setters.may_set_a_global(function, arguments)
 
     def is_wanted(self, function: Function) -> bool:
         return function.node in self._users_of_datasets or bool(self._leads.relevance_of(function) & self._wanted)
@@ -132,11 +129,11 @@ class Demand:
         return bool(given) and not passed_on(*function.site).isdisjoint(parameters)
 
     def _may_tell_more_when_run(self, function: Function) -> bool:
-        """Than its syntax does, of what it changes. Recursion would only run into its limit."""
+        """Any but a recursive call, which would only meet its limit, and a short function that calls no other."""
         source, node = function.site
         if any(frame.function and frame.function.node is node for frame in self._vm.frame.with_callers()):
             return False
-        if function.owner or not _is_short(function):
+        if function.owner or not bindings.is_short(function.node):
             return True
         names = dotted_names(source.outline.code_of(node.lineno, node.end_lineno)) - {function.qualname}
         return any(each.is_definition for _, each in self._vm.references.resolve(source, names, own=True)[1])
@@ -189,66 +186,6 @@ class Demand:
             return True
         return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
 
-    def _fills_a_global(self, function: Function, arguments: Arguments) -> bool:
-        """Its own object counts only if the checked file calls it: a library's methods change theirs all the time."""
-        first = 1 if function.owner and not self._vm.frame.module.is_main else 0
-        given = enumerate(arguments.positional[first:], first)
-        positions = {position for position, values in given if any(map(_is_a_global, values))}
-        return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))
-
-    def _touches_globals(self, function: Function) -> bool:
-        is_called_here = self._vm.frame.module.is_main
-        key = function.node, self._vm.in_test, bool(function.owner), is_called_here
-        if key not in self._touching:
-            source, node = function.site
-            helpers = bindings.procedures_called(source, node) if is_called_here else []
-            self._touching[key] = (
-                any(self._sets_state(source, each) for each in (node, *helpers))
-                or self._uses_an_import_time_value(function)
-                or self._is_procedure_on_globals(function)
-            )
-        return self._touching[key]
-
-    def _sets_state(self, source: Source, node: ast.stmt | ast.expr) -> bool:
-        """A global of the project's, or a library's set-up."""
-        catalog = self._vm.catalog
-        if bindings.methods_called_on_globals(source, node).intersection(catalog.listed("mutators")):
-            return True
-        words = chain(*map(catalog.set_up_words, source.outline.packages))
-        sets_up = not self._vm.in_test and not attributes_named(source, node).isdisjoint(words)
-        return sets_up or bindings.sets_globals(source, node)
-
-    def _is_procedure_on_globals(self, function: Function) -> bool:
-        is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
-        return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)
-
-    def _uses_an_import_time_value(self, function: Function) -> bool:
-        """Such as a temporary path, which matters only if the parent is seen to use it."""
-        source, node = function.site
-        names = (name for statement in self._vm.side_effects.catalogued(source) for name in statement.binds())
-        return any(may_name(source, node, name) and name in free_names(source, node) for name in names)
-
-
-def _is_short(function: Function) -> bool:
-    """Such a function costs less to run than to study, and often decides which way its caller goes."""
-    node = function.node
-    return not isinstance(node, FunctionNode) or (len(node.body) <= 2 and isinstance(node.body[-1], ast.Return))
-
-
-def _is_a_getter(function: Function) -> bool:
-    """A line or two without parameters, such as `get_config()`. Its caller may change the global that it gives."""
-    return _is_short(function) and not function.node.args.args
-
 
 def _uses_one_of(method: Function, names: set[str]) -> bool:
     return any(use[0] in names for use in uses_of_self(*method.site))
-
-
-def _is_a_global(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return bool((value.items or value.attrs).place)
-    return isinstance(value, Unknown) and value.place is not None
-
-
-def _is_near_the_checked_file(frame: Frame) -> bool:
-    return frame.module.is_main or (frame.caller is not None and frame.caller.module.is_main)

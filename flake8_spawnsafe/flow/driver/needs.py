@@ -104,6 +104,7 @@ class Needs:
 
     def require_menders(self, route: Route) -> None:
         self.needed.update(node for node, call in self._skipped.items() if call.may_mend(route))
+        self._unseen.clear()  # The calls may have come to know further classes.
 
     def require_callers_at_import(self, names: Words) -> None:
         calls = (self._skipped[node].function for node in self.skipped_at_import)

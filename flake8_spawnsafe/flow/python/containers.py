@@ -154,7 +154,7 @@ def get_slice(vm: Machine, owners: Values, bounds: list[Values]) -> Values:
             part = iteration.Items(items.known[slice(*known)], ()) if is_exact and not items.rest else None
             results.append(new_sequence(vm, owner.shape, part or iteration.Items([], items.any)))
         elif isinstance(owner, Instance):  # Only the catalogue has such methods.
-            results.append(calls.call_special(vm, owner, "__getslice__", Arguments([])) or derived_from((owner,)))
+            results.append(calls.call_special(vm, owner, "__slice__", Arguments([])) or derived_from((owner,)))
         else:
             part_of_text = partial(operators.fold, lambda text, *parts: text[slice(*parts)], (owner,), *bounds)
             results.append(part_of_text() if isinstance(owner, Const) else derived_from((owner,)))

@@ -132,7 +132,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
             return calls.call(vm, (Library(name),), Arguments([rights]))
     if isinstance(op, ast.BitOr) and all(map(_is_a_type, lefts + rights)):  # As a tuple, which `isinstance` takes too.
         return containers.new_sequence(vm, "tuple", iteration.Items([lefts, rights], ()))
-    if isinstance(op, ast.BitAnd | ast.Mod):
+    if isinstance(op, ast.BitAnd):
         for operand in (*lefts, *rights):
             vm.read_whole(operand)
     objects = [left for left in lefts if isinstance(left, Instance)]

@@ -18,7 +18,6 @@ RELEASE = "release-"
 """With a process's id, a file that tells it to fail its current test."""
 
 _POLL_SECONDS = 0.2
-_POOLS_THREAD = "multiprocessing.pool.worker"
 _WAITS = frozenset(
     {
         "multiprocessing.connection._exhaustive_wait",
@@ -75,19 +74,22 @@ def _main_thread() -> int:
 def _answer(folder: str, main_frame: FrameType | None) -> None:
     stacks = {thread: places.stack_from(frame) for thread, frame in sys._current_frames().items()}
     del stacks[_main_thread()]
-    is_busy = any(_does_the_programs_work(thread, stack) and not _waits_in(stack) for thread, stack in stacks.items())
+    joins = (frame for frame, _ in places.stack_from(main_frame) if places.name_of(frame) == "threading.join")
+    joined = [frame.f_locals["self"].ident for frame in joins]
+    working = (stack for thread, stack in stacks.items() if _does_the_programs_work(stack, thread in joined))
+    is_busy = not all(map(_waits_in, working))
     waits_in = "" if is_busy else _waits_in(places.stack_from(main_frame))
     workers = [worker.pid for worker in sys.modules["multiprocessing.process"]._children.copy()]
     records.write(folder, records.Answer(os.getpid(), waits_in, workers))
 
 
-def _does_the_programs_work(ident: int, stack: places.Stack) -> bool:
-    """The other threads only keep house for a library."""
+def _does_the_programs_work(stack: places.Stack, is_joined: bool) -> bool:
+    """The other threads only keep house for a library, as those of a pool do even when they are joined."""
     names = [places.name_of(frame) for frame, _ in stack]
-    if places.users_frames(stack) or "concurrent.futures.thread.run" in names or _POOLS_THREAD in names[1:]:
-        return True
-    is_awaited = any(thread.ident == ident and not thread.daemon for thread in sys.modules["threading"].enumerate())
-    return is_awaited and not any(name.startswith("concurrent.futures.") for name in names)
+    # An idle thread of a `ThreadPool` has its loop innermost.
+    has_a_task = "concurrent.futures.thread.run" in names or "multiprocessing.pool.worker" in names[1:]
+    is_a_pools = any(name.startswith(("concurrent.futures.", "multiprocessing.")) for name in names)
+    return bool(places.users_frames(stack)) or has_a_task or (is_joined and not is_a_pools)
 
 
 def _waits_in(stack: places.Stack) -> str:

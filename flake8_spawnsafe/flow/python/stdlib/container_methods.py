@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ....index import bindings
-from ...state.alternatives import boolean, constant, present, union
+from ...state.alternatives import boolean, constant, constants, present, union
 from ...state.arguments import Arguments
 from ...state.frames import Frame
 from ...state.machine import Intrinsic, Machine
@@ -75,8 +75,8 @@ def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     keys = arguments.get(0, default=constant(-1))
     found = containers.lookup(vm, container, keys)
-    if keys == constant(-1) and _holds_one_appended_item(container):
-        containers.clear(vm, container)
+    if keys == constant(-1) and container.items and _ends_with_its_one_appended_item(container):
+        vm.store(container.items, len(container.items.slots) - 1, None)
     elif present(found):
         containers.put(vm, container, keys, None)
     return union(present(found), arguments.get(1) if MISSING in found else ())
@@ -86,10 +86,15 @@ def _pop_first(vm: Machine, container: Instance, _arguments: Arguments) -> Value
     return _pop(vm, container, Arguments([constant(0)]))
 
 
-def _holds_one_appended_item(container: Instance) -> bool:
-    """Taking it off leaves a stack as it began."""
+def _ends_with_its_one_appended_item(container: Instance) -> bool:
+    """Taking it off leaves a stack as it began. Only a global may have others below, which a loop might take too."""
     table = container.items
-    return container.shape == "list" and table is not None and list(table.slots) == list(table.stored_at) == [0]
+    if container.shape != "list" or table is None:
+        return False
+    last = len(table.slots) - 1
+    return (
+        list(table.slots) == list(range(last + 1)) and list(table.stored_at) == [last] and bool(table.place or not last)
+    )
 
 
 def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Values:
@@ -181,6 +186,12 @@ def _look(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     return calls.call_unknown(vm, arguments)
 
 
+def _index(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    """What the parent appends cannot move an item that was there before."""
+    held = container.items.slots.values() if container.items else ()
+    return ANYTHING if constants(arguments.get(0)) and arguments.get(0) in held else _look(vm, container, arguments)
+
+
 def _is_a(container: Instance, class_name: str) -> bool:
     return Library(class_name) in container.mro
 
@@ -195,7 +206,7 @@ _METHODS: dict[str, dict[str, _Method]] = {
     "list": _MUTABLE
     | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
     | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder, "rotate": _reorder}
-    | dict.fromkeys(("count", "index"), _look),
+    | {"count": _look, "index": _index},
     "set": _MUTABLE
     | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove}
     | dict.fromkeys(("difference", "intersection", "isdisjoint", "issubset", "issuperset", "union"), _look),

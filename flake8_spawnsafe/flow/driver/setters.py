@@ -1,0 +1,91 @@
+"""Which calls into other files are followed for the globals, or the library's set-up, that they may change."""
+
+from __future__ import annotations
+
+import ast
+from itertools import chain
+
+from ...index import bindings
+from ...index.gate import GLOBALS
+from ...index.questions import attributes_named, free_names, may_name
+from ...project.sources import Source
+from ..state.arguments import Arguments
+from ..state.frames import Frame
+from ..state.machine import Machine
+from ..state.values import Function, Instance, Unknown, Value
+from .leads import Leads
+
+
+class Setters:
+    def __init__(self, vm: Machine, leads: Leads) -> None:
+        self._vm = vm
+        self._leads = leads
+        self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
+
+    def may_set_a_global(self, function: Function, arguments: Arguments) -> bool:
+        """Outside a script, only what the file itself sets up can be reported. An import may fill a registry."""
+        vm = self._vm
+        is_own_doing = vm.in_script or vm.facts.is_script or _is_near_the_checked_file(vm.frame)
+        if is_own_doing and not vm.importing and (self._fills_a_global(function, arguments) or _is_a_getter(function)):
+            return True
+        return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
+
+    def _fills_a_global(self, function: Function, arguments: Arguments) -> bool:
+        """Its own object counts only if the checked file calls it: a library's methods change theirs all the time."""
+        first = 1 if function.owner and not self._vm.frame.module.is_main else 0
+        given = enumerate(arguments.positional[first:], first)
+        positions = {position for position, values in given if any(map(_is_a_global, values))}
+        return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))
+
+    def _touches_globals(self, function: Function) -> bool:
+        is_called_here = self._vm.frame.module.is_main
+        key = function.node, self._vm.in_test, bool(function.owner), is_called_here
+        if key not in self._touching:
+            self._touching[key] = (
+                self._sets_state(*function.site)
+                or (is_called_here and self._has_a_helper_that_sets(*function.site))
+                or self._uses_an_import_time_value(function)
+                or self._is_procedure_on_globals(function)
+            )
+        return self._touching[key]
+
+    def _sets_state(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        """A global of the project's, or a library's set-up."""
+        catalog = self._vm.catalog
+        if bindings.methods_called_on_globals(source, node).intersection(catalog.listed("mutators")):
+            return True
+        words = chain(*map(catalog.set_up_words, source.outline.packages))
+        sets_up = not self._vm.in_test and not attributes_named(source, node).isdisjoint(words)
+        return sets_up or bindings.sets_globals(source, node)
+
+    def _has_a_helper_that_sets(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        """One in a third file is judged by its outline, which spares parsing that file."""
+        if any(self._sets_state(source, helper) for helper in bindings.procedures_called(source, node)):
+            return True
+        _, imported = self._vm.references.resolve(source, bindings.names_called_for_effect(node), own=False)
+        return any(each.code.startswith("def ") and "global" in each.mentions for _, each in imported)
+
+    def _is_procedure_on_globals(self, function: Function) -> bool:
+        is_procedure = not function.owner and not bindings.returns_a_value(*function.site)
+        return is_procedure and bool(self._leads.relevance_of(function) & GLOBALS)
+
+    def _uses_an_import_time_value(self, function: Function) -> bool:
+        """Such as a temporary path, which matters only if the parent is seen to use it."""
+        source, node = function.site
+        names = (name for statement in self._vm.side_effects.catalogued(source) for name in statement.binds())
+        return any(may_name(source, node, name) and name in free_names(source, node) for name in names)
+
+
+def _is_a_getter(function: Function) -> bool:
+    """A line or two without parameters, such as `get_config()`. Its caller may change the global that it gives."""
+    return bindings.is_short(function.node) and not function.node.args.args
+
+
+def _is_a_global(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return bool((value.items or value.attrs).place)
+    return isinstance(value, Unknown) and value.place is not None
+
+
+def _is_near_the_checked_file(frame: Frame) -> bool:
+    return frame.module.is_main or (frame.caller is not None and frame.caller.module.is_main)

@@ -88,6 +88,7 @@ class Script:
             return
         reads = self._reads.get(variable, [])
         yield from (read for read in reads if is_changed_here(workspace, read))
+        yield from _updates_in_place(workspace, variable)
         if not all(isinstance(one, Definition) for one in variable.bindings):
             here = (one for one in reads if workspace.module_of(one) is self.module)
             elsewhere = (one for one in reads if workspace.module_of(one) is not self.module)
@@ -133,8 +134,8 @@ class Script:
                     return True
             return False
 
-        reads = (read for read in self._reads.get(variable, ()) if read in step.nodes)
-        return variable in step.binds and all(map(is_set_around, reads))
+        reads = [read for read in self._reads.get(variable, ()) if read in step.nodes]
+        return bool(reads) and all(map(is_set_around, reads))
 
     def setters(self, variable: Variable) -> list[TopStatement]:
         return [step for step in self.steps if variable in step.binds or step in self.changers(variable)]
@@ -150,6 +151,13 @@ def globals_in(workspace: Workspace, nodes: Iterable[ast.AST]) -> Iterator[Varia
 
 def is_read(node: ast.AST) -> TypeGuard[ast.Name | ast.Attribute]:
     return isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
+
+
+def _updates_in_place(workspace: Workspace, variable: Variable) -> list[ast.AST]:
+    """`+=` changes a list or an array, but not a counter that began as a literal."""
+    updates = [one for one in variable.bindings if isinstance(workspace.parent(one), ast.AugAssign)]
+    values = (getattr(workspace.parent(one), "value", None) for one in variable.bindings if one not in updates)
+    return [] if all(isinstance(value, ast.Constant) for value in values) else list(updates)
 
 
 def _is_changed_by_reading(workspace: Workspace, read: ast.expr) -> bool:

@@ -106,7 +106,7 @@ class Partition:
         return [seeds[-1], *(one for one in others if one is not step)]
 
     def _unseeded(self, step: TopStatement) -> str:
-        for node, name in step.uses("drawing", "seeding"):
+        for node, name in step.uses("drawing", "generator", "seeding"):
             call = call_of(self._workspace, node)
             seeds = [*call.args, *(one.value for one in call.keywords)] if call else []
             has_seed = seeds and not may_be_none(self._workspace, seeds[0])

@@ -13,7 +13,7 @@ from ..tree.uses import is_tested, uses
 from ..tree.workspace import Workspace, remembered
 from .script import Script, TopStatement
 
-_REPEATABLE = ("pure", "reading", "setting", "tuning", "inherited", "seeding", "drawing")
+_REPEATABLE = ("pure", "reading", "configuring", "setting", "tuning", "inherited", "seeding", "drawing")
 _FOLDER = "the working folder"
 _ONLY_SPELL = ("absolute", "abspath", "expanduser", "realpath", "resolve")
 """They complete a path, and do not read its file."""
@@ -116,9 +116,11 @@ def _spellings(workspace: Workspace, path: ast.expr) -> set[str]:
     def parts(node: ast.expr) -> Iterable[ast.expr]:
         if isinstance(node, ast.Name):
             return given_to(workspace, node)
+        if isinstance(node, ast.Call) and is_known(workspace.library_name(node.func), "immutable"):
+            return node.args
         if isinstance(node, ast.Call):
-            return node.args if is_known(workspace.library_name(node.func), "immutable") else ()
-        is_joined = isinstance(node, ast.BinOp | ast.JoinedStr | ast.FormattedValue | ast.IfExp)
+            return [node.func.value] if isinstance(node.func, ast.Attribute) and node.func.attr in _ONLY_SPELL else ()
+        is_joined = isinstance(node, ast.BinOp | ast.JoinedStr | ast.FormattedValue | ast.IfExp | ast.List | ast.Tuple)
         return (one for one in ast.iter_child_nodes(node) if is_joined and isinstance(one, ast.expr))
 
     return {ast.unparse(one) for one in closure([path], parts) if isinstance(one, ast.Constant | ast.Attribute)}

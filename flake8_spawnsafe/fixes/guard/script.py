@@ -10,12 +10,23 @@ from typing import TypeGuard
 
 from ...catalog.rewrites import is_known
 from ...syntax import FunctionNode
-from ..tree.calls import call_of, run_by
+from ..tree.calls import call_of, callees, run_by
 from ..tree.changes import changes, is_changed_here
-from ..tree.effects import is_immutable, is_inert, library_names, sole_value, unknown_in
+from ..tree.effects import given_to, is_immutable, is_inert, library_names, sole_value, unknown_in
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable, bound_name
-from ..tree.syntax import Definition, Import, defaults, evaluated, find, is_cached, last_name, sole_target
+from ..tree.syntax import (
+    Definition,
+    Import,
+    closure,
+    defaults,
+    evaluated,
+    find,
+    is_cached,
+    last_name,
+    sole_target,
+    walk,
+)
 from ..tree.workspace import Workspace
 
 _THE_CLASS = ("cls", "type", "__class__")
@@ -166,7 +177,18 @@ def _is_changed_by_reading(workspace: Workspace, read: ast.expr) -> bool:
     name = workspace.library_name(value.func) if isinstance(value, ast.Call) else ""
     if isinstance(value, ast.Call) and name == "collections.defaultdict":
         return isinstance(workspace.parent(read), ast.Subscript) and not all(map(workspace.library_name, value.args))
-    return is_known(name, "iterator", "generator") or isinstance(value, ast.GeneratorExp)
+
+    def sources(node: ast.expr) -> Iterable[ast.expr]:
+        return given_to(workspace, node) if isinstance(node, ast.Call) else filter(None, [sole_value(workspace, node)])
+
+    return any(_moves_on(workspace, one) for one in closure([read], sources))
+
+
+def _moves_on(workspace: Workspace, value: ast.expr) -> bool:
+    if not isinstance(value, ast.Call):
+        return isinstance(value, ast.GeneratorExp)
+    yields = any(isinstance(one, ast.Yield | ast.YieldFrom) for code in callees(workspace, value) for one in walk(code))
+    return yields or is_known(workspace.library_name(value.func), "iterator", "generator")
 
 
 def _is_binding(node: ast.AST) -> bool:

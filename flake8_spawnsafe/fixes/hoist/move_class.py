@@ -6,11 +6,12 @@ import ast
 
 from ...syntax import FunctionNode
 from ..plans import Declined, Edit, Insert, Plan, Redefine, Replace, kept
-from ..tree.effects import unknown_base
+from ..tree.calls import call_of
+from ..tree.effects import sole_value, unknown_base
 from ..tree.imports import AddedImports
 from ..tree.module import first_free
 from ..tree.scopes import Variable
-from ..tree.syntax import after_docstring, find, last_name, positional_parameters
+from ..tree.syntax import after_docstring, argument, called_method, find, last_name, positional_parameters
 from ..tree.workspace import Cause
 from .captures import captures_of, moving_edits, require_movable
 from .movable import is_free_at_module_level, is_set_above
@@ -59,6 +60,8 @@ def _passing(cause: Cause, node: ast.ClassDef, values: list[Variable]) -> list[E
     is_plain = is_plain and all(entry.role in ("dataset", "process") for entry in entries if entry)
     if not is_plain or used & _SEE_THE_CLASS or any(module.contains(node, one) for one in mentions):
         raise Declined(f"it uses `{names[0]}`, which does not exist at module level; pass that to its constructor")
+    for look in _looks_at_attributes(cause):
+        raise Declined(f"its objects would have to keep `{names[0]}`, and {workspace.cite(look)} could tell")
     for mention in mentions:
         require_same_as_partial(cause, node, values, mention, [mention])
 
@@ -94,6 +97,19 @@ def _passing(cause: Cause, node: ast.ClassDef, values: list[Variable]) -> list[E
             partial = Partial(keyword_only=names, values={name: name for name in names})
             edits.append(Replace(mention, partial.call(node.name, imports)))
     return [*imports.edits(), *edits]
+
+
+def _looks_at_attributes(cause: Cause) -> list[ast.AST]:
+    """Code in the file that lists the attributes of anything but its own object or the command line's options."""
+    module, workspace = cause.module, cause.workspace
+    looks: dict[ast.AST, ast.expr | None] = {
+        one: one.value for one in find(module.tree, ast.Attribute) if one.attr == "__dict__"
+    }
+    for name in (one for one in find(module.tree, ast.Name) if one.id == "vars"):
+        call = call_of(workspace, name)
+        looks[name] = argument(call, 0) if call else None
+    others = {look: owner for look, owner in looks.items() if last_name(owner) != "self"}
+    return [look for look, owner in others.items() if called_method(sole_value(workspace, owner)) != "parse_args"]
 
 
 def _keyword(keyword: ast.keyword) -> str:

@@ -40,8 +40,11 @@ def plan(cause: Cause) -> Plan | None:
 def _needed_by_pickle(cause: Cause, decorator: FunctionNode) -> tuple[str, ...]:
     """A bound method is sent by `__name__`."""
     workspace = cause.workspace
-    if not any(isinstance(workspace.parent(one), ast.ClassDef) for one in decorated_by(workspace, decorator)):
+    methods = [one for one in decorated_by(workspace, decorator) if isinstance(workspace.parent(one), ast.ClassDef)]
+    if not methods:
         return "__module__", "__qualname__"
+    for name in (one.name for one in methods if one.name.startswith("__") and not one.name.endswith("__")):
+        raise Declined(f"pickle cannot find a private method; first rename `{name}` to `{name[1:]}`")
     for read in workspace.attributes("__name__"):
         if not workspace.module_of(read).contains(decorator, read) and not _is_no_function(workspace, read.value):
             raise Declined(f"a method needs its own `__name__`, and {workspace.cite(read)} may read the wrapper's")

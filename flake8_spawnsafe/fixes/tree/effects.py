@@ -173,9 +173,13 @@ def given_to(workspace: Workspace, node: ast.AST) -> Iterator[ast.expr]:
 
 
 def may_be_none(workspace: Workspace, node: ast.expr) -> bool:
-    """Whether it is seen to: it is assigned None, or is an option of the command line that has no default."""
+    """Whether it is seen to: it is assigned None, or is an option or a setting that has no default."""
     for value in closure([node], lambda one: given_to(workspace, one)):
-        defaults = _defaults_of_option(workspace, value.attr) if isinstance(value, ast.Attribute) else [value]
+        defaults: Iterable[ast.expr | None] = [value]
+        if isinstance(value, ast.Attribute):
+            defaults = _defaults_of_option(workspace, value.attr)
+        elif isinstance(value, ast.Call) and last_name(value.func) in ("get", "getenv"):
+            defaults = [argument(value, 1, "default")]
         if any(one is None or (isinstance(one, ast.Constant) and one.value is None) for one in defaults):
             return True
     return False

@@ -12,7 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ... import limits
-from ...catalog.rewrites import is_known_method
+from ...catalog.rewrites import is_known, is_known_method
 from ...syntax import FunctionNode
 from ..plans import Declined
 from .calls import call_given, call_of, callees, callers, class_around, functions_behind, hands_over, open_parameters
@@ -23,7 +23,7 @@ from .workspace import Workspace, remembered
 _DEEPEST = 4
 _ADDS = ("append", "appendleft", "insert", "setdefault")
 _MERGES = ("extend", "update")
-_REPACKS = {f"builtins.{name}" for name in ("dict", "list", "reversed", "sorted", "tuple")}
+_PAIRING = ("builtins.enumerate", "builtins.zip")
 _TAKE_FUNCTIONS = ("target", "func", "fn", "initializer", "collate_fn")
 _TAKE_ARGUMENTS = ("args", "kwargs", "kwds", "initargs")
 _Keys = tuple[object, ...]
@@ -160,8 +160,10 @@ class _Trace:
         if isinstance(parent, ast.Attribute) and (call := call_of(workspace, parent)):
             for method in callees(workspace, call):
                 yield from self._as_parameters(method, positional_parameters(method)[:1], ())
-            if parent.attr in ("get", "items", "values"):
+            if parent.attr in ("get", "items", "pop", "setdefault", "values"):
                 yield Use(call, is_part=True)
+            elif parent.attr == "copy":
+                yield Use(call, (None,), is_part=True)
             elif is_known_method(parent.attr, "viewing"):
                 yield self._at(call, ())
         elif isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is use.node:
@@ -231,6 +233,8 @@ class _Trace:
         elif use.node in call.args and not any(isinstance(one, ast.Starred) for one in call.args):
             place = call.args.index(use.node)
         name, method = workspace.library_name(call.func), called_method(call)
+        if self._with_parts:
+            yield from self._parts_in_result(call, name, keys)
         if hands_over(workspace, call) or name == "functools.partial":
             yield from self._passed_on(call, place, keys)
         elif functions := callees(workspace, call):
@@ -238,8 +242,8 @@ class _Trace:
                 yield from self._passed(function, open_parameters(workspace, function, call), place, keys)
         elif fields := self._fields(call, place):
             yield from (self._at(read, keys) for field in fields for read in workspace.attributes(field))
-        elif keys and (name in _REPACKS or name in ("builtins.enumerate", "builtins.zip")):
-            yield self._at(call, keys if name in _REPACKS else (None, None, *keys[1:]))
+        elif keys and (name in _PAIRING or is_known(name, "repacking")):
+            yield self._at(call, (None, None, *keys[1:]) if name in _PAIRING else keys)
         elif name == "builtins.dict" and isinstance(place, str):
             yield self._at(call, (place, *keys))
         elif method not in (*_ADDS, *_MERGES) and not (keys and name == "builtins.len"):
@@ -247,6 +251,13 @@ class _Trace:
         if isinstance(call.func, ast.Attribute) and method in (*_ADDS, *_MERGES) and not name:
             is_merged = method in _MERGES and not isinstance(place, str)
             yield from self._stored(call.func.value, (None, *keys[is_merged:]))
+
+    def _parts_in_result(self, call: ast.Call, name: str, keys: _Keys) -> Iterator[Use]:
+        """A library's result may be one of the value's items, a view of it, or a new container of the same items."""
+        if is_known(name, "picking"):
+            yield Use(call, keys[1:], self._use.is_part or not keys)
+        elif not keys and is_known(name, "iterator", "repacking"):
+            yield Use(call, (None, None) if name in _PAIRING else (None,), is_part=True)
 
     def _fields(self, call: ast.Call, place: object) -> list[str]:
         """Where a dataclass or named tuple keeps the argument."""

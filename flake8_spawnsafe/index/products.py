@@ -63,6 +63,7 @@ class Products:
             if asked not in (RESULT, _HANDED_ON) and isinstance(node, FunctionNode):
                 callers.append((source, node))
                 further += ((other, asked) for other in self._callees(self._delegates(source, node), methods))
+                further += ((other, asked) for other in _openers_used_by(source, node, methods))
             questions += (question for question in dict.fromkeys(further) if question not in seen)
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
@@ -188,10 +189,16 @@ class Products:
             origins = self._notes(source)[key] = Origins(self._project, self._references, source, body)
             for call in body.delegated:
                 origins.add_callee(call)
-            # Wherever it names a method or a property of its own object, that may open something on first use.
-            origins.methods.update((use[0], None) for use in uses_of_self(source, function))
-            origins.methods.update(dict.fromkeys(("__getitem__", "__iter__") if body.takes_items else ()))
         return cast(Origins, self._notes(source)[key])
+
+
+def _openers_used_by(source: Source, function: FunctionNode, methods: Callable[[str], Iterable[Code]]) -> list[Code]:
+    """The methods and properties that it uses anywhere and that set an attribute, as in opening on first use."""
+    names = [use[0] for use in uses_of_self(source, function)]
+    names += ("__getitem__", "__iter__") if _body_of(source, function).takes_items else ()
+    used = ((home, node) for name in dict.fromkeys(names) for home, node in methods(name))
+    functions = ((home, node) for home, node in used if isinstance(node, FunctionNode))
+    return [function for function in functions if any(_body_of(*function).set_on_arguments())]
 
 
 def _is_filled_later(value: ast.expr | None) -> bool:

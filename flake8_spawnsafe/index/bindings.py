@@ -20,6 +20,8 @@ from ..syntax import (
 from .outliving import FILLING_METHODS
 from .questions import is_generator, per_node
 
+_CHANGING_METHODS = FILLING_METHODS | {"clear"}
+
 
 @per_node
 def binders(source: Source, tree: ast.Module) -> dict[str, list[int]]:
@@ -161,7 +163,7 @@ def _own_callees(source: Source, statement: ast.stmt) -> Iterator[tuple[Function
 def _filled_by(statement: ast.stmt) -> Iterator[str]:
     """The variables whose objects it stores into."""
     if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
-        if last_name(call.func) in (*FILLING_METHODS, "clear"):
+        if last_name(call.func) in _CHANGING_METHODS:
             yield head(call)
         elif last_name(call.func) == "setattr" and call.args:
             yield head(call.args[0])

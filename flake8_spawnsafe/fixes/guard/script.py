@@ -136,14 +136,10 @@ class Script:
         """Whether it reads the variable only inside a `for` or `with` of its own that has given it a new value."""
 
         def is_set_around(read: ast.AST) -> bool:
-            module = self.workspace.module_of(read)
-            for child, parent in pairwise((read, *module.ancestors(read))):
-                items = [item.optional_vars for item in parent.items] if isinstance(parent, ast.With) else []
-                targets = filter(None, [parent.target] if isinstance(parent, ast.For) else items)
-                is_set = any(name in variable.bindings for target in targets for name in find(target, ast.Name))
-                if is_set and child in getattr(parent, "body", ()):
-                    return True
-            return False
+            way_up = pairwise((read, *self.workspace.module_of(read).ancestors(read)))
+            return any(
+                variable.is_set_by_header(outer) and inner in getattr(outer, "body", ()) for inner, outer in way_up
+            )
 
         reads = [read for read in self._reads.get(variable, ()) if read in step.nodes]
         return bool(reads) and all(map(is_set_around, reads))

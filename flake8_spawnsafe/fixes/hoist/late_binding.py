@@ -9,7 +9,7 @@ from itertools import pairwise
 from ..plans import Declined
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
-from ..tree.syntax import Comprehension, Definition, Import, Loop, end, find, last_name, sole_target, start
+from ..tree.syntax import Comprehension, Definition, Import, Loop, end, last_name, sole_target, start
 
 _SIMPLE_BINDERS = ast.Assign | ast.AnnAssign | ast.AugAssign | Import
 _WRAP_A_LOOP = {"enumerate", "tqdm", "zip"}
@@ -95,17 +95,9 @@ def _is_bound_at(module: ParsedFile, variable: Variable, anchor: ast.AST) -> boo
             block = module.block(child)
             if _surely_binds(module, variable, block[: block.index(child)]):
                 return True
-            if child in getattr(parent, "body", ()) and _header_binds(module, variable, parent):
+            if child in getattr(parent, "body", ()) and variable.is_set_by_header(parent):
                 return True
     return False
-
-
-def _header_binds(module: ParsedFile, variable: Variable, statement: ast.AST) -> bool:
-    if isinstance(statement, ast.With | ast.AsyncWith):
-        targets = [item.optional_vars for item in statement.items if item.optional_vars]
-    else:
-        targets = [statement.target] if isinstance(statement, ast.For | ast.AsyncFor) else []
-    return any(name in variable.bindings for target in targets for name in find(target, ast.Name))
 
 
 def _surely_binds(module: ParsedFile, variable: Variable, block: Sequence[ast.stmt]) -> bool:
@@ -115,7 +107,7 @@ def _surely_binds(module: ParsedFile, variable: Variable, block: Sequence[ast.st
         if isinstance(statement, ast.If):
             return all(_surely_binds(module, variable, branch) for branch in (statement.body, statement.orelse))
         if isinstance(statement, ast.With | ast.AsyncWith):
-            return _header_binds(module, variable, statement) or _surely_binds(module, variable, statement.body)
+            return variable.is_set_by_header(statement) or _surely_binds(module, variable, statement.body)
         if isinstance(statement, ast.Try):
             ways = (statement.body + statement.orelse, *(handler.body for handler in statement.handlers))
             return all(_surely_binds(module, variable, way + statement.finalbody) for way in ways)

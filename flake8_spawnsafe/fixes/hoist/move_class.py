@@ -7,11 +7,11 @@ import ast
 from ...syntax import FunctionNode
 from ..plans import Declined, Edit, Insert, Plan, Redefine, Replace, kept
 from ..tree.calls import call_of
-from ..tree.effects import sole_value, unknown_base
+from ..tree.effects import is_the_command_line, unknown_base
 from ..tree.imports import AddedImports
 from ..tree.module import first_free
 from ..tree.scopes import Variable
-from ..tree.syntax import after_docstring, argument, called_method, find, last_name, positional_parameters
+from ..tree.syntax import after_docstring, argument, find, last_name, positional_parameters
 from ..tree.workspace import Cause
 from .captures import captures_of, moving_edits, require_movable
 from .movable import is_free_at_module_level, is_set_above
@@ -109,7 +109,7 @@ def _looks_at_attributes(cause: Cause) -> list[ast.AST]:
         call = call_of(workspace, name)
         looks[name] = argument(call, 0) if call else None
     others = {look: owner for look, owner in looks.items() if last_name(owner) != "self"}
-    return [look for look, owner in others.items() if called_method(sole_value(workspace, owner)) != "parse_args"]
+    return [look for look, owner in others.items() if not is_the_command_line(workspace, owner)]
 
 
 def _keyword(keyword: ast.keyword) -> str:

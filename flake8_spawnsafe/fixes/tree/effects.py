@@ -136,6 +136,10 @@ def sole_value(workspace: Workspace, node: ast.AST | None) -> ast.expr | None:
     return None
 
 
+def is_the_command_line(workspace: Workspace, node: ast.AST | None) -> bool:
+    return called_method(sole_value(workspace, node)) == "parse_args"
+
+
 def is_immutable(workspace: Workspace, variable: Variable, asking: tuple[Variable, ...] = ()) -> bool:
     """Whether each of its values is a number, a string or the like."""
 
@@ -145,8 +149,8 @@ def is_immutable(workspace: Workspace, variable: Variable, asking: tuple[Variabl
                 return is_known(workspace.library_name(callee), "immutable")
             case ast.BinOp(left=one, right=other) | ast.IfExp(body=one, orelse=other):
                 return is_fixed(one) and is_fixed(other)
-            case ast.Attribute(value=owner):  # An option of the command line.
-                return called_method(sole_value(workspace, owner)) == "parse_args"
+            case ast.Attribute(value=owner):
+                return is_the_command_line(workspace, owner)
             case ast.Name() if isinstance(other_variable := workspace.resolve(node), Variable):
                 return other_variable in asking or is_immutable(workspace, other_variable, (*asking, variable))
         return node is not None and (is_literal(node) or isinstance(node, ast.JoinedStr))

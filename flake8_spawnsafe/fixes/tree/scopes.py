@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...syntax import FunctionNode
-from .syntax import Comprehension, end, start
+from .syntax import Comprehension, end, find, start
 
 
 @dataclass(eq=False)
@@ -22,6 +22,14 @@ class Variable:
     @property
     def is_global(self) -> bool:
         return isinstance(self.scope, ast.Module)
+
+    def is_set_by_header(self, statement: ast.AST) -> bool:
+        """Of a `for` or a `with`."""
+        if isinstance(statement, ast.With | ast.AsyncWith):
+            targets = [item.optional_vars for item in statement.items if item.optional_vars]
+        else:
+            targets = [statement.target] if isinstance(statement, ast.For | ast.AsyncFor) else []
+        return any(name in self.bindings for target in targets for name in find(target, ast.Name))
 
 
 class Scopes:

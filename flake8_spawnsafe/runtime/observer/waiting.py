@@ -74,11 +74,11 @@ def _main_thread() -> int:
 def _answer(folder: str, main_frame: FrameType | None) -> None:
     stacks = {thread: places.stack_from(frame) for thread, frame in sys._current_frames().items()}
     del stacks[_main_thread()]
-    joins = (frame for frame, _ in places.stack_from(main_frame) if places.name_of(frame) == "threading.join")
-    joined = [frame.f_locals["self"].ident for frame in joins]
+    main = places.stack_from(main_frame)
+    joined = [frame.f_locals["self"].ident for frame, _ in main if places.name_of(frame) == "threading.join"]
     working = (stack for thread, stack in stacks.items() if _does_the_programs_work(stack, thread in joined))
     is_busy = not all(map(_waits_in, working))
-    waits_in = "" if is_busy else _waits_in(places.stack_from(main_frame))
+    waits_in = "" if is_busy else _waits_in(main)
     workers = [worker.pid for worker in sys.modules["multiprocessing.process"]._children.copy()]
     records.write(folder, records.Answer(os.getpid(), waits_in, workers))
 

@@ -8,6 +8,7 @@ STACK_FRAMES = 3_000  # Python frames of the analysis itself: about 1,000 levels
 STEPS = 12_000  # Statements and calls for one entry. The checked file gets SPN001 if its own code has used them up.
 DETOURS = 10  # One call into another file that is not known to start workers gets this fraction of them.
 LATE_DETOURS = 150  # The same, once such calls have taken STEPS in one file, or a quarter of that in its tests.
+CLEAN_UP_STEPS = 30  # For a `finally` block or the end of a `with`, even when all others are spent.
 FILE_STEPS = 20_000  # After so many in the checked file itself, each further entry gets no more than a detour.
 ALL_STEPS = 50_000  # The same after so many in any code. After twice as many, it gets no more than a late detour.
 CALL_DEPTH = 24

@@ -85,3 +85,36 @@ def test_table_of_all_pairs_leaves_steps_for_the_rest(tmp_path):
     table = f"KEYS = {list(range(60))}\ndef cost(a, b):\n    c = a + b\n    return c\n"
     write(tmp_path, {"main.py": f"{START}{table}costs = {{(a, b): cost(a, b) for a in KEYS for b in KEYS}}\n"})
     assert found(tmp_path / "main.py") == ["2: SPN201"]
+
+
+SETTER = "LEVEL = 0\ndef set_level(n):\n    global LEVEL\n    LEVEL = n\ndef level(): return LEVEL\n"
+QUIET = "class Quiet:\n    def __enter__(self): set_level(1)\n    def __exit__(self, *_): set_level(0)\n"
+READER = "from multiprocessing import Process\nfrom library import *\ndef work(): level()\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("with Quiet(): make()", []),
+        ("set_level(1)\n    try: make()\n    finally: set_level(0)", []),
+        ("set_level(1)\n    make()", ["SPN401"]),
+    ],
+    ids=["with", "finally", "left set"],
+)
+def test_global_is_put_back_after_the_steps_have_run_out(body, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_PROGRAM_CHARACTERS", 40_000)
+    library = f"{SETTER}{QUIET}{EXPONENTIAL}def prepare():\n    {body}\n"
+    script = f"{READER}if __name__ == '__main__':\n    prepare()\n    Process(target=work).start()\n"
+    write(tmp_path, {"library.py": library, "main.py": script})
+    assert [finding.code for finding in findings(tmp_path / "main.py")] == expected
+
+
+def test_small_program_is_followed_to_its_end_before_a_finding_stands(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_PROGRAM_CHARACTERS", 40_000)
+    monkeypatch.setattr(limits, "SMALL_PROGRAM_STEPS", 100)
+    library = (
+        f"{SETTER}def swap(n):\n    old = level()\n    set_level(n)\n    return old\ndef switch(n): return swap(n)\n"
+    )
+    body = "    old = switch(1)\n" + "    x = 1\n" * 100 + "    switch(old)\n    Process(target=work).start()\n"
+    write(tmp_path, {"library.py": library, "main.py": f"{READER}if __name__ == '__main__':\n{body}"})
+    assert findings(tmp_path / "main.py") == []

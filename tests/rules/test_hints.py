@@ -147,3 +147,19 @@ def test_hint_warns_of_what_the_plain_way_would_lose(project, at_import, in_pare
     (finding,) = findings(project / "main.py")
 
     assert words in finding.hint
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "with open(__file__) as file:\n    NAMES = [line for line in file]",
+        "def load(): return ['a']\ntry:\n    NAMES = load()\nexcept OSError:\n    raise",
+    ],
+)
+def test_global_is_named_by_its_own_assignment(project, code):
+    start = "if __name__ == '__main__':\n    NAMES.append('b')\n    Process(target=work).start()\n"
+    (project / "main.py").write_text(f"from multiprocessing import Process\n{code}\ndef work(): len(NAMES)\n{start}")
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.problem.startswith("`NAMES` ")

@@ -65,8 +65,10 @@ class Demand:
             return True
         if self.may_reach_workers(function, arguments):
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
-        if self._is_small and vm.all_steps < limits.SMALL_PROGRAM_STEPS and self._may_tell_more_when_run(function):
-            return True
+        if self._is_small and self._may_tell_more_when_run(function):
+            # To stop half way may leave something set that a later call puts back, so a precise run goes on.
+            if vm.all_steps < limits.SMALL_PROGRAM_STEPS or vm.keeps_paths_apart():
+                return True
         return self._setters.may_set_a_global(function, arguments)
 
     def is_wanted(self, function: Function) -> bool:

@@ -106,8 +106,9 @@ def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
 def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     frame = vm.frame
     outer = frame.cleanups
+    finish = partial(vm.budget.clean_up, partial(statements.execute_block, vm, statement.finalbody))
     if statement.finalbody:
-        frame.cleanups = (*outer, partial(statements.execute_block, vm, statement.finalbody))
+        frame.cleanups = (*outer, finish)
     try:
         if statement.handlers:
             _try_except(vm, statement)
@@ -115,7 +116,7 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
             statements.execute_block(vm, statement.body)
     finally:
         frame.cleanups = outer
-    statements.execute_block(vm, statement.finalbody)
+    finish()
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
@@ -251,9 +252,9 @@ def leave(vm: Machine, manager: Value, method: str, before: Changes) -> None:
     if isinstance(manager, Instance) and manager.paused:
         # A generator cannot be taken up in the middle, so its first half is undone and it is run from the top.
         vm.heap.join(vm.heap.mark(), [before])
-        functions.resume(vm, manager.paused)
+        vm.budget.clean_up(partial(functions.resume, vm, manager.paused))
     elif isinstance(manager, Instance):
-        calls.call_special(vm, manager, method, Arguments([NONE, NONE, NONE]))
+        vm.budget.clean_up(partial(calls.call_special, vm, manager, method, Arguments([NONE, NONE, NONE])))
 
 
 def _match(vm: Machine, statement: ast.Match) -> None:

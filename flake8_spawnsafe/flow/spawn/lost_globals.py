@@ -210,7 +210,11 @@ def _name_of(place: Place, key: Hashable) -> str:
 
 
 def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
-    name: str = getattr(statement, "name", "") or next(map(dotted, targets_of(statement)), "")
-    body = statement.body if isinstance(statement, ast.ClassDef) else ()
-    members = (_name_given_by(each, made) for each in body if made in ast.walk(each))
-    return ".".join(filter(None, (name, *members)))
+    """By the innermost statement that makes it, or else that calls something, after the classes around that."""
+    assignments = (each for each in find(statement, ast.stmt) if isinstance(each, ast.Assign | ast.AnnAssign))
+    candidates = (made, *(each for each in assignments if any(find(each, ast.Call))), statement)
+    inner = next(each for each in candidates if each in ast.walk(statement))
+    around = (each for each in find(statement, ast.stmt) if inner in ast.walk(each))
+    *outer, innermost = sorted(around, key=lambda each: (each.lineno, each.col_offset))
+    name = getattr(innermost, "name", "") or next(map(dotted, targets_of(innermost)), "")
+    return ".".join(filter(None, (*(each.name for each in outer if isinstance(each, ast.ClassDef)), name)))

@@ -15,7 +15,7 @@ from ..project.outline import Statement
 from ..project.sources import Source
 from ..syntax import FunctionNode, dotted, last_name, statements_in, targets_of
 from .origins import Origins, Product
-from .outliving import ANY_ATTRIBUTE, Body
+from .outliving import ANY_ATTRIBUTE, EMPTIED, Body
 from .questions import is_generator, per_node, uses_of_self
 from .references import References
 
@@ -198,7 +198,7 @@ def _openers_used_by(source: Source, function: FunctionNode, methods: Callable[[
     names += ("__getitem__", "__iter__") if _body_of(source, function).takes_items else ()
     used = ((home, node) for name in dict.fromkeys(names) for home, node in methods(name))
     functions = ((home, node) for home, node in used if isinstance(node, FunctionNode))
-    return [function for function in functions if any(_body_of(*function).set_on_arguments())]
+    return [function for function in functions if set(_body_of(*function).set_on_arguments()) - {EMPTIED}]
 
 
 def _is_filled_later(value: ast.expr | None) -> bool:

@@ -7,12 +7,13 @@ import textwrap
 
 from ...findings import Finding
 from ..plans import AddKeywords, Declined, Edit, Insert, Plan, Replace, kept
-from ..tree.calls import entry_of, gives_tasks
+from ..tree.calls import bound_to, entry_of, gives_tasks
 from ..tree.effects import sole_value
 from ..tree.imports import AddedImports
-from ..tree.syntax import argument, find
+from ..tree.syntax import argument, find, sole_target
+from ..tree.uses import same_attributes
 from ..tree.workspace import Cause, Workspace
-from .shared_values import SharedValue, shared_value
+from .shared_values import SharedValue, shared_values
 
 _BY_HAND = "pass the value to the workers yourself"
 
@@ -25,7 +26,7 @@ def plan(cause: Cause) -> Plan:
         raise Declined(f"it is not clear where the workers are made; {_BY_HAND}")
     module = workspace.module_of(start)
     alike = (one for one in cause.others if one.code == cause.finding.code and _start_of(workspace, one) is start)
-    found = (shared_value(workspace, finding, start) for finding in (cause.finding, *alike))
+    found = (value for finding in (cause.finding, *alike) for value in shared_values(workspace, finding, start))
     values = list({value.code: value for value in found}.values())
     name = module.unused_name(
         f"_set_{values[0].code.rpartition('.')[2].lower().strip('_')}" if len(values) == 1 else "_set_up_worker"
@@ -42,7 +43,7 @@ def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:
         node = workspace.module(step.location.path).node_at(step.location)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not entry_of(workspace, node):
             pool = node.args[0] if node.func.attr == "run_in_executor" and node.args else node.func.value
-            node = sole_value(workspace, pool) or _opened_around(workspace, pool) or pool
+            node = next(filter(None, (way(workspace, pool) for way in (sole_value, _opened_around, _made_above))), pool)
         if isinstance(node, ast.Call) and (entry := entry_of(workspace, node)) and entry.workers:
             return node
     return None
@@ -55,6 +56,22 @@ def _opened_around(workspace: Workspace, pool: ast.expr) -> ast.expr | None:
     items = [item for binding in bindings if isinstance(item := module.parent[binding], ast.withitem)]
     around = (item for above in module.ancestors(pool) for item in items if module.parent[item] is above)
     return next((item.context_expr for item in around), None) if len(items) == len(bindings) else None
+
+
+def _made_above(workspace: Workspace, pool: ast.expr) -> ast.expr | None:
+    """By the nearest assignment in the same block, or by the only one to an attribute."""
+    module = workspace.module_of(pool)
+    if isinstance(pool, ast.Attribute):
+        stores = [one for one in same_attributes(workspace, pool) if not isinstance(one.ctx, ast.Load)]
+        return next(bound_to(workspace, stores[0]), None) if len(stores) == 1 else None
+    bindings = module.variable(pool).bindings if isinstance(pool, ast.Name) else []
+    if any(module.scopes.scope_of[one] is not module.scopes.scope_of[pool] for one in bindings):
+        return None
+    block = module.block(statement := module.statement(pool))
+    for above in reversed(block[: block.index(statement)]):
+        if any(module.contains(above, one) for one in bindings):
+            return above.value if isinstance(above, ast.Assign) and sole_target(above) in bindings else None
+    return None
 
 
 def _giving(

@@ -16,6 +16,7 @@ _ACTIVE = (
     *(ast.Assert, ast.AsyncFor, ast.AsyncWith, ast.AugAssign, ast.Await, ast.Delete, ast.For, ast.Global, ast.Import),
     *(ast.ImportFrom, ast.Nonlocal, ast.Raise, ast.While, ast.With, ast.Yield, ast.YieldFrom),
 )
+_MAKE_PLAIN_DATA = ("pure", "reading", "observing", "drawing", "seeding", "showing")
 _PLAIN_ROLES = ("plain", "dataset", "transform", "process")
 
 
@@ -184,6 +185,9 @@ def may_be_none(workspace: Workspace, node: ast.expr) -> bool:
             defaults = _defaults_of_option(workspace, value.attr)
         elif isinstance(value, ast.Call) and last_name(value.func) in ("get", "getenv"):
             defaults = [argument(value, 1, "default")]
+        elif isinstance(value, ast.Subscript) and isinstance(table := sole_value(workspace, value.value), ast.Dict):
+            items = zip(table.keys, table.values, strict=True)
+            defaults = [item for key, item in items if key and ast.dump(key) == ast.dump(value.slice)]
         if any(one is None or (isinstance(one, ast.Constant) and one.value is None) for one in defaults):
             return True
     return False
@@ -192,7 +196,8 @@ def may_be_none(workspace: Workspace, node: ast.expr) -> bool:
 def _defaults_of_option(workspace: Workspace, name: str) -> Iterator[ast.expr | None]:
     for call in filter(None, (call_of(workspace, method) for method in workspace.attributes("add_argument"))):
         flags = (str(one.value).replace("-", "_") for one in call.args if isinstance(one, ast.Constant))
-        if f"__{name}" in flags and not argument(call, None, "required"):
+        is_named = f"__{name}" in flags or getattr(argument(call, None, "dest"), "value", None) == name
+        if is_named and not argument(call, None, "required"):
             yield argument(call, None, "default")
 
 
@@ -200,4 +205,4 @@ def unknown_origin(workspace: Workspace, node: ast.expr) -> ast.AST | None:
     """A call that has a part in the value and is not known to make plain data, of which a copy is as good."""
     nodes = run_by(workspace, origins(workspace, node))
     sentinels = (one for one in nodes if isinstance(one, ast.Call) and last_name(one.func) == "object")
-    return unknown_in(workspace, nodes, "pure", "reading", "drawing", "seeding", "showing") or next(sentinels, None)
+    return unknown_in(workspace, nodes, *_MAKE_PLAIN_DATA) or next(sentinels, None)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import ast
 import sys
 
+from ..tree.effects import is_immutable
 from ..tree.imports import is_star_import, package_of
-from ..tree.syntax import Definition, Import
+from ..tree.syntax import Definition, Import, last_name
 from .script import Script, TopStatement
 
 _Steps = list[TopStatement]
+_COMPUTING = ast.Attribute | ast.BinOp | ast.Call | ast.comprehension | ast.Subscript
+_EXITS = ("exit", "quit", "_exit")
 
 
 def rising(script: Script, steps: _Steps, work: set[TopStatement]) -> tuple[_Steps, _Steps]:
@@ -27,12 +30,25 @@ def _can_pass(script: Script, step: TopStatement, earlier: TopStatement, first: 
         return False
     if _depends(script, earlier, step) or step.binds & earlier.binds:
         return False
-    if step.only_imports:  # Another import may print.
-        return _loads_nothing_new(script, step, first) or earlier.is_inert
-    if _is_a_remark(earlier):
-        return not step.uses("setting") or not earlier.reads
-    is_unaffected = isinstance(step.first, Definition) or not earlier.uses("setting", "inherited", "reading")
-    return is_unaffected and step.does_only("pure") and not any(name[:4] == "sys." for _, name in step.library_names)
+    if step.only_imports:  # Another import may print, and any may be meant for some platforms only.
+        return earlier.is_inert or (_loads_nothing_new(script, step, first) and not _may_stop_the_script(earlier))
+    if _is_a_remark(earlier):  # It may see the change through an alias.
+        changes_something = step.uses("setting") or any(step in script.changers(read) for read in step.reads)
+        return not (earlier.reads and changes_something)
+    is_declared = isinstance(step.first, Definition) or _is_a_constant(script, step)
+    return is_declared and step.does_only("pure") and not any(name[:4] == "sys." for _, name in step.library_names)
+
+
+def _is_a_constant(script: Script, step: TopStatement) -> bool:
+    """Anything more may fail where the work would have stopped first, or be what the work is timing."""
+    if not any(isinstance(node, _COMPUTING) for node in step.own_nodes):
+        return step.is_inert
+    reads_only_libraries = all(isinstance(one, ast.alias) for variable in step.reads for one in variable.bindings)
+    return step.is_inert and reads_only_libraries and all(is_immutable(script.workspace, one) for one in step.binds)
+
+
+def _may_stop_the_script(step: TopStatement) -> bool:
+    return any(isinstance(node, ast.Raise | ast.Assert) or last_name(node) in _EXITS for node in step.own_nodes)
 
 
 def _depends(script: Script, step: TopStatement, other: TopStatement) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ...catalog.rewrites import is_known, is_known_method
 from ..tree.calls import call_given, callees
-from ..tree.effects import given_to, is_store, unknown_in
+from ..tree.effects import given_to, is_store, sole_value, unknown_in
 from ..tree.syntax import called_method, closure, find, last_name, walk
 from ..tree.uses import is_tested, uses
 from ..tree.workspace import Workspace, remembered
@@ -65,6 +65,9 @@ def _extends_the_environment(workspace: Workspace, node: ast.AST) -> bool:
 def _is_set(script: Script, node: ast.AST) -> bool:
     if isinstance(node, ast.BinOp):
         return any(called_method(side) in ("keys", "items") for side in (node.left, node.right))
+    if isinstance(node, ast.Subscript) and isinstance(table := sole_value(script.workspace, node.value), ast.Call):
+        is_loaded = isinstance(node.ctx, ast.Load)
+        return is_loaded and any(script.workspace.library_name(factory) in _SETS for factory in table.args)
     is_made = isinstance(node, ast.Call) and script.workspace.library_name(node.func) in _SETS
     return is_made or isinstance(node, ast.Set | ast.SetComp)
 

@@ -11,7 +11,7 @@ from typing import TypeGuard
 from ...catalog.rewrites import is_known
 from ...syntax import FunctionNode
 from ..tree.calls import call_of, callees, run_by
-from ..tree.changes import changes, is_changed_here
+from ..tree.changes import changes, is_changed_here, may_add_a_default
 from ..tree.effects import given_to, is_immutable, is_inert, library_names, sole_value, unknown_in
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable, bound_name
@@ -27,6 +27,7 @@ from ..tree.syntax import (
     sole_target,
     walk,
 )
+from ..tree.uses import reads_of
 from ..tree.workspace import Workspace
 
 _THE_CLASS = ("cls", "type", "__class__")
@@ -169,15 +170,24 @@ def _updates_in_place(workspace: Workspace, variable: Variable) -> list[ast.AST]
 
 def _is_changed_by_reading(workspace: Workspace, read: ast.expr) -> bool:
     """An iterator is used up, a random generator moves on, and a `defaultdict` may number its keys as they come."""
-    value = sole_value(workspace, read)
-    name = workspace.library_name(value.func) if isinstance(value, ast.Call) else ""
-    if isinstance(value, ast.Call) and name == "collections.defaultdict":
-        return isinstance(workspace.parent(read), ast.Subscript) and not all(map(workspace.library_name, value.args))
+    if may_add_a_default(workspace, read):
+        return _shows_its_keys(workspace, read)
 
     def sources(node: ast.expr) -> Iterable[ast.expr]:
         return given_to(workspace, node) if isinstance(node, ast.Call) else filter(None, [sole_value(workspace, node)])
 
     return any(_moves_on(workspace, one) for one in closure([read], sources))
+
+
+def _shows_its_keys(workspace: Workspace, read: ast.expr) -> bool:
+    """Through a factory of the project's, or to a function that does more than subscript the `defaultdict`."""
+    in_functions = (one for one in reads_of(workspace, read) if not _is_top_level(workspace, one))
+    is_looked_at = any(not isinstance(workspace.parent(one), ast.Subscript) for one in in_functions)
+    return is_looked_at or not all(map(workspace.library_name, getattr(sole_value(workspace, read), "args", ())))
+
+
+def _is_top_level(workspace: Workspace, node: ast.AST) -> bool:
+    return not any(isinstance(one, FunctionNode | ast.Lambda) for one in workspace.module_of(node).ancestors(node))
 
 
 def _moves_on(workspace: Workspace, value: ast.expr) -> bool:

@@ -12,6 +12,7 @@ from ..tree.imports import AddedImports
 from ..tree.module import first_free
 from ..tree.scopes import Variable
 from ..tree.syntax import after_docstring, argument, find, last_name, positional_parameters
+from ..tree.uses import uses
 from ..tree.workspace import Cause
 from .captures import captures_of, moving_edits, require_movable
 from .movable import is_free_at_module_level, is_set_above
@@ -100,15 +101,19 @@ def _passing(cause: Cause, node: ast.ClassDef, values: list[Variable]) -> list[E
 
 
 def _looks_at_attributes(cause: Cause) -> list[ast.AST]:
-    """Code in the file that lists the attributes of anything but its own object or the command line's options."""
+    """Code that lists the attributes of anything but its own object or the command line's options.
+
+    In another file, it must be seen to get one of the class's objects.
+    """
     module, workspace = cause.module, cause.workspace
-    looks: dict[ast.AST, ast.expr | None] = {
-        one: one.value for one in find(module.tree, ast.Attribute) if one.attr == "__dict__"
-    }
-    for name in (one for one in find(module.tree, ast.Name) if one.id == "vars"):
+    looks: dict[ast.AST, ast.expr | None] = {one: one.value for one in workspace.attributes("__dict__")}
+    for name in workspace.mentions_of("builtins.vars"):
         call = call_of(workspace, name)
         looks[name] = argument(call, 0) if call else None
-    others = {look: owner for look, owner in looks.items() if last_name(owner) != "self"}
+    made = (call_of(workspace, read) for read in module.variable(cause.node).reads)
+    reached = {use.node for use in uses(workspace, filter(None, made))}
+    near = {look: owner for look, owner in looks.items() if workspace.module_of(look) is module or owner in reached}
+    others = {look: owner for look, owner in near.items() if last_name(owner) != "self"}
     return [look for look, owner in others.items() if not is_the_command_line(workspace, owner)]
 
 

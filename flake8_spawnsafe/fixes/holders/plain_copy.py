@@ -7,7 +7,7 @@ import ast
 from ...catalog.rewrites import is_known
 from ..plans import Declined, Plan, Replace, kept
 from ..tree.calls import call_given, call_of, hands_over
-from ..tree.changes import changes
+from ..tree.changes import changes, may_add_a_default
 from ..tree.effects import is_immutable, is_inert, origins, sole_value
 from ..tree.scopes import Variable
 from ..tree.syntax import Loop, called_method, find, last_name, start
@@ -72,8 +72,8 @@ def _require_unchanged(cause: Cause, container: ast.expr) -> None:
     """A view follows its dictionary, and a copy does not."""
     module, workspace = cause.module, cause.workspace
     names = [name for value in origins(workspace, container) for name in _holders(value)]
-    starts = (read for name in names if _is_a_place(workspace, name) for read in reads_of(workspace, name))
-    for node in changes(workspace, starts):
+    starts = [read for name in names if _is_a_place(workspace, name) for read in reads_of(workspace, name)]
+    for node in (*changes(workspace, starts), *(read for read in starts if may_add_a_default(workspace, read))):
         is_here = (
             workspace.module_of(node) is module and module.scopes.scope_of[node] is module.scopes.scope_of[container]
         )

@@ -96,14 +96,18 @@ def bound_to(workspace: Workspace, binding: ast.AST) -> Iterator[ast.expr]:
         yield from filter(None, (getattr(holder, field, None) for field in ("value", "iter", "context_expr")))
 
 
+def _assigned_to(workspace: Workspace, node: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(meaning := workspace.resolve(node), Variable):
+        yield from (source for binding in meaning.bindings for source in bound_to(workspace, binding))
+
+
 @remembered
 def functions_behind(workspace: Workspace, node: ast.expr) -> list[FunctionNode]:
     """Those that the expression may give, also by way of variables, parameters and containers."""
 
     def sources(value: ast.expr) -> Iterator[ast.expr]:
-        if isinstance(meaning := workspace.resolve(value), Variable):
-            yield from (source for binding in meaning.bindings for source in bound_to(workspace, binding))
-        elif isinstance(value, ast.Subscript | ast.Dict | ast.List | ast.Tuple | ast.IfExp | ast.BoolOp):
+        yield from _assigned_to(workspace, value)
+        if isinstance(value, ast.Subscript | ast.Dict | ast.List | ast.Tuple | ast.IfExp | ast.BoolOp):
             yield from (part for part in ast.iter_child_nodes(value) if isinstance(part, ast.expr))
 
     return [function for value in closure([node], sources) for function in _functions_named(workspace, value)]
@@ -196,13 +200,27 @@ def _evaluated(_workspace: Workspace, root: ast.AST) -> list[ast.AST]:
 def _bodies_run(workspace: Workspace, root: ast.AST) -> list[ast.AST]:
     functions: list[FunctionNode | ast.Lambda] = []
     for node in _evaluated(workspace, root):
-        if isinstance(node, ast.Call) and not is_known_method(called_method(node), "pure", "changing", "showing"):
-            functions += [] if gives_tasks(workspace, node) else _called_by(workspace, node)
+        if isinstance(node, ast.Call) and is_known_method(called_method(node), "pure", "changing", "showing"):
+            functions += _found_in(_classes_of_receiver(workspace, node), called_method(node))
+        elif isinstance(node, ast.Call) and not gives_tasks(workspace, node):
+            functions += _called_by(workspace, node)
         if isinstance(node, ast.Name | ast.Attribute | ast.Lambda):
             named = [node] if isinstance(node, ast.Lambda) else workspace.definitions(node)
             for one in named if named and _may_be_called_here(workspace, node) else ():
                 functions += _methods_run(workspace, one) if isinstance(one, ast.ClassDef) else [one]
     return [part for one in functions for part in (one.body if isinstance(one.body, list) else [one.body])]
+
+
+def _classes_of_receiver(workspace: Workspace, call: ast.Call) -> list[ast.ClassDef]:
+    """The project's classes of which the method's object is seen to be made."""
+
+    assert isinstance(call.func, ast.Attribute)
+    values = closure([call.func.value], lambda value: _assigned_to(workspace, value))
+    makers = (one.func for one in values if isinstance(one, ast.Call))
+    classes = [one for maker in makers for one in workspace.definitions(maker) if isinstance(one, ast.ClassDef)]
+    if last_name(call.func.value) == "self":
+        classes += filter(None, [class_around(workspace, call)])
+    return [base for one in classes for base in workspace.ancestry(one)]
 
 
 def _called_by(workspace: Workspace, call: ast.Call) -> list[FunctionNode]:

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 
 from ...catalog.rewrites import is_known, is_known_method
 from .calls import call_given, call_of, callees, hands_over
+from .effects import sole_value
 from .syntax import called_method, last_name
 from .uses import is_updated, uses
 from .workspace import Workspace
@@ -27,6 +28,13 @@ def is_changed_here(workspace: Workspace, read: ast.expr) -> bool:
     if _may_change(workspace, read, only_sure=True):
         return True
     return isinstance(parent, ast.expr) and is_taken_apart and is_changed_here(workspace, parent)
+
+
+def may_add_a_default(workspace: Workspace, read: ast.expr) -> bool:
+    """To look a key up in a `defaultdict` adds it."""
+    maker = getattr(sole_value(workspace, read), "func", None)
+    is_subscripted = isinstance(parent := workspace.parent(read), ast.Subscript) and parent.value is read
+    return is_subscripted and maker is not None and workspace.library_name(maker) == "collections.defaultdict"
 
 
 def _may_change(workspace: Workspace, node: ast.expr, only_sure: bool) -> bool:

@@ -201,6 +201,9 @@ class _Trace:
             for index, item in enumerate(target.elts):
                 if keys and _may_match(index, keys[0]):
                     yield from self._stored(item, keys[1:])
+                elif not keys and self._with_parts:
+                    parts = self._stored(item, ())
+                    yield from (part._replace(is_part=True) for part in parts if part is not self._use)
             yield from () if keys else [self._use]
         elif isinstance(target, ast.Subscript):
             yield from self._stored(target.value, (_key(target.slice), *keys))

@@ -158,7 +158,9 @@ def _construct(vm: Machine, instance: Instance, callee: Library, entry: Entry, v
     instance.arguments = {**instance.arguments, **variables}
     _keep(vm, instance.attrs, entry, variables)
     if entry.workers:
-        instance.entry, instance.context = entry, callee.context
+        # The class decides how the workers start, whichever base's constructor it calls.
+        contexts = (base.context for base in instance.mro if isinstance(base, Library) and base.context)
+        instance.entry, instance.context = entry, next(contexts, callee.context)
     vm.observer.library_built(instance, entry)
     return _perform(vm, entry, variables, instance)
 

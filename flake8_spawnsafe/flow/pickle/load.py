@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...index import bindings
 from ..python import attributes, calls, classes, containers, iteration
 from ..state.alternatives import constants, union
 from ..state.arguments import Arguments
@@ -35,10 +36,10 @@ class Unpickler:
 
     def _find(self, definition: Function | Class) -> Values:
         named = lookup.name_giver(definition)
-        if self._pickled.library != "pickle" and isinstance(definition, Function) and "<" in named.qualname:
-            return (definition,)
         if "<" in named.qualname:
-            return ()
+            # That pickle refuses an initializer is one mistake, and not one more for each global that it would set.
+            is_run = self._pickled.library != "pickle" or bindings.sets_globals(*definition.site)
+            return (definition,) if is_run and isinstance(definition, Function) else ()
         if not named.module.is_main:
             return (definition,)
         return lookup.look_up(self._vm, named) if self._vm.facts.is_imported_by_workers(self._vm.in_script) else ()

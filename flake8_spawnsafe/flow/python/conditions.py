@@ -29,7 +29,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import is_about, question_of
+from .repeated_tests import is_about, question_of, subject_of
 
 Arm = Callable[[], Values | None]
 
@@ -90,8 +90,19 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     return outcome
 
 
+def open_part(vm: Machine, test: ast.expr) -> ast.expr:
+    """Of an undecided `a and b` whose variable `a` is true, only `b` is in question."""
+    if not isinstance(test, ast.BoolOp):
+        return test
+    settled = [operand for operand in test.values if isinstance(operand, ast.Name)]
+    neutral = isinstance(test.op, ast.And)
+    settled = [name for name in settled if truth(vm, expressions.evaluate(vm, name)) is neutral]
+    others = [operand for operand in test.values if operand not in settled]
+    return others[0] if len(others) == 1 else test
+
+
 def forget_assumptions(vm: Machine, target: ast.expr) -> None:
-    changed = dotted(target)
+    changed = subject_of(target) or (dotted(target.value) if isinstance(target, ast.Subscript) else "")
     if changed:
         assumed = vm.frame.assumed.items()
         vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}

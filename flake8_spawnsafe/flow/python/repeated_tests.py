@@ -19,17 +19,19 @@ def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, positive = test.operand, not positive
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
-        left, right = _subject(test.left), test.comparators[0]
+        left, right = subject_of(test.left), test.comparators[0]
         operator = type(test.ops[0])
         opposite = _OPPOSITES.get(operator)
         if left and isinstance(right, ast.Constant):
             return f"{left} {(opposite or operator).__name__} {right.value!r}", positive == (opposite is None)
-    return _subject(test), positive
+    return subject_of(test), positive
 
 
-def _subject(node: ast.expr) -> str:
-    """A number of workers counts also where it is looked up by its name."""
+def subject_of(node: ast.expr) -> str:
+    """An item that is looked up by its name counts as an attribute."""
     match node:
+        case ast.Subscript(owner, ast.Constant(str(key))) if dotted(owner) and key.isidentifier():
+            return f"{dotted(owner)}.{key}"
         case ast.Subscript(owner, ast.Constant(str(key))) | ast.Call(
             ast.Attribute(owner, "get"), [ast.Constant(str(key)), *_]
         ) if assumptions.counts_workers(key):

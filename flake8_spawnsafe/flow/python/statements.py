@@ -74,7 +74,7 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
         return position
 
     arms = (partial(execute_block, vm, body) for body in (statement.body, statement.orelse))
-    return _take_both(vm, statement.test, list(arms), block, position, end)
+    return _take_both(vm, conditions.open_part(vm, statement.test), list(arms), block, position, end)
 
 
 def _assign_by_choice(

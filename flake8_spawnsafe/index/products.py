@@ -26,6 +26,8 @@ _HANDED_ON = "()"
 _HOOKS = frozenset({"__getattr__", "__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setitem__"})
 
 Code = tuple[Source, ast.AST]
+Methods = Callable[[str], Iterable[Code]]
+"""Finds those of a call's arguments by their name."""
 
 
 class Answer(NamedTuple):
@@ -42,8 +44,8 @@ class Products:
         self._references = references
         self._near: dict[Statement, dict[str, list[tuple[Source, int]]]] = {}
 
-    def ask(self, code: Code, attribute: str, methods: Callable[[str], Iterable[Code]]) -> Answer:
-        """What the call may put into that attribute of an argument. `methods` finds the arguments' by their name."""
+    def ask(self, code: Code, attribute: str, methods: Methods) -> Answer:
+        """What the call may put into that attribute of an argument."""
         is_possible, product, has_parameters = False, Product.DATA, False
         questions, seen = [(code, attribute)], {(code, attribute)}
         callers: list[Code] = []
@@ -68,8 +70,11 @@ class Products:
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
 
-    def attributes_set_by(self, code: Code, methods: Callable[[str], Iterable[Code]]) -> tuple[set[str], set[str]]:
-        """Those that the call may set on its arguments, and those whose containers it may fill."""
+    def attributes_set_by(self, code: Code, methods: Methods, by_any_use: bool = False) -> tuple[set[str], set[str]]:
+        """Those that the call may set on its arguments, and those whose containers it may fill.
+
+        `by_any_use` also counts the methods and properties of its object that it uses inside an expression.
+        """
         names: set[str] = set()
         filled: set[str] = set()
         codes, seen = [code], {code}
@@ -78,6 +83,8 @@ class Products:
                 names.update(_body_of(source, node).set_on_arguments())
                 filled.update(_body_of(source, node).filled_on_arguments())
                 callees = dict.fromkeys(self._callees(self._delegates(source, node), methods))
+                for use in uses_of_self(source, node) if by_any_use else ():
+                    callees.update(dict.fromkeys(methods(use[0])))
                 codes += (callee for callee in callees if callee not in seen)
                 seen.update(callees)
             if ANY_ATTRIBUTE in names or len(codes) > limits.STUDIED_CALLEES:
@@ -105,7 +112,7 @@ class Products:
             for code in self._statements(home, line):
                 yield from _members(*code).get(name, ())
 
-    def _callees(self, origins: Origins, methods: Callable[[str], Iterable[Code]]) -> Iterator[Code]:
+    def _callees(self, origins: Origins, methods: Methods) -> Iterator[Code]:
         for name in origins.methods:
             yield from methods(name)
         yield from origins.local_functions
@@ -192,7 +199,7 @@ class Products:
         return cast(Origins, self._notes(source)[key])
 
 
-def _openers_used_by(source: Source, function: FunctionNode, methods: Callable[[str], Iterable[Code]]) -> list[Code]:
+def _openers_used_by(source: Source, function: FunctionNode, methods: Methods) -> list[Code]:
     """The methods and properties that it uses anywhere and that set an attribute, as in opening on first use."""
     names = [use[0] for use in uses_of_self(source, function)]
     names += ("__getitem__", "__iter__") if _body_of(source, function).takes_items else ()

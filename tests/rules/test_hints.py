@@ -163,3 +163,12 @@ def test_global_is_named_by_its_own_assignment(project, code):
     (finding,) = findings(project / "main.py")
 
     assert finding.problem.startswith("`NAMES` ")
+
+
+def test_hint_binds_a_variable_that_is_kept_as_a_default(project):
+    text = "from multiprocessing import Process\ndef run(scale): Process(target=lambda scale=scale: scale).start()\n"
+    (project / "main.py").write_text(text)
+
+    (finding,) = findings(project / "main.py")
+
+    assert "bind scale with functools.partial" in finding.hint

@@ -82,7 +82,11 @@ class SkippedCall:
         slots = [(holder, name) for holder, name in route if holder in near]
         for holder, _ in slots:
             self._add_class(holder.cls)
-        return any(name in self.set_on_result or name in self._attributes_set_and_filled()[0] for _, name in slots)
+        if not slots:
+            return False
+        indirectly, _ = self._vm.products.attributes_set_by(self.function.site, self._methods, by_any_use=True)
+        names = self.set_on_result | self._attributes_set_and_filled()[0] | indirectly
+        return any(name in names for _, name in slots)
 
     def may_change(self, attribute: str) -> bool:
         """Also by adding to its container, unless that is plain data, as it mostly is."""

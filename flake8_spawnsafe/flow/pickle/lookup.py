@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...index.questions import passed_on
-from ...syntax import dotted, find
+from ...syntax import defaults, dotted, find
 from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes
@@ -87,7 +87,7 @@ def look_up(vm: Machine, named: Definition) -> Values:
 
 def values_to_bind(vm: Machine, function: Function) -> dict[str, Values]:
     """What `functools.partial` would have to carry in the place of the function's closure."""
-    captured = function.captured()
+    captured = function.defaults | function.captured()
     parts = {name: name.partition(".") for name in _names_to_bind(function)}
     return {
         name: attributes.get(vm, captured[owner], last) if last else captured[owner]
@@ -101,6 +101,8 @@ def _names_to_bind(definition: Definition) -> tuple[str, ...]:
     A module is imported again.
     """
     names = [name for name, values in definition.captured().items() if not all(map(is_module, values))]
+    if isinstance(definition, Function):  # As in `lambda item, scale=scale: ...`.
+        names += (name for name, default in defaults(definition.node).items() if dotted(default) == name)
     if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
         asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
         called = {call.func for call in find(definition.node, ast.Call)}

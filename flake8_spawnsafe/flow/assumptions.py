@@ -52,6 +52,7 @@ _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
 _WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*$|get_context$")
+_PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
 _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
@@ -176,6 +177,11 @@ def is_after_a_miss(frame: Frame) -> bool:
 def is_test_for_the_parent(lefts: Values, rights: Values) -> bool:
     """A comparison with the name of the main module or process is a main guard, wherever the other side is from."""
     return lefts in _PARENT_NAMES or rights in _PARENT_NAMES
+
+
+def marks_the_parent(name: object) -> bool:
+    """A flag with a name such as `is_main_process` is meant to stay unset in a worker."""
+    return _PARENT_FLAG.fullmatch(str(name)) is not None
 
 
 def is_chosen_by_platform(value: object, frame: Frame) -> bool:

@@ -29,6 +29,7 @@ GUESSES = {
     "ends_the_loop": ("SPN401/set-at-the-end-of-a-round/safe", always(set())),
     "follows_the_data": ("SPN303/factory-picks-class-by-data/safe", always(False)),
     "is_test_for_the_parent": ("SPN102/guard-by-decorator/safe", always(False)),
+    "marks_the_parent": ("SPN401/flag-that-marks-the-parent/safe", always(False)),
     "is_chosen_by_platform": ("SPN201/fork-only-on-linux/broken", always(False)),
     "is_explicit_fork": ("SPN201/explicit-fork-context/safe", always(False)),
     "prefer_explicit_fork": ("SPN201/fork-unless-told-otherwise/safe", lambda owners: owners),

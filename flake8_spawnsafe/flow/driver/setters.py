@@ -7,8 +7,9 @@ from itertools import chain
 
 from ...index import bindings
 from ...index.gate import GLOBALS
-from ...index.questions import attributes_named, free_names, may_name
+from ...index.questions import attributes_named, free_names, imported_by, may_name
 from ...project.sources import Source
+from ...syntax import FunctionNode, statements_in
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
@@ -44,6 +45,7 @@ class Setters:
             self._touching[key] = (
                 self._sets_state(*function.site)
                 or (is_called_here and self._has_a_helper_that_sets(*function.site))
+                or (is_called_here and self._imports_plugins(function))
                 or self._uses_an_import_time_value(function)
                 or self._is_procedure_on_globals(function)
             )
@@ -64,6 +66,15 @@ class Setters:
             return True
         _, imported = self._vm.references.resolve(source, bindings.names_called_for_effect(node), own=False)
         return any(each.code.startswith("def ") and "global" in each.mentions for _, each in imported)
+
+    def _imports_plugins(self, function: Function) -> bool:
+        """A procedure's own import statements, of files that add to a registry."""
+        source, node = function.site
+        if not isinstance(node, FunctionNode) or bindings.returns_a_value(source, node):
+            return False
+        imports = (each for each in statements_in(node.body) if isinstance(each, ast.Import | ast.ImportFrom))
+        imported = self._vm.project.sources_run_by([item for each in imports for item in imported_by(each)], source)
+        return any(map(self._vm.side_effects.may_register, imported))
 
     def _is_procedure_on_globals(self, function: Function) -> bool:
         is_procedure = not function.owner and not bindings.returns_a_value(*function.site)

@@ -27,7 +27,8 @@ from .singletons import ITEMS
 def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
     """What the parent has set, and importing does not."""
     for slot, by_parent in delivery.parent_writes.items():
-        if not writes.may_be_read(slot) or (sets_environment and slot in writes.from_environment):
+        is_inherited = sets_environment and slot in writes.from_environment
+        if not writes.may_be_read(slot) or is_inherited or assumptions.marks_the_parent(slot[1]):
             continue
         by_import = writes.by_import.get(slot, [])
         for write in by_parent:

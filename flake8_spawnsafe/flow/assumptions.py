@@ -57,7 +57,7 @@ _PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 _START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _SETTINGS_READERS = frozenset({"argparse", "click", "configparser", "hydra", "json", "toml", "tomllib", "yaml"})
-_SKIPS = frozenset({"skip", "skipTest", "xfail"})
+_EXCUSES = frozenset({"assertRaises", "assertRaisesRegex", "raises", "skip", "skipTest", "xfail"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
 _SMOKE_TEST_LINES = 25
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
@@ -347,10 +347,10 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
-def may_skip_itself(frame: Frame) -> bool:
-    """A test that calls `skip` does so where its task would fail under fork too."""
+def may_expect_the_failure(frame: Frame) -> bool:
+    """A test that calls `skip` or `raises` does so where its task would fail under fork too."""
     tests = (each.function for each in frame.with_callers() if each.source.is_test and each.function)
-    return any(last_name(call.func) in _SKIPS for test in tests for call in find(test.node, ast.Call))
+    return any(last_name(call.func) in _EXCUSES for test in tests for call in find(test.node, ast.Call))
 
 
 def loader_options(arguments: Arguments) -> dict[str, Values]:

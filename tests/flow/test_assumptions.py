@@ -51,7 +51,7 @@ GUESSES = {
     "is_left_at_zero": ("SPN101/package-default-that-is-lost/safe", always(False)),
     "counts_on_arguments": ("SPN401/singleton-given-its-default/safe", always(True)),
     "is_after_a_miss": ("SPN403/logs-only-while-filling-a-table/safe", always(False)),
-    "may_skip_itself": ("SPN202/test-skips-the-nested-function/safe", always(False)),
+    "may_expect_the_failure": ("SPN202/test-skips-the-nested-function/safe", always(False)),
     "loader_options": ("SPN202/uncatalogued-loader/broken", always({})),
     "assigns_a_variable": ("SPN404/same-option-exported-twice/safe", always(True)),
     "is_made_on_first_use": ("SPN401/singleton-by-class-method/broken", always(False)),

@@ -21,7 +21,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import Function, Instance, Library, Module, Values
 
-_OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch"}
+_OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch", "mocker": "pytest_mock.MockerFixture"}
 _HOOKS = ("pytest_configure", "pytest_sessionstart")
 
 

@@ -9,9 +9,10 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
+from ..facts import Way
 from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd
+from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine
 from ..state.values import (
     MISSING,
@@ -29,7 +30,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import is_about, question_of, subject_of
+from .repeated_tests import is_about, question_of, subject_of, tests_in_loops
 
 Arm = Callable[[], Values | None]
 
@@ -106,6 +107,20 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
     if changed:
         assumed = vm.frame.assumed.items()
         vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
+
+
+def note_way(vm: Machine) -> None:
+    """To the present statement or call, unless one round of a loop may open or store what a later one sends."""
+    if vm.way and all(_takes_one_way(frame, vm.way) for frame in vm.frame.with_callers() if frame.loop):
+        vm.note_way_to(vm.site())
+
+
+def _takes_one_way(looping: Frame, way: Way) -> bool:
+    """In every round. The last test must be the loop's own, as a callee's may be about anything."""
+    if looping.function is None:
+        return False
+    steady, changing = tests_in_loops(*looping.function.site)
+    return way[-1][0] in steady and changing.isdisjoint(test for test, _ in way)
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:

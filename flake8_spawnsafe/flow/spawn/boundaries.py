@@ -238,7 +238,7 @@ class Boundaries:
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
         fails_under_fork_too = task is not None and bool(pickler.failures)
-        is_avoided = fails_under_fork_too and (self._may_be_off(owner) or assumptions.may_skip_itself(vm.frame))
+        is_avoided = fails_under_fork_too and (self._may_be_off(owner) or assumptions.may_expect_the_failure(vm.frame))
         if not (is_avoided or _expects_failure(vm)):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings

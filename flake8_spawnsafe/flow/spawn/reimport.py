@@ -89,7 +89,8 @@ class Reimport:
 
     def _record_effect(self, entry: Entry, arguments: Arguments, variables: Slots) -> None:
         vm = self._vm
-        if new_path := _variation(*arguments.all()[:1]).origin:
+        first = arguments.get(0, next(iter(variables), ""))
+        if new_path := _variation(first).origin:
             what = "" if new_path in self._temporary_paths else entry.effect_on_new_path
         else:
             what = entry.effect if library_expressions.applies(vm, entry, variables) else ""

@@ -223,11 +223,6 @@ class Machine:
         if self.way:
             self.facts.ways[made] = self.way
 
-    def note_way_outside_loops(self) -> None:
-        """To the present statement or call. In a loop, one round may open or store what a later one sends."""
-        if self.way and not self.frame.is_in_a_loop:
-            self.note_way_to(self.site())
-
     def hit_limit(self, limit: str) -> Values:
         """Record that the analysis gives up here, and give the unknown value that results."""
         self.limits_hit += 1

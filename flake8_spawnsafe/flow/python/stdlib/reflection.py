@@ -229,7 +229,9 @@ def _import(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _locate(vm: Machine, arguments: Arguments) -> Values:
-    return union(*(modules.locate(vm, getattr(name, "value", None)) for name in arguments.get(0)))
+    """A name that would be a whole installed package is more often a placeholder, which locates nothing."""
+    found = union(*(modules.locate(vm, getattr(name, "value", None)) for name in arguments.get(0)))
+    return union(*(ANYTHING if isinstance(value, Library) and value.is_module else (value,) for value in found))
 
 
 INTRINSICS: dict[str, Intrinsic] = {

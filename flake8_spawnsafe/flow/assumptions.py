@@ -179,9 +179,9 @@ def is_test_for_the_parent(lefts: Values, rights: Values) -> bool:
     return lefts in _PARENT_NAMES or rights in _PARENT_NAMES
 
 
-def marks_the_parent(name: object) -> bool:
-    """A flag with a name such as `is_main_process` is meant to stay unset in a worker."""
-    return _PARENT_FLAG.fullmatch(str(name)) is not None
+def marks_the_parent(name: object, values: Values) -> bool:
+    """A flag with a name such as `is_main_process` is meant to be switched on in the parent alone."""
+    return values == constant(True) and _PARENT_FLAG.fullmatch(str(name)) is not None
 
 
 def is_chosen_by_platform(value: object, frame: Frame) -> bool:

@@ -70,11 +70,8 @@ class Products:
             seen.update(further)
         return Answer(is_possible, product, has_parameters)
 
-    def attributes_set_by(self, code: Code, methods: Methods, by_any_use: bool = False) -> tuple[set[str], set[str]]:
-        """Those that the call may set on its arguments, and those whose containers it may fill.
-
-        `by_any_use` also counts the methods and properties of its object that it uses inside an expression.
-        """
+    def attributes_set_by(self, code: Code, methods: Methods) -> tuple[set[str], set[str]]:
+        """Those that the call may set on its arguments, and those whose containers it may fill."""
         names: set[str] = set()
         filled: set[str] = set()
         codes, seen = [code], {code}
@@ -83,8 +80,6 @@ class Products:
                 names.update(_body_of(source, node).set_on_arguments())
                 filled.update(_body_of(source, node).filled_on_arguments())
                 callees = dict.fromkeys(self._callees(self._delegates(source, node), methods))
-                for use in uses_of_self(source, node) if by_any_use else ():
-                    callees.update(dict.fromkeys(methods(use[0])))
                 codes += (callee for callee in callees if callee not in seen)
                 seen.update(callees)
             if ANY_ATTRIBUTE in names or len(codes) > limits.STUDIED_CALLEES:
@@ -197,6 +192,19 @@ class Products:
             for call in body.delegated:
                 origins.add_callee(call)
         return cast(Origins, self._notes(source)[key])
+
+
+def attributes_cleared_by(code: Code, methods: Methods) -> set[str]:
+    """Those that it sets to a constant, also through a method or property that it uses inside an expression."""
+    names: set[str] = set()
+    codes = [code]
+    for source, node in codes:
+        if isinstance(node, FunctionNode) and len(codes) <= limits.STUDIED_CALLEES:
+            stored = _body_of(source, node).stored()
+            names.update(name for name, value in stored if isinstance(value.node, ast.Constant))
+            used = (method for use in uses_of_self(source, node) for method in methods(use[0]))
+            codes += (method for method in used if method not in codes)
+    return names
 
 
 def _openers_used_by(source: Source, function: FunctionNode, methods: Methods) -> list[Code]:

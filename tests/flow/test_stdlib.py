@@ -155,3 +155,11 @@ def is_reported(statements, value, folder):
 def test_snippet(statements, failing, sound, tmp_path, monkeypatch):
     assert [really_pickles(statements, value, monkeypatch) for value in (failing, sound)] == [False, True]
     assert [is_reported(statements, value, tmp_path) for value in (failing, sound)] == [True, False]
+
+
+@pytest.mark.parametrize(("then", "codes"), [("pass", ["SPN403"]), ("mocker.stopall()", []), ("mocker.stop(fake)", [])])
+def test_patch_of_pytest_mock_counts_until_it_is_stopped(then, codes, tmp_path):
+    app = "from multiprocessing import Pool\ndef fetch(n): return n\ndef work(n): return fetch(n)\n"
+    test = f"import app\ndef test_run(mocker):\n    fake = mocker.patch('app.fetch')\n    {then}\n    app.run()\n"
+    write(tmp_path, {"app.py": f"{app}def run(): Pool().map(work, [1])\n", "test_app.py": test})
+    assert [finding.code for finding in findings(tmp_path / "test_app.py")] == codes

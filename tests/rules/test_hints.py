@@ -153,6 +153,7 @@ def test_hint_warns_of_what_the_plain_way_would_lose(project, at_import, in_pare
     "code",
     [
         "with open(__file__) as file:\n    NAMES = [line for line in file]",
+        "def load(text): return [text]\nwith open(__file__) as file:\n    text = file.read()\n    NAMES = load(text)",
         "def load(): return ['a']\ntry:\n    NAMES = load()\nexcept OSError:\n    raise",
     ],
 )

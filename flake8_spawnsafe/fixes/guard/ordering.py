@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Iterator
 
-from ..tree.effects import is_immutable
 from ..tree.imports import is_star_import, package_of
-from ..tree.syntax import Definition, Import, last_name
+from ..tree.syntax import Definition, Import, called_method, closure
 from .script import Script, TopStatement
 
 _Steps = list[TopStatement]
-_COMPUTING = ast.Attribute | ast.BinOp | ast.Call | ast.comprehension | ast.Subscript
-_EXITS = ("exit", "quit", "_exit")
+_COMPUTING = ast.Call | ast.comprehension
+_CLOCKS = ("datetime.", "time.", "timeit.")
+_PLATFORM = ("os.name", "platform.", "sys.platform", "sys.version")
 
 
 def rising(script: Script, steps: _Steps, work: set[TopStatement]) -> tuple[_Steps, _Steps]:
@@ -31,24 +32,35 @@ def _can_pass(script: Script, step: TopStatement, earlier: TopStatement, first: 
     if _depends(script, earlier, step) or step.binds & earlier.binds:
         return False
     if step.only_imports:  # Another import may print, and any may be meant for some platforms only.
-        return earlier.is_inert or (_loads_nothing_new(script, step, first) and not _may_stop_the_script(earlier))
+        return earlier.is_inert or (_loads_nothing_new(script, step, first) and not _checks_the_platform(earlier))
     if _is_a_remark(earlier):  # It may see the change through an alias.
         changes_something = step.uses("setting") or any(step in script.changers(read) for read in step.reads)
         return not (earlier.reads and changes_something)
-    is_declared = isinstance(step.first, Definition) or _is_a_constant(script, step)
+    may_be_timed = _reads_the_clock(earlier) and any(isinstance(node, _COMPUTING) for node in step.own_nodes)
+    is_declared = isinstance(step.first, Definition) or (_is_a_constant(script, step) and not may_be_timed)
     return is_declared and step.does_only("pure") and not any(name[:4] == "sys." for _, name in step.library_names)
 
 
 def _is_a_constant(script: Script, step: TopStatement) -> bool:
-    """Anything more may fail where the work would have stopped first, or be what the work is timing."""
-    if not any(isinstance(node, _COMPUTING) for node in step.own_nodes):
-        return step.is_inert
-    reads_only_libraries = all(isinstance(one, ast.alias) for variable in step.reads for one in variable.bindings)
-    return step.is_inert and reads_only_libraries and all(is_immutable(script.workspace, one) for one in step.binds)
+    """It is computed from literals alone. Anything else may fail where the work would have stopped first."""
+
+    def sources(one: TopStatement) -> Iterator[TopStatement]:
+        return (setter for variable in one.reads for setter in script.setters(variable))
+
+    return not any(map(_takes_input, closure([step], sources)))
 
 
-def _may_stop_the_script(step: TopStatement) -> bool:
-    return any(isinstance(node, ast.Raise | ast.Assert) or last_name(node) in _EXITS for node in step.own_nodes)
+def _takes_input(step: TopStatement) -> bool:
+    has_options = any(called_method(node) in ("parse_args", "parse_known_args") for node in step.own_nodes)
+    return not step.only_imports and (has_options or not (step.is_inert and step.does_only("pure")))
+
+
+def _reads_the_clock(step: TopStatement) -> bool:
+    return any(name.startswith(_CLOCKS) for _, name in step.library_names)
+
+
+def _checks_the_platform(step: TopStatement) -> bool:
+    return any(name.startswith(_PLATFORM) for _, name in step.library_names)
 
 
 def _depends(script: Script, step: TopStatement, other: TopStatement) -> bool:

@@ -14,8 +14,7 @@ from ..tree.syntax import argument, find, sole_target
 from ..tree.uses import same_attributes
 from ..tree.workspace import Cause, Workspace
 from .shared_values import SharedValue, shared_values
-
-_BY_HAND = "pass the value to the workers yourself"
+from .timing import BY_HAND
 
 
 def plan(cause: Cause) -> Plan:
@@ -23,7 +22,7 @@ def plan(cause: Cause) -> Plan:
     workspace = cause.workspace
     start = _start_of(workspace, cause.finding)
     if start is None:
-        raise Declined(f"it is not clear where the workers are made; {_BY_HAND}")
+        raise Declined(f"it is not clear where the workers are made; {BY_HAND}")
     module = workspace.module_of(start)
     alike = (one for one in cause.others if one.code == cause.finding.code and _start_of(workspace, one) is start)
     found = (value for finding in (cause.finding, *alike) for value in shared_values(workspace, finding, start))
@@ -86,7 +85,7 @@ def _giving(
         one.arg for one in start.keywords
     )
     if slot is None or not is_spelled_out or (gives_tasks(workspace, start) and any(one.is_changed for one in values)):
-        raise Declined(f"{workspace.cite(start)} has no known place for it; {_BY_HAND}")
+        raise Declined(f"{workspace.cite(start)} has no known place for it; {BY_HAND}")
     old = argument(start, parameters.index(slot), slot)
     given = [value.code for value in values]
     own, body = (
@@ -96,7 +95,7 @@ def _giving(
     edit: Edit
     if old is not None:
         if not workspace.definitions(old):
-            raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {_BY_HAND}")
+            raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {BY_HAND}")
         own, body = (
             [*own, "function", "/", "*arguments", "**keywords"],
             [*body, "return function(*arguments, **keywords)"],
@@ -108,10 +107,10 @@ def _giving(
         own.append("worker_id")
         edit = _with_keywords(start, f"{slot}={imports.spell('functools.partial')}({', '.join([name, *given])})")
     else:
-        raise Declined(f"{workspace.cite(start)} has no known place for it; {_BY_HAND}")
+        raise Declined(f"{workspace.cite(start)} has no known place for it; {BY_HAND}")
     code = f"def {name}({', '.join(own)}):\n" + textwrap.indent("\n".join(body), "    ")
     if len(set(own)) < len(own):
-        raise Declined(f"two of the values have one name; {_BY_HAND}")
+        raise Declined(f"two of the values have one name; {BY_HAND}")
     return [Insert(module.top_statement(start), code), edit]
 
 

@@ -15,7 +15,7 @@ from ..tree.effects import sole_value, unknown_origin
 from ..tree.module import ParsedFile
 from ..tree.scopes import Variable
 from ..tree.syntax import last_name
-from ..tree.uses import identity_test
+from ..tree.uses import identity_test, reads_of
 from ..tree.workspace import Workspace
 from .timing import BY_HAND, is_at_import, require_settled
 
@@ -44,7 +44,7 @@ def shared_values(workspace: Workspace, finding: Finding, start: ast.Call) -> li
             raise Declined(f"it is not set by a plain assignment; {BY_HAND}")
     _require_plain_data(workspace, sources)
     if len(targets) > 1:
-        targets = [one for one in targets if _may_be_read_by_workers(workspace, one)] or targets
+        targets = [one for one in targets if _is_read_on_the_route(workspace, one, finding)] or targets
     return [_shared_value(workspace, statement, target, start) for target in targets]
 
 
@@ -53,12 +53,15 @@ def _require_plain_data(workspace: Workspace, sources: Iterable[ast.expr]) -> No
         raise Declined(f"{workspace.cite(unknown)} is not known to make plain data, of which a copy will do; {BY_HAND}")
 
 
-def _may_be_read_by_workers(workspace: Workspace, target: ast.expr) -> bool:
-    if not isinstance(target, ast.Name):
+def _is_read_on_the_route(workspace: Workspace, target: ast.expr, finding: Finding) -> bool:
+    """The last step is where a worker reads it. Each of a statement's other targets has a finding of its own."""
+    if isinstance(target, ast.Subscript):
         return True
-    variable = workspace.variable(target)
-    scopes = (workspace.module_of(read).scopes.scope_of[read] for read in workspace.references(variable))
-    return variable.is_global and any(scope is not variable.scope for scope in scopes)
+    place = finding.route[-1].location
+    module = workspace.module(place.path)
+    reader = module.node_at(place)
+    reads = (one for one in reads_of(workspace, target) if workspace.module_of(one) is module)
+    return reader is not None and any(module.contains(module.statement(reader), one) for one in reads)
 
 
 def _shared_value(workspace: Workspace, statement: ast.stmt, target: ast.expr, start: ast.Call) -> SharedValue:

@@ -22,7 +22,8 @@ def require_settled(
     starts_at_once = bool(entry and entry.starts) and not any(one.arg == "maxtasksperchild" for one in start.keywords)
     later = [one for one in writes if not is_at_import(workspace, one)]
     is_always_there = len(later) < len(writes) and not is_attribute
-    if not is_always_there and not _precedes(workspace, setters, start):
+    is_deleted = any(isinstance(one, ast.Name) and isinstance(one.ctx, ast.Del) for one in writes)
+    if is_deleted or not (is_always_there or _precedes(workspace, setters, start)):
         raise Declined(f"`{code}` may not be set yet where the workers are made; {BY_HAND}")
     for write in () if starts_at_once else later:
         is_repeated = may_repeat(workspace, write) and not _is_beside_a_with(workspace, write, start)
@@ -87,7 +88,11 @@ def _runs(workspace: Workspace, block: list[ast.stmt], firsts: list[ast.stmt]) -
 
 
 def _calls(workspace: Workspace, statement: ast.stmt, first: ast.stmt) -> bool:
-    """It is the one call of the function that has the other statement at its top level."""
+    """It is the one call of the function that is sure to get to the other statement, at its top level."""
     function = workspace.parent(first)
     calls = callers(workspace, function) if isinstance(function, FunctionNode) else []
-    return len(calls) == 1 and workspace.module_of(calls[0]).statement(calls[0]) is statement
+    may_leave = any(
+        isinstance(one, ast.Yield | ast.YieldFrom) or (isinstance(one, ast.Return) and one.lineno < first.lineno)
+        for one in (ast.walk(function) if calls else ())
+    )
+    return len(calls) == 1 and workspace.module_of(calls[0]).statement(calls[0]) is statement and not may_leave

@@ -8,7 +8,7 @@ from itertools import chain
 from ...index.gate import GLOBALS
 from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE, EMPTIED
-from ...index.products import RESULT, Answer, Code
+from ...index.products import RESULT, Answer, Code, attributes_cleared_by
 from ...index.reach import Words
 from ..state.alternatives import parts_of, skips_in
 from ..state.arguments import Arguments
@@ -84,8 +84,8 @@ class SkippedCall:
             self._add_class(holder.cls)
         if not slots:
             return False
-        indirectly, _ = self._vm.products.attributes_set_by(self.function.site, self._methods, by_any_use=True)
-        names = self.set_on_result | self._attributes_set_and_filled()[0] | indirectly
+        cleared = attributes_cleared_by(self.function.site, self._methods)
+        names = self.set_on_result | self._attributes_set_and_filled()[0] | cleared
         return any(name in names for _, name in slots)
 
     def may_change(self, attribute: str) -> bool:

@@ -6,7 +6,7 @@ import sys
 from functools import lru_cache
 
 from ...catalog.schema import Entry, Unpicklable
-from ..python import calls, conditions, containers
+from ..python import calls, containers
 from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -131,7 +131,7 @@ def _call_entry(vm: Machine, callee: Library, entry: Entry, arguments: Arguments
     instance = Instance(Library(callee.name), vm.site(), vm.table({}, "attributes"))
     instance.entry = entry
     if entry.unpicklable:
-        conditions.note_way(vm)
+        vm.note_way_outside_loops()
     if isinstance(variation[0], Unknown) and variation[0].varies:
         instance.varies = variation
     return _construct(vm, instance, callee, entry, variables) or (instance,)

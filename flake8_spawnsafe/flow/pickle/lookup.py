@@ -87,7 +87,7 @@ def look_up(vm: Machine, named: Definition) -> Values:
 
 def values_to_bind(vm: Machine, function: Function) -> dict[str, Values]:
     """What `functools.partial` would have to carry in the place of the function's closure."""
-    captured = function.defaults | function.captured()
+    captured = _held_by(function)
     parts = {name: name.partition(".") for name in _names_to_bind(function)}
     return {
         name: attributes.get(vm, captured[owner], last) if last else captured[owner]
@@ -95,14 +95,20 @@ def values_to_bind(vm: Machine, function: Function) -> dict[str, Values]:
     }
 
 
+def _held_by(definition: Definition) -> dict[str, Values]:
+    """What it captures, also as a default, as in `lambda item, scale=scale: ...`."""
+    if not isinstance(definition, Function):
+        return definition.captured()
+    kept = {name for name, default in defaults(definition.node).items() if dotted(default) == name}
+    return definition.captured() | {name: values for name, values in definition.defaults.items() if name in kept}
+
+
 def _names_to_bind(definition: Definition) -> tuple[str, ...]:
     """To bind `self` would drag the whole object along, so its attributes stand in for it where they can.
 
     A module is imported again.
     """
-    names = [name for name, values in definition.captured().items() if not all(map(is_module, values))]
-    if isinstance(definition, Function):  # As in `lambda item, scale=scale: ...`.
-        names += (name for name, default in defaults(definition.node).items() if dotted(default) == name)
+    names = [name for name, values in _held_by(definition).items() if not all(map(is_module, values))]
     if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
         asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
         called = {call.func for call in find(definition.node, ast.Call)}

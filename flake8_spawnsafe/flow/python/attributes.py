@@ -31,7 +31,7 @@ from ..state.values import (
     Values,
     Varies,
 )
-from . import calls, classes, conditions, containers, metaclasses, unknown_globals
+from . import calls, classes, containers, metaclasses, unknown_globals
 
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
@@ -183,7 +183,7 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
             vm.store(instance.attrs, key, contents)
         vm.store(instance.attrs, REST, instance.attrs.slots.get(REST, ANYTHING))
     else:
-        conditions.note_way(vm)
+        vm.note_way_outside_loops()
         vm.store(instance.attrs, name, values)
         vm.observer.stored(instance, name, values or ())
 

@@ -9,10 +9,9 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
-from ..facts import Way
 from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd, Frame
+from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import (
     MISSING,
@@ -30,7 +29,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import is_about, question_of, subject_of, tests_in_loops
+from .repeated_tests import is_about, question_of, subject_of
 
 Arm = Callable[[], Values | None]
 
@@ -95,9 +94,9 @@ def open_part(vm: Machine, test: ast.expr) -> ast.expr:
     """Of an undecided `a and b` whose variable `a` is true, only `b` is in question."""
     if not isinstance(test, ast.BoolOp):
         return test
-    settled = [operand for operand in test.values if isinstance(operand, ast.Name)]
     neutral = isinstance(test.op, ast.And)
-    settled = [name for name in settled if truth(vm, expressions.evaluate(vm, name)) is neutral]
+    variables = (operand for operand in test.values if isinstance(operand, ast.Name))
+    settled = [name for name in variables if truth(vm, expressions.evaluate(vm, name)) is neutral]
     others = [operand for operand in test.values if operand not in settled]
     return others[0] if len(others) == 1 else test
 
@@ -107,20 +106,6 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
     if changed:
         assumed = vm.frame.assumed.items()
         vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
-
-
-def note_way(vm: Machine) -> None:
-    """To the present statement or call, unless one round of a loop may open or store what a later one sends."""
-    if vm.way and all(_takes_one_way(frame, vm.way) for frame in vm.frame.with_callers() if frame.loop):
-        vm.note_way_to(vm.site())
-
-
-def _takes_one_way(looping: Frame, way: Way) -> bool:
-    """In every round. The last test must be the loop's own, as a callee's may be about anything."""
-    if looping.function is None:
-        return False
-    steady, changing = tests_in_loops(*looping.function.site)
-    return way[-1][0] in steady and changing.isdisjoint(test for test, _ in way)
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:

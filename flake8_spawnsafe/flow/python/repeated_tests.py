@@ -50,20 +50,6 @@ def is_about(question: str, variable: str) -> bool:
 _OPPOSITES: dict[type, type] = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.LtE: ast.Gt, ast.GtE: ast.Lt}
 
 
-@per_node
-def tests_in_loops(source: Source, function: ast.AST) -> tuple[set[ast.expr], set[ast.expr]]:
-    """Those that ask about a variable or attribute which their loops leave alone, and all the others."""
-    tests: set[ast.expr] = set()
-    changing: set[ast.expr] = set()
-    for loop in (node for node in ast.walk(function) if isinstance(node, ast.For | ast.AsyncFor | ast.While)):
-        for test in (node.test for node in ast.walk(loop) if isinstance(node, ast.If | ast.IfExp)):
-            tests.add(test)
-            question, _ = question_of(source, test)
-            if not question or any(is_about(question, variable) for variable in assigned_in(source, loop)):
-                changing.add(test)
-    return tests - changing, changing
-
-
 def repeats_until(source: Source, block: list[ast.stmt], index: int, test: ast.expr) -> int:
     """The last statement of the block that depends on the same thing as the test at `index`, while it is unchanged."""
     if index == len(block) - 1:

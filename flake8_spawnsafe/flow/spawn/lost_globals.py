@@ -27,14 +27,15 @@ from .singletons import ITEMS
 def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
     """What the parent has set, and importing does not."""
     for slot, by_parent in delivery.parent_writes.items():
-        is_inherited = sets_environment and slot in writes.from_environment
-        if not writes.may_be_read(slot) or is_inherited or assumptions.marks_the_parent(slot[1]):
+        if not writes.may_be_read(slot) or (sets_environment and slot in writes.from_environment):
             continue
         by_import = writes.by_import.get(slot, [])
         for write in by_parent:
             is_deleted_again = not (write.values or by_import or slot[0] == LATE_IMPORTS)
             is_repeated = any(_has_same_effect(write, other) for other in by_import)
-            if not (is_deleted_again or is_repeated or _names_the_process(write) or _is_sent_along(delivery, slot)):
+            if not (
+                is_deleted_again or is_repeated or _names_the_process(slot, write) or _is_sent_along(delivery, slot)
+            ):
                 yield slot, write
                 break
 
@@ -161,9 +162,10 @@ def _unfilled_registries(
                     yield place, write, read
 
 
-def _names_the_process(write: Write) -> bool:
+def _names_the_process(slot: Slot, write: Write) -> bool:
     """Such a value is kept to tell the parent from a child, so a child is meant not to have it."""
-    return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
+    is_its_number = any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
+    return is_its_number or assumptions.marks_the_parent(slot[1], write.values)
 
 
 def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
@@ -204,18 +206,15 @@ def _name_of(place: Place, key: Hashable) -> str:
         owner = _name_of(place.owner, REST if place.name == ITEMS else place.name)
         owner += f"[{place.name!r}]" if isinstance(place.name, Key) else ""
     else:
-        owner = _name_given_by(place.statement, place.node) or place.part
+        owner = _name_given_by(place.statement, place.outermost) or place.part
     if key in (FIRST_RESULT, FIRST_ARGUMENTS):
         return f"{owner}()" if key == FIRST_RESULT else f"{owner}(...)"
     return owner if key is REST or isinstance(key, Key) or _is_container(place) else f"{owner}.{key}"
 
 
 def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
-    """By the innermost statement that makes it, or else that calls something, after the classes around that."""
-    assignments = (each for each in find(statement, ast.stmt) if isinstance(each, ast.Assign | ast.AnnAssign))
-    candidates = (made, *(each for each in assignments if any(find(each, ast.Call))), statement)
-    inner = next(each for each in candidates if each in ast.walk(statement))
-    around = (each for each in find(statement, ast.stmt) if inner in ast.walk(each))
+    """By the innermost statement around the node, after the classes around that."""
+    around = [each for each in find(statement, ast.stmt) if made in ast.walk(each)] or [statement]
     *outer, innermost = sorted(around, key=lambda each: (each.lineno, each.col_offset))
     name = getattr(innermost, "name", "") or next(map(dotted, targets_of(innermost)), "")
     return ".".join(filter(None, (*(each.name for each in outer if isinstance(each, ast.ClassDef)), name)))

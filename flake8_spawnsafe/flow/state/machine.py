@@ -223,6 +223,11 @@ class Machine:
         if self.way:
             self.facts.ways[made] = self.way
 
+    def note_way_outside_loops(self) -> None:
+        """To the present statement or call. In a loop, one round may open or store what a later one sends."""
+        if self.way and not self.frame.is_in_a_loop:
+            self.note_way_to(self.site())
+
     def hit_limit(self, limit: str) -> Values:
         """Record that the analysis gives up here, and give the unknown value that results."""
         self.limits_hit += 1
@@ -231,7 +236,12 @@ class Machine:
 
     def table(self, slots: Slots, part: str) -> Table:
         """A table for an object that is being made."""
-        return self.heap.table(slots, Made(self.importing, self.frame.node, part) if self.importing else None)
+        if not self.importing:
+            return self.heap.table(slots)
+        outermost = self.frame
+        while outermost.caller and (outermost.function or outermost.is_catalogue):
+            outermost = outermost.caller
+        return self.heap.table(slots, Made(self.importing, self.frame.node, part, outermost.node))
 
     def read(self, table: Table, key: Hashable) -> Values | None:
         if table.place and self.phase is Phase.WORKER:

@@ -32,6 +32,8 @@ class Made(NamedTuple):
     node: ast.AST
     part: str
     """"attributes", "items", or the name of the function or class."""
+    outermost: ast.AST
+    """What is running in the module or class body, where `node` may be in a function that this calls."""
 
 
 class LibraryState(NamedTuple):

@@ -79,9 +79,11 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
 
 
 def _decorator(vm: Machine, node: ast.expr) -> Values:
-    """What a test is parametrised with is long to evaluate, and goes nowhere that can be followed."""
-    is_mark = isinstance(node, ast.Call) and dotted(node.func).startswith("pytest.")
-    return ANYTHING if is_mark else expressions.evaluate(vm, node)
+    if isinstance(node, ast.Call) and dotted(node.func).startswith("pytest."):
+        return ANYTHING  # What a test is parametrised with is long to evaluate, and goes nowhere that can be followed.
+    values = expressions.evaluate(vm, node)
+    # An unknown decorator may have made one of a function that is meant to run around each call.
+    return ANYTHING if any(isinstance(value, Function) and value.disguised for value in values) else values
 
 
 def call(vm: Machine, function: Function, arguments: Arguments) -> Values:

@@ -37,7 +37,8 @@ def _can_pass(script: Script, step: TopStatement, earlier: TopStatement, first: 
         changes_something = step.uses("setting") or any(step in script.changers(read) for read in step.reads)
         return not (earlier.reads and changes_something)
     may_be_timed = _reads_the_clock(earlier) and any(isinstance(node, _COMPUTING) for node in step.own_nodes)
-    is_declared = isinstance(step.first, Definition) or (_is_a_constant(script, step) and not may_be_timed)
+    is_affected = may_be_timed or earlier.uses("setting", "inherited", "reading")
+    is_declared = isinstance(step.first, Definition) or (_is_a_constant(script, step) and not is_affected)
     return is_declared and step.does_only("pure") and not any(name[:4] == "sys." for _, name in step.library_names)
 
 

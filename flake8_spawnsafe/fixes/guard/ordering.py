@@ -12,6 +12,10 @@ from .script import Script, TopStatement
 
 _Steps = list[TopStatement]
 _COMPUTING = ast.Call | ast.comprehension
+_NOT_EVERYWHERE = {
+    *("curses", "fcntl", "grp", "msvcrt", "nt", "posix", "pty", "pwd", "readline", "resource", "syslog", "termios"),
+    *("tkinter", "tty", "winreg", "winsound"),
+}
 _CLOCKS = ("datetime.", "time.", "timeit.")
 _PLATFORM = ("os.name", "platform.", "sys.platform", "sys.version")
 
@@ -79,6 +83,6 @@ def _is_a_remark(step: TopStatement) -> bool:
 def _loads_nothing_new(script: Script, step: TopStatement, first: TopStatement) -> bool:
     """Importing anything else may depend on what the work has set, written or installed."""
     above = (one.first for one in script.steps[: first.index] if isinstance(one.first, Import))
-    loaded = {*sys.stdlib_module_names, *map(package_of, above)}
+    loaded = {*sys.stdlib_module_names - _NOT_EVERYWHERE, *map(package_of, above)}
     packages = [package_of(node) for node in step.own_nodes if isinstance(node, Import)]
     return all(one in loaded and not script.workspace.is_own(one or ".", script.module) for one in packages)

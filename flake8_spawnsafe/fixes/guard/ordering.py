@@ -36,14 +36,14 @@ def _can_pass(script: Script, step: TopStatement, earlier: TopStatement, first: 
     if _depends(script, earlier, step) or step.binds & earlier.binds:
         return False
     if step.only_imports:  # Another import may print, and any may be meant for some platforms only.
-        return earlier.is_inert or (_loads_nothing_new(script, step, first) and not _checks_the_platform(earlier))
+        return earlier.is_inert or (_loads_nothing_new(script, step, first) and not _mentions(earlier, *_PLATFORM))
     if _is_a_remark(earlier):  # It may see the change through an alias.
         changes_something = step.uses("setting") or any(step in script.changers(read) for read in step.reads)
         return not (earlier.reads and changes_something)
-    may_be_timed = _reads_the_clock(earlier) and any(isinstance(node, _COMPUTING) for node in step.own_nodes)
+    may_be_timed = _mentions(earlier, *_CLOCKS) and any(isinstance(node, _COMPUTING) for node in step.own_nodes)
     is_affected = may_be_timed or earlier.uses("setting", "inherited", "reading")
     is_declared = isinstance(step.first, Definition) or (_is_a_constant(script, step) and not is_affected)
-    return is_declared and step.does_only("pure") and not any(name[:4] == "sys." for _, name in step.library_names)
+    return is_declared and step.does_only("pure") and not _mentions(step, "sys.")
 
 
 def _is_a_constant(script: Script, step: TopStatement) -> bool:
@@ -60,12 +60,8 @@ def _takes_input(step: TopStatement) -> bool:
     return not step.only_imports and (has_options or not (step.is_inert and step.does_only("pure")))
 
 
-def _reads_the_clock(step: TopStatement) -> bool:
-    return any(name.startswith(_CLOCKS) for _, name in step.library_names)
-
-
-def _checks_the_platform(step: TopStatement) -> bool:
-    return any(name.startswith(_PLATFORM) for _, name in step.library_names)
+def _mentions(step: TopStatement, *prefixes: str) -> bool:
+    return any(name.startswith(prefixes) for _, name in step.library_names)
 
 
 def _depends(script: Script, step: TopStatement, other: TopStatement) -> bool:

@@ -42,7 +42,8 @@ def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:
         node = workspace.module(step.location.path).node_at(step.location)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not entry_of(workspace, node):
             pool = node.args[0] if node.func.attr == "run_in_executor" and node.args else node.func.value
-            node = next(filter(None, (way(workspace, pool) for way in (sole_value, _opened_around, _made_above))), pool)
+            made = sole_value(workspace, pool) or _opened_around(workspace, pool) or _made_above(workspace, pool)
+            node = made or pool
         if isinstance(node, ast.Call) and (entry := entry_of(workspace, node)) and entry.workers:
             return node
     return None

@@ -96,7 +96,7 @@ def bound_to(workspace: Workspace, binding: ast.AST) -> Iterator[ast.expr]:
         yield from filter(None, (getattr(holder, field, None) for field in ("value", "iter", "context_expr")))
 
 
-def _assigned_to(workspace: Workspace, node: ast.expr) -> Iterator[ast.expr]:
+def assigned_to(workspace: Workspace, node: ast.expr) -> Iterator[ast.expr]:
     if isinstance(meaning := workspace.resolve(node), Variable):
         yield from (source for binding in meaning.bindings for source in bound_to(workspace, binding))
 
@@ -106,7 +106,7 @@ def functions_behind(workspace: Workspace, node: ast.expr) -> list[FunctionNode]
     """Those that the expression may give, also by way of variables, parameters and containers."""
 
     def sources(value: ast.expr) -> Iterator[ast.expr]:
-        yield from _assigned_to(workspace, value)
+        yield from assigned_to(workspace, value)
         if isinstance(value, ast.Subscript | ast.Dict | ast.List | ast.Tuple | ast.IfExp | ast.BoolOp):
             yield from (part for part in ast.iter_child_nodes(value) if isinstance(part, ast.expr))
 
@@ -213,9 +213,8 @@ def _bodies_run(workspace: Workspace, root: ast.AST) -> list[ast.AST]:
 
 def _classes_of_receiver(workspace: Workspace, call: ast.Call) -> list[ast.ClassDef]:
     """The project's classes of which the method's object is seen to be made."""
-
     assert isinstance(call.func, ast.Attribute)
-    values = closure([call.func.value], lambda value: _assigned_to(workspace, value))
+    values = closure([call.func.value], lambda value: assigned_to(workspace, value))
     makers = (one.func for one in values if isinstance(one, ast.Call))
     classes = [one for maker in makers for one in workspace.definitions(maker) if isinstance(one, ast.ClassDef)]
     if last_name(call.func.value) == "self":

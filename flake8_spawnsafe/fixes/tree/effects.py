@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ...catalog.rewrites import is_known, is_known_method
-from .calls import bound_to, call_given, call_of, callees, run_by
+from .calls import assigned_to, bound_to, call_given, call_of, callees, run_by
 from .scopes import Variable
 from .syntax import Definition, argument, called_method, closure, evaluated, find, is_literal, last_name
 from .uses import same_attributes
@@ -167,12 +167,11 @@ def origins(workspace: Workspace, node: ast.expr) -> list[ast.expr]:
 
 def given_to(workspace: Workspace, node: ast.AST) -> Iterator[ast.expr]:
     """One step back: what a variable or an attribute of `self` is assigned, or what a call returns."""
-    meaning = workspace.resolve(node) if isinstance(node, ast.expr) else None
-    bindings = meaning.bindings if isinstance(meaning, Variable) else []
     if isinstance(node, ast.Attribute) and last_name(node.value) == "self":
-        bindings = [one for one in same_attributes(workspace, node) if isinstance(one.ctx, ast.Store)]
-    for binding in bindings:
-        yield from bound_to(workspace, binding)
+        stores = (one for one in same_attributes(workspace, node) if isinstance(one.ctx, ast.Store))
+        yield from (source for store in stores for source in bound_to(workspace, store))
+    elif isinstance(node, ast.expr):
+        yield from assigned_to(workspace, node)
     for function in callees(workspace, node) if isinstance(node, ast.Call) else ():
         yield from (one.value for one in find(function, ast.Return) if one.value)
 

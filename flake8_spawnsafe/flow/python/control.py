@@ -104,11 +104,12 @@ def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
 
 
 def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    if not statement.finalbody:
+        return _try_except(vm, statement)
     frame = vm.frame
     outer = frame.cleanups
     finish = partial(vm.budget.clean_up, partial(statements.execute_block, vm, statement.finalbody))
-    if statement.finalbody:
-        frame.cleanups = (*outer, finish)
+    frame.cleanups = (*outer, finish)
     try:
         if statement.handlers:
             _try_except(vm, statement)
@@ -116,7 +117,7 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
             statements.execute_block(vm, statement.body)
     finally:
         frame.cleanups = outer
-    finish()
+    return finish()
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:

@@ -214,7 +214,6 @@ def _name_of(place: Place, key: Hashable) -> str:
 
 def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
     """By the innermost statement around the node, after the classes around that."""
-    around = [each for each in find(statement, ast.stmt) if made in ast.walk(each)] or [statement]
-    *outer, innermost = sorted(around, key=lambda each: (each.lineno, each.col_offset))
+    *outer, innermost = [each for each in find(statement, ast.stmt) if made in ast.walk(each)] or [statement]
     name = getattr(innermost, "name", "") or next(map(dotted, targets_of(innermost)), "")
     return ".".join(filter(None, (*(each.name for each in outer if isinstance(each, ast.ClassDef)), name)))

@@ -12,6 +12,7 @@ from ..syntax import FunctionNode, all_statements, dotted, find, last_name, stat
 from .questions import per_node
 
 _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
+PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 SCALARS = _PLAIN_TYPES | {"int", "bool"}
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})

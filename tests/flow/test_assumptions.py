@@ -60,12 +60,15 @@ GUESSES = {
     "is_smoke_test": ("SPN202/factory-called-by-smoke-test/broken", always(False)),
     "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
     "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
+    "is_a_placeholder": ("SPN303/locate-of-placeholder-default/safe", always(False)),
+    "is_run_at_each_call": ("SPN102/decorator-package-runs-nothing-at-import/safe", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),
 }
-PUBLIC = {
-    name
-    for name, value in vars(assumptions).items()
-    if not name.startswith("_") and getattr(value, "__module__", None) == assumptions.__name__
+HOMES = {
+    name: module
+    for module in (getattr(assumptions, topic) for topic in assumptions.__all__)
+    for name, value in vars(module).items()
+    if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
 }
 
 
@@ -77,20 +80,20 @@ def findings_in_a_copy(fixture, folder):
 
 
 def test_each_guess_has_a_fixture():
-    assert set(GUESSES) == PUBLIC
+    assert set(GUESSES) == set(HOMES)
 
 
 def test_manual_names_each_guess_and_no_other():
     manual = (FIXTURES.parent / "docs" / "limits.md").read_text(encoding="utf-8")
     section = manual.partition("## Guesses")[2].partition("\n## ")[0]
-    assert set(re.findall(r"\| `(\w+)` \|$", section, re.MULTILINE)) == PUBLIC
+    assert set(re.findall(r"\| `(\w+)` \|$", section, re.MULTILINE)) == set(HOMES)
 
 
 @pytest.mark.parametrize("guess", GUESSES)
 def test_guess_decides_a_finding_in_its_fixture(guess, tmp_path, monkeypatch):
     fixture, switched_off = GUESSES[guess]
     # Its cache would keep answers that were given while another guess was off.
-    monkeypatch.setattr(assumptions, "has_workers", assumptions.has_workers.__wrapped__)
+    monkeypatch.setattr(assumptions.workers, "has_workers", assumptions.workers.has_workers.__wrapped__)
     usual = findings_in_a_copy(fixture, tmp_path / "on")
-    monkeypatch.setattr(assumptions, guess, switched_off)
+    monkeypatch.setattr(HOMES[guess], guess, switched_off)
     assert findings_in_a_copy(fixture, tmp_path / "off") != usual

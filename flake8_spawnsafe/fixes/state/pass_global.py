@@ -14,15 +14,21 @@ from ..tree.syntax import argument, find, sole_target
 from ..tree.uses import same_attributes
 from ..tree.workspace import Cause, Workspace
 from .shared_values import SharedValue, shared_values
-from .timing import BY_HAND
 
 
 def plan(cause: Cause) -> Plan:
+    try:
+        return _plan(cause)
+    except Declined as obstacle:
+        raise Declined(f"{obstacle}; pass it to the workers yourself") from None
+
+
+def _plan(cause: Cause) -> Plan:
     """A pool has one initializer, so this deals with all that its workers miss."""
     workspace = cause.workspace
     start = _start_of(workspace, cause.finding)
     if start is None:
-        raise Declined(f"it is not clear where the workers are made; {BY_HAND}")
+        raise Declined("it is not clear where the workers are made")
     module = workspace.module_of(start)
     alike = (one for one in cause.others if one.code == cause.finding.code and _start_of(workspace, one) is start)
     found = (value for finding in (cause.finding, *alike) for value in shared_values(workspace, finding, start))
@@ -86,21 +92,19 @@ def _giving(
         one.arg for one in start.keywords
     )
     if slot is None or not is_spelled_out or (gives_tasks(workspace, start) and any(one.is_changed for one in values)):
-        raise Declined(f"{workspace.cite(start)} has no known place for it; {BY_HAND}")
+        raise Declined(f"{workspace.cite(start)} has no known place for it")
     old = argument(start, parameters.index(slot), slot)
     given = [value.code for value in values]
-    own, body = (
-        [value.parameter for value in values],
-        sorted((line for value in values for line in value.lines), key=lambda line: not line.startswith("global ")),
-    )
+    own = [value.parameter for value in values]
+    variables = ", ".join(value.code for value in values if value.is_variable)
+    body = [f"global {variables}"] if variables else []
+    body += (value.setter for value in values)
     edit: Edit
     if old is not None:
         if not workspace.definitions(old):
-            raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function; {BY_HAND}")
-        own, body = (
-            [*own, "function", "/", "*arguments", "**keywords"],
-            [*body, "return function(*arguments, **keywords)"],
-        )
+            raise Declined(f"{workspace.cite(old)} would have to be wrapped, and may be no function")
+        own += ["function", "/", "*arguments", "**keywords"]
+        body.append("return function(*arguments, **keywords)")
         edit = Replace(old, f"{imports.spell('functools.partial')}({', '.join([name, *given, kept(old)])})")
     elif slot == "initializer":
         edit = _with_keywords(start, f"initializer={name}", f"initargs=({', '.join(given)}{',' * (len(given) == 1)})")
@@ -108,10 +112,10 @@ def _giving(
         own.append("worker_id")
         edit = _with_keywords(start, f"{slot}={imports.spell('functools.partial')}({', '.join([name, *given])})")
     else:
-        raise Declined(f"{workspace.cite(start)} has no known place for it; {BY_HAND}")
+        raise Declined(f"{workspace.cite(start)} has no known place for it")
     code = f"def {name}({', '.join(own)}):\n" + textwrap.indent("\n".join(body), "    ")
     if len(set(own)) < len(own):
-        raise Declined(f"two of the values have one name; {BY_HAND}")
+        raise Declined("two of the values have one name")
     return [Insert(module.top_statement(start), code), edit]
 
 

@@ -17,17 +17,19 @@ from ..tree.scopes import Variable
 from ..tree.syntax import last_name
 from ..tree.uses import identity_test, reads_of
 from ..tree.workspace import Workspace
-from .timing import BY_HAND, is_at_import, require_settled
+from .timing import is_at_import, require_settled
 
 
 class SharedValue(NamedTuple):
     code: str
     """For the value, in the file that makes the workers."""
     parameter: str
-    lines: list[str]
-    """They set it from the parameter."""
+    setter: str
+    """The statement that sets it from the parameter."""
     is_changed: bool
     """Some code may change it in place."""
+    is_variable: bool = False
+    """The setter binds a name, which must be declared global."""
 
 
 def shared_values(workspace: Workspace, finding: Finding, start: ast.Call) -> list[SharedValue]:
@@ -41,7 +43,7 @@ def shared_values(workspace: Workspace, finding: Finding, start: ast.Call) -> li
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner)) as call):
             targets, sources = [ast.Subscript(owner, owner)], [*call.args, *(one.value for one in call.keywords)]
         case _:
-            raise Declined(f"it is not set by a plain assignment; {BY_HAND}")
+            raise Declined("it is not set by a plain assignment")
     _require_plain_data(workspace, sources)
     if len(targets) > 1:
         targets = [one for one in targets if _is_read_on_the_route(workspace, one, finding)] or targets
@@ -50,7 +52,7 @@ def shared_values(workspace: Workspace, finding: Finding, start: ast.Call) -> li
 
 def _require_plain_data(workspace: Workspace, sources: Iterable[ast.expr]) -> None:
     for unknown in filter(None, (unknown_origin(workspace, source) for source in sources)):
-        raise Declined(f"{workspace.cite(unknown)} is not known to make plain data, of which a copy will do; {BY_HAND}")
+        raise Declined(f"{workspace.cite(unknown)} is not known to make plain data, of which a copy will do")
 
 
 def _is_read_on_the_route(workspace: Workspace, target: ast.expr, finding: Finding) -> bool:
@@ -65,42 +67,45 @@ def _is_read_on_the_route(workspace: Workspace, target: ast.expr, finding: Findi
 
 
 def _shared_value(workspace: Workspace, statement: ast.stmt, target: ast.expr, start: ast.Call) -> SharedValue:
-    # It is a variable itself, or an attribute or the items of one.
-    is_whole = isinstance(target, ast.Name) or (isinstance(target, ast.Attribute) and workspace.resolve(target))
-    holder = target if is_whole else getattr(target, "value", target)
+    """The target is a variable itself, or an attribute or the items of one."""
+    is_whole = isinstance(target, ast.Name) or (isinstance(target, ast.Attribute) and bool(workspace.resolve(target)))
+    variable = _global_named(workspace, target if is_whole else getattr(target, "value", target))
+    code = _spelling(workspace, variable, start, is_assigned=is_whole)
+    reads = workspace.references(variable)
+    if test := identity_test(workspace, reads):
+        raise Declined(f"a worker would get a copy of `{code}`, and {workspace.cite(test)} could tell")
+    changed = [] if isinstance(variable.bindings[0], ast.ClassDef) else changes(workspace, reads)
+    parameter = f"parent_{variable.name.lower().strip('_')}"
+    writes: list[ast.AST] = [*variable.bindings, *changed]
+    if is_whole:
+        setters = [statement, *_later_assignments(workspace, variable)]
+        require_settled(workspace, code, setters, [*writes, *workspace.stores_from_outside(variable)], start)
+        return SharedValue(code, parameter, f"{code} = {parameter}", bool(changed), is_variable="." not in code)
+    if isinstance(target, ast.Attribute):
+        code = f"{code}.{target.attr}"
+        stores = (one for one in workspace.attributes(target.attr) if not isinstance(one.ctx, ast.Load))
+        writes += (one for one in stores if last_name(one.value) != "self")
+        require_settled(workspace, code, [statement], writes, start, is_attribute=True)
+        return SharedValue(code, target.attr, f"{code} = {target.attr}", bool(changed))
+    setter = _refilling(workspace, variable, changed, code, parameter)
+    require_settled(workspace, code, [statement], writes, start)
+    return SharedValue(code, parameter, setter, bool(changed))
+
+
+def _global_named(workspace: Workspace, holder: ast.expr) -> Variable:
     owner_class = class_around(workspace, holder) if last_name(holder) == "cls" else None
     is_sole = owner_class and len(workspace.family(owner_class)) == 1
     variable = workspace.variable(owner_class) if owner_class and is_sole else workspace.resolve(holder)
     if not isinstance(variable, Variable) or not variable.is_global:
-        raise Declined(f"it is not clear which variable holds it; {BY_HAND}")
-    code = _spelling(workspace, variable, start, is_assigned=bool(is_whole))
-    reads = workspace.references(variable)
-    if test := identity_test(workspace, reads):
-        raise Declined(f"a worker would get a copy of `{code}`, and {workspace.cite(test)} could tell; {BY_HAND}")
-    changed = [] if isinstance(variable.bindings[0], ast.ClassDef) else changes(workspace, reads)
-    parameter = f"parent_{variable.name.lower().strip('_')}"
-    writes: list[ast.AST] = [*variable.bindings, *changed]
-    setters = [statement]
-    if is_whole:
-        writes += workspace.stores_from_outside(variable)
-        others = [one for one in variable.bindings if _is_assigned(workspace, one) and not is_at_import(workspace, one)]
-        _require_plain_data(workspace, (source for one in others for source in bound_to(workspace, one)))
-        setters += (workspace.module_of(one).statement(one) for one in others)
-        lines = [f"global {code}"] * ("." not in code) + [f"{code} = {parameter}"]
-    elif isinstance(target, ast.Attribute):
-        code, parameter = f"{code}.{target.attr}", target.attr
-        writes += (
-            one
-            for one in workspace.attributes(target.attr)
-            if not isinstance(one.ctx, ast.Load) and last_name(one.value) != "self"
-        )
-        lines = [f"{code} = {parameter}"]
-    else:
-        lines = [_refilling(workspace, variable, changed, code, parameter)]
-    require_settled(
-        workspace, code, setters, writes, start, is_attribute=not is_whole and isinstance(target, ast.Attribute)
-    )
-    return SharedValue(code, parameter, lines, bool(changed))
+        raise Declined("it is not clear which variable holds it")
+    return variable
+
+
+def _later_assignments(workspace: Workspace, variable: Variable) -> list[ast.stmt]:
+    """Those after the import. Any of them may have made the value that is sent, so each must make plain data."""
+    targets = [one for one in variable.bindings if _is_assigned(workspace, one) and not is_at_import(workspace, one)]
+    _require_plain_data(workspace, (source for one in targets for source in bound_to(workspace, one)))
+    return [workspace.module_of(one).statement(one) for one in targets]
 
 
 def _is_assigned(workspace: Workspace, binding: ast.AST) -> bool:
@@ -120,7 +125,7 @@ def _refilling(workspace: Workspace, variable: Variable, changed: list[ast.expr]
         return f"{code}.update({parameter})"
     if isinstance(value, ast.List):
         return f"{code}[:] = {parameter}"
-    raise Declined(f"`{code}` is no plain list, nor a dictionary that only grows; {BY_HAND}")
+    raise Declined(f"`{code}` is no plain list, nor a dictionary that only grows")
 
 
 def _spelling(workspace: Workspace, variable: Variable, start: ast.Call, is_assigned: bool) -> str:
@@ -136,4 +141,4 @@ def _spelling(workspace: Workspace, variable: Variable, start: ast.Call, is_assi
                 return name
             if isinstance(meaning, ParsedFile) and meaning.tree is variable.scope:
                 return f"{name}.{variable.name}"
-    raise Declined(f"`{variable.name}` has no name where the workers are made; {BY_HAND}")
+    raise Declined(f"`{variable.name}` has no name where the workers are made")

@@ -11,11 +11,15 @@ from ..tree.calls import callers, entry_of, may_repeat
 from ..tree.syntax import Definition, last_name
 from ..tree.workspace import Workspace
 
-BY_HAND = "pass it to the workers yourself"
-
 
 def require_settled(
-    workspace: Workspace, code: str, setters: list[ast.stmt], writes: list[ast.AST], start: ast.Call, is_attribute: bool
+    workspace: Workspace,
+    code: str,
+    setters: list[ast.stmt],
+    writes: list[ast.AST],
+    start: ast.Call,
+    *,
+    is_attribute: bool = False,
 ) -> None:
     """The value is read as the call is made, and a fork took it as the workers started."""
     entry = entry_of(workspace, start)
@@ -24,11 +28,11 @@ def require_settled(
     is_always_there = len(later) < len(writes) and not is_attribute
     is_deleted = any(isinstance(one, ast.Name) and isinstance(one.ctx, ast.Del) for one in writes)
     if is_deleted or not (is_always_there or _precedes(workspace, setters, start)):
-        raise Declined(f"`{code}` may not be set yet where the workers are made; {BY_HAND}")
+        raise Declined(f"`{code}` may not be set yet where the workers are made")
     for write in () if starts_at_once else later:
         is_repeated = may_repeat(workspace, write) and not _is_beside_a_with(workspace, write, start)
         if is_repeated or not _precedes(workspace, _statements_around(workspace, write), start):
-            raise Declined(f"{workspace.cite(write)} may be set again before the workers start; {BY_HAND}")
+            raise Declined(f"{workspace.cite(write)} may be set again before the workers start")
 
 
 def _is_beside_a_with(workspace: Workspace, write: ast.AST, start: ast.Call) -> bool:

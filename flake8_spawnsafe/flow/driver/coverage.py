@@ -71,7 +71,7 @@ class Coverage:
         frame = self._vm.frame
         while frame.is_catalogue and frame.caller:
             frame = frame.caller
-        return self._vm.in_script and assumptions.is_smoke_test(frame)
+        return self._vm.in_script and assumptions.testing.is_smoke_test(frame)
 
     def record_judged(self, pickler: Pickler) -> None:
         for instance in pickler.parts:

@@ -33,7 +33,8 @@ class Entries:
     def worth_entering(self, definitions: Iterable[Function | Class]) -> list[Function | Class]:
         relevant = (definition for definition in definitions if self._relevance_of(definition) & self.wanted)
         return sorted(
-            (d for d in relevant if not assumptions.is_skipped_by_start_method(d.site.node)), key=self._is_mentioned
+            (d for d in relevant if not assumptions.testing.is_skipped_by_start_method(d.site.node)),
+            key=self._is_mentioned,
         )
 
     def enter(self, definition: Function | Class) -> None:
@@ -82,7 +83,7 @@ class Entries:
     def _object_in_use(self, cls: Class) -> Values:
         vm = self._vm
         instances = classes.instantiate(vm, cls, Arguments.unknown())
-        set_later = assumptions.attributes_set_later(m for _, m in classes.methods_of(cls) if m.module.is_main)
+        set_later = assumptions.objects.attributes_set_later(m for _, m in classes.methods_of(cls) if m.module.is_main)
         for instance in (value for value in instances if isinstance(value, Instance)):
             for name in sorted(set_later):
                 if instance.attrs.slots.get(name) == NONE:
@@ -98,7 +99,7 @@ class Entries:
                 is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or (relevance and self._demand.is_wanted(method))
-            if is_worth_it and not assumptions.is_skipped_by_start_method(method.node):
+            if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.node):
                 yield name, method
 
     def _call_method(self, instances: Values, name: str, arguments: Arguments) -> Values:
@@ -107,7 +108,7 @@ class Entries:
         return found if is_property else calls.call(self._vm, found, arguments)
 
     def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
-        if not assumptions.is_left_to_fork(function):
+        if not assumptions.forking.is_left_to_fork(function):
             self._rounds.settle_entry(partial(self._call_once, function, call))
 
     def _call_once(self, function: Function, call: Callable[[Arguments], Values]) -> None:

@@ -76,7 +76,7 @@ class Needs:
                 vm.observer.escaped(value, depth=0)
         if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
             return arguments.get(0)
-        if assumptions.returns_plain_data(function):
+        if assumptions.objects.returns_plain_data(function):
             return ANYTHING
         return (Unknown(skipped=self._numbers.only(function.node, RESULT)),)
 

@@ -44,7 +44,7 @@ class Fixtures:
 
     def arguments_for(self, function: Function) -> Arguments:
         arguments = Arguments.unknown()
-        if function.qualname.rpartition(".")[2].startswith("test") or assumptions.is_fixture(function.node):
+        if function.qualname.rpartition(".")[2].startswith("test") or assumptions.testing.is_fixture(function.node):
             names = (parameter.arg for parameter in function.node.args.args if parameter.arg != "self")
             arguments.keywords = {name: values for name in names if (values := self._value_of(name))}
         return arguments
@@ -63,7 +63,7 @@ class Fixtures:
                 and (tree := modules.tree_of(self._vm, module))
             ):
                 for node in reversed(tree.body):
-                    if isinstance(node, FunctionNode) and node.name == name and assumptions.is_fixture(node):
+                    if isinstance(node, FunctionNode) and node.name == name and assumptions.testing.is_fixture(node):
                         return self._run(module, node) if self._matters(module.source, node) else ()
         return (
             library_calls.call(self._vm, Library(_OWN_FIXTURES[name]), Arguments([])) if name in _OWN_FIXTURES else ()

@@ -21,6 +21,7 @@ from ..spawn.boundaries import Boundaries
 from ..spawn.child import Child
 from ..spawn.environment import Environment
 from ..spawn.global_writes import GlobalWrites
+from ..spawn.next_round import NextRound
 from ..spawn.reimport import Reimport
 from ..state.arguments import Arguments
 from ..state.frames import Frame
@@ -47,6 +48,7 @@ class Watcher(Observer):
         self.reimport = Reimport(vm)
         self.environment = Environment(vm)
         self.boundaries = Boundaries(vm, self.writes, self.environment, self.reimport)
+        self.next_round = NextRound(vm, self.boundaries, self.writes, self.environment)
         self.child = Child(vm, self.writes, self.reimport, self.environment)
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
@@ -138,12 +140,12 @@ class Watcher(Observer):
             self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
-        if arguments.keywords and (options := assumptions.loader_options(arguments)):
+        if arguments.keywords and (options := assumptions.workers.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)
 
     def watch_round(self) -> Callable[[], bool]:
-        return self.boundaries.watch_round()
+        return self.next_round.watch()
 
     def defined(self, definition: Function | Class) -> None:
         if definition.module.is_main:
@@ -189,7 +191,7 @@ class Watcher(Observer):
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
-        if isinstance(key, str) and assumptions.is_made_on_first_use(before, self._vm.frame):
+        if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
             singletons.adopt(self._vm, Member(place, key), values)
 
     def found_empty(self, registry: Place, owner: Source) -> None:

@@ -90,7 +90,7 @@ class _Converter:
             return containers.new_sequence(self._vm, "list", iteration.Items([self.convert(item) for item in data], ()))
         if data is UNKNOWN_DATA:
             return ANYTHING
-        is_open = self._may_be_overridden and assumptions.may_be_overridden(str(key))
+        is_open = self._may_be_overridden and assumptions.objects.may_be_overridden(str(key))
         return union(constant(data), ANYTHING if is_open else ())
 
 

@@ -55,7 +55,7 @@ def _may_start_with(_vm: Machine, arguments: Arguments) -> Values:
 
 
 def _is_read_by_key(vm: Machine, _arguments: Arguments) -> Values:
-    return boolean(vm.frame.caller is not None and assumptions.is_an_archive(vm.frame.caller))
+    return boolean(vm.frame.caller is not None and assumptions.objects.is_an_archive(vm.frame.caller))
 
 
 def _enter(vm: Machine, arguments: Arguments) -> Values:

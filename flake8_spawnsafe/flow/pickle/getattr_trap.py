@@ -33,7 +33,7 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
         vm.pythons[0] < _OBJECT_HAS_GETSTATE
         and not has_getstate
         and not reduces_itself
-        and not assumptions.has_been_mended(hook)
+        and not assumptions.objects.has_been_mended(hook)
     ):
         if outcome := _probe(vm, instance, "__getstate__"):
             failure = Failure("getattr-trap", owner.qualname, cause, versions="3.10 and older")

@@ -37,7 +37,7 @@ from . import calls, classes, containers, metaclasses, unknown_globals
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
         return find(vm, owners[0], name) or _missing(vm, owners[0])
-    owners = assumptions.prefer_explicit_fork(owners)
+    owners = assumptions.forking.prefer_explicit_fork(owners)
     # Where None is one alternative, the code has made sure that it is not the one.
     found = [find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner)]
     return union(*found) or ANYTHING

@@ -95,7 +95,7 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
     if isinstance(callee, Unknown):
         if item := unknown_globals.call(vm, callee, arguments):
             return item
-        if callee.origin and assumptions.formats_coarsely(arguments.get(0)):
+        if callee.origin and assumptions.reruns.formats_coarsely(arguments.get(0)):
             return ANYTHING
     call_unknown(vm, arguments)
     return operators.derived((callee,), is_plain=False)

@@ -139,7 +139,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     if cls.mro[-1] in _TYPED_DICTS:
         return calls.call(vm, (Library("builtins.dict"),), arguments)
     hooks = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ()
-    if any(isinstance(hook, Function) and assumptions.keeps_one_instance(*hook.site) for hook in hooks):
+    if any(isinstance(hook, Function) and assumptions.losses.keeps_one_instance(*hook.site) for hook in hooks):
         return once(vm, cls, partial(_make_singleton, vm, cls, arguments))
     return _make(vm, cls, arguments)
 
@@ -149,7 +149,7 @@ def _make_singleton(vm: Machine, cls: Class, arguments: Arguments) -> Values:
     constructors = (each for each in attributes.in_bases(vm, cls.mro, "__init__") if isinstance(each, Function))
     if all(values == NONE for values in arguments.all() if values):
         vm.read(cls.attrs, FIRST_ARGUMENTS)
-    elif cls.attrs.place and all(assumptions.counts_on_arguments(each, arguments) for each in constructors):
+    elif cls.attrs.place and all(assumptions.losses.counts_on_arguments(each, arguments) for each in constructors):
         vm.observer.wrote_global(cls.attrs.place, FIRST_ARGUMENTS, ANYTHING)
     return _make(vm, cls, arguments)
 
@@ -183,7 +183,9 @@ def blank(vm: Machine, cls: Class) -> Instance:
     instance = Instance(cls, vm.site(), vm.table({}, "attributes"))
     instance.entry = cls.entry
     instance.is_unlikely = (
-        instance.role == "dataset" and vm.frame.module is not vm.main and assumptions.follows_the_data(vm.frame)
+        instance.role == "dataset"
+        and vm.frame.module is not vm.main
+        and assumptions.branches.follows_the_data(vm.frame)
     )
     if cls.shape:
         instance.shape, instance.items = cls.shape, vm.table({}, "items")
@@ -228,7 +230,7 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
         return isinstance(value, _CALLABLE_TYPES[cls.name])
     if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":
         return True
-    if isinstance(value, Instance) and assumptions.is_foreign(value, cls):
+    if isinstance(value, Instance) and assumptions.branches.is_foreign(value, cls):
         return False
     module, _, name = cls.name.rpartition(".")
     builtin = getattr(builtins, name, None) if module == "builtins" else None

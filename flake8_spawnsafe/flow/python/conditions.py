@@ -83,7 +83,7 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
         vm.frame.earlier_tests += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
-        answer = vm.frame.assumed.get(question, assumptions.has_workers(question))
+        answer = vm.frame.assumed.get(question, assumptions.workers.has_workers(question))
         if answer is not None and skips_in(values):
             vm.frame.earlier_tests += values
         return None if answer is None else answer == positive
@@ -133,7 +133,7 @@ def truth_of(value: Value) -> bool | None:
     if isinstance(value, Unknown):
         return value.truth
     if isinstance(value, Library):
-        return None if assumptions.is_library_flag(value.name) else True
+        return None if assumptions.branches.is_library_flag(value.name) else True
     if not isinstance(value, Instance):
         return True
     if value.items is not None:
@@ -171,7 +171,7 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
         if any(type(value) is Unknown for value in values) and (text := _key_shown_by(vm, test, outcome)):
             values = union(*(text if isinstance(value, Unknown) else (value,) for value in values))
             vm.heap.write(table, key, values)
-        is_count = isinstance(key, str) and assumptions.counts_workers(key)
+        is_count = isinstance(key, str) and assumptions.workers.counts_workers(key)
         if len(values) > 1 or (values and is_count):
             fitting = [value for value in values if _outcome_with(vm, test, table, key, value) in (outcome, None)]
             if is_count and _means_zero(vm, test, table, key, outcome):
@@ -233,7 +233,7 @@ def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
         test = test.left
     elif (
         isinstance(test, ast.Call)
-        and dotted(test.func) in assumptions.TYPE_TESTS
+        and dotted(test.func) in assumptions.branches.TYPE_TESTS
         and test.args
         and _is_plain(test.args[-1])
     ):

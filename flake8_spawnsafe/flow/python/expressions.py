@@ -57,7 +57,7 @@ def _unknown(_vm: Machine, _node: Any) -> Values:
 def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
-    if assumptions.is_chosen_by_platform(node.value, vm.frame):
+    if assumptions.forking.is_chosen_by_platform(node.value, vm.frame):
         if node.value == "fork" and vm.way:
             vm.facts.way_to_fork = vm.way
         return (Const(node.value, PlatformChoice),)
@@ -228,7 +228,7 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
         if conditions.truth(vm, values) is stops_on:
             return union(*results)
     falls_back = stops_on and vm.phase is Phase.WORKER and dotted(node.values[-1])
-    if falls_back and all(assumptions.is_given(value, vm.frame.node) for value in values):
+    if falls_back and all(assumptions.branches.is_given(value, vm.frame.node) for value in values):
         return union(*results)
     frame, outer = vm.frame, vm.frame.open_tests
     frame.open_tests += values
@@ -246,7 +246,7 @@ def _compare(vm: Machine, node: ast.Compare) -> Values:
     result = operators.compare(vm, node.ops[0], *operands) if len(node.ops) == 1 else ANYTHING
     if isinstance(result[0], Unknown) and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, node)
-        if (answer := assumptions.has_workers(question)) is not None:
+        if (answer := assumptions.workers.has_workers(question)) is not None:
             return boolean(answer == positive)
     return result
 
@@ -274,7 +274,7 @@ def _formatted(vm: Machine, node: ast.JoinedStr) -> Values:
 def _formatted_value(vm: Machine, node: ast.FormattedValue) -> Values:
     values = evaluate(vm, node.value)
     vm.read_whole(values[0])
-    if node.format_spec and assumptions.formats_coarsely(evaluate(vm, node.format_spec)):
+    if node.format_spec and assumptions.reruns.formats_coarsely(evaluate(vm, node.format_spec)):
         return ANYTHING
     return values if node.conversion == -1 and not node.format_spec else operators.derived(values)
 

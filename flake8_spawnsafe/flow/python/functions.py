@@ -82,8 +82,7 @@ def _decorator(vm: Machine, node: ast.expr) -> Values:
     if isinstance(node, ast.Call) and dotted(node.func).startswith("pytest."):
         return ANYTHING  # What a test is parametrised with is long to evaluate, and goes nowhere that can be followed.
     values = expressions.evaluate(vm, node)
-    # An unknown decorator may have made one of a function that is meant to run around each call.
-    return ANYTHING if any(isinstance(value, Function) and value.disguised for value in values) else values
+    return ANYTHING if any(map(assumptions.branches.is_run_at_each_call, values)) else values
 
 
 def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
@@ -117,7 +116,7 @@ def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
             return vm.branch([partial(_call, vm, function, arguments.narrowed(values, group)) for group in groups])
     node = function.node
     variables = bind_parameters(vm, node.args, function.defaults, arguments)
-    for name in assumptions.plain_parameters(function.site.source, node):
+    for name in assumptions.objects.plain_parameters(function.site.source, node):
         variables[name] = tuple(
             v._replace(is_plain=True) if isinstance(v, Unknown) and v.skipped else v for v in variables[name]
         )

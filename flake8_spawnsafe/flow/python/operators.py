@@ -202,7 +202,7 @@ def compare(vm: Machine, op: ast.cmpop, lefts: Values, rights: Values) -> Values
         outcome = agreed(containers.contains(vm, right, left) for left, right in product(lefts, rights))
     else:
         outcome = agreed(_relate(op, left, right) for left, right in product(lefts, rights))
-    if assumptions.is_test_for_the_parent(lefts, rights):
+    if assumptions.reruns.is_test_for_the_parent(lefts, rights):
         vm.facts.is_script |= vm.frame.module.is_main and constant("__main__") in (lefts, rights)
         vm.ask_which_process()
         outcome = False if outcome is None and vm.is_child else outcome
@@ -215,7 +215,7 @@ def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | 
     """Decided where all supported versions of Python are past the bound. Before 3.8, only Windows spawned."""
     numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
     is_past = len(numbers) == len(bound) and numbers <= max(vm.pythons[0], (3, 8))
-    is_past = is_past or assumptions.is_test_for_fork(numbers, vm.frame)
+    is_past = is_past or assumptions.forking.is_test_for_fork(numbers, vm.frame)
     return isinstance(op, ast.Gt | ast.GtE) if is_past else None
 
 
@@ -242,7 +242,7 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         if isinstance(other, Const) and other.value is None:
             return False if not isinstance(one, Unknown) or one.truth or one.is_result else None
         if isinstance(one, Unknown) and isinstance(other, Const):
-            if assumptions.is_misspelt_constant(one, other) or (one.truth and not other.value):
+            if assumptions.branches.is_misspelt_constant(one, other) or (one.truth and not other.value):
                 return False
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None

@@ -34,9 +34,9 @@ def subject_of(node: ast.expr) -> str:
             return f"{dotted(owner)}.{key}"
         case ast.Subscript(owner, ast.Constant(str(key))) | ast.Call(
             ast.Attribute(owner, "get"), [ast.Constant(str(key)), *_]
-        ) if assumptions.counts_workers(key):
+        ) if assumptions.workers.counts_workers(key):
             return f"{dotted(owner)}.{key}"
-        case ast.Call(callee, arguments) if assumptions.is_a_predicate(node):
+        case ast.Call(callee, arguments) if assumptions.branches.is_a_predicate(node):
             return f"{dotted(callee)}({','.join(map(dotted, arguments))})"
     return dotted(node)
 
@@ -78,7 +78,7 @@ def _last_repeat(source: Source, block: list[ast.stmt], index: int, question: st
 def _depends_on(source: Source, statement: ast.stmt, subject: str) -> bool:
     """Whether it tests the subject again. Any use of a number of workers is a test of it."""
     nodes = ast.walk(statement)
-    if assumptions.counts_workers(subject):
+    if assumptions.workers.counts_workers(subject):
         return any(isinstance(node, ast.expr) and dotted(node) == subject for node in nodes)
     tests = (node.test for node in nodes if isinstance(node, ast.If | ast.IfExp))
     firsts = (test.values[0] if isinstance(test, ast.BoolOp) else test for test in tests)

@@ -61,7 +61,7 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
     """Returns the position of the last statement that was run with it."""
     frame = vm.frame
     outcome = conditions.decide(vm, statement.test)
-    if outcome is None and assumptions.only_lets_go(frame.source, statement):
+    if outcome is None and assumptions.objects.only_lets_go(frame.source, statement):
         outcome = conditions.assume(vm, statement.test, True)
     if outcome is not None:
         importing = vm.importing
@@ -120,7 +120,7 @@ def _expression(vm: Machine, statement: ast.Expr) -> None:
 def _assign(vm: Machine, statement: ast.Assign) -> None:
     values = expressions.evaluate(vm, statement.value)
     for target in statement.targets:
-        if assumptions.is_converted_in_place(target, statement.value, vm.frame):
+        if assumptions.objects.is_converted_in_place(target, statement.value, vm.frame):
             assign(vm, target, NONE)
         if vm.way and values == NONE and not vm.frame.is_in_a_loop:
             conditions.note_clearing(vm, target)

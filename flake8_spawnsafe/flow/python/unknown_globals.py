@@ -38,7 +38,7 @@ def call(vm: Machine, callee: Unknown, arguments: Arguments) -> Values:
     match callee.place:
         case Member(Member() as owner, name) if name.startswith(_GETTER):
             return get(vm, callee._replace(place=owner), key_of(arguments.get(0), CONTENTS))
-        case Member(Member() as owner, name) if assumptions.changes_its_object(name, arguments, vm.catalog):
+        case Member(Member() as owner, name) if assumptions.losses.changes_its_object(name, arguments, vm.catalog):
             _change(vm, owner, name, arguments)
         case Member() as variable if not isinstance(variable.owner, Member):
             vm.observer.read_global(variable, CONTENTS)  # It is called itself, as a model is.

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import NamedTuple
 
-from ... import limits
 from ...catalog.schema import Entry, Workers
 from .. import assumptions
 from ..facts import Boundary, Crossing, Site, Unjudged
@@ -15,27 +14,11 @@ from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
-from ..state.alternatives import is_suspect, parts_of, present, skips_in, strings
+from ..state.alternatives import parts_of, present, skips_in, strings
 from ..state.frames import DeadEnd
-from ..state.heap import Mark
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import (
-    ANYTHING,
-    NONE,
-    TRUE,
-    Class,
-    Function,
-    Instance,
-    Library,
-    Method,
-    Note,
-    Slots,
-    Unknown,
-    Value,
-    Values,
-    Write,
-)
+from ..state.values import ANYTHING, NONE, TRUE, Instance, Note, Slots, Value, Values, Write
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
@@ -77,9 +60,9 @@ class Boundaries:
         self.failures = 0
         """How many they have met, also where the program expects them."""
         self.starts: list[_Start] = []
+        self.writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
         self._is_dumping = False
         self._behind_a_setting: set[Instance] = set()
-        self._writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
 
     def prepare(self, owner: Instance) -> list[Value]:
         """An object with workers has been built. If it is a loader that has none, gives what it reads itself."""
@@ -96,7 +79,7 @@ class Boundaries:
         if self._is_enabled(workers, variables):
             if not owner.entry.per_process:
                 self.owners[owner] = workers
-            if assumptions.is_behind_a_setting(vm.frame):
+            if assumptions.workers.is_behind_a_setting(vm.frame):
                 self._behind_a_setting.add(owner)
         elif workers.loader:
             return [value for text in workers.sends for value in library_expressions.evaluate(vm, text, variables)]
@@ -143,23 +126,14 @@ class Boundaries:
             for part in list(parts_of(value)):
                 self.escape(part, depth - 1)
 
-    def watch_round(self) -> Callable[[], bool]:
-        """The result tells whether workers were started since, and might be sent something else the next time."""
-        earlier, events, steps_left = len(self.starts), self.events, self._vm.budget.left
-        changes, mark = self._environment.changes, self._vm.heap.mark()
-
-        def may_differ() -> bool:
-            if self.events == events:
-                return False
-            starts = {start.owner: start.pickler for start in self.starts[earlier:]}
-            is_short = steps_left - self._vm.budget.left < limits.SHORT_ROUND_STEPS
-            if self._environment.changes > changes or self._replaces_a_value(mark, list(starts.values()), is_short):
-                return True
-            if any(_lists_itself(owner, sent) for owner, sent in starts.items() if owner.role == "process"):
-                return True
-            return any(self._lacks_more(*start) or self._fails_anew(*start) for start in starts.items())
-
-        return may_differ
+    def fails_anew(self, owner: Instance, first: Pickler) -> bool:
+        """Whether to start its workers now would meet a failure that the first start did not."""
+        workers = _workers_of(owner)
+        assert workers is not None
+        again = self._pickler(workers, owner.built[0], first)
+        self._dump(again, workers.sends, library_expressions.variables_of(self._vm, owner))
+        self._vm.observer.sent(tuple(again.unseen))
+        return not {failure.cause for failure in again.failures} <= {failure.cause for failure in first.failures}
 
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm
@@ -176,18 +150,20 @@ class Boundaries:
         if not is_running:
             # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
             is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
-            self._writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
+            self.writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
             if (
                 workers.reruns_main
                 and workers.package == start_methods.STANDARD
                 and start_methods.may_be_forkserver(vm, methods)
             ):
-                self._writes_at_start[owner] |= self._environment.changed_since_the_server_started()
+                self.writes_at_start[owner] |= self._environment.changed_since_the_server_started()
             self.starts.append(self._unchanged_start(owner) or self._new_start(owner, workers, boundary, variables))
 
     def _is_left_off_at_import(self, boundary: Boundary, variables: Slots) -> bool:
         vm, counts = self._vm, variables.get("num_workers", ())
-        if not (vm.importing and assumptions.is_left_at_zero(counts, boundary.handed[0].source, vm.facts.source)):
+        if not (
+            vm.importing and assumptions.workers.is_left_at_zero(counts, boundary.handed[0].source, vm.facts.source)
+        ):
             return False
         vm.observer.required(counts)
         vm.facts.unjudged.append(Unjudged(boundary, "the unguarded script", (), "their number is not known"))
@@ -208,7 +184,7 @@ class Boundaries:
 
     def _state(self, owner: Instance, pickler: Pickler) -> object:
         tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))
-        return [table and dict(table.slots) for table in tables], self._writes_at_start[owner]
+        return [table and dict(table.slots) for table in tables], self.writes_at_start[owner]
 
     def _send(
         self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots, task: Entry | None
@@ -238,12 +214,14 @@ class Boundaries:
         for part in pickler.parts if vm.phase is Phase.WORKER else ():
             self._reimport.record_passed_on(part)
         fails_under_fork_too = task is not None and bool(pickler.failures)
-        is_avoided = fails_under_fork_too and (self._may_be_off(owner) or assumptions.may_expect_the_failure(vm.frame))
+        is_avoided = fails_under_fork_too and (
+            self._may_be_off(owner) or assumptions.testing.may_expect_the_failure(vm.frame)
+        )
         if not (is_avoided or _expects_failure(vm)):
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
-            writes = self._writes_at_start.get(owner)
+            writes = self.writes_at_start.get(owner)
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
             if writes is not None and workers.reruns_main and is_parents_own:
                 runs = workers.setup + (task.runs if task else ())
@@ -262,38 +240,7 @@ class Boundaries:
             self._vm.observer.required(values)
 
     def _may_be_off(self, owner: Instance) -> bool:
-        return owner in self._behind_a_setting or assumptions.is_behind_a_setting(self._vm.frame)
-
-    def _replaces_a_value(self, mark: Mark, sent: list[Pickler], is_short: bool) -> bool:
-        """Whether a variable that held code, or something that was sent, now holds what has not been."""
-        for table, keys in self._vm.heap.before(mark).items():
-            for key, before in keys.items():
-                if before and any(
-                    isinstance(old, Function | Library) or any(p.has_seen(old) for p in sent) for old in before
-                ):
-                    new = (
-                        value for value in table.slots.get(key, ()) if value not in before and value not in self.owners
-                    )
-                    unsent = (value for value in new if not any(pickler.has_seen(value) for pickler in sent))
-                    if any(is_suspect(value, 3) or (is_short and _may_be_code(value, before)) for value in unsent):
-                        return True
-        return False
-
-    def _lacks_more(self, owner: Instance, sent: Pickler) -> bool:
-        """Whether the parent has since set a global that the workers' code may read."""
-        words = self._writes.words_of_globals(but=self._writes_at_start[owner])
-        if loop := self._vm.frame.loop:
-            words -= assumptions.ends_the_loop(self._vm.frame.source, loop.statement)
-        work = (site for pickler in (sent, *self.sent[-1:]) for site in pickler.code)
-        return any(self._vm.reach.has_one_of(words, *site) for site in work)
-
-    def _fails_anew(self, owner: Instance, first: Pickler) -> bool:
-        workers = _workers_of(owner)
-        assert workers is not None
-        again = self._pickler(workers, owner.built[0], first)
-        self._dump(again, workers.sends, library_expressions.variables_of(self._vm, owner))
-        self._vm.observer.sent(tuple(again.unseen))
-        return not {failure.cause for failure in again.failures} <= {failure.cause for failure in first.failures}
+        return owner in self._behind_a_setting or assumptions.workers.is_behind_a_setting(self._vm.frame)
 
     def _pickler(self, workers: Workers, handed: Site, earlier: Pickler | None) -> Pickler:
         library = "dill" if reducers.is_pickler_replaced(self._vm) else workers.pickler
@@ -348,25 +295,13 @@ class Boundaries:
         return Boundary(workers.name, workers.loader, is_single, handed, stack, self._vm.in_script)
 
 
-def _lists_itself(process: Instance, sent: Pickler) -> bool:
-    """Whether a container that a process took along now holds that process, which the next one would then get."""
-    items = (item for each in sent.objects if each.shape for item in parts_of(each) if isinstance(item, Instance))
-    return any(process in parts_of(item) for item in items)
-
-
 def _expects_failure(vm: Machine) -> bool:
     """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
     if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return True
     source = vm.facts.source
-    return source.is_test and source.tree is not None and assumptions.mocks_the_workers(source, source.tree)
+    return source.is_test and source.tree is not None and assumptions.testing.mocks_the_workers(source, source.tree)
 
 
 def _workers_of(instance: Instance) -> Workers | None:
     return instance.entry.workers if instance.entry and instance.built else None
-
-
-def _may_be_code(value: Value, before: Values) -> bool:
-    if isinstance(value, Unknown):
-        return bool(value.skipped) and any(isinstance(old, Function | Library) for old in before)
-    return isinstance(value.cls if isinstance(value, Instance) else value, Function | Method | Class)

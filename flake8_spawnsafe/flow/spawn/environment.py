@@ -107,7 +107,7 @@ class Environment:
         else:
             for key in strings(keys):
                 self.changes += 1
-                if assumptions.assigns_a_variable(vm.frame):
+                if assumptions.losses.assigns_a_variable(vm.frame):
                     self._varying.add(vm.site())
                     self.varying_changes += 1
                 vm.heap.write(self._current, key, (Write(vm.site(), arguments.get(2, default=ANYTHING)),))

@@ -108,12 +108,12 @@ class GlobalWrites:
         self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
 
     def record_read(self, place: Place, key: Hashable) -> None:
-        if self._is_worker_itself() and not assumptions.only_lets_go(*self._vm.site()):
+        if self._is_worker_itself() and not assumptions.objects.only_lets_go(*self._vm.site()):
             self.worker_reads.setdefault((place, key), self._site_of_access(place))
 
     def record_write(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         vm = self._vm
-        if isinstance(place, Member) and assumptions.is_constructing_a_singleton(vm.frame):
+        if isinstance(place, Member) and assumptions.losses.is_constructing_a_singleton(vm.frame):
             return
         slot, write = (place, key), Write(self._site_of_access(place), values)
         if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):

@@ -102,7 +102,7 @@ class Lookout:
             not_run = (method for _, method in classes.methods_of(holder.cls) if method.node not in self.entered)
             # Threads and coroutines are run where they are made, so a later store may really come first.
             is_stored = not holder.attrs.stored_at.keys().isdisjoint((name, REST))
-            if not (is_stored or assumptions.is_made_again_by(not_run, name)):
+            if not (is_stored or assumptions.objects.is_made_again_by(not_run, name)):
                 error = "" if is_none else f"AttributeError: {holder.class_name!r} object has no attribute {name!r}"
                 problem = "None" if is_none else "missing"
                 yield Failure("left-out", f"{holder.class_name}.{name}", hook, problem=problem, error=error, used=used)

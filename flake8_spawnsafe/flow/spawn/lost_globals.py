@@ -72,7 +72,7 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             is_variable = isinstance(place, Globals)
             named = read if key is REST and not (_is_container(place) or _is_no_setting(read, reads[read])) else slot
             exists = named in writes.by_import or not is_variable
-            if exists and assumptions.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
+            if exists and assumptions.losses.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
                 continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             holds = "singleton" if key == FIRST_ARGUMENTS else _holds(write)
@@ -165,7 +165,7 @@ def _unfilled_registries(
 def _names_the_process(slot: Slot, write: Write) -> bool:
     """Such a value is kept to tell the parent from a child, so a child is meant not to have it."""
     is_its_number = any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
-    return is_its_number or assumptions.marks_the_parent(slot[1], write.values)
+    return is_its_number or assumptions.losses.marks_the_parent(slot[1], write.values)
 
 
 def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:

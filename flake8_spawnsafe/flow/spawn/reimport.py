@@ -60,7 +60,7 @@ class Reimport:
         varies = Varies(entry.varies) if entry.varies else Varies.DATA if entry.plain_data else None
         if varies not in (Varies.PROCESS, Varies.VALUE, Varies.PATH):
             return (Unknown(None, varies),)
-        if not vm.importing or assumptions.formats_coarsely(arguments.get(0)):
+        if not vm.importing or assumptions.reruns.formats_coarsely(arguments.get(0)):
             return (Unknown(None, varies if varies is Varies.PROCESS else None),)
         self._varying[vm.site()] = vm.importing
         if varies is Varies.PATH:
@@ -111,14 +111,14 @@ def _is_for_this_process(arguments: Arguments) -> bool:
 def _is_done_once(vm: Machine) -> bool:
     for frame in vm.frame.with_callers():
         code = frame.function.node if frame.function else vm.importing if frame.top_level else None
-        if code and not frame.is_catalogue and assumptions.makes_what_is_missing(code, frame.node):
+        if code and not frame.is_catalogue and assumptions.reruns.makes_what_is_missing(code, frame.node):
             return True
     return False
 
 
 def _is_conditional(vm: Machine) -> bool:
     """Also after an early `return` or an `or`, where the paths have met again by now."""
-    return vm.undecided > 0 or assumptions.looks_before_it_acts(_running_code(vm))
+    return vm.undecided > 0 or assumptions.reruns.looks_before_it_acts(_running_code(vm))
 
 
 def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:
@@ -126,7 +126,7 @@ def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:
     managers = (item.context_expr for item in find(_running_code(vm), ast.withitem))
     is_closed = not entry.unpicklable or any(vm.frame.node in ast.walk(manager) for manager in managers)
     files = (vm.frame.source, vm.facts.source)
-    return is_closed and not any(file.tree and assumptions.appends_to_a_file(file, file.tree) for file in files)
+    return is_closed and not any(file.tree and assumptions.reruns.appends_to_a_file(file, file.tree) for file in files)
 
 
 def _running_code(vm: Machine) -> ast.AST:

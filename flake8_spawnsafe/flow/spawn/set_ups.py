@@ -94,7 +94,7 @@ def _add_handler(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _log(level: int, has_receiver: bool, vm: Machine, arguments: Arguments) -> Values:
-    if vm.phase is Phase.WORKER and (level >= _LEVELS["warning"] or not assumptions.is_after_a_miss(vm.frame)):
+    if vm.phase is Phase.WORKER and (level >= _LEVELS["warning"] or not assumptions.losses.is_after_a_miss(vm.frame)):
         for name in _names(vm, arguments.get(0) if has_receiver else NONE):
             vm.observer.read_global(_RECORD, (name, level))
     return NONE

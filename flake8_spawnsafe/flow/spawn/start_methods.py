@@ -66,7 +66,7 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
 def may_all_be_forked(methods: Values) -> bool:
     """Whether the program may have asked for fork, or nothing is known of its start method."""
     known = [method.value for method in methods if isinstance(method, Const) and method.value in (None, *_METHODS)]
-    return any(map(assumptions.is_explicit_fork, methods)) or all(method == "fork" for method in known)
+    return any(map(assumptions.forking.is_explicit_fork, methods)) or all(method == "fork" for method in known)
 
 
 def may_be_forkserver(vm: Machine, methods: Values) -> bool:
@@ -74,7 +74,7 @@ def may_be_forkserver(vm: Machine, methods: Values) -> bool:
 
 
 def record_forced(vm: Machine, methods: Values) -> None:
-    if methods and all(map(assumptions.is_explicit_fork, methods)) and vm.frame.source is vm.facts.source:
+    if methods and all(map(assumptions.forking.is_explicit_fork, methods)) and vm.frame.source is vm.facts.source:
         vm.facts.forced_forks.append(vm.site())
 
 

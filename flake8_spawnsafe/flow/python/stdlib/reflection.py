@@ -8,6 +8,7 @@ from typing import cast
 
 from .... import limits
 from ....project.outline import Imported
+from ... import assumptions
 from ...imports import modules
 from ...state.alternatives import boolean, is_suspect, present, strings, union
 from ...state.arguments import Arguments
@@ -229,9 +230,8 @@ def _import(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _locate(vm: Machine, arguments: Arguments) -> Values:
-    """A name that would be a whole installed package is more often a placeholder, which locates nothing."""
     found = union(*(modules.locate(vm, getattr(name, "value", None)) for name in arguments.get(0)))
-    return union(*(ANYTHING if isinstance(value, Library) and value.is_module else (value,) for value in found))
+    return union(*(ANYTHING if assumptions.objects.is_a_placeholder(value) else (value,) for value in found))
 
 
 INTRINSICS: dict[str, Intrinsic] = {

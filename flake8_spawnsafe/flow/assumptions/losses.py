@@ -1,0 +1,129 @@
+"""Guesses at what the parent has set up, and whether a worker can do without it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from itertools import zip_longest
+
+from ...catalog import Catalog
+from ...index import idioms
+from ...index.bindings import bound_in
+from ...index.questions import functions_around, per_node
+from ...project.sources import Source
+from ...syntax import FunctionNode, dotted, find, last_name, statements_in, targets_in
+from ..facts import Site
+from ..state.alternatives import constant
+from ..state.arguments import Arguments
+from ..state.frames import Frame
+from ..state.values import MISSING, NONE, Const, Function, Values
+
+_PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
+
+
+def changes_its_object(method: str, arguments: Arguments, catalog: Catalog) -> bool:
+    """Whatever an unknown global is, it is changed by a method with the name of one that changes a library's.
+
+    A stream's `read`, which is given a size or nothing, does not count.
+    """
+    is_size = method == "read" and any(isinstance(size, Const) and size.type is int for size in arguments.get(0))
+    return method in catalog.listed("mutators") and any(arguments.all()) and not is_size
+
+
+@per_node
+def ends_the_loop(_source: Source, loop: ast.For | ast.AsyncFor | ast.While) -> set[str]:
+    """A name that decides whether a loop goes on is changed only in its last round."""
+    exits = (each for each in statements_in(loop.body) if isinstance(each, ast.If))
+    tests = [each.test for each in exits if any(isinstance(last, ast.Break | ast.Return) for last in each.body)]
+    tests += [loop.test] if isinstance(loop, ast.While) else []
+    return {last_name(part) for test in tests for part in ast.walk(test)} - {""}
+
+
+def is_after_a_miss(frame: Frame) -> bool:
+    """Progress that is logged while an object fills in a missing key of its own was logged by the parent already."""
+    for each in frame.with_callers():
+        match each.passed_test:
+            case ast.Compare(_, [ast.NotIn()], [ast.Attribute(ast.Name("self")) as table]) if each.function:
+                if any(dotted(item.value) == dotted(table) for item in find(each.function.node, ast.Subscript)):
+                    return True
+    return False
+
+
+def marks_the_parent(name: object, values: Values) -> bool:
+    """A flag with a name such as `is_main_process` is meant to be switched on in the parent alone."""
+    return values == constant(True) and _PARENT_FLAG.fullmatch(str(name)) is not None
+
+
+def is_recomputed(write: Site, read: Site, name: str) -> bool:
+    """A function that tests a global does without it, if it names the parent's source for it, or its exported copy."""
+    filled_from = getattr(write.node, "value", None)
+    callee = dotted(filled_from.func) if isinstance(filled_from, ast.Call) else ""
+    outline = read.source.outline
+    is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
+    source = callee if is_imported or callee in outline.definitions else None
+    exported = set(idioms.exported_as(write.source, {name, last_name(filled_from)}))
+
+    def has_another_way(function: FunctionNode) -> bool:
+        callees = {dotted(call.func) for call in find(function, ast.Call)}
+        return source in callees or not exported.isdisjoint(idioms.inherited_keys(function))
+
+    statements = read.source.tree.body if exported and read.source.tree else []
+    if any(exported.intersection(idioms.inherited_keys(each)) for each in statements if name in bound_in(each)):
+        return True
+    functions = functions_around(*read) if source or exported else []
+    return any(name in idioms.tested_in(function) and has_another_way(function) for function in functions)
+
+
+def assigns_a_variable(frame: Frame) -> bool:
+    """A value that is computed from a plain variable differs each time, and one from `args.name` does not.
+
+    In another file it differs only in a loop, or in a function that a loop calls.
+    """
+    if not (frame.module.is_main or frame.loop or (frame.caller and frame.caller.loop)):
+        return False
+    value = getattr(frame.node, "value", frame.node)
+    owners = {
+        getattr(node, "func", None) or getattr(node, "value", None)
+        for node in ast.walk(value)
+        if isinstance(node, ast.Call | ast.Attribute)
+    }
+    return any(name not in owners and not name.id.isupper() for name in find(value, ast.Name))
+
+
+def is_made_on_first_use(before: Values, frame: Frame) -> bool:
+    """An object that is stored in a global which was None or unset is a singleton, unless each call gives a new one."""
+    is_new = all(value is MISSING or value == NONE[0] for value in before)
+    return is_new and not (frame.function and idioms.is_made_for_each_call(frame.function.node, frame.node))
+
+
+def is_constructing_a_singleton(frame: Frame) -> bool:
+    """`__new__`, and an `__init__` that begins with a test, set a singleton up once in each process."""
+    node = frame.function.node if frame.function else None
+    if not isinstance(node, FunctionNode):
+        return False
+    first = next(iter(node.body[1:] if ast.get_docstring(node, clean=False) else node.body), None)
+    return node.name == "__new__" or (node.name == "__init__" and isinstance(first, ast.If))
+
+
+@per_node
+def keeps_one_instance(_source: Source, metaclass_call: ast.stmt | ast.expr) -> bool:
+    """A metaclass whose `__call__` tests for, and stores, something under the class makes singletons."""
+    statements = list(statements_in(metaclass_call.body)) if isinstance(metaclass_call, FunctionNode) else []
+    targets = (
+        target
+        for target in targets_in(s for s in statements if isinstance(s, ast.If))
+        if not isinstance(target, ast.Name)
+    )
+    return any(not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Name) for target in targets)
+
+
+def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
+    """A singleton that is given more than its defaults is another without that, unless the environment serves."""
+    names = [parameter.arg for parameter in constructor.node.args.args[1:]]
+    given = dict(zip_longest(names, arguments.positional, fillvalue=None)) | arguments.keywords
+    changed = [name for name, values in given.items() if values and values != constructor.defaults.get(name or "")]
+    has_a_fallback = any(idioms.inherited_keys(constructor.node)) and set(changed) <= set(
+        idioms.tested_in(constructor.node)
+    )
+    return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback

@@ -1,0 +1,101 @@
+"""Guesses at what a value is, and what it holds when it is sent."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from ...index import idioms
+from ...index.questions import functions_around, per_node
+from ...project.sources import Source
+from ...syntax import FunctionNode, defaults, dotted, find, targets_of
+from ..state.frames import Frame
+from ..state.values import Function, Library, Value
+from .workers import counts_workers
+
+
+def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bool:
+    """`d[key] = dict(d[key])` is done for each key, and so is any store under the key of a loop over `d` itself."""
+    if not isinstance(target, ast.Subscript):
+        return False
+    if isinstance(value, ast.Call) and value.args and isinstance(value.args[0], ast.Subscript):
+        if ast.unparse(value.args[0]) == ast.unparse(target):
+            return True
+    loop = frame.loop and frame.loop.statement
+    if not (isinstance(loop, ast.For) and (key := dotted(target.slice)) and (container := dotted(target.value))):
+        return False
+    is_loop_over_it = any(dotted(part) == container for part in find(loop.iter, ast.expr))
+    return is_loop_over_it and key == next(map(dotted, targets_of(loop)), "")
+
+
+@per_node
+def only_lets_go(source: Source, statement: ast.AST) -> bool:
+    """Code that only closes or clears something, if it is there or unused, leaves it so and does not need it."""
+    match statement:
+        case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
+            return idioms.releases(statement.body, subject)
+        case ast.If(test=ast.Compare(users, [ast.Eq() | ast.LtE()], [ast.Constant(0)]), orelse=[]):
+            functions = functions_around(source, statement) if idioms.only_releases(statement.body) else []
+            return any(idioms.counts_down(function, users) for function in functions)
+        case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
+            return idioms.releases(statement.body, subject)
+    return False
+
+
+def returns_plain_data(function: Function) -> bool:
+    """A function that is annotated to return strings, paths or arrays does so."""
+    annotation = getattr(function.node, "returns", None)
+    return annotation is not None and idioms.is_plain_type(annotation)
+
+
+@per_node
+def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> list[str]:
+    """A parameter whose default is a number, or that is annotated as plain data, is given nothing else."""
+    numbers = [name for name, node in defaults(function).items() if type(getattr(node, "value", None)) in (int, float)]
+    parameters = (*function.args.args, *function.args.kwonlyargs)
+    return [
+        *numbers,
+        *(item.arg for item in parameters if item.annotation and idioms.is_plain_type(item.annotation, idioms.SCALARS)),
+    ]
+
+
+def is_an_archive(frame: Frame) -> bool:
+    """What a dataset's method loads, and then asks for an item by a string, is an archive and not an array."""
+    if not (frame.function and any("__getitem__" in cls.attrs.slots for cls in frame.owner)):
+        return False
+    texts = idioms.strings_in(find(frame.owner[0].site.node, ast.Constant))
+    return idioms.is_read_by_key(frame.function.node, frame.node) and not any("npy" in text for text in texts)
+
+
+def is_a_placeholder(located: Value) -> bool:
+    """A name that would locate a whole installed package is more often a placeholder, which locates nothing."""
+    return isinstance(located, Library) and located.is_module
+
+
+def may_be_overridden(key: str) -> bool:
+    """A command line may change any key of a composed config, but leaves its `_keys_` and numbers of workers alone."""
+    return not (key.startswith("_") or counts_workers(key))
+
+
+def has_been_mended(hook: Value) -> bool:
+    """A `__getattr__` that names AttributeError was mended for the Pythons that its author cares about."""
+    return isinstance(hook, Function) and any(name.id == "AttributeError" for name in find(hook.node, ast.Name))
+
+
+def attributes_set_later(methods: Iterable[Function]) -> set[str]:
+    """When a method is called from nowhere, the others may have filled in what the constructor left None."""
+    later = (method.node for method in methods if not method.qualname.endswith(".__init__"))
+    return {target.attr for node in later for target in find(node, ast.Attribute) if isinstance(target.ctx, ast.Store)}
+
+
+def is_made_again_by(methods_not_run: Iterable[Function], attribute: str) -> bool:
+    """A method that sets what `__getstate__` has dropped is called in the worker, though that was not seen.
+
+    Constructors do not count, nor does a method that only clears it with a constant.
+    """
+    later = (method.node for method in methods_not_run if not method.qualname.endswith(("__init__", "__post_init__")))
+    stores = (store for node in later for store in ast.walk(node) if isinstance(store, ast.Assign | ast.AnnAssign))
+    parts = (
+        part for store in stores if not isinstance(store.value, ast.Constant) for part in find(store, ast.Attribute)
+    )
+    return any(part.attr == attribute and isinstance(part.ctx, ast.Store) for part in parts)

@@ -1,0 +1,60 @@
+"""Guesses at whether there are workers at all."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+
+from ...index.gate import LOADER_OPTIONS
+from ...project.sources import Source
+from ..state.arguments import Arguments
+from ..state.frames import Frame
+from ..state.values import Unknown, Values
+
+_WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
+_SETTINGS_READERS = frozenset({"argparse", "click", "configparser", "hydra", "json", "toml", "tomllib", "yaml"})
+
+
+@lru_cache(maxsize=4096)
+def counts_workers(name: str) -> bool:
+    """A variable with a name such as `num_workers` holds a number of workers."""
+    return _WORKER_COUNT.search(name) is not None
+
+
+@lru_cache(maxsize=4096)
+def has_workers(question: str) -> bool | None:
+    """An unknown number of workers is above zero. Gives the answer to a question, such as `args.workers Gt 0`."""
+    subject, _, comparison = question.partition(" ")
+    if not counts_workers(subject):
+        return None
+    if not comparison:
+        return True if re.search(r"\b_?(num|n)_\w+$", subject) else None
+    return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
+
+
+def loader_options(arguments: Arguments) -> dict[str, Values]:
+    """Any callee that is given `collate_fn=` or `worker_init_fn=` beside `num_workers=` makes a data loader."""
+    options = {
+        name: values for key, values in arguments.keywords.items() for name in LOADER_OPTIONS if key.endswith(name)
+    }
+    return options if LOADER_OPTIONS[0] in options and len(options) > 1 else {}
+
+
+def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
+    """A package's loader has no workers for an unguarded script elsewhere, if nothing is seen to give it any."""
+    if not counts or loader.path.startswith(os.path.join(os.path.dirname(script.path), "")):
+        return False
+    is_lost = all(isinstance(count, Unknown) and not (count.is_result or count.varies) for count in counts)
+    reads_settings = not _SETTINGS_READERS.isdisjoint(script.outline.packages)
+    return is_lost and not (reads_settings or any(map(counts_workers, script.outline.word_counts)))
+
+
+def is_behind_a_setting(frame: Frame | None) -> bool:
+    """What fails under fork too is not done: a pool that another file has only under an undecided test is off."""
+    while frame is not None and not frame.module.is_main:
+        has_returned_early = frame.function is not None and bool(frame.returns.results)
+        if frame.open_tests or has_returned_early:
+            return True
+        frame = frame.caller
+    return False

@@ -120,7 +120,7 @@ class StartMethodClash(NamedTuple):
     """What had fixed the start method already; None in a worker, which begins with it fixed."""
 
 
-Holding = Literal["", "module", "handle", "primitive", "shared view", "singleton"]
+Holding = Literal["", "module", "new class", "handle", "primitive", "shared view", "singleton"]
 
 
 class StaleRead(NamedTuple):

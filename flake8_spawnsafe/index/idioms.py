@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from types import EllipsisType
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, all_statements, dotted, find, last_name, statements_in, targets_in
+from ..syntax import FunctionNode, all_statements, dotted, find, last_name, statements_in, targets_in, targets_of
 from .questions import per_node
 
 _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
@@ -108,12 +108,28 @@ def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
 
 
 def is_made_for_each_call(function: ast.AST, statement: ast.AST) -> bool:
-    """Whether the statement stores a new list or dictionary, on each path to the function's one `return`."""
-    if not (isinstance(function, FunctionNode) and statement in function.body and not function.decorator_list):
+    """Whether the statement stores a new list or dictionary where each path to the function's one `return` stores."""
+    if not (isinstance(function, FunctionNode) and isinstance(statement, ast.stmt) and not function.decorator_list):
         return False
     if not isinstance(getattr(statement, "value", None), ast.List | ast.ListComp | ast.Dict | ast.DictComp):
         return False
-    return [each for each in statements_in(function.body) if isinstance(each, ast.Return)] == function.body[-1:]
+    returns = [each for each in statements_in(function.body) if isinstance(each, ast.Return)]
+    targets = set(map(dotted, targets_of(statement)))
+    return returns == function.body[-1:] and _always_assigns(function.body, targets)
+
+
+def _always_assigns(block: list[ast.stmt], targets: set[str]) -> bool:
+    def assigns(statement: ast.stmt) -> bool:
+        match statement:
+            case ast.If(_, body, orelse):
+                return _always_assigns(body, targets) and _always_assigns(orelse, targets)
+            case ast.With(_, body):
+                return _always_assigns(body, targets)
+            case ast.Assign() | ast.AnnAssign():
+                return not targets.isdisjoint(map(dotted, targets_of(statement)))
+        return False
+
+    return any(map(assigns, block))
 
 
 def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

@@ -12,7 +12,10 @@ from ..project.sources import Source
 from .references import Definition
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
+_IMPORTER_WORDS = frozenset({"import_module", "__import__", "iter_modules", "walk_packages"})
+_IMPORT = re.compile(r"(from|import)\b")
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
+_SUBCLASS_HOOK = re.compile(r"__init_subclass__|metaclass\b(?!\s*=\s*(abc\.)?ABCMeta\b)")
 _WORD = re.compile(r"\w+")
 
 
@@ -38,8 +41,7 @@ class SideEffects:
             self._catalogued[source] = [
                 statement
                 for statement in (_at_import(source) if is_possible else ())
-                if not statement.is_definition
-                and any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
+                if not statement.is_definition and _names_one_of(words, source, statement)
             ]
         return self._catalogued[source]
 
@@ -51,14 +53,20 @@ class SideEffects:
 
     def additions(self, sources: Iterable[Source], owner: Source) -> list[Definition]:
         """Their registrations, and their subclasses if a class of `owner` may take note of these."""
-        takes_note = any(word in owner.outline.code for word in ("__init_subclass__", "metaclass"))
-        searches = (self.registrations, self.subclasses) if takes_note else (self.registrations,)
+        searches = (self.registrations, self.subclasses) if _notes_subclasses(owner) else (self.registrations,)
         return [(source, found) for source in sources for search in searches for found in search(source, owner)]
 
     def may_register(self, source: Source) -> bool:
         """Whether importing the file may add to a container of another."""
         sources = (source, *self._project.import_closure(source))
-        return any(path != each.path for each in sources for path in self._by_owner(each))
+        registers = (path != each.path for each in sources for path in self._by_owner(each))
+        return any(registers) or any(map(_notes_subclasses, sources[1:]))
+
+    def may_load_plugins(self, sources: Iterable[Source], loaders: Iterable[str]) -> bool:
+        """Whether their import may run files that no statement names. `loaders` are functions known to do so."""
+        words = _IMPORTER_WORDS.union(loaders)
+        statements = ((source, each) for source in sources for each in _at_import(source) if not each.is_definition)
+        return any(_names_one_of(words, *each) for each in statements if not _IMPORT.match(each[1].code))
 
     def _by_owner(self, source: Source) -> dict[str, list[Statement]]:
         """Of the names that it imports. What a file defines itself takes longer to find, and is seldom asked."""
@@ -99,6 +107,10 @@ class SideEffects:
                 yield from self._homes(exporter, member, seen)
 
 
+def _notes_subclasses(source: Source) -> bool:
+    return _SUBCLASS_HOOK.search(source.outline.code) is not None
+
+
 def _at_import(source: Source) -> Iterator[Statement]:
     return (statement for statement in source.outline.statements if not MAIN_GUARD.match(statement.code))
 
@@ -106,6 +118,10 @@ def _at_import(source: Source) -> Iterator[Statement]:
 def _heads(statement: Statement) -> list[str]:
     """The names that it decorates with, calls or stores into."""
     return statement.decorators if statement.is_definition else _CHANGED_OBJECT.findall(statement.code)
+
+
+def _names_one_of(words: frozenset[str], source: Source, statement: Statement) -> bool:
+    return any(words.intersection(_WORD.findall(part.code)) for part in _with_callees(source, statement))
 
 
 def _with_callees(source: Source, statement: Statement) -> Iterator[Statement]:

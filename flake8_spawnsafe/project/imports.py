@@ -105,6 +105,10 @@ class Project:
                 portions.append(listing[name])
         return ModuleFile(None, tuple(portions)) if portions else None
 
+    def submodule_names(self, package: ModuleFile) -> list[str]:
+        names = {name.removesuffix(".py") for folder in package.folders for name in self._listing(folder)}
+        return sorted(name for name in names if name.isidentifier() and not name.startswith("__"))
+
     def module_file(self, source: Source) -> ModuleFile:
         folder, file = os.path.split(source.path)
         return ModuleFile(source.path, (folder,) if file == "__init__.py" else ())

@@ -77,7 +77,8 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
 
 
 def _passing_on(stale_read: StaleRead) -> str:
-    if isinstance(stale_read.written.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
+    is_definition = isinstance(stale_read.written.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+    if is_definition or stale_read.holds == "new class":
         return "move this statement to module level, above the main guard"
     if stale_read.holds == "module":
         return "pass the module's name and import it in the worker, or pass a copy of the values that it needs"

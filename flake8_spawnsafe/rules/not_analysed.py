@@ -32,7 +32,8 @@ def visit(scene: Scene) -> Iterator[Finding]:
         if site := scene.facts.imports.get(path) or next(filter(scene.is_here, stack), None):
             problem = f"{scene.relative(path)} cannot be read or parsed, so what this imports from it was not checked"
             cause = Location(path, 1, 1, 1, 1)
-            yield Finding(NOT_ANALYSED.code, locate(site), problem, "correct that file", cause, scene.root)
+            hint = "correct that file, or check with a Python that knows its syntax"
+            yield Finding(NOT_ANALYSED.code, locate(site), problem, hint, cause, scene.root)
 
 
 def past_limit(source: Source, root: str, limit: str) -> Finding:

@@ -145,7 +145,7 @@ def _catalogued(rule: Rule, made: str, scene: Scene, failure: Failure) -> Wordin
         if not any(link.holder for link in failure.path):
             hint = "pass what is needed to open it, and open it in the worker"
         elif _is_opened_on_first_use(failure):
-            hint = "the parent may have opened it by then, so also drop it in __getstate__"
+            hint = "drop it in __getstate__; it is opened on first use, but the parent may be the first to use it"
     hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder and failure.path[-1].is_own else hint
     error = scene.error(failure.error, re.sub(r"'_io(?:\.(?=\w))?([\w.]+)' object", r"'\1' instances", failure.error))
     wording = Wording(rule, failure.what, hint, made, error=error)

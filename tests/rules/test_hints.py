@@ -128,7 +128,7 @@ def test_what_is_opened_on_first_use_is_not_told_to_be(project, body):
 
     (finding,) = findings(project / "main.py")
 
-    assert finding.hint.startswith("the parent may have opened it")
+    assert finding.hint.startswith("drop it in Store.__getstate__; it is opened on first use")
 
 
 @pytest.mark.parametrize(
@@ -173,3 +173,28 @@ def test_hint_binds_a_variable_that_is_kept_as_a_default(project):
     (finding,) = findings(project / "main.py")
 
     assert "bind scale with functools.partial" in finding.hint
+
+
+@pytest.mark.parametrize(("later", "bound"), [("pass", "self.total"), ("self.total += 1", "self")])
+def test_attribute_is_bound_only_if_it_stays_the_same(project, later, bound):
+    (project / "main.py").write_text(
+        "import multiprocessing as mp\nclass Sum:\n"
+        "    def __init__(self): self.total = 0\n"
+        f"    def add(self): {later}\n"
+        "    def run(self): mp.Process(target=lambda: print(self.total)).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert f"bind {bound} with" in finding.hint
+
+
+def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
+    (project / "main.py").write_text(
+        "import collections, multiprocessing as mp\ndef work(): print(Row(1))\nif __name__ == '__main__':\n"
+        "    Row = collections.namedtuple('Row', 'size')\n    mp.Process(target=work).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.startswith("move this statement")

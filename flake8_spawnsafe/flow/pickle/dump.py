@@ -76,6 +76,8 @@ class Pickler:
         self._seen: set[Value] = set()
         self._is_next_round = earlier is not None or vm.repeating
         self._earlier_parts = earlier.parts if earlier else {}
+        self._shared_containers = 0
+        """How many of those on the present path are the same for each round."""
         self._is_trial = False
         self._is_task = False
         """Some values cross only while a process is being started."""
@@ -172,7 +174,7 @@ class Pickler:
         if hazard and hazard.once_started:
             # In a loop, one abstract process stands for both the one that starts and those in a list before it.
             is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
-            is_listed = not self._is_next_round or any(link.accessor.startswith("[") for link in path)
+            is_listed = not self._is_next_round or self._shared_containers > 0
             is_running = instance.note(Note.STARTED) and not instance.note(Note.CHANGED_UNSEEN)
             if path and is_another and is_listed and is_running:
                 self._refuse(instance, hazard, path)
@@ -262,6 +264,8 @@ class Pickler:
             return {}
         slots = dict(table.slots) if slots is None else slots
         link, is_items = _link(holder, "", None), table is holder.items
+        is_shared = is_items and self._is_next_round and not self._vm.heap.stands_for_many(holder)
+        self._shared_containers += is_shared
         for key, values in slots.items():
             if path and all(map(_is_bare, values)):
                 self.unseen += values
@@ -278,6 +282,7 @@ class Pickler:
                     else:
                         self.route.add((holder, EMPTIED))
                         self.doubts += holder.note(Note.SKIPPED_CALLS)
+        self._shared_containers -= is_shared
         return slots
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from ...index.questions import passed_on
+from ...index.questions import attributes_assigned, passed_on
 from ...syntax import defaults, dotted, find
 from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
-from ..python import attributes
+from ..python import attributes, classes
 from ..state.alternatives import is_module, union
 from ..state.machine import Machine
 from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values
@@ -45,7 +45,7 @@ def failure_of_method(vm: Machine, method: Method) -> Failure | None:
     """A bound method is sent as its object and the function's own name, which the worker then looks up."""
     function = method.function
     if isinstance(function, Function) and _is_dispatched(vm, method):
-        return Failure("dispatcher", name_giver(function).qualname, function.site)
+        return Failure("dispatcher", name_giver(function).qualname, name_giver(function).site)
     if not isinstance(function, Function) or function.disguised:
         return None
     if isinstance(function.node, ast.Lambda):
@@ -112,9 +112,18 @@ def _names_to_bind(definition: Definition) -> tuple[str, ...]:
     if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
         asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
         called = {call.func for call in find(definition.node, ast.Call)}
-        if all(isinstance(node.ctx, ast.Load) and node not in called for node in asked):
+        changing = _set_after_construction(definition)
+        if all(isinstance(node.ctx, ast.Load) and node not in called and node.attr not in changing for node in asked):
             names[names.index("self") : names.index("self") + 1] = dict.fromkeys(map(dotted, asked))
     return tuple(names)
+
+
+def _set_after_construction(function: Function) -> set[str]:
+    """A value that is bound early would miss these changes."""
+    methods = (each for cls in function.owner for each in classes.methods_of(cls))
+    return {
+        name for own_name, method in methods if own_name != "__init__" for name in attributes_assigned(*method.site)
+    }
 
 
 def _nested(kind: Kind, name: str, definition: Definition) -> Failure:

@@ -82,6 +82,8 @@ def find(vm: Machine, owner: Value, name: str) -> Values:
 def has(vm: Machine, owner: Value, name: str) -> bool | None:
     if isinstance(owner, Const):
         return hasattr(owner.value, name)
+    if isinstance(owner, Method) and isinstance(owner.function, Function):
+        return has(vm, owner.function, name)
     if isinstance(owner, Library):
         return vm.catalog.lists_exactly(f"{owner.name}.{name}") or None
     if isinstance(owner, Instance) and name in owner.attrs.slots:
@@ -191,11 +193,15 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
 def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     if instance.entry:
         vm.observer.used(instance)
-    if isinstance(instance.cls, Class) or (instance.entry and "__setattr__" in instance.entry.methods):
+    if _may_have_hook(instance, "__setattr__"):
         hook, arguments = ("__setattr__", [constant(name), values]) if values else ("__delattr__", [constant(name)])
         if calls.call_special(vm, instance, hook, Arguments(arguments)):
             return
     put_directly(vm, instance, name, values)
+
+
+def _may_have_hook(instance: Instance, name: str) -> bool:
+    return isinstance(instance.cls, Class) or (instance.entry is not None and name in instance.entry.methods)
 
 
 def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Values:
@@ -204,7 +210,7 @@ def _bind(vm: Machine, value: Value, owner: Instance | Class, name: str) -> Valu
         return library_calls.bind(vm, value, owner, name)
     if isinstance(value, Function):
         return (value,) if owner is cls else (Method(value, owner, name),)
-    if isinstance(value, Instance) and isinstance(value.cls, Class) and isinstance(owner, Instance):
+    if isinstance(value, Instance) and isinstance(owner, Instance) and _may_have_hook(value, "__get__"):
         return calls.call_special(vm, value, "__get__", Arguments([(owner,), (cls,)])) or (value,)
     if not isinstance(value, Descriptor):
         return (value,)

@@ -247,6 +247,10 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
     return None
 
 
+def is_builtin(cls: Value) -> bool:
+    return isinstance(cls, Library) and cls.name.startswith("builtins.")
+
+
 def _likeliest_base(values: Values) -> Base:
     return next((value for value in values if isinstance(value, Class | Library)), UNKNOWN)
 

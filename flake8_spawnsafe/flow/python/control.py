@@ -1,10 +1,10 @@
-"""Loops, exceptions, context managers and `match`."""
+"""Loops, exceptions and context managers."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..state.frames import DeadEnd, Handler, Junction, Loop
 from ..state.heap import Changes
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values
-from . import calls, classes, conditions, expressions, functions, iteration, names, operators, statements
+from . import calls, conditions, expressions, functions, iteration, names, statements
 
 
 def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
@@ -258,46 +258,6 @@ def leave(vm: Machine, manager: Value, method: str, before: Changes) -> None:
         vm.budget.clean_up(partial(calls.call_special, vm, manager, method, Arguments([NONE, NONE, NONE])))
 
 
-def _match(vm: Machine, statement: ast.Match) -> None:
-    subject = expressions.evaluate(vm, statement.subject)
-
-    def take(case: ast.match_case) -> None:
-        for node in ast.walk(case.pattern):
-            if name := getattr(node, "name", None) or getattr(node, "rest", None):
-                names.store(vm, name, subject if node is case.pattern else ANYTHING)
-        if case.guard and conditions.decide(vm, case.guard) is False:
-            raise DeadEnd
-        statements.execute_block(vm, case.body)
-
-    arms: list[Callable[[], None]] = []
-    for case in statement.cases:
-        outcome = _matches(vm, case.pattern, subject)
-        if outcome is not False:
-            arms.append(partial(take, case))
-        if outcome and not case.guard:
-            break
-    else:
-        arms.append(lambda: None)
-    with vm.in_doubt() if len(arms) > 1 else nullcontext():
-        vm.branch(arms)
-
-
-def _matches(vm: Machine, pattern: ast.pattern, subject: Values) -> bool | None:
-    if isinstance(pattern, ast.MatchAs):
-        return _matches(vm, pattern.pattern, subject) if pattern.pattern else True
-    if isinstance(pattern, ast.MatchOr):
-        outcomes = [_matches(vm, option, subject) for option in pattern.patterns]
-        return True if True in outcomes else operators.agreed(outcomes)
-    if isinstance(pattern, ast.MatchClass):
-        kinds = expressions.evaluate(vm, pattern.cls)
-        outcome = operators.agreed(classes.is_instance(vm, value, kinds) for value in subject)
-        return None if outcome and (pattern.patterns or pattern.kwd_patterns) else outcome
-    if isinstance(pattern, ast.MatchValue | ast.MatchSingleton):
-        literal = pattern.value if isinstance(pattern, ast.MatchValue) else ast.Constant(pattern.value)
-        return conditions.truth(vm, operators.compare(vm, ast.Eq(), subject, expressions.evaluate(vm, literal)))
-    return None
-
-
 EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.For: _for,
     ast.AsyncFor: _for,
@@ -309,5 +269,4 @@ EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.Raise: _raise,
     ast.With: _with,
     ast.AsyncWith: _with,
-    ast.Match: _match,
 }

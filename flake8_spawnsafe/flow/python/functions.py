@@ -91,8 +91,7 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
         return call_wrapped() if any(arguments.all()) else classes.once(vm, function, call_wrapped)
     if function.patches:
         return _call_patched(vm, function, arguments)
-    result = _call(vm, function, arguments)
-    return ANYTHING if function.has_overloads else result
+    return _call(vm, function, arguments)
 
 
 def _call_patched(vm: Machine, function: Function, arguments: Arguments) -> Values:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -88,18 +87,18 @@ def _is_plain(value: Value) -> bool:
     return isinstance(value, Const | Unknown)
 
 
-def unpack(vm: Machine, values: Values, targets: list[ast.expr]) -> list[Values]:
-    star = next((index for index, target in enumerate(targets) if isinstance(target, ast.Starred)), len(targets))
-    columns: list[list[Values]] = [[] for _ in targets]
+def unpack(vm: Machine, values: Values, count: int, star: int) -> list[Values]:
+    """For that many targets. `star` is the position of the one that takes the rest, or else `count`."""
+    columns: list[list[Values]] = [[] for _ in range(count)]
     for value in values:
         items = iterate(vm, (value,))
         for index, column in enumerate(columns):
             if index < star:
                 column.append(items.known[index] if index < len(items.known) else items.rest)
-            elif index == star or items.rest or len(items.known) < len(targets) - 1:
-                column.append(union(*items.known[star : len(items.known) + star + 1 - len(targets)], items.rest))
+            elif index == star or items.rest or len(items.known) < count - 1:
+                column.append(union(*items.known[star : len(items.known) + star + 1 - count], items.rest))
             else:
-                column.append(items.known[index - len(targets)])
+                column.append(items.known[index - count])
     return [union(*column) or ANYTHING for column in columns]
 
 

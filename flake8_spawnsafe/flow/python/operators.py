@@ -7,7 +7,7 @@ import operator
 import os
 from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import product
+from itertools import product, takewhile
 from math import prod
 from typing import Any
 
@@ -49,7 +49,11 @@ _ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_SPECIAL_METHODS: dict[type, str] = {ast.Add: "__add__", ast.Div: "__truediv__", ast.BitOr: "__or__"}
+_SPECIAL_METHODS: dict[type, str] = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Div: "truediv",
+    ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift",
+    ast.BitOr: "or", ast.BitXor: "xor", ast.BitAnd: "and",
+}  # fmt: skip
 VERSION_INFO = Library("sys.version_info")
 _LARGEST_NUMBER = 1 << 32
 
@@ -92,8 +96,15 @@ def fold(function: Callable[..., object], *operands: Values) -> Values:
 
 
 def concatenate(parts: list[Values]) -> Values:
-    joined = fold(lambda *texts: "".join(map(str, texts)), *parts)
-    return with_suffix(_with_prefix(joined, parts[0]), parts[-1]) if parts else joined
+    joined = fold(_join, *parts)
+    start = list(takewhile(constants, parts))
+    if 0 < len(start) < len(parts):
+        joined = _with_prefix(joined, fold(_join, *start))
+    return with_suffix(joined, parts[-1]) if parts else joined
+
+
+def _join(*parts: object) -> str:
+    return "".join(map(str, parts))
 
 
 def with_suffix(results: Values, last: Values) -> Values:
@@ -138,7 +149,9 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):
-        if isinstance(op, ast.Add) and any(isinstance(right, Instance) and right.items for right in rights):
+        if reflected := _reflected(vm, op, plain, rights):
+            results.append(reflected)
+        elif isinstance(op, ast.Add) and any(isinstance(right, Instance) and right.items for right in rights):
             shape = next(right.shape for right in rights if isinstance(right, Instance) and right.items)
             items = iteration.Items([], union(ANYTHING, iteration.iterate(vm, rights).any))
             results.append(containers.new_sequence(vm, shape, items))
@@ -181,8 +194,21 @@ def _on_object(vm: Machine, op: ast.operator, left: Instance, rights: Values) ->
         return (merged,)
     if left.shape in ("set", "list") and isinstance(left.cls, Library) and isinstance(op, ast.Sub | ast.BitOr):
         return _on_set(vm, op, iteration.iterate(vm, (left,)), iteration.iterate(vm, rights))
-    name = _SPECIAL_METHODS.get(type(op))
-    return (name and calls.call_special(vm, left, name, Arguments([rights]))) or ANYTHING
+    return _special(vm, "", op, left, rights) or _reflected(vm, op, (left,), rights) or ANYTHING
+
+
+def in_place(vm: Machine, op: ast.operator, target: Instance, operand: Values) -> Values:
+    """Empty if its class has no such method."""
+    return _special(vm, "i", op, target, operand)
+
+
+def _reflected(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Values:
+    """Empty unless the right operand is one object, whose class has the method."""
+    return _special(vm, "r", op, rights[0], lefts) if len(rights) == 1 and isinstance(rights[0], Instance) else ()
+
+
+def _special(vm: Machine, prefix: str, op: ast.operator, receiver: Instance, others: Values) -> Values:
+    return calls.call_special(vm, receiver, f"__{prefix}{_SPECIAL_METHODS[type(op)]}__", Arguments([others]))
 
 
 def _on_set(vm: Machine, op: ast.Sub | ast.BitOr, ours: iteration.Items, theirs: iteration.Items) -> Values:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,19 @@ from ..imports import modules
 from ..state.alternatives import union
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Import, Instance, Values
-from . import attributes, classes, conditions, containers, control, expressions, functions, iteration, names, operators
+from . import (
+    attributes,
+    classes,
+    conditions,
+    containers,
+    control,
+    expressions,
+    functions,
+    iteration,
+    names,
+    operators,
+    patterns,
+)
 from .repeated_tests import repeats_until
 
 
@@ -52,7 +65,9 @@ def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     elif isinstance(target, ast.Starred):
         assign(vm, target.value, containers.new_sequence(vm, "list", iteration.Items([], values or ANYTHING)))
     elif isinstance(target, ast.Tuple | ast.List):
-        parts = iteration.unpack(vm, values, target.elts) if values else [None] * len(target.elts)
+        count = len(target.elts)
+        star = next((index for index, element in enumerate(target.elts) if isinstance(element, ast.Starred)), count)
+        parts = iteration.unpack(vm, values, count, star) if values else [None] * count
         for element, part in zip(target.elts, parts, strict=True):
             assign(vm, element, part)
 
@@ -136,10 +151,10 @@ def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
     operand = expressions.evaluate(vm, statement.value)
     results = []
     for value in expressions.evaluate(vm, statement.target):
-        if not isinstance(value, Instance):
-            results.append(
-                operators.derived((value,), operand, is_plain=False)
-            )  # Not a constant: counters live in loops.
+        if not isinstance(value, Instance):  # The result is no constant, as counters live in loops.
+            results.append(operators.derived((value,), operand, is_plain=False))
+        elif changed := operators.in_place(vm, statement.op, value, operand):
+            results.append(changed)
         elif value.shape == "list" and isinstance(statement.op, ast.Add):
             containers.extend(vm, value, iteration.iterate(vm, operand))
             results.append((value,))
@@ -199,6 +214,12 @@ def _assert(vm: Machine, statement: ast.Assert) -> None:
         conditions.assume(vm, statement.test, True)
 
 
+def _match(vm: Machine, statement: ast.Match) -> None:
+    arms = patterns.arms_of(vm, statement.cases, expressions.evaluate(vm, statement.subject))
+    with vm.in_doubt() if len(arms) > 1 else nullcontext():
+        vm.branch(arms)
+
+
 _EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.Expr: _expression,
     ast.Assign: _assign,
@@ -214,4 +235,5 @@ _EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.Nonlocal: _declare,
     ast.Return: _return,
     ast.Assert: _assert,
+    ast.Match: _match,
 }

@@ -128,6 +128,9 @@ def _stale_library_state(
 
 
 def _holds(write: Write) -> Holding:
+    made = getattr(write.site.node, "value", None)
+    if any(isinstance(value, Class) and value.site.node is made for value in write.values):
+        return "new class"
     parts = (part for value in write.values if isinstance(value, Instance) for part in parts_of(value))
     for value in (*write.values, *parts):
         if isinstance(value, Module | Import) or (isinstance(value, Library) and value.is_module):
@@ -158,8 +161,10 @@ def _unfilled_registries(
         if isinstance(imported, Source):
             sources = [source for source in vm.project.with_imports([imported]) if source not in in_child]
             for place, (owner, read) in writes.empty_registries.items():
-                if any(source is not owner and vm.side_effects.registrations(source, owner) for source in sources):
-                    yield place, write, read
+                if vm.side_effects.additions((source for source in sources if source is not owner), owner):
+                    loaders = (function.name for function in functions_around(*write.site))
+                    if not vm.side_effects.may_load_plugins(in_child, loaders):
+                        yield place, write, read
 
 
 def _names_the_process(slot: Slot, write: Write) -> bool:

@@ -220,8 +220,6 @@ class Function(Definition):
     """What a library's wrapper, such as `lru_cache`, calls; it has no code of its own then."""
     is_wrapper = False
     """A decorator returned it in the place of a module-level function."""
-    has_overloads = False
-    """Another function may be called in its place, so its own result is not to be counted on."""
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None

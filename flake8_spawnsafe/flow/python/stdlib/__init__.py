@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 from ...state.machine import Intrinsic
-from . import argument_parsers, container_methods, definitions, iterables, patching, paths, records, reflection, scalars
+from . import (
+    argument_parsers,
+    container_methods,
+    definitions,
+    dispatch,
+    iterables,
+    patching,
+    paths,
+    records,
+    reflection,
+    scalars,
+)
 
 INTRINSICS: dict[str, Intrinsic] = {
     name: intrinsic
@@ -11,6 +22,7 @@ INTRINSICS: dict[str, Intrinsic] = {
         argument_parsers,
         container_methods,
         definitions,
+        dispatch,
         iterables,
         patching,
         paths,

@@ -19,7 +19,6 @@ from ...state.values import (
     Instance,
     Library,
     Method,
-    Note,
     Slots,
     Value,
     Values,
@@ -61,7 +60,7 @@ def _take_name(vm: Machine, wrappers: Values, originals: Values) -> Values:
         elif isinstance(wrapper, Class):
             wrapper.disguised = True
         elif isinstance(wrapper, Instance):
-            vm.heap.note(wrapper, Note.CHANGED_UNSEEN, ANYTHING)
+            vm.store(wrapper.attrs, "__wrapped__", originals)
     return wrappers
 
 
@@ -71,13 +70,6 @@ def _cache(vm: Machine, arguments: Arguments) -> Values:
     if wrappers := tuple(functions.wrap(vm, given, like) for like in likes if isinstance(like, Function)):
         return wrappers
     return (Library("functools.cache"),)
-
-
-def _dispatcher(_vm: Machine, arguments: Arguments) -> Values:
-    for function in arguments.get(0):
-        if isinstance(function, Function):
-            function.disguised = function.has_overloads = True
-    return arguments.get(0)
 
 
 def _make_class(vm: Machine, names: Values, bases: list[Values], slots: Slots) -> Class | None:
@@ -144,8 +136,6 @@ def _subclasses(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     **{f"builtins.{kind}": partial(_descriptor, kind) for kind in ("property", "staticmethod", "classmethod")},
     "functools.cached_property": partial(_descriptor, "cached_property"),
-    "functools.singledispatch": _dispatcher,
-    "functools.singledispatchmethod": partial(_descriptor, "singledispatchmethod"),
     "builtins.property.setter": _with_setter,
     "builtins.property.deleter": _with_deleter,
     "contextlib.contextmanager": _first_argument,

@@ -214,12 +214,24 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
 def _import_module(vm: Machine, arguments: Arguments) -> Values:
     given, packages = arguments.get(0, "name", ANYTHING), strings(arguments.get(1, "package"))
     is_own_package = not packages or packages[0] == vm.frame.module.name
-    wanted = [name if is_own_package or not name.startswith(".") else packages[0] + name for name in strings(given)]
-    for name in wanted:
+
+    def in_full(name: str) -> str:
+        return name if is_own_package or not name.startswith(".") else packages[0] + name
+
+    wanted = list(map(in_full, strings(given)))
+    prefixes = (in_full(value.prefix) for value in given if isinstance(value, Unknown) and value.prefix)
+    for name in (*wanted, *(plugin for prefix in prefixes for plugin in _modules_under(vm, prefix))):
         vm.observer.imported(Imported(name, ""))
     found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
     other = ANYTHING if vm.would_catch("ImportError") else SOME_MODULE  # A handler may take the name for a member's.
     return union(*found, () if len(found) == len(given) else other)
+
+
+def _modules_under(vm: Machine, prefix: str) -> list[str]:
+    """The names that `prefix + name` may stand for, unless they are too many to be a program's plugins."""
+    package = vm.project.find(prefix.rstrip(".") or prefix, vm.frame.source)
+    names = vm.project.submodule_names(package) if package else []
+    return [prefix + name for name in names] if len(names) <= limits.REGISTRATIONS else []
 
 
 def _import(vm: Machine, arguments: Arguments) -> Values:

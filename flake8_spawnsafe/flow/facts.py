@@ -51,6 +51,8 @@ class Link(NamedTuple):
     stored: Site | None
     is_own: bool = False
     """The holder's class is the project's, so users can change it."""
+    is_tuple: bool = False
+    """Its fields are sent whatever a `__getstate__` says."""
 
 
 COMPUTED_NAME = "<computed name>"

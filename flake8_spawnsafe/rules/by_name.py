@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import COMPUTED_NAME, Failure
-from ..syntax import find
+from ..syntax import dotted, find
 from . import crossings
 from .crossings import Wording
 from .rule import Rule
@@ -134,6 +134,8 @@ def _lambda(scene: Scene, failure: Failure) -> Wording:
     hint = (
         f"replace it with a {_home(failure, 'module-level def', 'def in a module that you import')}{_binding(failure)}"
     )
+    if _reads_its_own_dictionary(failure):
+        hint = "it reads its own dictionary, so set default_factory to None once that is full, or use __missing__"
     if "<locals>" in failure.qualname:
         return Wording(LAMBDA, "lambda", hint, error=_local_object(scene, failure))
     name, module = failure.qualname, os.path.basename(failure.cause.source.path).removesuffix(".py")
@@ -143,6 +145,15 @@ def _lambda(scene: Scene, failure: Failure) -> Wording:
         f"{start} attribute lookup {name} on {module} failed", f"{start} it's not found as {module}.{name}"
     )
     return Wording(LAMBDA, "lambda", hint, error=error)
+
+
+def _reads_its_own_dictionary(failure: Failure) -> bool:
+    """As in `ids = defaultdict(lambda: len(ids))`, where nothing could be bound before the dictionary is there."""
+    *outer, last = failure.path or (None,)
+    if last is None or last.accessor != ".default_factory":
+        return False
+    names = {last.variable, *(f"self{link.accessor}" for link in outer[-1:])} - {""}
+    return any(dotted(node) in names for node in find(failure.cause.node, ast.expr))
 
 
 def _local_function(scene: Scene, failure: Failure) -> Wording:

@@ -146,6 +146,8 @@ def _catalogued(rule: Rule, made: str, scene: Scene, failure: Failure) -> Wordin
             hint = "pass what is needed to open it, and open it in the worker"
         elif _is_opened_on_first_use(failure):
             hint = "drop it in __getstate__; it is opened on first use, but the parent may be the first to use it"
+    if holder and failure.path[-1].is_tuple and "__getstate__" in hint:
+        hint = f"leave it out of the named tuple {holder}, and make it in the worker from what that holds"
     hint = hint.replace("in __getstate__", f"in {holder}.__getstate__") if holder and failure.path[-1].is_own else hint
     error = scene.error(failure.error, re.sub(r"'_io(?:\.(?=\w))?([\w.]+)' object", r"'\1' instances", failure.error))
     wording = Wording(rule, failure.what, hint, made, error=error)

@@ -198,3 +198,22 @@ def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
     (finding,) = findings(project / "main.py")
 
     assert finding.hint.startswith("move this statement")
+
+
+@pytest.mark.parametrize(
+    ("made", "words"),
+    [
+        ("collections.defaultdict(lambda: len(sent))", "set default_factory to None"),
+        ("collections.defaultdict(lambda: size)", "bind size"),
+        ("Pair(open(__file__), size)", "leave it out of the named tuple Pair"),
+    ],
+)
+def test_hint_can_be_followed_for_this_holder(project, made, words):
+    (project / "main.py").write_text(
+        "import collections, multiprocessing as mp\nPair = collections.namedtuple('Pair', 'file size')\n"
+        f"def run(size):\n    sent = {made}\n    mp.Process(target=print, args=(sent,)).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert words in finding.hint

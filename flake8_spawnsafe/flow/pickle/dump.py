@@ -274,7 +274,7 @@ class Pickler:
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
                 failures = len(self.failures)
-                self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, link.is_own)))
+                self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, *link[5:])))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
                         self.route.add((holder, key))
@@ -351,7 +351,8 @@ def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
     is_own = isinstance(holder.cls, Class)
     is_known_by_class = is_own or holder.role in ("dataset", "transform")
     variable = holder.variable if len(holder.variable) > 1 and (is_known_by_class or not holder.built) else ""
-    return Link(accessor, holder.class_name if is_known_by_class else "", variable, holder.site, stored, is_own)
+    name = holder.class_name if is_known_by_class else ""
+    return Link(accessor, name, variable, holder.site, stored, is_own, holder.shape == "tuple")
 
 
 def _is_imported(vm: Machine, module: str) -> bool:

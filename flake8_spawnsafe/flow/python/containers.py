@@ -116,7 +116,7 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":
-        known = [key + len(table.slots) if isinstance(key, int) and key < 0 else key for key in known]
+        known = _from_the_start(table, known)
         if table.place and not all(key in table.slots for key in known):
             vm.observer.read_global(table.place, REST)  # Whatever the parent has appended may stand there.
     found = [vm.read(table, key) or _among_the_rest(vm, table, key) for key in known]
@@ -173,6 +173,14 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
                 vm.observer.wrote_global(owner.place, unknown_globals.key_of(keys), values or ())
 
 
+def set_slice(vm: Machine, owners: Values, values: Values | None, is_whole: bool) -> None:
+    """None deletes."""
+    set_item(vm, owners, ANYTHING, NONE)  # Any item may be gone.
+    for owner in owners:
+        if values and isinstance(owner, Instance) and owner.shape == "list" and is_whole:
+            refill(vm, owner, iteration.iterate(vm, values))
+
+
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:
     """None deletes."""
     table = container.items
@@ -181,8 +189,9 @@ def put(vm: Machine, container: Instance, keys: Values, values: Values | None, c
     if vm.heap.cautious and container.shape == "dict" and not (certain and known and len(known) == 1):
         values = values and ANYTHING  # Of a state, only what is sure to be in it counts.
         known = None
-    if known is not None and container.shape != "dict" and not all(key in table.slots for key in known):
-        known = None
+    if known is not None and container.shape != "dict":
+        known = _from_the_start(table, known) if _is_exact(table) else known
+        known = known if all(key in table.slots for key in known) else None
     if known is not None:
         for key in known:
             is_sure = certain and len(known) == 1
@@ -227,6 +236,11 @@ def extend(vm: Machine, container: Instance, items: iteration.Items) -> None:
         append(vm, container, values)
     if items.rest:
         append(vm, container, items.rest, certain=False)
+
+
+def refill(vm: Machine, container: Instance, items: iteration.Items) -> None:
+    clear(vm, container)
+    extend(vm, container, items)
 
 
 def scramble(vm: Machine, container: Instance) -> None:
@@ -285,6 +299,10 @@ def key_as_value(key: Hashable) -> Values:
 def _known_keys(keys: Values) -> list[Any] | None:
     known = [key.value if isinstance(key, Const) else enums.key_of(key) or REST for key in keys]
     return None if REST in known else known
+
+
+def _from_the_start(table: Table, positions: list[Any]) -> list[Any]:
+    return [each + len(table.slots) if isinstance(each, int) and each < 0 else each for each in positions]
 
 
 def _among_the_rest(vm: Machine, table: Table, key: object) -> Values:

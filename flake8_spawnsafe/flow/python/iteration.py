@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ... import limits
-from ..state.alternatives import derived_from, present, union
+from ..state.alternatives import derived_from, is_suspect, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import ANYTHING, MISSING, REST, Class, Const, Instance, Note, Unknown, Value, Values
@@ -68,11 +68,21 @@ def rounds(vm: Machine, items: Items, each_key_counts: bool = False) -> Iterator
             yield known[position], True
             position += 1
     remaining = union(*known[position:], items.rest)
-    if 1 < len(remaining) <= most and all(isinstance(value, Class) for value in remaining):
-        # A loop over classes is mostly a search for the one that fits, and each must be tested by itself.
-        yield from (((cls,), False) for cls in remaining)
+    if 1 < len(remaining) <= most and _must_stay_apart(vm, remaining):
+        yield from (((value,), False) for value in remaining)
     elif remaining:
         yield remaining, False
+
+
+def _must_stay_apart(vm: Machine, items: Values) -> bool:
+    """A loop over classes is mostly a search for the one that fits. One over records may pass a hazard over."""
+    if all(isinstance(item, Class) for item in items):
+        return True
+    return all(isinstance(item, Instance) for item in items) and holds_a_suspect(items) and vm.keeps_paths_apart()
+
+
+def holds_a_suspect(items: Values) -> bool:
+    return any(is_suspect(item, depth=1) for item in items)
 
 
 def _are_plain(items: list[Values]) -> bool:

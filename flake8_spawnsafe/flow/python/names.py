@@ -43,7 +43,7 @@ def store(vm: Machine, name: str, values: Values | None) -> None:
         vm.hit_limit(f"the limit of {limits.ALTERNATIVES} alternatives in one variable")
     for value in values or ():
         if isinstance(value, Instance) and not value.variable and not frame.is_catalogue and name != "self":
-            value.variable = name
+            value.variable = "" if frame.scope and frame.scope.is_comprehension else name
     table = table_of(vm, name)
     if table is not frame.module.attrs:
         vm.heap.write(table, name, values)

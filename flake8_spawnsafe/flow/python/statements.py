@@ -59,7 +59,8 @@ def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
         owners = expressions.evaluate(vm, target.value)
         attributes.put(vm, owners, mangle(target.attr, vm.frame.private), values)
     elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
-        containers.set_item(vm, expressions.evaluate(vm, target.value), ANYTHING, NONE)  # Any item may be gone.
+        is_whole = not (target.slice.lower or target.slice.upper or target.slice.step)
+        containers.set_slice(vm, expressions.evaluate(vm, target.value), values, is_whole)
     elif isinstance(target, ast.Subscript):
         containers.set_item(vm, expressions.evaluate(vm, target.value), expressions.evaluate(vm, target.slice), values)
     elif isinstance(target, ast.Starred):

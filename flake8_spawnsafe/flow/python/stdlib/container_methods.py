@@ -10,7 +10,7 @@ from ...state.alternatives import boolean, constant, constants, present, union
 from ...state.arguments import Arguments
 from ...state.frames import Frame
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Instance, Library, Note, Slots, Values
+from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Function, Instance, Library, Note, Slots, Values
 from .. import calls, containers, iteration
 from ..iteration import Items
 
@@ -110,8 +110,9 @@ def _update(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     if given and all(isinstance(value, Instance) and value.shape != "dict" for value in given):
         items = iteration.iterate(vm, given)
         for index, pairs in enumerate(items.each):
-            key, values, *_ = (*iteration.iterate(vm, pairs).known, ANYTHING, ANYTHING)
-            containers.put(vm, container, key, values, certain=index < len(items.known))
+            for pair in pairs:
+                key, values, *_ = (*iteration.iterate(vm, (pair,)).known, ANYTHING, ANYTHING)
+                containers.put(vm, container, key, values, certain=index < len(items.known) and len(pairs) == 1)
     elif given:
         containers.update(vm, container, dict(containers.mapping_slots(vm, given)))
     keywords: Slots = dict(arguments.keywords.items())
@@ -161,8 +162,43 @@ def _append(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 
 def _insert(vm: Machine, container: Instance, arguments: Arguments) -> Values:
-    containers.append(vm, container, arguments.positional[-1] if arguments.positional else ANYTHING)
-    return _reorder(vm, container, arguments)
+    added = arguments.get(1, default=ANYTHING)
+    match constants(arguments.get(0)), _in_order(vm, container):
+        case [int(position)], list(items):
+            items.insert(position, added)
+            containers.refill(vm, container, Items(items, ()))
+        case _:
+            containers.append(vm, container, added)
+            containers.scramble(vm, container)
+    return NONE
+
+
+def _prepend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    return _insert(vm, container, arguments.after(constant(0)))
+
+
+def _reverse(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    if not (items := _in_order(vm, container)):
+        return _reorder(vm, container, arguments)
+    containers.refill(vm, container, Items(items[::-1], ()))
+    return NONE
+
+
+def _in_order(vm: Machine, container: Instance) -> list[Values] | None:
+    """None unless each item's position is known. A global may have more, from code that was not followed."""
+    if container.items is None or container.items.place or container.note(Note.SKIPPED_CALLS):
+        return None
+    items = iteration.contents(vm, container)
+    return None if items.rest else items.known
+
+
+def _from_keys(class_name: str, vm: Machine, arguments: Arguments) -> Values:
+    container = containers.new(vm, "dict")
+    container.cls = Library(class_name)
+    keys = iteration.iterate(vm, arguments.get(0, "iterable", ANYTHING))
+    for index, key in enumerate(keys.each):
+        containers.put(vm, container, key, arguments.get(1, "value", NONE), certain=index < len(keys.known))
+    return (container,)
 
 
 def _extend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
@@ -188,8 +224,10 @@ def _look(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 def _index(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     """What the parent appends cannot move an item that was there before."""
-    held = container.items.slots.values() if container.items else ()
-    return ANYTHING if constants(arguments.get(0)) and arguments.get(0) in held else _look(vm, container, arguments)
+    wanted, held = arguments.get(0), container.items.slots.values() if container.items else ()
+    if len(wanted) == 1 and isinstance(wanted[0], Function) and wanted in (items := _in_order(vm, container) or []):
+        return constant(items.index(wanted))
+    return ANYTHING if constants(wanted) and wanted in held else _look(vm, container, arguments)
 
 
 def _is_a(container: Instance, class_name: str) -> bool:
@@ -204,8 +242,8 @@ _METHODS: dict[str, dict[str, _Method]] = {
     | {"get": _get, "setdefault": _set_default, "update": _update, "popitem": _remove}
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},
     "list": _MUTABLE
-    | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _insert, "remove": _remove}
-    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reorder, "rotate": _reorder}
+    | {"append": _append, "extend": _extend, "insert": _insert, "appendleft": _prepend, "remove": _remove}
+    | {"popleft": _pop_first, "sort": _reorder, "reverse": _reverse, "rotate": _reorder}
     | {"count": _look, "index": _index},
     "set": _MUTABLE
     | {"add": _append, "update": _extend, "remove": _remove, "discard": _remove}
@@ -218,6 +256,8 @@ def _intrinsics() -> Iterator[tuple[str, Intrinsic]]:
         yield class_name, partial(_construct, class_name)
         for name, method in _METHODS[shape].items():
             yield f"{class_name}.{name}", partial(_on_each_receiver, method)
+    for class_name in ("builtins.dict", "collections.OrderedDict"):
+        yield f"{class_name}.fromkeys", partial(_from_keys, class_name)
 
 
 INTRINSICS = dict(_intrinsics())

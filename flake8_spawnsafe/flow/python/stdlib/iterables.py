@@ -8,11 +8,12 @@ from functools import partial
 from itertools import chain
 
 from ....index.questions import is_generator
-from ...state.alternatives import boolean, constant, derived_from, union
+from ...state.alternatives import boolean, constant, derived_from, is_suspect, union
 from ...state.arguments import Arguments
-from ...state.machine import Intrinsic, Machine
+from ...state.machine import Intrinsic, Machine, Phase
 from ...state.values import (
     ANYTHING,
+    NONE,
     REST,
     SOME_OBJECT,
     SOME_RESULT,
@@ -100,8 +101,21 @@ def _next(vm: Machine, arguments: Arguments) -> Values:
     return union(_items(vm, arguments).any, arguments.get(1))
 
 
-def _unordered(vm: Machine, arguments: Arguments) -> Values:
-    return containers.new_sequence(vm, "list", Items([], _items(vm, arguments).any))
+def _sorted(vm: Machine, arguments: Arguments) -> Values:
+    items = _items(vm, arguments).any
+    _rank(vm, arguments, items)
+    return containers.new_sequence(vm, "list", Items([], items))
+
+
+def _rank(vm: Machine, arguments: Arguments, items: Values) -> None:
+    """The order is not worked out, so a key function matters only for what it reads in a worker."""
+    if vm.phase is Phase.WORKER and (key := arguments.keyword("key")):
+        calls.call(vm, key, Arguments([items or ANYTHING]))
+
+
+def _reversed(vm: Machine, arguments: Arguments) -> Values:
+    items = _items(vm, arguments)
+    return containers.new_sequence(vm, "list", Items([], items.any) if items.rest else Items(items.known[::-1], ()))
 
 
 def _enumerate(vm: Machine, arguments: Arguments) -> Values:
@@ -135,8 +149,11 @@ def _map(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _filter(vm: Machine, arguments: Arguments) -> Values:
-    kept = _lazy(vm, arguments.get(0, default=ANYTHING), _items(vm, arguments, 1).any)
-    return _drawing_on(vm, kept, arguments.positional[1:])
+    test, items = arguments.get(0, default=ANYTHING), _items(vm, arguments, 1).any
+    if test != NONE and (vm.phase is Phase.WORKER or iteration.holds_a_suspect(items)):
+        outcomes = (conditions.truth(vm, calls.call(vm, test, Arguments([(item,)]))) for item in items)
+        items = tuple(item for item, outcome in zip(items, outcomes, strict=True) if outcome is not False)
+    return _drawing_on(vm, _lazy(vm, test, items), arguments.positional[1:])
 
 
 def _lazy(vm: Machine, function: Values, items: Values) -> Values:
@@ -186,7 +203,11 @@ def _quantified(decisive: bool, vm: Machine, arguments: Arguments) -> Values:
 
 def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> Values:
     """`min` or `max`. Counts are never negative, so a count of workers that is capped stays at zero."""
-    _consume(vm, arguments)
+    candidates = _items(vm, arguments).any if len(arguments.positional) == 1 else ()
+    _rank(vm, arguments, candidates)
+    # Which one is picked is not known, so they must be alike.
+    if all(isinstance(each, Instance) for each in candidates) and len(set(map(is_suspect, candidates))) == 1:
+        return union(candidates, arguments.keyword("default"))
     operands = arguments.positional if len(arguments.positional) != 1 else []
     for value in arguments.get(0) if len(arguments.positional) == 1 else ():
         operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
@@ -204,8 +225,8 @@ def _range(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     "builtins.iter": _iter,
     "builtins.next": _next,
-    "builtins.sorted": _unordered,
-    "builtins.reversed": _unordered,
+    "builtins.sorted": _sorted,
+    "builtins.reversed": _reversed,
     "builtins.enumerate": _enumerate,
     "builtins.zip": _zip,
     "builtins.map": _map,

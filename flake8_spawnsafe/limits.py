@@ -20,6 +20,7 @@ CONFIRMING_STEPS = 30_000  # For all runs that look for a file's findings again.
 ROUNDS = 5  # Runs of one entry or file, each following the calls that the one before turned out to need.
 SEARCHED_FILES = 80  # Imported files that are run for their side effects, such as filling a registry.
 REGISTRATIONS = 150  # Of a registry with more, only what is asked for by name is run, and its datasets.
+PLUGINS = 150  # Modules of a package that a loop over them all is taken to import.
 IMPORT_WRITES = 6  # That are remembered for one global.
 PICKED_NAMES = 1_000  # Of a module from which one is picked by a name that is not known.
 PICKED_FUNCTIONS = 150  # Of a module with more names, the gate expects only classes to be picked in that way.

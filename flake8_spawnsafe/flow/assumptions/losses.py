@@ -19,6 +19,7 @@ from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.values import MISSING, NONE, Const, Function, Values
 
+_LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
 
 
@@ -89,6 +90,12 @@ def assigns_a_variable(frame: Frame) -> bool:
         if isinstance(node, ast.Call | ast.Attribute)
     }
     return any(name not in owners and not name.id.isupper() for name in find(value, ast.Name))
+
+
+def imports_a_whole_package(frame: Frame) -> bool:
+    """Code that lists modules or files, and imports `package.` and a computed name, imports each of its modules."""
+    code = frame.function.node if frame.function else frame.source.tree
+    return code is not None and any(last_name(call.func) in _LISTERS for call in find(code, ast.Call))
 
 
 def is_made_on_first_use(before: Values, frame: Frame) -> bool:

@@ -274,7 +274,7 @@ class Pickler:
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
                 failures = len(self.failures)
-                self._dump_all(present(values) or ANYTHING, (*path, Link(accessor, *link[1:4], stored, *link[5:])))
+                self._dump_all(present(values) or ANYTHING, (*path, link._replace(accessor=accessor, stored=stored)))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
                         self.route.add((holder, key))

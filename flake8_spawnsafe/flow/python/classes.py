@@ -247,8 +247,10 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
     return None
 
 
-def is_builtin(cls: Value) -> bool:
-    return isinstance(cls, Library) and cls.name.startswith("builtins.")
+def takes_no_position(vm: Machine, cls: Class, field: str) -> bool:
+    """Whether it is declared with an option that may keep it out of the positional arguments."""
+    declared = (value for value in attributes.in_bases(vm, cls.mro, field) if isinstance(value, Instance))
+    return any(_is_field(value) and value.arguments.keys() & {"init", "kw_only"} for value in declared)
 
 
 def _likeliest_base(values: Values) -> Base:

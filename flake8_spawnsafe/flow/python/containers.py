@@ -8,7 +8,7 @@ from typing import Any
 
 from ... import limits
 from ..imports import modules, registries
-from ..state.alternatives import constant, constants, derived_from, present, skips_in, strings, union
+from ..state.alternatives import constant, constants, derived_from, parts_of, present, skips_in, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import (
@@ -175,10 +175,13 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
 
 def set_slice(vm: Machine, owners: Values, values: Values | None, is_whole: bool) -> None:
     """None deletes."""
+    lists = [owner for owner in owners if isinstance(owner, Instance) and owner.shape == "list"]
+    held = {part for each in lists for part in parts_of(each)}
     set_item(vm, owners, ANYTHING, NONE)  # Any item may be gone.
-    for owner in owners:
-        if values and isinstance(owner, Instance) and owner.shape == "list" and is_whole:
-            refill(vm, owner, iteration.iterate(vm, values))
+    if values and lists and is_whole:
+        items = iteration.iterate(vm, values)
+        for each in lists if held.isdisjoint(items.any) else ():  # Or it is being pruned.
+            refill(vm, each, items)
 
 
 def put(vm: Machine, container: Instance, keys: Values, values: Values | None, certain: bool = True) -> None:

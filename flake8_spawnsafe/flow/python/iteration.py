@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -97,8 +98,8 @@ def _is_plain(value: Value) -> bool:
     return isinstance(value, Const | Unknown)
 
 
-def unpack(vm: Machine, values: Values, count: int, star: int) -> list[Values]:
-    """For that many targets. `star` is the position of the one that takes the rest, or else `count`."""
+def unpack(vm: Machine, values: Values, targets: list[ast.expr]) -> list[Values]:
+    count, star = len(targets), position_of_star(targets)
     columns: list[list[Values]] = [[] for _ in range(count)]
     for value in values:
         items = iterate(vm, (value,))
@@ -110,6 +111,21 @@ def unpack(vm: Machine, values: Values, count: int, star: int) -> list[Values]:
             else:
                 column.append(items.known[index - count])
     return [union(*column) or ANYTHING for column in columns]
+
+
+def position_of_star(parts: Sequence[ast.AST]) -> int:
+    """Their number, if none takes the rest."""
+    stars = (index for index, part in enumerate(parts) if isinstance(part, ast.Starred | ast.MatchStar))
+    return next(stars, len(parts))
+
+
+def in_order(vm: Machine, sequence: Instance) -> list[Values] | None:
+    """None unless each item's position is known. A global list may have more, from code that was not followed."""
+    may_have_more = sequence.items is None or sequence.items.place or sequence.note(Note.SKIPPED_CALLS)
+    if may_have_more and sequence.shape != "tuple":
+        return None
+    items = contents(vm, sequence)
+    return None if items.rest else items.known
 
 
 def contents(vm: Machine, container: Instance) -> Items:

@@ -149,7 +149,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):
-        if reflected := _reflected(vm, op, plain, rights):
+        if reflected := not (isinstance(op, ast.Mod) and strings(plain)) and _reflected(vm, op, plain, rights):
             results.append(reflected)
         elif isinstance(op, ast.Add) and any(isinstance(right, Instance) and right.items for right in rights):
             shape = next(right.shape for right in rights if isinstance(right, Instance) and right.items)

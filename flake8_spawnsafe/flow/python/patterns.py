@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..state.alternatives import constants, derived_from, present, strings, union
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Class, Const, Instance, Value, Values
+from ..state.values import ANYTHING, UNKNOWN, Class, Const, Instance, Library, Value, Values
 from . import attributes, classes, conditions, containers, expressions, iteration, names, operators, statements
 
 
@@ -27,25 +27,39 @@ def arms_of(vm: Machine, cases: list[ast.match_case], subject: Values) -> list[C
     """One for each case that may be taken, and an empty one if the subject may fit none."""
     arms: list[Callable[[], None]] = []
     for case in cases:
-        fits = [_fit_of_one(vm, case.pattern, value) for value in subject]
+        fits = [_guarded(vm, case.guard, _fit_of_one(vm, case.pattern, value)) for value in subject]
         if (fit := _of_alternatives(fits)).outcome is not False:
             arms.append(partial(_take, vm, case, fit))
-        if not case.guard:  # What is sure to be taken here does not get to the next case.
-            subject = tuple(value for value, each in zip(subject, fits, strict=True) if not each.outcome)
+        subject = tuple(value for value, each in zip(subject, fits, strict=True) if not each.outcome)
         if not subject:
             return arms
     return [*arms, lambda: None]
 
 
+def _guarded(vm: Machine, guard: ast.expr | None, fit: _Fit) -> _Fit:
+    if guard is None or fit.outcome is False:
+        return fit
+    with vm.heap.temporarily():
+        _bind(vm, fit)
+        return _of_parts([fit, _Fit(conditions.decide(vm, guard), [])])
+
+
 def _take(vm: Machine, case: ast.match_case, fit: _Fit) -> None:
-    for name in dict(fit.captures):
-        names.store(vm, name, union(*(values for captor, values in fit.captures if captor == name)))
+    _bind(vm, fit)
     if case.guard and conditions.decide(vm, case.guard) is False:
         raise DeadEnd
     statements.execute_block(vm, case.body)
 
 
+def _bind(vm: Machine, fit: _Fit) -> None:
+    for name in dict(fit.captures):
+        names.store(vm, name, union(*(values for captor, values in fit.captures if captor == name)))
+
+
 def _fit(vm: Machine, pattern: ast.pattern, subject: Values) -> _Fit:
+    if len(subject) > 1:  # Nested patterns multiply the alternatives.
+        vm.step()
+        subject = ANYTHING if vm.budget.is_spent else subject
     return _of_alternatives([_fit_of_one(vm, pattern, value) for value in subject or ANYTHING])
 
 
@@ -56,7 +70,8 @@ def _fit_of_one(vm: Machine, pattern: ast.pattern, value: Value) -> _Fit:
             return _of_parts([whole, _fit_of_one(vm, inner, value)]) if inner else whole
         case ast.MatchOr(options):
             fits = [_fit_of_one(vm, option, value) for option in options]
-            return next((fit for fit in fits if fit.outcome), None) or _of_alternatives(fits)
+            sure = next((position for position, fit in enumerate(fits) if fit.outcome), None)
+            return _of_alternatives(fits) if sure is None else _Fit(True, _captures(fits[: sure + 1]))
         case ast.MatchValue(literal):
             return _fit_of_literal(vm, literal, value)
         case ast.MatchSingleton(singleton):
@@ -78,12 +93,13 @@ def _fit_of_object(vm: Machine, pattern: ast.MatchClass, value: Value) -> _Fit:
     if (outcome := classes.is_instance(vm, value, kinds)) is False:
         return _NO_FIT
     fields = _positional_fields(vm, kinds[0]) if pattern.patterns and len(kinds) == 1 else []
+    is_builtin = isinstance(kinds[0], Library) and kinds[0].name.startswith("builtins.")
     fits = [_Fit(outcome, [])]
     for position, part in enumerate(pattern.patterns):
         if position < len(fields):
             fits.append(_fit(vm, part, attributes.get(vm, (value,), fields[position])))
         else:  # As in `str(text)`, a built-in class gives the value itself.
-            fits.append(_fit_of_one(vm, part, value if classes.is_builtin(kinds[0]) else ANYTHING[0]))
+            fits.append(_fit_of_one(vm, part, value if is_builtin else UNKNOWN))
     for name, part in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
         fits.append(_fit(vm, part, attributes.get(vm, (value,), name)))
     return _of_parts(fits)
@@ -94,24 +110,28 @@ def _positional_fields(vm: Machine, cls: Value) -> list[str]:
         return []
     if declared := attributes.in_bases(vm, cls.mro, "__match_args__"):
         return [name for item in iteration.iterate(vm, declared).known for name in strings(item)]
-    return list(dict.fromkeys(name for base in reversed(cls.mro) if isinstance(base, Class) for name in base.fields))
+    fields = list(dict.fromkeys(name for base in reversed(cls.mro) if isinstance(base, Class) for name in base.fields))
+    return [] if any(classes.takes_no_position(vm, cls, name) for name in fields) else fields
 
 
 def _fit_of_sequence(vm: Machine, parts: list[ast.pattern], value: Value) -> _Fit:
-    is_seen = isinstance(value, Instance) and value.shape in ("list", "tuple")
-    if not is_seen and _has_another_shape(value):
+    sequence = value if isinstance(value, Instance) and value.shape in ("list", "tuple") else None
+    if sequence is None and _has_another_shape(value):
         return _NO_FIT
-    star = next((index for index, part in enumerate(parts) if isinstance(part, ast.MatchStar)), len(parts))
-    has_the_length = None
-    if isinstance(value, Instance) and value.shape == "tuple" and not (items := iteration.contents(vm, value)).rest:
-        has_the_length = len(items.known) >= len(parts) - 1 if star < len(parts) else len(items.known) == len(parts)
-    fits = [_Fit(has_the_length, [])]
-    columns = iteration.unpack(vm, (value,) if is_seen else derived_from((value,)), len(parts), star)
-    for part, column in zip(parts, columns, strict=True):
-        if not isinstance(part, ast.MatchStar):
-            fits.append(_fit(vm, part, column))
-        elif part.name:
-            fits.append(_Fit(True, [(part.name, containers.new_sequence(vm, "list", iteration.Items([], column)))]))
+    star = iteration.position_of_star(parts)
+    items = iteration.in_order(vm, sequence) if sequence else None
+    if items is None:  # Its items may be any of several kinds of record, which are not to be mixed.
+        fits, items = [_Fit(None, [])], [ANYTHING] * len(parts)
+    elif len(items) == len(parts) or (star < len(parts) and len(items) >= len(parts) - 1):
+        fits = [_Fit(True, [])]
+    else:
+        return _NO_FIT
+    end = len(items) - len(parts[star + 1 :])
+    fixed = zip(parts[:star] + parts[star + 1 :], items[:star] + items[end:], strict=True)
+    fits += (_fit(vm, part, item) for part, item in fixed)
+    if name := star < len(parts) and getattr(parts[star], "name", None):
+        others = iteration.Items(items[star:end], ()) if fits[0].outcome else iteration.UNKNOWN_ITEMS
+        fits.append(_Fit(True, [(name, containers.new_sequence(vm, "list", others))]))
     return _of_parts(fits)
 
 
@@ -148,4 +168,4 @@ def _of_parts(fits: list[_Fit]) -> _Fit:
 
 
 def _captures(fits: Iterable[_Fit]) -> list[tuple[str, Values]]:
-    return [capture for fit in fits for capture in fit.captures]
+    return list(dict.fromkeys(capture for fit in fits for capture in fit.captures))

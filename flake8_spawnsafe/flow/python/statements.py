@@ -66,9 +66,7 @@ def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     elif isinstance(target, ast.Starred):
         assign(vm, target.value, containers.new_sequence(vm, "list", iteration.Items([], values or ANYTHING)))
     elif isinstance(target, ast.Tuple | ast.List):
-        count = len(target.elts)
-        star = next((index for index, element in enumerate(target.elts) if isinstance(element, ast.Starred)), count)
-        parts = iteration.unpack(vm, values, count, star) if values else [None] * count
+        parts = iteration.unpack(vm, values, target.elts) if values else [None] * len(target.elts)
         for element, part in zip(target.elts, parts, strict=True):
             assign(vm, element, part)
 

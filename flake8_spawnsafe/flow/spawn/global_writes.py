@@ -59,7 +59,9 @@ class GlobalWrites:
             return self.words_of((place.owner, place.name))
         if isinstance(place, Made):
             return Words(self._bound_in(place.statement)) or ANY_WORD
-        is_named = isinstance(key, str) and (isinstance(place, Globals) or place.kind == "attribute")
+        is_named = (
+            isinstance(key, str) and key.isidentifier() and (isinstance(place, Globals) or place.kind == "attribute")
+        )
         return Words({str(key)}) if is_named else ANY_WORD
 
     def may_be_read(self, slot: Slot) -> bool:

@@ -18,7 +18,7 @@ from ..state.alternatives import parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
-from . import set_ups
+from . import late_imports, set_ups
 from .boundaries import Delivery
 from .global_writes import LATE_IMPORTS, GlobalWrites
 from .singletons import ITEMS
@@ -54,7 +54,7 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
     """After a worker has run: what it read of the lost writes, and did not set itself."""
     boundary, reads = delivery.boundary, writes.worker_reads
     filled = {place for place, _ in writes.by_worker if _is_container(place)}
-    for registry, late_import, site in _unfilled_registries(vm, writes, delivery, lost):
+    for registry, late_import, site in late_imports.unfilled_registries(vm, writes, delivery, lost):
         if registry not in filled:
             yield StaleRead(boundary, _name_of(registry, REST), late_import.site, site, True)
     settings = [slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)]
@@ -147,24 +147,6 @@ def _holds(write: Write) -> Holding:
 def _is_sent_along(delivery: Delivery, slot: Slot) -> bool:
     """cloudpickle sends a script's function with the globals that it names."""
     return delivery.pickled.library == "cloudpickle" and slot[0] == Globals("__main__")
-
-
-def _unfilled_registries(
-    vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]
-) -> Iterator[tuple[Place, Write, Site]]:
-    """Each container that the worker found empty, the parent's late import that fills it, and the read."""
-    if not writes.empty_registries:
-        return
-    unpickled = (definition.site.source for definition in delivery.pickled.by_name)
-    in_child = set(vm.project.with_imports((vm.facts.source, *unpickled, *writes.imported_by_worker())))
-    for (_, imported), write in lost.items():
-        if isinstance(imported, Source):
-            sources = [source for source in vm.project.with_imports([imported]) if source not in in_child]
-            for place, (owner, read) in writes.empty_registries.items():
-                if vm.side_effects.additions((source for source in sources if source is not owner), owner):
-                    loaders = (function.name for function in functions_around(*write.site))
-                    if not vm.side_effects.may_load_plugins(in_child, loaders):
-                        yield place, write, read
 
 
 def _names_the_process(slot: Slot, write: Write) -> bool:

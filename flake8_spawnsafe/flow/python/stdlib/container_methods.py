@@ -163,7 +163,7 @@ def _append(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 def _insert(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     added = arguments.get(1, default=ANYTHING)
-    match constants(arguments.get(0)), _in_order(vm, container):
+    match constants(arguments.get(0)), iteration.in_order(vm, container):
         case [int(position)], list(items):
             items.insert(position, added)
             containers.refill(vm, container, Items(items, ()))
@@ -178,27 +178,10 @@ def _prepend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 
 def _reverse(vm: Machine, container: Instance, arguments: Arguments) -> Values:
-    if not (items := _in_order(vm, container)):
+    if not (items := iteration.in_order(vm, container)):
         return _reorder(vm, container, arguments)
     containers.refill(vm, container, Items(items[::-1], ()))
     return NONE
-
-
-def _in_order(vm: Machine, container: Instance) -> list[Values] | None:
-    """None unless each item's position is known. A global may have more, from code that was not followed."""
-    if container.items is None or container.items.place or container.note(Note.SKIPPED_CALLS):
-        return None
-    items = iteration.contents(vm, container)
-    return None if items.rest else items.known
-
-
-def _from_keys(class_name: str, vm: Machine, arguments: Arguments) -> Values:
-    container = containers.new(vm, "dict")
-    container.cls = Library(class_name)
-    keys = iteration.iterate(vm, arguments.get(0, "iterable", ANYTHING))
-    for index, key in enumerate(keys.each):
-        containers.put(vm, container, key, arguments.get(1, "value", NONE), certain=index < len(keys.known))
-    return (container,)
 
 
 def _extend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
@@ -225,7 +208,8 @@ def _look(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 def _index(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     """What the parent appends cannot move an item that was there before."""
     wanted, held = arguments.get(0), container.items.slots.values() if container.items else ()
-    if len(wanted) == 1 and isinstance(wanted[0], Function) and wanted in (items := _in_order(vm, container) or []):
+    is_one_function = len(wanted) == 1 and isinstance(wanted[0], Function)
+    if is_one_function and wanted in (items := iteration.in_order(vm, container) or []):
         return constant(items.index(wanted))
     return ANYTHING if constants(wanted) and wanted in held else _look(vm, container, arguments)
 
@@ -256,8 +240,6 @@ def _intrinsics() -> Iterator[tuple[str, Intrinsic]]:
         yield class_name, partial(_construct, class_name)
         for name, method in _METHODS[shape].items():
             yield f"{class_name}.{name}", partial(_on_each_receiver, method)
-    for class_name in ("builtins.dict", "collections.OrderedDict"):
-        yield f"{class_name}.fromkeys", partial(_from_keys, class_name)
 
 
 INTRINSICS = dict(_intrinsics())

@@ -62,10 +62,18 @@ def _first_annotation(vm: Machine, function: Function) -> Values:
 
 def _add(vm: Machine, arguments: Arguments) -> Values:
     kinds, overloads = arguments.get(1), arguments.get(2, default=ANYTHING)
-    pair = containers.new_sequence(vm, "tuple", iteration.Items([kinds, overloads], ()))
+    pairs = (iteration.Items([kind, overloads], ()) for kind in _members(vm, kinds))
+    added = union(*(containers.new_sequence(vm, "tuple", pair) for pair in pairs))
     for default in _functions_in(arguments.get(0)):
-        vm.store(default.attrs, _REGISTRY, union(default.attrs.slots.get(_REGISTRY, ()), pair))
+        vm.heap.write(default.attrs, _REGISTRY, union(default.attrs.slots.get(_REGISTRY, ()), added))
     return overloads
+
+
+def _members(vm: Machine, kinds: Values) -> list[Values]:
+    """A union of classes is kept as a tuple."""
+    if len(kinds) == 1 and isinstance(kinds[0], Instance) and kinds[0].shape == "tuple":
+        return [member for part in iteration.iterate(vm, kinds).each for member in _members(vm, part)]
+    return [kinds]
 
 
 def _dispatch(position: int, vm: Machine, arguments: Arguments) -> Values:
@@ -79,10 +87,8 @@ def _dispatch(position: int, vm: Machine, arguments: Arguments) -> Values:
         narrowed = arguments.narrowed(subjects, (subject,))
         if is_sure:
             return calls.call(vm, overloads, narrowed)
-        if overloads and vm.phase is not Phase.WORKER:  # To call them all would mix what they store.
-            return calls.call_unknown(vm, narrowed)
-        # An overload may have been registered by code that was not followed, so no result is to be counted on.
-        calls.call(vm, overloads + default, narrowed)
+        # In the parent, to call all that may fit would mix what they store. Any may be what sets a worker up.
+        calls.call(vm, overloads + default if vm.phase is Phase.WORKER else default, narrowed)
         return ANYTHING
 
     return vm.branch([partial(call_for, subject) for subject in subjects])
@@ -90,7 +96,7 @@ def _dispatch(position: int, vm: Machine, arguments: Arguments) -> Values:
 
 def _registered(vm: Machine, default: Function) -> Iterator[list[Values]]:
     registries.fill(vm, default.attrs)
-    for pair in present(vm.read(default.attrs, _REGISTRY)):
+    for pair in present(default.attrs.slots.get(_REGISTRY)):
         yield iteration.contents(vm, pair).known if isinstance(pair, Instance) else [ANYTHING, ANYTHING]
 
 

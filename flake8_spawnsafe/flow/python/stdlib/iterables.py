@@ -205,9 +205,8 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
     """`min` or `max`. Counts are never negative, so a count of workers that is capped stays at zero."""
     candidates = _items(vm, arguments).any if len(arguments.positional) == 1 else ()
     _rank(vm, arguments, candidates)
-    # Which one is picked is not known, so they must be alike.
-    if all(isinstance(each, Instance) for each in candidates) and len(set(map(is_suspect, candidates))) == 1:
-        return union(candidates, arguments.keyword("default"))
+    if _are_alike(candidates):
+        return candidates
     operands = arguments.positional if len(arguments.positional) != 1 else []
     for value in arguments.get(0) if len(arguments.positional) == 1 else ():
         operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
@@ -215,6 +214,12 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
         return constant(0)
     picked = operators.fold(pick, *operands) if len(operands) > 1 and not arguments.keywords else ANYTHING
     return operators.as_result(picked)
+
+
+def _are_alike(items: Values) -> bool:
+    """Then it does not matter which is picked."""
+    kinds = {(item.site, is_suspect(item, depth=4)) if isinstance(item, Instance) else None for item in items}
+    return len(kinds) == 1 and None not in kinds
 
 
 def _range(vm: Machine, arguments: Arguments) -> Values:

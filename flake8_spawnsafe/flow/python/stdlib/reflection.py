@@ -230,8 +230,10 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
 def _modules_under(vm: Machine, prefix: str) -> list[str]:
     """The names that `prefix + name` may stand for, unless they are too many to be a program's plugins."""
     package = vm.project.find(prefix.rstrip(".") or prefix, vm.frame.source)
-    names = vm.project.submodule_names(package) if package else []
-    return [prefix + name for name in names] if len(names) <= limits.REGISTRATIONS else []
+    if package is None or not assumptions.losses.imports_a_whole_package(vm.frame):
+        return []
+    names = vm.project.submodule_names(package)
+    return [prefix + name for name in names] if len(names) <= limits.PLUGINS else []
 
 
 def _import(vm: Machine, arguments: Arguments) -> Values:

@@ -27,8 +27,10 @@ class Reach:
     def has_one_of(self, words: Words, source: Source, node: ast.stmt | ast.expr) -> bool:
         if "" in words or not words:
             return bool(words)
+        return self.statement_has_one_of(words, (source, source.outline.statement_at(node.lineno)))
+
+    def statement_has_one_of(self, words: Words, root: Definition) -> bool:
         answers = self._answers.setdefault(words, {})
-        root = source, source.outline.statement_at(node.lineno)
         if root not in answers:
             wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
             pending, seen, owners = [root], {root}, set[Source]()

@@ -68,6 +68,11 @@ class SideEffects:
         statements = ((source, each) for source in sources for each in _at_import(source) if not each.is_definition)
         return any(_names_one_of(words, *each) for each in statements if not _IMPORT.match(each[1].code))
 
+    def calls_into_others(self, source: Source) -> list[Statement]:
+        """Those that call, or store into, something from another of the project's files."""
+        found = (statement for statements in self._by_owner(source).values() for statement in statements)
+        return [statement for statement in found if not statement.is_definition]
+
     def _by_owner(self, source: Source) -> dict[str, list[Statement]]:
         """Of the names that it imports. What a file defines itself takes longer to find, and is seldom asked."""
         if source not in self._registrations:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ... import limits
+from ...index.reach import Words
 from ...project.outline import Statement
 from ...project.sources import Source
 from ..state.machine import Machine
@@ -18,6 +19,15 @@ def run_catalogued_effects(vm: Machine) -> None:
     vm.imports.effects_have_run = True
     for source in (*vm.project.conftests(vm.facts.source), *vm.side_effects.behind(vm.facts.source)):
         run(vm, source, vm.side_effects.catalogued(source))
+
+
+def run_calls_that_name(vm: Machine, words: Words) -> bool:
+    """Run the calls into other files that may come to one of the words. False if all of them had run."""
+    steps = vm.all_steps
+    for source in vm.project.import_closure(vm.facts.source) if words else ():
+        calls = vm.side_effects.calls_into_others(source)
+        run(vm, source, (call for call in calls if vm.reach.statement_has_one_of(words, (source, call))))
+    return vm.all_steps > steps
 
 
 def run(vm: Machine, source: Source, chosen: Iterable[Statement]) -> None:

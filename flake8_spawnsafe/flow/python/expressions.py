@@ -13,6 +13,7 @@ from ..facts import Site
 from ..state.alternatives import boolean, constant, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
+from ..state.places import Made
 from ..state.values import (
     ANYTHING,
     NONE,
@@ -31,7 +32,7 @@ from . import attributes, calls, conditions, containers, functions, iteration, n
 from .repeated_tests import question_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-_LOOK_UPS = {"get": 2, "getenv": 2, "getattr": 3}
+_LOOK_UPS = {"get": 2, "pop": 2, "getenv": 2, "getattr": 3}
 """With the number of arguments at which the last is a default."""
 _DEFAULT = Library("spawnsafe.default")
 
@@ -117,11 +118,13 @@ def _for_each_owner(vm: Machine, node: ast.Call) -> list[Callable[[], Values]]:
 
 
 def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -> bool:
-    """One that is a global which the worker has, so that merely to evaluate it cannot fail."""
+    """One that is, or is part of, a global which the worker has, so that merely to evaluate it does no harm."""
     if len(node.args) != _LOOK_UPS.get(last_name(node.func)) or node.keywords:
         return False
     module, default = vm.frame.module, node.args[-1]
-    if not isinstance(default, ast.Name) or (module.is_main and default.id not in module.attrs.slots):
+    is_an_item = isinstance(default, ast.Subscript) and isinstance(default.slice, ast.Constant)
+    name = dotted(getattr(default, "value", default) if is_an_item else default).partition(".")[0]
+    if not name or (module.is_main and name not in module.attrs.slots):
         return False
     return all(isinstance(callee.function if isinstance(callee, Method) else callee, Library) for callee in callees)
 
@@ -148,11 +151,20 @@ def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:
 
 
 def _sequence(vm: Machine, node: ast.List | ast.Tuple | ast.Set) -> Values:
-    return containers.new_sequence(vm, type(node).__name__.lower(), iteration.Items(*_unpack(vm, node.elts)))
+    made = containers.new_sequence(vm, type(node).__name__.lower(), iteration.Items(*_unpack(vm, node.elts)))
+    if vm.importing:
+        _tell_apart(made[0], node)
+    return made
+
+
+def _tell_apart(container: Value, display: ast.expr) -> None:
+    if isinstance(container, Instance) and container.items and isinstance(place := container.items.place, Made):
+        container.items.place = place._replace(display=display)
 
 
 def _dict(vm: Machine, node: ast.Dict) -> Values:
     result = containers.new(vm, "dict")
+    _tell_apart(result, node)
     for key, value in zip(node.keys, node.values, strict=True):
         if key is None:
             containers.update(vm, result, containers.mapping_slots(vm, evaluate(vm, value)))
@@ -166,6 +178,7 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     is_dict = isinstance(node, ast.DictComp)
     shape = {ast.DictComp: "dict", ast.SetComp: "set"}.get(type(node), "list")
     result = containers.new(vm, shape, "builtins.generator" if isinstance(node, ast.GeneratorExp) else "")
+    _tell_apart(result, node)
     if not frame.is_catalogue:
         result.site = Site(frame.source, node)
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import chain
 
 from ... import limits
-from ...index.questions import free_names
-from ...index.reach import ANY_WORD
+from ...index.questions import free_names, functions_around
+from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
-from ..facts import Crossing, Duplicate, Failure, Site
+from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
 from ..libraries import helpers
@@ -20,7 +20,7 @@ from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import Definition, Function, Unknown
+from ..state.values import Definition, Function, Unknown, Write
 from . import left_out, lost_globals, needs_at_import, set_ups
 from .boundaries import Delivery
 from .environment import Environment
@@ -43,7 +43,7 @@ class Child:
         vm = self._vm
         self._check_names(delivery)
         side_effects.run_catalogued_effects(vm)
-        lost = dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
+        lost = self._lost(delivery)
         # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
         dropped = list(left_out.dropped_by(vm, delivery.pickled)) if delivery.boundary.in_script else []
         work = (
@@ -56,19 +56,40 @@ class Child:
         if work not in self._done and (dropped or self._may_notice(delivery, lost)):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
-            with vm.heap.temporarily():
-                self._work(delivery)
-            lost = lost_globals.out_of_reach(vm, lost) if vm.past_the_budget else lost
-            if any(isinstance(place, LibraryState) and place.kind == "set-up" for place, _ in lost):
-                needs_at_import.record(vm, self._writes, delivery)
+            stale_reads = self._stale_reads(delivery)
             if self.lookout:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
                 self.lookout = None
-            stale_reads = lost_globals.stale_reads(vm, self._writes, delivery, lost)
-            for stale_read in (*stale_reads, *set_ups.lost_records(self._writes, delivery.boundary, lost)):
+            # Imports run only as far as they are needed, and one of them may do what the parent has done.
+            if side_effects.run_calls_that_name(vm, Words().union(*map(self._words_of_set_up, stale_reads))):
+                stale_reads = self._stale_reads(delivery)
+            for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
                 vm.facts.stale_reads.append(stale_read)
             vm.facts.duplicates += self._duplicates(delivery)
+
+    def _stale_reads(self, delivery: Delivery) -> list[StaleRead]:
+        vm, writes = self._vm, self._writes
+        with vm.heap.temporarily():
+            self._work(delivery)
+        lost = self._lost(delivery)  # Only now, as the work has run more of what its imports do.
+        lost = lost_globals.out_of_reach(vm, lost) if vm.past_the_budget else lost
+        if any(isinstance(place, LibraryState) and place.kind == "set-up" for place, _ in lost):
+            needs_at_import.record(vm, writes, delivery)
+        return [
+            *lost_globals.stale_reads(vm, writes, delivery, lost),
+            *set_ups.lost_records(writes, delivery.boundary, lost),
+        ]
+
+    def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
+        return dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
+
+    def _words_of_set_up(self, stale_read: StaleRead) -> Words:
+        """Code that does what the parent has done has one of these."""
+        if stale_read.kind == "log":
+            return Words(self._vm.catalog.set_up_words("logging"))
+        written = stale_read.written
+        return Words(() if written.source is self._vm.facts.source else (f.name for f in functions_around(*written)))
 
     def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
         words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
@@ -122,6 +143,9 @@ class Child:
             vm.frame, vm.phase, vm.in_script = outer
 
     def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
+        for made in self._reimport.worker_uses:
+            exports = (each for each in made.source.outline.statements if "environ" in each.words)
+            side_effects.run(self._vm, made.source, (each for each in exports if not each.is_definition))
         inherited = chain(*self._environment.variables.values())
         handed_on = {value.origin for value in inherited if isinstance(value, Unknown)}
         for made, use in self._reimport.worker_uses.items():

@@ -14,10 +14,23 @@ from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
 from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
-from ..state.alternatives import parts_of, strings
+from ..state.alternatives import constants, parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
-from ..state.values import REST, Class, Const, Function, Import, Instance, Library, Module, Unknown, Varies, Write
+from ..state.values import (
+    REST,
+    Class,
+    Const,
+    Function,
+    Import,
+    Instance,
+    Library,
+    Module,
+    Unknown,
+    Value,
+    Varies,
+    Write,
+)
 from . import late_imports, set_ups
 from .boundaries import Delivery
 from .global_writes import LATE_IMPORTS, GlobalWrites
@@ -90,8 +103,16 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     own_keys = [key for other, key in writes.by_worker if other == place]
     if _is_container(place) and own_keys and not all(isinstance(key, str) for key in (*own_keys, written[1], read[1])):
         return True
-    is_replaced = isinstance(place, Made) and writes.is_replaced_by_worker(place.statement)
+    is_replaced = isinstance(place, Made) and (
+        writes.is_replaced_by_worker(place.statement) or _may_be_overlaid(writes, place)
+    )
     return is_replaced or not writes.by_worker.isdisjoint((written, read, *_around(place)))
+
+
+def _may_be_overlaid(writes: GlobalWrites, inner: Made) -> bool:
+    """Whether the worker has stored under unknown keys in a container that may hold this one."""
+    overlaid = (place for place, key in writes.by_worker if key is REST and isinstance(place, Made))
+    return any(place._replace(display=inner.display) == inner for place in overlaid)
 
 
 def _is_refilled(write: Write, filled: set[Place]) -> bool:
@@ -171,7 +192,14 @@ def _has_same_effect(write: Write, other: Write) -> bool:
         return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values
+    if other.values and constants(other.values) and any(_is_seen_to_vary(value) for value in write.values):
+        return False  # One setter, which the import gives a constant.
     return write.site == other.site or _shape(*write.site) == _shape(*other.site)
+
+
+def _is_seen_to_vary(value: Value) -> bool:
+    """And is not unknown for want of a call, which the import has followed."""
+    return isinstance(value, Unknown) and not value.skipped
 
 
 @per_node

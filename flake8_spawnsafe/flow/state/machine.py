@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
+from itertools import chain
 from typing import NoReturn, TypeVar
 
 from ... import limits
@@ -248,10 +249,12 @@ class Machine:
             self.observer.read_global(table.place, key)
         return table.slots.get(key)
 
-    def read_whole(self, value: Value) -> None:
-        """Code that is not followed looks at all of a container."""
+    def read_whole(self, value: Value, depth: int = limits.COPY_DEPTH) -> None:
+        """Code that is not followed looks at all of a container, and of those inside it."""
         if self.phase is Phase.WORKER and isinstance(value, Instance) and value.items and value.items.place:
             self.observer.read_global(value.items.place, REST)
+            for part in chain(*value.items.slots.values()) if depth else ():
+                self.read_whole(part, depth - 1)
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""

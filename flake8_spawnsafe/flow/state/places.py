@@ -34,6 +34,8 @@ class Made(NamedTuple):
     """"attributes", "items", or the name of the function or class."""
     outermost: ast.AST
     """What is running in the module or class body, where `node` may be in a function that this calls."""
+    display: ast.AST | None = None
+    """Tells the containers of one statement apart, as in `{"sizes": [1], "paths": []}`."""
 
 
 class LibraryState(NamedTuple):

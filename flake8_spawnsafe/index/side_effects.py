@@ -12,7 +12,7 @@ from ..project.sources import Source
 from .references import Definition
 
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
-IMPORTER_WORDS = frozenset({"import_module", "__import__", "iter_modules", "walk_packages"})
+_IMPORTER_WORDS = frozenset({"import_module", "__import__", "iter_modules", "walk_packages"})
 _IMPORT = re.compile(r"(from|import)\b")
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
 _SUBCLASS_HOOK = re.compile(r"__init_subclass__|metaclass\b(?!\s*=\s*(abc\.)?ABCMeta\b)")
@@ -64,7 +64,7 @@ class SideEffects:
 
     def may_load_plugins(self, sources: Iterable[Source], loaders: Iterable[str]) -> bool:
         """Whether their import may run files that no statement names. `loaders` are functions known to do so."""
-        words = IMPORTER_WORDS.union(loaders)
+        words = _IMPORTER_WORDS.union(loaders)
         statements = ((source, each) for source in sources for each in _at_import(source) if not each.is_definition)
         return any(_names_one_of(words, *each) for each in statements if not _IMPORT.match(each[1].code))
 

@@ -61,6 +61,7 @@ GUESSES = {
     "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
     "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
     "imports_a_whole_package": ("SPN401/plugins-found-by-pkgutil/broken", always(False)),
+    "is_switched_off": ("SPN401/flag-forces-the-serial-path/safe", always(False)),
     "is_a_placeholder": ("SPN303/locate-of-placeholder-default/safe", always(False)),
     "is_run_at_each_call": ("SPN102/decorator-package-runs-nothing-at-import/safe", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),

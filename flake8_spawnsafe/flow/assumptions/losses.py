@@ -17,7 +17,7 @@ from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import MISSING, NONE, Const, Function, Values
+from ..state.values import FALSE, MISSING, NONE, Const, Function, Values, Write
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
@@ -54,6 +54,16 @@ def is_after_a_miss(frame: Frame) -> bool:
 def marks_the_parent(name: object, values: Values) -> bool:
     """A flag with a name such as `is_main_process` is meant to be switched on in the parent alone."""
     return values == constant(True) and _PARENT_FLAG.fullmatch(str(name)) is not None
+
+
+def is_switched_off(name: object, write: Write, frame: Frame) -> bool:
+    """A flag that starts as False is so again, on a path that a test of its name or of its source has found false."""
+    if write.original != FALSE:
+        return False
+    source = dotted(write.site.node.value) if isinstance(write.site.node, ast.Assign) else ""
+    denied = [question for each in frame.with_callers() for question, holds in each.assumed.items() if not holds]
+    denied += (question for each in frame.with_callers() for question in each.denied)
+    return any(question == source or question.rpartition(".")[2] == name for question in denied)
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:

@@ -123,6 +123,7 @@ class _Exploration:
         """Gives the top-level statement that ended the module early, if one did."""
         vm = self._vm
         self._coverage.defined = []
+        vm.ordinals.forget(0)
         self._needs.skipped_at_import.clear()
         frame = vm.frame = Frame(vm.main, Site(vm.facts.source, tree.body[0]), None, None)
         frame.top_level, frame.returns, frame.follows_all = tree.body, Junction(vm), False

@@ -66,10 +66,12 @@ class Rounds:
         lists += coverage.defined, coverage.callbacks, boundaries.starts, self._needs.passed_over
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
         mark, budget, summaries = vm.heap.mark(), vm.budget, len(self._repeats.with_facts)
+        numbered = len(vm.ordinals.numbered)
         steps = vm.detour_steps, budget.left, budget.own_steps
 
         def go_back() -> None:
             vm.heap.undo(mark)
+            vm.ordinals.forget(numbered)
             self._repeats.forget(summaries)
             vm.detour_steps, budget.left, budget.own_steps = steps  # The round that counts must not find them spent.
             for recorded, length in zip(lists, lengths, strict=True):

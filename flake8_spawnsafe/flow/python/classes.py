@@ -11,7 +11,7 @@ from functools import partial
 from ...syntax import dotted, targets_of
 from .. import assumptions
 from ..facts import Site
-from ..state.alternatives import present, union
+from ..state.alternatives import constant, present, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine
@@ -105,6 +105,9 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
         cls.metaclass = given
     cls.may_hold_a_hazard = partial(vm.products.may_give_a_hazard, site)
     vm.observer.defined(cls)
+    for name, values in list(cls.attrs.slots.items()):
+        if isinstance(member := values[0], Instance) and isinstance(member.cls, Class):
+            calls.call_special(vm, member, "__set_name__", Arguments([(cls,), constant(name)]))
     for hook in attributes.in_bases(vm, cls.mro[1:], "__init_subclass__"):
         if isinstance(hook, Function):
             functions.call(vm, hook, Arguments([(cls,)], keywords=keywords))

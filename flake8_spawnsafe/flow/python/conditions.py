@@ -13,6 +13,7 @@ from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
+from ..state.places import KEYS
 from ..state.values import (
     MISSING,
     REST,
@@ -45,7 +46,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     frame = vm.frame
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
-    ends: list[Values | None] = []
+    ends: dict[bool, Values | None] = {}
 
     def take(outcome: bool, arm: Arm) -> Values | None:
         if vm.forced.get(test, outcome) != outcome or not assume(vm, test, outcome):
@@ -61,8 +62,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.open_tests += tested
         vm.undecided += 1
         try:
-            ends.append(arm())
-            return ends[-1]
+            ends[outcome] = arm()
+            return ends[outcome]
         finally:
             vm.undecided -= 1
             frame.assumed, frame.passed_test, frame.open_tests, vm.way = outer
@@ -70,6 +71,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
+    elif question and positive not in ends:
+        frame.denied += (question,)
     return results
 
 
@@ -106,6 +109,7 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
     if changed:
         assumed = vm.frame.assumed.items()
         vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
+        vm.frame.denied = tuple(question for question in vm.frame.denied if not is_about(question, changed))
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:
@@ -121,7 +125,7 @@ def truth(vm: Machine, values: Values) -> bool | None:
         if isinstance(value, Unknown) and value.varies is Varies.PLATFORM:
             vm.frame.platform_tested = True
         elif isinstance(value, Instance) and value.items and value.items.place:
-            vm.observer.read_global(value.items.place, REST)
+            vm.observer.read_global(value.items.place, KEYS)
         elif isinstance(value, Instance) and value.entry and "__bool__" in value.entry.methods:
             calls.call_special(vm, value, "__bool__", Arguments([]))
     return truth_of(values[0]) if len(values) == 1 else operators.agreed(map(truth_of, values))

@@ -11,6 +11,7 @@ from ..imports import modules, registries
 from ..state.alternatives import constant, constants, derived_from, parts_of, present, skips_in, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.places import KEYS
 from ..state.values import (
     ABSENT,
     ANYTHING,
@@ -72,13 +73,13 @@ def namespace_of(vm: Machine, owner: Instance | Module) -> Values:
     return (view,)
 
 
-def slots_of(vm: Machine, container: Instance) -> Slots:
-    """A look at all of the container."""
+def slots_of(vm: Machine, container: Instance, only_keys: bool = False) -> Slots:
+    """A look at all of the container, or at all of its keys."""
     table = container.items
     if table is None:
         return {REST: ANYTHING}
     if table.place:
-        vm.observer.read_global(table.place, REST)
+        vm.observer.read_global(table.place, KEYS if only_keys else REST)
         if not table.slots:
             registries.fill(vm, table)
     if container.module:
@@ -135,6 +136,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
             results += (modules.locate(vm, getattr(key, "value", None)) for key in keys)
         elif owner == operators.VERSION_INFO and keys == constant(0):
             results.append(constant(3))
+        elif isinstance(owner, Class) and enums.is_enum(owner):
+            results.append(enums.member_with(owner, keys, "name"))
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
             results.append((owner,))
         elif isinstance(owner, Unknown) and owner.place:
@@ -273,7 +276,7 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
         return conditions.truth(vm, answer or ANYTHING)
     if container.shape == "dict":
         if not isinstance(item, Const):
-            slots_of(vm, container)
+            slots_of(vm, container, only_keys=True)
             return False if vm.strict and not container.items.slots else None
         found = lookup(vm, container, (item,))
         return True if MISSING not in found else False if found == ABSENT and is_complete(vm, container) else None

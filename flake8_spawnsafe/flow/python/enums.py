@@ -41,8 +41,8 @@ def members(enum: Class) -> list[Instance]:
     return [value for value in chain(*enum.attrs.slots.values()) if isinstance(value, Instance) and value.cls is enum]
 
 
-def member_with(enum: Class, values: Values) -> Values:
-    known = [m for m in members(enum) if (m,) == values or (constants(values) and m.attrs.slots["value"] == values)]
+def member_with(enum: Class, values: Values, part: str = "value") -> Values:
+    known = [m for m in members(enum) if (m,) == values or (constants(values) and m.attrs.slots[part] == values)]
     return tuple(known[:1]) or ANYTHING
 
 

@@ -13,7 +13,6 @@ from ..facts import Site
 from ..state.alternatives import boolean, constant, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
-from ..state.places import Made
 from ..state.values import (
     ANYTHING,
     NONE,
@@ -151,20 +150,11 @@ def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:
 
 
 def _sequence(vm: Machine, node: ast.List | ast.Tuple | ast.Set) -> Values:
-    made = containers.new_sequence(vm, type(node).__name__.lower(), iteration.Items(*_unpack(vm, node.elts)))
-    if vm.importing:
-        _tell_apart(made[0], node)
-    return made
-
-
-def _tell_apart(container: Value, display: ast.expr) -> None:
-    if isinstance(container, Instance) and container.items and isinstance(place := container.items.place, Made):
-        container.items.place = place._replace(display=display)
+    return containers.new_sequence(vm, type(node).__name__.lower(), iteration.Items(*_unpack(vm, node.elts)))
 
 
 def _dict(vm: Machine, node: ast.Dict) -> Values:
     result = containers.new(vm, "dict")
-    _tell_apart(result, node)
     for key, value in zip(node.keys, node.values, strict=True):
         if key is None:
             containers.update(vm, result, containers.mapping_slots(vm, evaluate(vm, value)))
@@ -178,7 +168,6 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
     is_dict = isinstance(node, ast.DictComp)
     shape = {ast.DictComp: "dict", ast.SetComp: "set"}.get(type(node), "list")
     result = containers.new(vm, shape, "builtins.generator" if isinstance(node, ast.GeneratorExp) else "")
-    _tell_apart(result, node)
     if not frame.is_catalogue:
         result.site = Site(frame.source, node)
 

@@ -130,7 +130,7 @@ def in_order(vm: Machine, sequence: Instance) -> list[Values] | None:
 
 def contents(vm: Machine, container: Instance) -> Items:
     """What iterating a built-in container gives."""
-    slots = containers.slots_of(vm, container)
+    slots = containers.slots_of(vm, container, only_keys=container.shape == "dict")
     if container.shape == "dict":
         others = ANYTHING if REST in slots else ()
         return Items([containers.key_as_value(key) for key in slots if key is not REST], others)

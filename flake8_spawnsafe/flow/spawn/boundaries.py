@@ -150,7 +150,7 @@ class Boundaries:
         if not is_running:
             # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
             is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
-            self.writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
+            self.writes_at_start[owner] = {} if is_harmless else self._writes.inherited()
             if (
                 workers.reruns_main
                 and workers.package == start_methods.STANDARD

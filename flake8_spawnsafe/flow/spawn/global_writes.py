@@ -46,6 +46,14 @@ class GlobalWrites:
         slots = self._by_parent.slots.items()
         return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
 
+    def inherited(self) -> dict[Slot, list[Write]]:
+        """Those among them that a worker which was forked now would notice."""
+        frame = self._vm.frame
+        return {
+            slot: [write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, frame)]
+            for slot, writes in self.by_parent().items()
+        }
+
     def words_of_globals(self, but: Container[Slot] = ()) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
         return Words().union(*(self.words_of(slot) for slot in self._global_slots() if slot not in but))

@@ -6,14 +6,12 @@ import ast
 from collections.abc import Iterator
 
 from ...index.questions import functions_around
-from ...index.reach import Words
-from ...index.side_effects import IMPORTER_WORDS
 from ...project.sources import Source
 from ...syntax import find, last_name, targets_of
 from ..facts import Site
 from ..state.machine import Machine
-from ..state.places import Made, Place, Slot
-from ..state.values import Write
+from ..state.places import UNKNOWN_IMPORTS, Made, Place, Slot
+from ..state.values import REST, Write
 from .boundaries import Delivery
 from .global_writes import GlobalWrites
 
@@ -27,20 +25,19 @@ def unfilled_registries(
     unpickled = (definition.site.source for definition in delivery.pickled.by_name)
     in_child = set(vm.project.with_imports((vm.facts.source, *unpickled, *writes.imported_by_worker())))
     for (_, imported), write in lost.items():
-        if isinstance(imported, Source) and not _may_be_repeated(vm, write.site, delivery, in_child):
+        if isinstance(imported, Source) and not _may_be_repeated(vm, writes, write.site, in_child):
             sources = [source for source in vm.project.with_imports([imported]) if source not in in_child]
             for place, (owner, read) in writes.empty_registries.items():
                 if any(source is not owner and _may_fill(vm, source, owner, place) for source in sources):
                     yield place, write, read
 
 
-def _may_be_repeated(vm: Machine, late_import: Site, delivery: Delivery, in_child: set[Source]) -> bool:
+def _may_be_repeated(vm: Machine, writes: GlobalWrites, late_import: Site, in_child: set[Source]) -> bool:
     """What the parent imports by a computed name, a worker's code or imports may compute too."""
     if isinstance(late_import.node, ast.Import | ast.ImportFrom):
         return False
     loaders = (function.name for function in functions_around(*late_import))
-    by_work = (vm.reach.has_one_of(Words(IMPORTER_WORDS), *site) for site in delivery.pickled.code)
-    return vm.side_effects.may_load_plugins(in_child, loaders) or any(by_work)
+    return (UNKNOWN_IMPORTS, REST) in writes.by_worker or vm.side_effects.may_load_plugins(in_child, loaders)
 
 
 def _may_fill(vm: Machine, source: Source, owner: Source, registry: Place) -> bool:

@@ -16,8 +16,9 @@ from ..facts import Boundary, Holding, Site, StaleRead
 from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
 from ..state.alternatives import constants, parts_of, strings
 from ..state.machine import Machine
-from ..state.places import CONTENTS, Globals, Key, LibraryState, Made, Member, Place, Slot
+from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import (
+    MISSING,
     REST,
     Class,
     Const,
@@ -80,6 +81,7 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             yield from _stale_library_state(vm, writes, boundary, slot, write)
             continue
         read = first_reads.get(place) if key is REST else next((s for s in (slot, (place, REST)) if s in reads), None)
+        read = read or ((place, KEYS) if (place, KEYS) in reads and _adds_or_removes(write) else None)
         read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
         if read and not (_is_set_by_worker(writes, slot, read) or _is_refilled(write, filled)):
             is_variable = isinstance(place, Globals)
@@ -92,16 +94,21 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
             yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, holds)
 
 
+def _adds_or_removes(write: Write) -> bool:
+    return not (write.values and write.original) or MISSING in write.original
+
+
 def _is_no_setting(read: Slot, site: Site) -> bool:
     """Then the message names the object, and not what was asked of it."""
-    return read[1] == CONTENTS or any(last_name(call.func) == read[1] for call in find(site.node, ast.Call))
+    return read[1] in (CONTENTS, KEYS) or any(last_name(call.func) == read[1] for call in find(site.node, ast.Call))
 
 
 def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     """A container that it fills is its own, unless both sides go by names."""
     place = written[0]
     own_keys = [key for other, key in writes.by_worker if other == place]
-    if _is_container(place) and own_keys and not all(isinstance(key, str) for key in (*own_keys, written[1], read[1])):
+    go_by_names = all(isinstance(key, str) and key != KEYS for key in (*own_keys, written[1], read[1]))
+    if _is_container(place) and own_keys and not go_by_names:
         return True
     is_replaced = isinstance(place, Made) and (
         writes.is_replaced_by_worker(place.statement) or _may_be_overlaid(writes, place)
@@ -112,7 +119,7 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
 def _may_be_overlaid(writes: GlobalWrites, inner: Made) -> bool:
     """Whether the worker has stored under unknown keys in a container that may hold this one."""
     overlaid = (place for place, key in writes.by_worker if key is REST and isinstance(place, Made))
-    return any(place._replace(display=inner.display) == inner for place in overlaid)
+    return any(place._replace(ordinal=inner.ordinal) == inner for place in overlaid)
 
 
 def _is_refilled(write: Write, filled: set[Place]) -> bool:

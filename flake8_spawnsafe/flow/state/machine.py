@@ -21,7 +21,7 @@ from .frames import DeadEnd, Exit, Frame, Handler, Junction
 from .heap import Changes, Heap
 from .loaded import LoadedModules
 from .observer import Observer
-from .places import Globals, Made
+from .places import Globals, Made, Ordinals
 from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
@@ -81,6 +81,7 @@ class Machine:
         """Nothing has told a parent from a child, so one run of the file stands for both."""
         self.importing: ast.stmt | None = None
         """The module-level statement that is running, unless it is under the main guard."""
+        self.ordinals = Ordinals()
 
         self.is_precise = False
         """Otherwise some paths are merged. That can only add findings, so it is enough to show that there are none."""
@@ -242,7 +243,7 @@ class Machine:
         outermost = self.frame
         while outermost.caller and (outermost.function or outermost.is_catalogue):
             outermost = outermost.caller
-        return self.heap.table(slots, Made(self.importing, self.frame.node, part, outermost.node))
+        return self.heap.table(slots, self.ordinals.number(Made(self.importing, self.frame.node, part, outermost.node)))
 
     def read(self, table: Table, key: Hashable) -> Values | None:
         if table.place and self.phase is Phase.WORKER:

@@ -34,8 +34,26 @@ class Made(NamedTuple):
     """"attributes", "items", or the name of the function or class."""
     outermost: ast.AST
     """What is running in the module or class body, where `node` may be in a function that this calls."""
-    display: ast.AST | None = None
-    """Tells the containers of one statement apart, as in `{"sizes": [1], "paths": []}`."""
+    ordinal: int = 0
+    """How many were made in the same way before it, as by a nested display, a loop or a factory."""
+
+
+class Ordinals:
+    """Numbers the places of one run of a module. Each process runs it alike, and so gives an object the same number."""
+
+    def __init__(self) -> None:
+        self._counts: dict[Made, int] = {}
+        self.numbered: list[Made] = []
+
+    def number(self, place: Made) -> Made:
+        ordinal = self._counts[place] = self._counts.get(place, -1) + 1
+        self.numbered.append(place)
+        return place._replace(ordinal=ordinal) if ordinal else place
+
+    def forget(self, kept: int) -> None:
+        """All but the first so many, since the code that has made them is run again."""
+        while len(self.numbered) > kept:
+            self._counts[self.numbered.pop()] -= 1
 
 
 class LibraryState(NamedTuple):
@@ -48,5 +66,8 @@ class LibraryState(NamedTuple):
 
 CONTENTS = "<contents>"
 """A key that no program names: whatever an unknown object keeps inside."""
+KEYS = "<keys>"
+"""Another: which keys a container has, whatever they hold."""
+UNKNOWN_IMPORTS = Globals("imports by a name that is not known")
 Place = Globals | Member | Made | LibraryState
 Slot = tuple[Place, Hashable]

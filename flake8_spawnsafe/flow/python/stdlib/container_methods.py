@@ -144,7 +144,7 @@ def _view(kind: str, vm: Machine, container: Instance, _arguments: Arguments) ->
             return containers.new_sequence(vm, "tuple", Items([key, values], ()))
         return key if kind == "keys" else values
 
-    slots = containers.slots_of(vm, container)
+    slots = containers.slots_of(vm, container, only_keys=kind == "keys")
     known = [
         item(containers.key_as_value(key), present(values))
         for key, values in slots.items()

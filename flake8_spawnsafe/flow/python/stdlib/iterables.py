@@ -177,7 +177,7 @@ def _length_of(vm: Machine, value: Value) -> Values:
     if isinstance(value, Instance):
         calls.call_special(vm, value, "__len__", Arguments([]))
         if value.items is not None:
-            slots = containers.slots_of(vm, value)
+            slots = containers.slots_of(vm, value, only_keys=True)
             is_untouched = slots and not value.items.stored_at and not value.note(Note.SKIPPED_CALLS)
             if (value.is_complete or is_untouched) and REST not in slots:
                 return constant(len(slots))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import posixpath
 
 from .... import limits
-from ...state.alternatives import boolean, strings, union
+from ...state.alternatives import boolean, constant, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values, Varies
-from .. import iteration, operators
+from .. import calls, iteration, operators
 
 _PATH = Library("pathlib.Path")
 
@@ -39,7 +39,23 @@ def _join(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _folder(vm: Machine, arguments: Arguments) -> Values:
-    return operators.fold(posixpath.dirname, text_of(vm, arguments.get(0, default=ANYTHING)))
+    """What differs from one import to the next may be only the file's name."""
+    paths = arguments.get(0, default=ANYTHING)
+    return ANYTHING if _varies(paths) else operators.fold(posixpath.dirname, text_of(vm, paths))
+
+
+def _parent(vm: Machine, arguments: Arguments) -> Values:
+    """As `_folder`, but a `Path` has kept its parts."""
+    paths = arguments.get(0)
+    parts = (
+        iteration.iterate(vm, path.arguments.get("parts", ANYTHING)) for path in paths if isinstance(path, Instance)
+    )
+    is_in_the_name = _varies(paths) and not any(_varies(part) for each in parts for part in each.known[:-1])
+    return calls.call(vm, (_PATH,), Arguments([ANYTHING] if is_in_the_name else [paths, constant("..")]))
+
+
+def _varies(values: Values) -> bool:
+    return any(isinstance(value, Unknown) and value.origin for value in operators.derived(values))
 
 
 def _ends_with(vm: Machine, arguments: Arguments) -> Values:
@@ -54,5 +70,6 @@ def _ends_with(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     **{f"os.path.{name}": _join for name in ("join", "abspath", "realpath", "expanduser", "normpath")},
     "os.path.dirname": _folder,
+    "pathlib.Path._parent": _parent,
     "spawnsafe.ends_with": _ends_with,
 }

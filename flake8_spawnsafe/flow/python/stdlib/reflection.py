@@ -12,7 +12,8 @@ from ... import assumptions
 from ...imports import modules
 from ...state.alternatives import boolean, is_suspect, present, strings, union
 from ...state.arguments import Arguments
-from ...state.machine import Intrinsic, Machine
+from ...state.machine import Intrinsic, Machine, Phase
+from ...state.places import UNKNOWN_IMPORTS
 from ...state.values import (
     ANYTHING,
     FALSE,
@@ -222,6 +223,8 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
     prefixes = (in_full(value.prefix) for value in given if isinstance(value, Unknown) and value.prefix)
     for name in (*wanted, *(plugin for prefix in prefixes for plugin in _modules_under(vm, prefix))):
         vm.observer.imported(Imported(name, ""))
+    if len(wanted) < len(given) and vm.phase is Phase.WORKER:
+        vm.observer.wrote_global(UNKNOWN_IMPORTS, REST, ())
     found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
     other = ANYTHING if vm.would_catch("ImportError") else SOME_MODULE  # A handler may take the name for a member's.
     return union(*found, () if len(found) == len(given) else other)

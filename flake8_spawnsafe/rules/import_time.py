@@ -73,8 +73,8 @@ START_METHOD_AT_IMPORT = Rule(
 SIDE_EFFECT_AT_IMPORT = Rule(
     code="SPN104",
     name="side-effect-at-import",
-    flags="A script that starts workers and, at import, truncates a file, makes or deletes a folder, prompts or "
-    "opens a run.",
+    flags="A script that starts workers and, at import, truncates or deletes a file, makes or deletes a folder, "
+    "prompts or opens a run.",
     why="Every spawned worker runs the module-level code of the script, and of what it imports, again. The log is "
     "emptied, the results are deleted or the prompt comes back, usually with no error. Under forkserver it happens "
     "once more, in the server, and not once for each worker.",

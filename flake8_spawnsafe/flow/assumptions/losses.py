@@ -17,7 +17,7 @@ from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import FALSE, MISSING, NONE, Const, Function, Values, Write
+from ..state.values import MISSING, NONE, Const, Function, Values, Write
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
@@ -56,14 +56,10 @@ def marks_the_parent(name: object, values: Values) -> bool:
     return values == constant(True) and _PARENT_FLAG.fullmatch(str(name)) is not None
 
 
-def is_switched_off(name: object, write: Write, frame: Frame) -> bool:
+def is_switched_off(flag: object, write: Write, found_false: str) -> bool:
     """A flag that starts as False is so again, on a path that a test of its name or of its source has found false."""
-    if write.original != FALSE:
-        return False
     source = dotted(write.site.node.value) if isinstance(write.site.node, ast.Assign) else ""
-    denied = [question for each in frame.with_callers() for question, holds in each.assumed.items() if not holds]
-    denied += (question for each in frame.with_callers() for question in each.denied)
-    return any(question == source or question.rpartition(".")[2] == name for question in denied)
+    return found_false == source or found_false.rpartition(".")[2] == flag
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:

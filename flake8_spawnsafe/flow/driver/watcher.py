@@ -189,6 +189,9 @@ class Watcher(Observer):
     def read_global(self, place: Place, key: Hashable) -> None:
         self.writes.record_read(place, key)
 
+    def found_false(self, question: str) -> None:
+        self.writes.record_false(question)
+
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):

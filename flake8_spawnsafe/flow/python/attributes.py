@@ -97,6 +97,8 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     cls = owner.cls if isinstance(owner, Instance) else owner
     if not isinstance(cls, Class):
         return None
+    if isinstance(owner, Instance):
+        vm.read(owner.attrs, name)  # The parent's may have it.
     if in_bases(vm, cls.mro, name):
         return True
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")

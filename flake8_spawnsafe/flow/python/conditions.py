@@ -46,7 +46,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     frame = vm.frame
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
-    ends: dict[bool, Values | None] = {}
+    ends: list[Values | None] = []
 
     def take(outcome: bool, arm: Arm) -> Values | None:
         if vm.forced.get(test, outcome) != outcome or not assume(vm, test, outcome):
@@ -59,11 +59,13 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
+            if outcome != positive:
+                vm.observer.found_false(question)
         frame.open_tests += tested
         vm.undecided += 1
         try:
-            ends[outcome] = arm()
-            return ends[outcome]
+            ends.append(arm())
+            return ends[-1]
         finally:
             vm.undecided -= 1
             frame.assumed, frame.passed_test, frame.open_tests, vm.way = outer
@@ -71,8 +73,6 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
-    elif question and positive not in ends:
-        frame.denied += (question,)
     return results
 
 
@@ -109,7 +109,6 @@ def forget_assumptions(vm: Machine, target: ast.expr) -> None:
     if changed:
         assumed = vm.frame.assumed.items()
         vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
-        vm.frame.denied = tuple(question for question in vm.frame.denied if not is_about(question, changed))
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:

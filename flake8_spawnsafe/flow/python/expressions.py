@@ -33,7 +33,8 @@ from .repeated_tests import question_of
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LOOK_UPS = {"get": 2, "pop": 2, "getenv": 2, "getattr": 3}
 """With the number of arguments at which the last is a default."""
-_DEFAULT = Library("spawnsafe.default")
+DEFAULT = Library("spawnsafe.default")
+"""Stands in for a look-up's default, to see whether that may be the result."""
 
 
 def evaluate(vm: Machine, node: ast.expr) -> Values:
@@ -117,12 +118,13 @@ def _for_each_owner(vm: Machine, node: ast.Call) -> list[Callable[[], Values]]:
 
 
 def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -> bool:
-    """One that is, or is part of, a global which the worker has, so that merely to evaluate it does no harm."""
+    """One that is a global which the worker has, or a part of one."""
     if len(node.args) != _LOOK_UPS.get(last_name(node.func)) or node.keywords:
         return False
     module, default = vm.frame.module, node.args[-1]
-    is_an_item = isinstance(default, ast.Subscript) and isinstance(default.slice, ast.Constant)
-    name = dotted(getattr(default, "value", default) if is_an_item else default).partition(".")[0]
+    if isinstance(default, ast.Subscript) and isinstance(default.slice, ast.Constant):
+        default = default.value
+    name = dotted(default).partition(".")[0]
     if not name or (module.is_main and name not in module.attrs.slots):
         return False
     return all(isinstance(callee.function if isinstance(callee, Method) else callee, Library) for callee in callees)
@@ -131,8 +133,8 @@ def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -
 def _look_up(vm: Machine, node: ast.Call, callees: Values) -> Values:
     """The default counts as read only if it may be the result."""
     given, _ = _unpack(vm, node.args[:-1])
-    found = calls.call(vm, callees, Arguments([*given, (_DEFAULT,)]))
-    return union(*(evaluate(vm, node.args[-1]) if value == _DEFAULT else (value,) for value in found))
+    found = calls.call(vm, callees, Arguments([*given, (DEFAULT,)]))
+    return union(*(evaluate(vm, node.args[-1]) if value == DEFAULT else (value,) for value in found))
 
 
 def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:

@@ -66,9 +66,19 @@ def derived(*operands: Values, is_plain: bool = True) -> Values:
     (result,) = derived_from(tuple(telling))
     if is_plain and isinstance(result, Unknown) and result.skipped and not result.is_plain:
         result = result._replace(is_plain=True)
-    if isinstance(result, Unknown) and result.origin and any("/" in text for v in operands for text in strings(v)):
-        return (result._replace(varies=Varies.PATH),)
+    if isinstance(result, Unknown) and result.origin:
+        is_path = any("/" in text for values in operands for text in strings(values))
+        result = result._replace(varies=Varies.PATH if is_path else result.varies, steady_parts=_steady_parts(operands))
     return (result,)
+
+
+def _steady_parts(operands: Iterable[Values]) -> int:
+    count = 0
+    for value in (_variation(values[0]) for values in operands if values):
+        if isinstance(value, Unknown) and value.origin:
+            count = value.steady_parts
+        count += sum(text.count("/") for text in strings((value,)))
+    return count
 
 
 def _variation(value: Value) -> Value:
@@ -144,8 +154,7 @@ def binary(vm: Machine, op: ast.operator, lefts: Values, rights: Values) -> Valu
     if isinstance(op, ast.BitOr) and all(map(_is_a_type, lefts + rights)):  # As a tuple, which `isinstance` takes too.
         return containers.new_sequence(vm, "tuple", iteration.Items([lefts, rights], ()))
     if isinstance(op, ast.BitAnd):
-        for operand in (*lefts, *rights):
-            vm.read_whole(operand)
+        vm.read_whole(*lefts, *rights)
     objects = [left for left in lefts if isinstance(left, Instance)]
     results = [_on_object(vm, op, left, rights) for left in objects]
     if plain := tuple(left for left in lefts if not isinstance(left, Instance)):

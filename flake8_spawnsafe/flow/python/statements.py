@@ -51,7 +51,7 @@ def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int |
 
 def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     """None deletes the target."""
-    if vm.frame.assumed or vm.frame.denied:
+    if vm.frame.assumed:
         conditions.forget_assumptions(vm, target)
     if isinstance(target, ast.Name):
         names.store(vm, target.id, values)

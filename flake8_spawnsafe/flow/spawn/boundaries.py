@@ -31,7 +31,9 @@ class Delivery(NamedTuple):
     boundary: Boundary
     pickled: Pickler
     variables: Slots
+    setup: tuple[str, ...]
     runs: tuple[str, ...]
+    """What the worker does after its set-up. The results are sent back."""
     parent_writes: dict[Slot, list[Write]]
     """What the parent had written when the workers started: a forked one would have inherited it."""
 
@@ -150,7 +152,7 @@ class Boundaries:
         if not is_running:
             # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
             is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
-            self.writes_at_start[owner] = {} if is_harmless else self._writes.inherited()
+            self.writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
             if (
                 workers.reruns_main
                 and workers.package == start_methods.STANDARD
@@ -224,9 +226,14 @@ class Boundaries:
             writes = self.writes_at_start.get(owner)
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
             if writes is not None and workers.reruns_main and is_parents_own:
-                runs = workers.setup + (task.runs if task else ())
-                key = (boundary.handed, runs, *writes, *(definition.site for definition in pickler.by_name))
-                self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, runs, writes))
+                runs = task.runs if task else ()
+                key = (
+                    boundary.handed,
+                    workers.setup + runs,
+                    *writes,
+                    *(definition.site for definition in pickler.by_name),
+                )
+                self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, workers.setup, runs, writes))
         return pickler
 
     def _holds_its_iterator(self, loader: Instance, pickler: Pickler) -> bool:

@@ -48,7 +48,7 @@ class Child:
         dropped = list(left_out.dropped_by(vm, delivery.pickled)) if delivery.boundary.in_script else []
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
-            delivery.runs,
+            delivery.setup + delivery.runs,
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
@@ -66,6 +66,7 @@ class Child:
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
                 vm.facts.stale_reads.append(stale_read)
+            self._run_exports()
             vm.facts.duplicates += self._duplicates(delivery)
 
     def _stale_reads(self, delivery: Delivery) -> list[StaleRead]:
@@ -134,18 +135,22 @@ class Child:
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
-                for text in delivery.runs:
+                for text in delivery.setup + delivery.runs:
                     with vm.with_new_budget():
                         vm.budget.begin_detour(2 * vm.detour_share)
-                        library_expressions.evaluate(vm, text, variables)
+                        results = library_expressions.evaluate(vm, text, variables)
+                        vm.read_whole(*(results if text in delivery.runs else ()))
                         vm.detour_steps += limits.STEPS - vm.budget.left
         finally:
             vm.frame, vm.phase, vm.in_script = outer
 
-    def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
+    def _run_exports(self) -> None:
+        """A module may hand what it has made to its later imports, through the environment."""
         for made in self._reimport.worker_uses:
             exports = (each for each in made.source.outline.statements if "environ" in each.words)
             side_effects.run(self._vm, made.source, (each for each in exports if not each.is_definition))
+
+    def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
         inherited = chain(*self._environment.variables.values())
         handed_on = {value.origin for value in inherited if isinstance(value, Unknown)}
         for made, use in self._reimport.worker_uses.items():

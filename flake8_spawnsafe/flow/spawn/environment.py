@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import Site
+from ..python.expressions import DEFAULT
 from ..state.alternatives import constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
@@ -42,8 +43,8 @@ class Environment:
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
         self.intrinsics: dict[str, Intrinsic] = {
-            "os.getenv": lambda _vm, arguments: self._get(arguments.get(0, "key")),
-            "os.environ.get": lambda _vm, arguments: self._get(arguments.get(1, "key")),
+            "os.getenv": lambda _vm, arguments: self._look_up(arguments.get(0, "key"), arguments.get(1)),
+            "os.environ.get": lambda _vm, arguments: self._look_up(arguments.get(1, "key"), arguments.get(2)),
             "os.environ.__getitem__": lambda _vm, arguments: self._get(arguments.get(1)),
             "os.environ.__contains__": self._contains,
             "os.environ.__setitem__": self._assign,
@@ -70,6 +71,12 @@ class Environment:
             self._vm.observer.read_global(ENVIRONMENT, key)
         is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
         return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
+
+    def _look_up(self, keys: Values, default: Values) -> Values:
+        """A default is kept only where it is a global that a worker may read."""
+        found = self._get(keys)
+        may_be_unset = found is _FROM_ENVIRONMENT and strings(keys) and "" not in self.variables
+        return found + default if may_be_unset and default == (DEFAULT,) else found
 
     def _set_by_parent(self, keys: Values) -> Values:
         """Empty unless the parent sets each of them."""

@@ -18,7 +18,7 @@ from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, REST, Instance, Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -29,6 +29,8 @@ class GlobalWrites:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
         self._by_parent = vm.heap.own_table()
+        self._flags: dict[Slot, None] = {}
+        """The slots that held False before the parent set them, on any path."""
         self._bound_in = cache(bindings.bound_in)
         self.by_import: dict[Slot, list[Write]] = {}
         self.worker = 0
@@ -39,20 +41,12 @@ class GlobalWrites:
         self.empty_registries: dict[Place, tuple[Source, Site]] = {}
         """The containers that the worker found empty: the file that makes each, and where the worker looked."""
         self.from_environment: set[Slot] = set()
-        """Those that took their value from the environment before the parent set them."""
+        """Those that an import gives a value from the environment."""
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
         slots = self._by_parent.slots.items()
         return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
-
-    def inherited(self) -> dict[Slot, list[Write]]:
-        """Those among them that a worker which was forked now would notice."""
-        frame = self._vm.frame
-        return {
-            slot: [write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, frame)]
-            for slot, writes in self.by_parent().items()
-        }
 
     def words_of_globals(self, but: Container[Slot] = ()) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
@@ -126,7 +120,8 @@ class GlobalWrites:
         if isinstance(place, Member) and assumptions.losses.is_constructing_a_singleton(vm.frame):
             return
         slot, write = (place, key), Write(self._site_of_access(place), values)
-        if before and vm.phase is not Phase.WORKER and any(map(_is_from_environment, before)):
+        imported = values if vm.is_repeated_by_workers else before if vm.phase is not Phase.WORKER else ()
+        if imported and any(map(_is_from_environment, imported)):
             self.from_environment.add(slot)
         if vm.is_repeated_by_workers:
             self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
@@ -142,6 +137,16 @@ class GlobalWrites:
             is_undone = earlier and (_restores(write, key) or all(_counts_back(write, each) for each in earlier))
             is_harmless = vm.importing is vm.frame.node or is_undone
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
+            if write.original == FALSE:
+                self._flags[slot] = None
+
+    def record_false(self, question: str) -> None:
+        """A test has come out false on the present path."""
+        for slot in self._flags:
+            writes = [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
+            kept = tuple(write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, question))
+            if len(kept) < len(writes):
+                self._vm.heap.write(self._by_parent, slot, kept or None)
 
     def record_import(self, imported: Imported) -> None:
         vm = self._vm

@@ -14,7 +14,7 @@ from ...syntax import dotted, find, last_name, targets_of
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
 from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
-from ..state.alternatives import constants, parts_of, strings
+from ..state.alternatives import parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import (
@@ -199,14 +199,17 @@ def _has_same_effect(write: Write, other: Write) -> bool:
         return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values
-    if other.values and constants(other.values) and any(_is_seen_to_vary(value) for value in write.values):
-        return False  # One setter, which the import gives a constant.
+    kinds = {_kind_of(value) for value in other.values}
+    if kinds in ({Const}, {Varies.ENVIRONMENT}) and {_kind_of(value) for value in write.values} - {None, *kinds}:
+        return False  # One setter, which the import gives a constant or a variable of the environment.
     return write.site == other.site or _shape(*write.site) == _shape(*other.site)
 
 
-def _is_seen_to_vary(value: Value) -> bool:
-    """And is not unknown for want of a call, which the import has followed."""
-    return isinstance(value, Unknown) and not value.skipped
+def _kind_of(value: Value) -> type | Varies | None:
+    """None for an object, and for what is unknown for want of a call that the import has followed."""
+    if isinstance(value, Unknown):
+        return None if value.skipped else value.varies or Unknown
+    return Const if isinstance(value, Const) else None
 
 
 @per_node

@@ -125,8 +125,6 @@ class Frame:
         self.cleanups: tuple[Callable[[], object], ...] = ()
         self.assumed: dict[str, bool] = {}
         """Tests that were undecided, and which way the current path took them."""
-        self.denied: tuple[str, ...] = ()
-        """Those that must have been false for the frame to get this far, as after `if ...: return`."""
         self.passed_test: ast.expr | None = None
         """The innermost undecided test, if the current path takes it to be true."""
         self.last_test: Values = ()

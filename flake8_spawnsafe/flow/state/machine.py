@@ -250,12 +250,17 @@ class Machine:
             self.observer.read_global(table.place, key)
         return table.slots.get(key)
 
-    def read_whole(self, value: Value, depth: int = limits.COPY_DEPTH) -> None:
+    def read_whole(self, *values: Value) -> None:
         """Code that is not followed looks at all of a container, and of those inside it."""
-        if self.phase is Phase.WORKER and isinstance(value, Instance) and value.items and value.items.place:
-            self.observer.read_global(value.items.place, REST)
-            for part in chain(*value.items.slots.values()) if depth else ():
-                self.read_whole(part, depth - 1)
+        if self.phase is not Phase.WORKER:
+            return
+        pending, seen = list(values), set()
+        while pending:
+            if isinstance(value := pending.pop(), Instance) and value.items and value not in seen:
+                seen.add(value)
+                pending += chain(*value.items.slots.values())
+                if value.items.place:
+                    self.observer.read_global(value.items.place, REST)
 
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""

@@ -106,6 +106,9 @@ class Observer(Protocol):
     def read_global(self, place: Place, key: Hashable) -> None:
         """State that importing made is read."""
 
+    def found_false(self, question: str) -> None:
+        """The present path takes an undecided test to be false."""
+
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         """State that importing made is changed. No values stand for a deletion."""
 

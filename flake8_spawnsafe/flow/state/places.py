@@ -39,7 +39,7 @@ class Made(NamedTuple):
 
 
 class Ordinals:
-    """Numbers the places of one run of a module. Each process runs it alike, and so gives an object the same number."""
+    """Numbers the places of one run of a module, so that processes which run it alike agree on the numbers."""
 
     def __init__(self) -> None:
         self._counts: dict[Made, int] = {}

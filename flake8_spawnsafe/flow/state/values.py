@@ -89,6 +89,8 @@ class Unknown(NamedTuple):
     prefix: str = ""
     suffix: str = ""
     """Of a string, how it is known to start and to end."""
+    steady_parts: int = 0
+    """Of a path that varies, how many of its last parts do not."""
     contents_of: str = ""
     """The path of the file whose text it is."""
     constant_name: str = ""

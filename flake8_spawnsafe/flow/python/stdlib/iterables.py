@@ -108,9 +108,11 @@ def _sorted(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _rank(vm: Machine, arguments: Arguments, items: Values) -> None:
-    """The order is not worked out, so a key function matters only for what it reads in a worker."""
-    if vm.phase is Phase.WORKER and (key := arguments.keyword("key")):
-        calls.call(vm, key, Arguments([items or ANYTHING]))
+    """The order is not worked out, so only what a worker reads for it matters. A tuple is ranked by its first item."""
+    if vm.phase is Phase.WORKER:
+        key = arguments.keyword("key")
+        compared = calls.call(vm, key, Arguments([items or ANYTHING])) if key else items
+        vm.read_whole(*(each for each in compared if isinstance(each, Instance) and each.shape == "list"))
 
 
 def _reversed(vm: Machine, arguments: Arguments) -> Values:

@@ -8,7 +8,7 @@ from .... import limits
 from ...state.alternatives import boolean, constant, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values, Varies
+from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values
 from .. import calls, iteration, operators
 
 _PATH = Library("pathlib.Path")
@@ -27,35 +27,34 @@ def text_of(vm: Machine, values: Values, depth: int = 0) -> Values:
 
 
 def _joined(parts: list[Values]) -> Values:
+    if variation := _variation(*(each for part in parts for each in (constant("/"), part))):
+        return (variation,)
     joined = operators.fold(lambda *texts: posixpath.normpath(posixpath.join(*texts)), *parts)
     return operators.with_suffix(joined, parts[-1] if parts else ())
 
 
 def _join(vm: Machine, arguments: Arguments) -> Values:
     parts = [*arguments.positional, *([arguments.more] if arguments.more else [])]
-    if (variation := operators.derived(*parts)[0]) and isinstance(variation, Unknown) and variation.origin:
-        return (variation._replace(varies=Varies.PATH),)
     return _joined([text_of(vm, part) for part in parts])
 
 
 def _folder(vm: Machine, arguments: Arguments) -> Values:
-    """What differs from one import to the next may be only the file's name."""
-    paths = arguments.get(0, default=ANYTHING)
-    return ANYTHING if _varies(paths) else operators.fold(posixpath.dirname, text_of(vm, paths))
+    paths = text_of(vm, arguments.get(0, default=ANYTHING))
+    if variation := _variation(paths):
+        return (variation._replace(steady_parts=variation.steady_parts - 1),) if variation.steady_parts else ANYTHING
+    return operators.fold(posixpath.dirname, paths)
 
 
 def _parent(vm: Machine, arguments: Arguments) -> Values:
-    """As `_folder`, but a `Path` has kept its parts."""
     paths = arguments.get(0)
-    parts = (
-        iteration.iterate(vm, path.arguments.get("parts", ANYTHING)) for path in paths if isinstance(path, Instance)
-    )
-    is_in_the_name = _varies(paths) and not any(_varies(part) for each in parts for part in each.known[:-1])
-    return calls.call(vm, (_PATH,), Arguments([ANYTHING] if is_in_the_name else [paths, constant("..")]))
+    parts = [_folder(vm, arguments)] if _variation(paths) else [paths, constant("..")]
+    return calls.call(vm, (_PATH,), Arguments(parts))
 
 
-def _varies(values: Values) -> bool:
-    return any(isinstance(value, Unknown) and value.origin for value in operators.derived(values))
+def _variation(*parts: Values) -> Unknown | None:
+    """What they make together, if that differs from one import to the next."""
+    (result,) = operators.derived(*parts)
+    return result if isinstance(result, Unknown) and result.origin else None
 
 
 def _ends_with(vm: Machine, arguments: Arguments) -> Values:

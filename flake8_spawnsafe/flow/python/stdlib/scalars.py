@@ -59,11 +59,12 @@ def _join(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _str(vm: Machine, arguments: Arguments) -> Values:
-    variation = operators.derived(*arguments.all())
-    if len(arguments.positional) != 1 or getattr(variation[0], "origin", None):
-        return variation
-    vm.read_whole(arguments.positional[0][0])
+    if len(arguments.positional) != 1:
+        return operators.derived(*arguments.all())
+    vm.read_whole(*arguments.positional[0])
     texts = paths.text_of(vm, arguments.positional[0])
+    if getattr((variation := operators.derived(texts))[0], "origin", None):
+        return variation
     return operators.with_suffix(operators.fold(str, texts), texts)
 
 
@@ -74,8 +75,7 @@ def _splitext(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _print(vm: Machine, arguments: Arguments) -> Values:
-    for value in chain(*arguments.positional):
-        vm.read_whole(value)
+    vm.read_whole(*chain(*arguments.positional))
     return NONE
 
 

@@ -87,7 +87,8 @@ class Gate:
     def may_name_one_of(self, source: Source, library_names: set[str]) -> bool:
         if not any(name.partition(".")[0] in source.outline.packages for name in library_names):
             return False
-        return not library_names.isdisjoint(map(self._project.catalog.canonical, self._graph.of_file(source).libraries))
+        named = map(self._project.catalog.canonical, self._graph.of_file(source).libraries)
+        return not library_names.isdisjoint((*named, *source.outline.imports))
 
     def carried_names(self, relevance: int) -> frozenset[str]:
         bits = relevance // _FIRST_NAME

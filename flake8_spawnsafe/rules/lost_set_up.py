@@ -15,7 +15,7 @@ PARENT_ONLY_SETUP = Rule(
     name="parent-only-setup",
     flags="A worker that relies on set-up that only the parent has done: logging, a loguru log file, "
     "`django.setup()`, Flask's app context, absl's flags, a registered environment, the decimal precision, "
-    "or a patched attribute.",
+    "gettext's `_`, or a patched attribute.",
     why="A spawned worker imports every library afresh. Log levels and handlers, registries and patches that the "
     "parent set after its import are not there. Log records are then dropped, and the real function is called in the "
     "place of a mock, with no error.",

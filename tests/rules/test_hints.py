@@ -217,3 +217,15 @@ def test_hint_can_be_followed_for_this_holder(project, made, words):
     (finding,) = findings(project / "main.py")
 
     assert words in finding.hint
+
+
+def test_nested_setting_is_named_in_full(project):
+    (project / "main.py").write_text(
+        "import multiprocessing as mp\nfrom types import SimpleNamespace as Group\nconfig = Group(data=Group(size=1))\n"
+        "def work(): print(config.data.size)\nif __name__ == '__main__':\n"
+        "    config.data.size = 2\n    mp.Process(target=work).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.message.startswith("`config.data.size` is set only in the parent")

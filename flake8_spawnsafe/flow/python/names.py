@@ -9,14 +9,15 @@ from ... import limits
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.alternatives import TOO_MANY, present
-from ..state.machine import Machine
-from ..state.places import Member
+from ..state.machine import Machine, Phase
+from ..state.places import LibraryState, Member
 from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values
 
 _BUILTINS: dict[str, Values] = {
     name: ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
     for name in (*dir(builtins), "exit", "quit")
 }
+_ADDED_BUILTINS = LibraryState("set-up", "installing the builtin `{}`")
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -33,7 +34,11 @@ def load(vm: Machine, name: str) -> Values:
         return values
     if name in _BUILTINS:
         return _BUILTINS[name]
-    return library_calls.named(vm, Library(name, is_module=True)) if frame.is_catalogue else ANYTHING
+    if frame.is_catalogue:
+        return library_calls.named(vm, Library(name, is_module=True))
+    if vm.phase is Phase.WORKER and not any("NameError" in handler.catches for handler in vm.handlers):
+        vm.observer.read_global(_ADDED_BUILTINS, name)
+    return ANYTHING
 
 
 def store(vm: Machine, name: str, values: Values | None) -> None:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from ...index.questions import functions_around, per_node
 from ...index.reach import Words
 from ...project.sources import Source
-from ...syntax import dotted, find, last_name, targets_of
+from ...syntax import find, last_name
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
-from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
+from ..python.classes import FIRST_ARGUMENTS
 from ..state.alternatives import parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
@@ -35,7 +35,7 @@ from ..state.values import (
 from . import late_imports, set_ups
 from .boundaries import Delivery
 from .global_writes import LATE_IMPORTS, GlobalWrites
-from .singletons import ITEMS
+from .slot_names import as_spelt, is_container, name_of
 
 
 def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
@@ -61,16 +61,16 @@ def out_of_reach(vm: Machine, lost: dict[Slot, Write]) -> dict[Slot, Write]:
         names = Words(function.name for function in functions_around(*site))
         return any(vm.reach.has_one_of(names, *code) for code in vm.past_the_budget)
 
-    return {slot: write for slot, write in lost.items() if not (_is_container(slot[0]) and may_be_repeated(write.site))}
+    return {slot: write for slot, write in lost.items() if not (is_container(slot[0]) and may_be_repeated(write.site))}
 
 
 def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]) -> Iterator[StaleRead]:
     """After a worker has run: what it read of the lost writes, and did not set itself."""
     boundary, reads = delivery.boundary, writes.worker_reads
-    filled = {place for place, _ in writes.by_worker if _is_container(place)}
+    filled = {place for place, _ in writes.by_worker if is_container(place)}
     for registry, late_import, site in late_imports.unfilled_registries(vm, writes, delivery, lost):
         if registry not in filled:
-            yield StaleRead(boundary, _name_of(registry, REST), late_import.site, site, True)
+            yield StaleRead(boundary, name_of(registry, REST), late_import.site, site, True)
     settings = [slot for slot in reversed(reads) if _may_be_a_setting(vm, writes, slot)]
     first_reads = {slot[0]: slot for slot in settings}
     # An attribute, such as `.values` or `.loc`, may give any item.
@@ -85,13 +85,14 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
         read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
         if read and not (_is_set_by_worker(writes, slot, read) or _is_refilled(write, filled)):
             is_variable = isinstance(place, Globals)
-            named = read if key is REST and not (_is_container(place) or _is_no_setting(read, reads[read])) else slot
+            named = read if key is REST and not (is_container(place) or _is_no_setting(read, reads[read])) else slot
             exists = named in writes.by_import or not is_variable
-            if exists and assumptions.losses.is_recomputed(write.site, reads[read], _name_of(*slot).rpartition(".")[2]):
+            if exists and assumptions.losses.is_recomputed(write.site, reads[read], name_of(*slot).rpartition(".")[2]):
                 continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             holds = "singleton" if key == FIRST_ARGUMENTS else _holds(write)
-            yield StaleRead(boundary, _name_of(*named), write.site, reads[read], exists, kind, holds)
+            name = as_spelt(name_of(*named), write.site, reads[read])
+            yield StaleRead(boundary, name, write.site, reads[read], exists, kind, holds)
 
 
 def _adds_or_removes(write: Write) -> bool:
@@ -108,7 +109,7 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     place = written[0]
     own_keys = [key for other, key in writes.by_worker if other == place]
     go_by_names = all(isinstance(key, str) and key != KEYS for key in (*own_keys, written[1], read[1]))
-    if _is_container(place) and own_keys and not go_by_names:
+    if is_container(place) and own_keys and not go_by_names:
         return True
     is_replaced = isinstance(place, Made) and (
         writes.is_replaced_by_worker(place.statement) or _may_be_overlaid(writes, place)
@@ -152,7 +153,7 @@ def _stale_library_state(
     is_repeated = is_repeated or (place.kind == "set-up" and slot in writes.by_import)
     if read and place.kind != "log" and not is_repeated:
         loader_fix = "".join(strings(write.values)) if place.kind == "set-up" else ""
-        yield StaleRead(boundary, _name_of(*slot), write.site, read, True, place.kind, loader_fix=loader_fix)
+        yield StaleRead(boundary, name_of(*slot), write.site, read, True, place.kind, loader_fix=loader_fix)
 
 
 def _holds(write: Write) -> Holding:
@@ -215,30 +216,3 @@ def _kind_of(value: Value) -> type | Varies | None:
 @per_node
 def _shape(_source: Source, node: ast.stmt | ast.expr) -> str:
     return ast.dump(node)
-
-
-def _is_container(place: Place) -> bool:
-    return (isinstance(place, Made) and place.part == "items") or (isinstance(place, Member) and place.name == ITEMS)
-
-
-def _name_of(place: Place, key: Hashable) -> str:
-    """How users would write the slot."""
-    if isinstance(place, Globals):
-        return "globals()" if key is REST else str(key)
-    if isinstance(place, LibraryState):
-        return ".".join(filter(None, (place.name, str(key)))) if place.kind != "set-up" else place.name.format(key)
-    if isinstance(place, Member):
-        owner = _name_of(place.owner, REST if place.name == ITEMS else place.name)
-        owner += f"[{place.name!r}]" if isinstance(place.name, Key) else ""
-    else:
-        owner = _name_given_by(place.statement, place.outermost) or place.part
-    if key in (FIRST_RESULT, FIRST_ARGUMENTS):
-        return f"{owner}()" if key == FIRST_RESULT else f"{owner}(...)"
-    return owner if key is REST or isinstance(key, Key) or _is_container(place) else f"{owner}.{key}"
-
-
-def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
-    """By the innermost statement around the node, after the classes around that."""
-    *outer, innermost = [each for each in find(statement, ast.stmt) if made in ast.walk(each)] or [statement]
-    name = getattr(innermost, "name", "") or next(map(dotted, targets_of(innermost)), "")
-    return ".".join(filter(None, (*(each.name for each in outer if isinstance(each, ast.ClassDef)), name)))

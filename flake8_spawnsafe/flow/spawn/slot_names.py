@@ -1,0 +1,47 @@
+"""What a message calls a piece of state that importing makes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+
+from ...syntax import dotted, find, targets_of
+from ..facts import Site
+from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
+from ..state.places import Globals, Key, LibraryState, Made, Member, Place
+from ..state.values import REST
+from .singletons import ITEMS
+
+
+def is_container(place: Place) -> bool:
+    return (isinstance(place, Made) and place.part == "items") or (isinstance(place, Member) and place.name == ITEMS)
+
+
+def as_spelt(name: str, *sites: Site) -> str:
+    """A place knows its variable but not the way down from there, as in `config.data.size`. The code spells that."""
+    owner, _, attribute = name.rpartition(".")
+    chains = (dotted(node) for site in sites for node in find(site.node, ast.Attribute) if node.attr == attribute)
+    return next((chain for chain in chains if chain.startswith(f"{owner}.")), name)
+
+
+def name_of(place: Place, key: Hashable) -> str:
+    """How users would write the slot."""
+    if isinstance(place, Globals):
+        return "globals()" if key is REST else str(key)
+    if isinstance(place, LibraryState):
+        return ".".join(filter(None, (place.name, str(key)))) if place.kind != "set-up" else place.name.format(key)
+    if isinstance(place, Member):
+        owner = name_of(place.owner, REST if place.name == ITEMS else place.name)
+        owner += f"[{place.name!r}]" if isinstance(place.name, Key) else ""
+    else:
+        owner = _name_given_by(place.statement, place.outermost) or place.part
+    if key in (FIRST_RESULT, FIRST_ARGUMENTS):
+        return f"{owner}()" if key == FIRST_RESULT else f"{owner}(...)"
+    return owner if key is REST or isinstance(key, Key) or is_container(place) else f"{owner}.{key}"
+
+
+def _name_given_by(statement: ast.stmt, made: ast.AST) -> str:
+    """By the innermost statement around the node, after the classes around that."""
+    *outer, innermost = [each for each in find(statement, ast.stmt) if made in ast.walk(each)] or [statement]
+    name = getattr(innermost, "name", "") or next(map(dotted, targets_of(innermost)), "")
+    return ".".join(filter(None, (*(each.name for each in outer if isinstance(each, ast.ClassDef)), name)))

@@ -68,6 +68,11 @@ class SideEffects:
         statements = ((source, each) for source in sources for each in _at_import(source) if not each.is_definition)
         return any(_names_one_of(words, *each) for each in statements if not _IMPORT.match(each[1].code))
 
+    def calls(self, source: Source) -> list[Statement]:
+        """Those that may call anything."""
+        statements = (each for each in _at_import(source) if not (each.is_definition or _IMPORT.match(each.code)))
+        return [statement for statement in statements if "(" in statement.code]
+
     def calls_into_others(self, source: Source) -> list[Statement]:
         """Those that call, or store into, something from another of the project's files."""
         found = (statement for statements in self._by_owner(source).values() for statement in statements)

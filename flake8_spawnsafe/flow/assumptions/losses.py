@@ -12,7 +12,7 @@ from ...index import idioms
 from ...index.bindings import bound_in
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
-from ...syntax import FunctionNode, dotted, find, last_name, statements_in, targets_in
+from ...syntax import FunctionNode, assigned_from, dotted, find, last_name, statements_in, targets_in
 from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
@@ -57,9 +57,8 @@ def marks_the_parent(name: object, values: Values) -> bool:
 
 
 def is_switched_off(flag: object, write: Write, found_false: str) -> bool:
-    """A flag that starts as False is so again, on a path that a test of its name or of its source has found false."""
-    source = dotted(write.site.node.value) if isinstance(write.site.node, ast.Assign) else ""
-    return found_false == source or found_false.rpartition(".")[2] == flag
+    """A flag is off on a path that a test of its name or of its source has found false."""
+    return found_false == assigned_from(write.site.node) or found_false.rpartition(".")[2] == flag
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import chain
@@ -189,8 +190,8 @@ class Watcher(Observer):
     def read_global(self, place: Place, key: Hashable) -> None:
         self.writes.record_read(place, key)
 
-    def found_false(self, question: str) -> None:
-        self.writes.record_false(question)
+    def took_way(self, test: ast.expr, outcome: bool) -> None:
+        self.writes.record_way(test, outcome)
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)

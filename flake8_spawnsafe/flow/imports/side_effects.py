@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from ... import limits
 from ...index.reach import Words
@@ -21,11 +21,11 @@ def run_catalogued_effects(vm: Machine) -> None:
         run(vm, source, vm.side_effects.catalogued(source))
 
 
-def run_calls_that_name(vm: Machine, words: Words) -> bool:
-    """Run the calls into other files that may come to one of the words. False if all of them had run."""
+def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> bool:
+    """Run the calls in `homes`, or into other files, that may come to one of the words. False if all had run."""
     steps = vm.all_steps
     for source in vm.project.import_closure(vm.facts.source) if words else ():
-        calls = vm.side_effects.calls_into_others(source)
+        calls = (vm.side_effects.calls if source in homes else vm.side_effects.calls_into_others)(source)
         run(vm, source, (call for call in calls if vm.reach.statement_has_one_of(words, (source, call))))
     return vm.all_steps > steps
 

@@ -97,8 +97,6 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     cls = owner.cls if isinstance(owner, Instance) else owner
     if not isinstance(cls, Class):
         return None
-    if isinstance(owner, Instance):
-        vm.read(owner.attrs, name)  # The parent's may have it.
     if in_bases(vm, cls.mro, name):
         return True
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
@@ -112,7 +110,7 @@ def of_instance(vm: Machine, instance: Instance, name: str) -> Values:
     own = vm.read(instance.attrs, name)
     if own is not None and MISSING not in own:
         return own
-    if instance.entry:
+    if instance.entry and not (name in instance.entry.methods and instance.entry.methods[name].derives):
         vm.observer.used(instance)
     if name == "__class__":
         return (instance.cls,)

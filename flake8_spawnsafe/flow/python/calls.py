@@ -54,7 +54,8 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
     for values in arguments.all():
         for value in values:
             if value is not UNKNOWN and type(value) is not Const:
-                vm.read_whole(value)
+                if isinstance(value, Instance) and value.items and value.items.place:
+                    vm.read_whole(value)  # One in a new container may only be passed along.
                 vm.observer.escaped(value, depth=1)
     return ANYTHING
 

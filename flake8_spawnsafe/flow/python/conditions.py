@@ -59,8 +59,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.passed_test = test if outcome else None
         if question:
             frame.assumed = {**frame.assumed, question: outcome == positive}
-            if outcome != positive:
-                vm.observer.found_false(question)
+        if not frame.is_catalogue:
+            vm.observer.took_way(test, outcome)
         frame.open_tests += tested
         vm.undecided += 1
         try:

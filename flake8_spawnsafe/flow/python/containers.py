@@ -281,7 +281,7 @@ def contains(vm: Machine, container: Value, item: Value) -> bool | None:
         found = lookup(vm, container, (item,))
         return True if MISSING not in found else False if found == ABSENT and is_complete(vm, container) else None
     if isinstance(item, Instance) and item.shape == "list":
-        vm.read_whole(container)
+        vm.read_whole(container)  # Lists are compared item by item.
     items = iteration.iterate(vm, (container,))
     outcomes = [operators.agreed(operators.equal(item, value) for value in values) for values in items.each]
     if True in outcomes[: len(items.known)]:

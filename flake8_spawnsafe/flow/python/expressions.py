@@ -33,8 +33,7 @@ from .repeated_tests import question_of
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _LOOK_UPS = {"get": 2, "pop": 2, "getenv": 2, "getattr": 3}
 """With the number of arguments at which the last is a default."""
-DEFAULT = Library("spawnsafe.default")
-"""Stands in for a look-up's default, to see whether that may be the result."""
+_DEFAULT = Library("spawnsafe.default")
 
 
 def evaluate(vm: Machine, node: ast.expr) -> Values:
@@ -131,10 +130,10 @@ def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -
 
 
 def _look_up(vm: Machine, node: ast.Call, callees: Values) -> Values:
-    """The default counts as read only if it may be the result."""
+    """The default counts as read only if it is seen to be a possible result."""
     given, _ = _unpack(vm, node.args[:-1])
-    found = calls.call(vm, callees, Arguments([*given, (DEFAULT,)]))
-    return union(*(evaluate(vm, node.args[-1]) if value == DEFAULT else (value,) for value in found))
+    found = calls.call(vm, callees, Arguments([*given, (_DEFAULT,)]))
+    return union(*(evaluate(vm, node.args[-1]) if value == _DEFAULT else (value,) for value in found))
 
 
 def _unpack(vm: Machine, nodes: list[ast.expr]) -> tuple[list[Values], Values]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import os
+import posixpath
 from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import product, takewhile
@@ -73,12 +74,14 @@ def derived(*operands: Values, is_plain: bool = True) -> Values:
 
 
 def _steady_parts(operands: Iterable[Values]) -> int:
-    count = 0
+    """Of the text that they make when they are put together."""
+    tail = ""
     for value in (_variation(values[0]) for values in operands if values):
         if isinstance(value, Unknown) and value.origin:
-            count = value.steady_parts
-        count += sum(text.count("/") for text in strings((value,)))
-    return count
+            tail = "_" + "/_" * value.steady_parts
+        else:
+            tail += next(iter(strings((value,))), "_")
+    return posixpath.normpath(tail).count("/")
 
 
 def _variation(value: Value) -> Value:

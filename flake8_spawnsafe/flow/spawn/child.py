@@ -61,7 +61,8 @@ class Child:
                 vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
                 self.lookout = None
             # Imports run only as far as they are needed, and one of them may do what the parent has done.
-            if side_effects.run_calls_that_name(vm, Words().union(*map(self._words_of_set_up, stale_reads))):
+            words = Words().union(*map(self._words_of_set_up, stale_reads))
+            if side_effects.run_calls_that_name(vm, words, {each.written.source for each in stale_reads}):
                 stale_reads = self._stale_reads(delivery)
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
@@ -83,7 +84,7 @@ class Child:
         ]
 
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
-        return dict(lost_globals.lost_writes(self._writes, delivery, bool(self._environment.variables)))
+        return dict(lost_globals.lost_writes(self._writes, delivery, self._environment.may_change_an_import))
 
     def _words_of_set_up(self, stale_read: StaleRead) -> Words:
         """Code that does what the parent has done has one of these."""
@@ -135,11 +136,11 @@ class Child:
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
-                for text in delivery.setup + delivery.runs:
+                for step, text in enumerate(delivery.setup + delivery.runs):
                     with vm.with_new_budget():
                         vm.budget.begin_detour(2 * vm.detour_share)
                         results = library_expressions.evaluate(vm, text, variables)
-                        vm.read_whole(*(results if text in delivery.runs else ()))
+                        vm.read_whole(*(results if step >= len(delivery.setup) else ()))
                         vm.detour_steps += limits.STEPS - vm.budget.left
         finally:
             vm.frame, vm.phase, vm.in_script = outer

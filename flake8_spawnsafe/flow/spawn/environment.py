@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import Site
-from ..python.expressions import DEFAULT
 from ..state.alternatives import constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
@@ -39,12 +38,13 @@ class Environment:
         """The assignments that give another value each time."""
         self._at_import: dict[str, Write] = {}
         """Each worker sets these again as it imports."""
+        self._read_at_import: set[str] = set()
         self._current = vm.heap.own_table()
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
         self.intrinsics: dict[str, Intrinsic] = {
-            "os.getenv": lambda _vm, arguments: self._look_up(arguments.get(0, "key"), arguments.get(1)),
-            "os.environ.get": lambda _vm, arguments: self._look_up(arguments.get(1, "key"), arguments.get(2)),
+            "os.getenv": lambda _vm, arguments: self._get(arguments.get(0, "key")),
+            "os.environ.get": lambda _vm, arguments: self._get(arguments.get(1, "key")),
             "os.environ.__getitem__": lambda _vm, arguments: self._get(arguments.get(1)),
             "os.environ.__contains__": self._contains,
             "os.environ.__setitem__": self._assign,
@@ -52,6 +52,12 @@ class Environment:
             "os.environ.update": self._update,
             "spawnsafe.exported": self._exported,
         }
+
+    @property
+    def may_change_an_import(self) -> bool:
+        """Whether the parent sets a variable that importing reads."""
+        names = self.variables.keys()
+        return bool(names) and ("" in names or "" in self._read_at_import or not names.isdisjoint(self._read_at_import))
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
         """A worker starts under forkserver. The first starts the server too."""
@@ -69,14 +75,10 @@ class Environment:
     def _get(self, keys: Values) -> Values:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
+        if self._vm.importing:
+            self._read_at_import.update(strings(keys) if constants(keys) else [""])
         is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
         return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
-
-    def _look_up(self, keys: Values, default: Values) -> Values:
-        """A default is kept only where it is a global that a worker may read."""
-        found = self._get(keys)
-        may_be_unset = found is _FROM_ENVIRONMENT and strings(keys) and "" not in self.variables
-        return found + default if may_be_unset and default == (DEFAULT,) else found
 
     def _set_by_parent(self, keys: Values) -> Values:
         """Empty unless the parent sets each of them."""

@@ -12,13 +12,15 @@ from ...index import bindings
 from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
+from ...syntax import assigned_from
 from .. import assumptions
 from ..facts import Site
+from ..python.repeated_tests import denied_by
 from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, FALSE, REST, TRUE, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -31,6 +33,7 @@ class GlobalWrites:
         self._by_parent = vm.heap.own_table()
         self._flags: dict[Slot, None] = {}
         """The slots that held False before the parent set them, on any path."""
+        self._found_false = vm.heap.own_table()
         self._bound_in = cache(bindings.bound_in)
         self.by_import: dict[Slot, list[Write]] = {}
         self.worker = 0
@@ -120,8 +123,8 @@ class GlobalWrites:
         if isinstance(place, Member) and assumptions.losses.is_constructing_a_singleton(vm.frame):
             return
         slot, write = (place, key), Write(self._site_of_access(place), values)
-        imported = values if vm.is_repeated_by_workers else before if vm.phase is not Phase.WORKER else ()
-        if imported and any(map(_is_from_environment, imported)):
+        left_by_import = values if vm.is_repeated_by_workers else before
+        if any(map(is_from_environment, left_by_import)) and not self._is_worker_itself():
             self.from_environment.add(slot)
         if vm.is_repeated_by_workers:
             self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
@@ -139,9 +142,19 @@ class GlobalWrites:
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
             if write.original == FALSE:
                 self._flags[slot] = None
+                source = assigned_from(write.site.node)
+                if self._found_false.slots.get(source) == TRUE:
+                    self._switch_off(source)
 
-    def record_false(self, question: str) -> None:
-        """A test has come out false on the present path."""
+    def record_way(self, test: ast.expr, outcome: bool) -> None:
+        """A flag may be set before such a test or after it. Only the checked file's are worth keeping for later."""
+        frame = self._vm.frame
+        for question in denied_by(frame.source, test, outcome) if self._flags or frame.module.is_main else ():
+            self._switch_off(question)
+            if frame.module.is_main:
+                self._vm.heap.write(self._found_false, question, TRUE)
+
+    def _switch_off(self, question: str) -> None:
         for slot in self._flags:
             writes = [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
             kept = tuple(write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, question))
@@ -192,5 +205,5 @@ def _is_a_hook_of(frame: Frame, place: Place) -> bool:
     return any(table and table.place == place for table in tables)
 
 
-def _is_from_environment(value: Value) -> bool:
+def is_from_environment(value: Value) -> bool:
     return isinstance(value, Unknown) and value.varies is Varies.ENVIRONMENT

@@ -14,7 +14,7 @@ from ...syntax import find, last_name
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
 from ..python.classes import FIRST_ARGUMENTS
-from ..state.alternatives import parts_of, strings
+from ..state.alternatives import constants, parts_of, strings
 from ..state.machine import Machine
 from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import (
@@ -28,13 +28,13 @@ from ..state.values import (
     Library,
     Module,
     Unknown,
-    Value,
+    Values,
     Varies,
     Write,
 )
 from . import late_imports, set_ups
 from .boundaries import Delivery
-from .global_writes import LATE_IMPORTS, GlobalWrites
+from .global_writes import LATE_IMPORTS, GlobalWrites, is_from_environment
 from .slot_names import as_spelt, is_container, name_of
 
 
@@ -200,17 +200,17 @@ def _has_same_effect(write: Write, other: Write) -> bool:
         return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values
-    kinds = {_kind_of(value) for value in other.values}
-    if kinds in ({Const}, {Varies.ENVIRONMENT}) and {_kind_of(value) for value in write.values} - {None, *kinds}:
-        return False  # One setter, which the import gives a constant or a variable of the environment.
+    if _is_given_another_value(write.values, other.values):
+        return False
     return write.site == other.site or _shape(*write.site) == _shape(*other.site)
 
 
-def _kind_of(value: Value) -> type | Varies | None:
-    """None for an object, and for what is unknown for want of a call that the import has followed."""
-    if isinstance(value, Unknown):
-        return None if value.skipped else value.varies or Unknown
-    return Const if isinstance(value, Const) else None
+def _is_given_another_value(by_parent: Values, by_import: Values) -> bool:
+    """Of one setter. What is unknown for want of a call, which the import has followed, may be the same."""
+    varies = any(isinstance(value, Unknown) and not value.skipped for value in by_parent)
+    if by_import and all(map(is_from_environment, by_import)):
+        return (varies or bool(constants(by_parent))) and not any(map(is_from_environment, by_parent))
+    return varies and bool(constants(by_import))
 
 
 @per_node

@@ -108,7 +108,10 @@ def _sorted(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _rank(vm: Machine, arguments: Arguments, items: Values) -> None:
-    """The order is not worked out, so only what a worker reads for it matters. A tuple is ranked by its first item."""
+    """The order is not worked out, so only what a worker reads for it matters.
+
+    Lists are compared whole. Tuples are mostly pairs, whose first items decide.
+    """
     if vm.phase is Phase.WORKER:
         key = arguments.keyword("key")
         compared = calls.call(vm, key, Arguments([items or ANYTHING])) if key else items

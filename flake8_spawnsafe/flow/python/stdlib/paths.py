@@ -27,7 +27,7 @@ def text_of(vm: Machine, values: Values, depth: int = 0) -> Values:
 
 
 def _joined(parts: list[Values]) -> Values:
-    if variation := _variation(*(each for part in parts for each in (constant("/"), part))):
+    if variation := _varying(*(each for part in parts for each in (constant("/"), part))):
         return (variation,)
     joined = operators.fold(lambda *texts: posixpath.normpath(posixpath.join(*texts)), *parts)
     return operators.with_suffix(joined, parts[-1] if parts else ())
@@ -40,18 +40,18 @@ def _join(vm: Machine, arguments: Arguments) -> Values:
 
 def _folder(vm: Machine, arguments: Arguments) -> Values:
     paths = text_of(vm, arguments.get(0, default=ANYTHING))
-    if variation := _variation(paths):
+    if variation := _varying(paths):
         return (variation._replace(steady_parts=variation.steady_parts - 1),) if variation.steady_parts else ANYTHING
     return operators.fold(posixpath.dirname, paths)
 
 
 def _parent(vm: Machine, arguments: Arguments) -> Values:
     paths = arguments.get(0)
-    parts = [_folder(vm, arguments)] if _variation(paths) else [paths, constant("..")]
+    parts = [_folder(vm, arguments)] if _varying(paths) else [paths, constant("..")]
     return calls.call(vm, (_PATH,), Arguments(parts))
 
 
-def _variation(*parts: Values) -> Unknown | None:
+def _varying(*parts: Values) -> Unknown | None:
     """What they make together, if that differs from one import to the next."""
     (result,) = operators.derived(*parts)
     return result if isinstance(result, Unknown) and result.origin else None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ..catalog import Catalog
 from ..settings import Settings
+from .layouts import package_folders
 from .outline import Imported
 from .path_edits import path_edits
 from .roots import ancestors, is_within
@@ -40,6 +41,7 @@ class Project:
         self._followed: dict[str, ModuleFile | None] = {}
         self._sources: dict[str, Source | None] = {path: Source(path, text) for path, text in unsaved.items()}
         self._listings: dict[str, dict[str, str]] = {}
+        self._layouts: dict[str, list[str]] = {}
         self._folder_roots: dict[str, tuple[str, ...]] = {}
         self._file_roots: dict[Source, tuple[str, ...]] = {}
         self._found: dict[tuple[str, tuple[str, ...]], ModuleFile | None] = {}
@@ -312,10 +314,16 @@ class Project:
             # Scripts are also run from inside a package, so its folders count too, after all the others.
             packages = [above for above in inside if "__init__.py" in self._listing(above)]
             plain = [above for above in inside if above not in packages]
-            layouts = filter(None, (self._listing(above).get("src") for above in plain))
+            layouts = (layout for above in plain for layout in self._layouts_in(above))
             roots = (*plain[:1], *(self.settings.source_roots or ()), *plain[1:], *layouts, *packages)
             self._folder_roots[folder] = tuple(dict.fromkeys(roots))
         return self._folder_roots[folder]
+
+    def _layouts_in(self, folder: str) -> list[str]:
+        if folder not in self._layouts:
+            paths = (os.path.realpath(os.path.join(folder, name)) for name in ("src", *package_folders(folder)))
+            self._layouts[folder] = [path for path in paths if self._may_read(path) and os.path.isdir(path)]
+        return self._layouts[folder]
 
     def _may_read(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self._readable)

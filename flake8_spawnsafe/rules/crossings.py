@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -64,9 +65,16 @@ def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
         path = name + "".join(link.accessor for link in links[start:])
     if ".<state>" in path:  # What a pickling hook gives has no names that users know.
         path = f"the pickled state of {path.partition('.<state>')[0]}"
-    if len(path) > _LONGEST_PATH:
-        path = f"{path.partition('.')[0]}...{path[-_LONGEST_PATH // 2 :].partition('.')[2]}"
-    return path
+    return _shortened(path)
+
+
+def _shortened(path: str) -> str:
+    """Whole names are left out of the middle."""
+    names = re.split(r"\.(?=\w)", path)
+    if len(path) <= _LONGEST_PATH or len(names) < 3:
+        return path
+    ends = (".".join(names[start:]) for start in range(2, len(names)))
+    return f"{names[0]}...{next((end for end in ends if len(end) < _LONGEST_PATH // 2), names[-1])}"
 
 
 def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:

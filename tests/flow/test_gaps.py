@@ -313,3 +313,12 @@ def test_worker_that_is_cut_short_may_fill_a_registry_as_the_parent_did(filler, 
         f"if __name__ == '__main__':\n    {filler}(input())\n    Process(target=work, args=(input(),)).start()\n"
     )
     assert analyse(tmp_path, {"main.py": program})[0] == codes
+
+
+def test_unknown_start_method_is_a_gap(tmp_path):
+    codes, gaps = analyse(tmp_path, {"main.py": script("multiprocessing.set_start_method(input(), True)", "lambda: 1")})
+
+    assert "SPN201" not in codes
+    assert gaps == [
+        (4, "hand-over", "the work goes to a Process unchecked, because the start method is not known, and may be fork")
+    ]

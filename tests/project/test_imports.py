@@ -41,6 +41,27 @@ def test_import_is_followed(script, statement, library, tmp_path):
     assert found(tmp_path / script) == [f"7: SPN201 {library}:2"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_followed"),
+    [
+        ("pyproject.toml", "[tool.setuptools]\npackage-dir = {'' = 'lib'}\n", True),
+        ("pyproject.toml", "[tool.setuptools.packages.find]\nwhere = ['lib']\n", True),
+        ("pyproject.toml", "[tool.poetry]\npackages = [{include = 'library', from = 'lib'}]\n", True),
+        ("pyproject.toml", "[tool.pdm.build]\npackage-dir = 'lib'\n", True),
+        ("pyproject.toml", "[tool.maturin]\npython-source = 'lib'\n", True),
+        ("setup.cfg", "[options]\npackage_dir =\n    = lib\n", True),
+        ("setup.py", "setup(name=NAME, package_dir={'': 'lib', NAME: other})\n", True),
+        ("setup.py", "setup(package_dir={'other': 'lib'})\n", False),
+        ("setup.py", "print 'package_dir'\n", False),
+        ("setup.cfg", "package_dir = =lib\n", False),
+        ("pyproject.toml", "[tool.setuptools]\npackage-dir = 3\npackages = ['lib']\n", False),
+    ],
+)
+def test_packaging_says_where_the_packages_are(name, text, is_followed, tmp_path):
+    write(tmp_path, {name: text, "lib/library.py": LIBRARY, "tools/main.py": SCRIPT})
+    assert found(tmp_path / "tools/main.py") == ["7: SPN201 lib/library.py:2"] * is_followed
+
+
 def test_main_module_is_the_running_one_and_no_file(tmp_path):
     write(tmp_path, {"__main__.py": LIBRARY, "main.py": importing("from __main__ import make")})
     assert found(tmp_path / "main.py") == []

@@ -229,3 +229,15 @@ def test_nested_setting_is_named_in_full(project):
     (finding,) = findings(project / "main.py")
 
     assert finding.message.startswith("`config.data.size` is set only in the parent")
+
+
+def test_long_route_is_shortened_by_whole_names(project):
+    (project / "main.py").write_text(
+        "import multiprocessing as mp\nfrom types import SimpleNamespace as Group\ndef run(key):\n"
+        "    hooks = Group(hooks_by_event={key: {key: {key: Group(callback=lambda: 1)}}})\n"
+        "    app = Group(components_of_the_application=hooks)\n    mp.Process(target=print, args=(app,)).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert "in app...callback " in finding.message

@@ -26,10 +26,11 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
         return runs.get(way, facts)
 
     def is_possible(failure: Failure, is_found_in: Callable[[Facts], bool]) -> bool:
+        """The tests around its making and those around its last store are tried apart, which keeps the runs few."""
         sites = (failure.cause, *(link.stored for link in reversed(failure.path) if link.stored))
-        to_the_hazard = next((facts.ways[site] for site in sites if site in facts.ways), ())
-        way = tuple(dict((*facts.way_to_fork, *to_the_hazard)).items())
-        return not way or any(is_found_in(along(each, failure)) for each in _with_all_others(way))
+        to_the_hazard = [facts.ways[site] for site in sites if site in facts.ways] or [()]
+        ways = (tuple(dict((*facts.way_to_fork, *each)).items()) for each in to_the_hazard[:2])
+        return all(any(is_found_in(along(each, failure)) for each in _with_all_others(way)) for way in ways if way)
 
     own = (crossing for crossing in facts.crossings if facts.takes_part(crossing.boundary, crossing.failure.sites))
     facts.crossings = [crossing for crossing in own if is_possible(crossing.failure, partial(_is_sent, crossing))]

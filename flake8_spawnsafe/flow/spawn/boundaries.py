@@ -18,7 +18,7 @@ from ..state.alternatives import parts_of, present, skips_in, strings
 from ..state.frames import DeadEnd
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
-from ..state.values import ANYTHING, NONE, TRUE, Instance, Note, Slots, Value, Values, Write
+from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Note, Slots, Value, Values, Write
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
@@ -104,6 +104,8 @@ class Boundaries:
         methods = self._methods(owner, workers, variables)
         if not start_methods.may_all_be_forked(methods):
             self._spawn(owner, workers, variables, methods, is_seen)
+        elif is_seen and not any(isinstance(method, Const) for method in methods):
+            unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
         self._hand_down(methods, workers, workers.setup, variables)
         if is_seen and (is_persistent or not workers.loader):
             vm.heap.note(owner, Note.STARTED, TRUE)

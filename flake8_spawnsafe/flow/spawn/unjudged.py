@@ -19,6 +19,10 @@ def record(vm: Machine, boundary: Boundary, parts: Iterable[UnknownPart]) -> Non
             vm.facts.unjudged.append(Unjudged(boundary, part.root, part.path, text))
 
 
+def record_unknown_start_method(vm: Machine, boundary: Boundary) -> None:
+    vm.facts.unjudged.append(Unjudged(boundary, "the work", (), "the start method is not known, and may be fork"))
+
+
 def _why(part: UnknownPart) -> str:
     """Empty for what is nearly always plain data: numbers, paths and arrays that an object or an argument holds."""
     reason, is_the_work = part.value.reason, part.is_the_work

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from .. import limits
 from ..settings import nested, text_of
+from .sources import Source
 
 _TOML_KEYS = (
     ("setuptools", "package-dir", ""),
@@ -26,9 +29,21 @@ def package_folders(folder: str) -> list[str]:
         ("setup.py", ("package_dir",), _of_setup_py),
     ):
         text = text_of(os.path.join(folder, name))
-        with suppress(ValueError, SyntaxError, RecursionError):
-            found += read(text) if any(word in text for word in words) else ()
+        with suppress(ValueError, RecursionError):
+            found += read(text) if len(text) <= limits.CONFIG_BYTES and any(word in text for word in words) else ()
     return [each for each in found if isinstance(each, str) and each.isprintable()]
+
+
+def setup_option(setup_cfg: str, name: str) -> str:
+    """Empty if the text lacks it, or is damaged."""
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(setup_cfg)
+        return parser.get("options", name)
+    except configparser.Error:
+        return ""
 
 
 def _of_pyproject(text: str) -> Iterator[object]:
@@ -42,17 +57,13 @@ def _of_pyproject(text: str) -> Iterator[object]:
 
 
 def _of_setup_cfg(text: str) -> Iterator[str]:
-    import configparser
-
-    parser = configparser.ConfigParser(interpolation=None)
-    with suppress(configparser.Error):
-        parser.read_string(text)
-    pairs = (line.partition("=") for line in parser.get("options", "package_dir", fallback="").splitlines())
+    pairs = (item.partition("=") for item in re.split("[\n,]", setup_option(text, "package_dir")))
     return (folder.strip() for package, _, folder in pairs if folder and not package.strip())
 
 
 def _of_setup_py(text: str) -> Iterator[object]:
-    for node in ast.walk(ast.parse(text)):
+    tree = Source("setup.py", text).tree
+    for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.keyword) and node.arg == "package_dir" and isinstance(node.value, ast.Dict):
             pairs = zip(node.value.keys, node.value.values, strict=True)
             yield from (getattr(folder, "value", None) for key, folder in pairs if getattr(key, "value", None) == "")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import configparser
-import contextlib
 import os
 import re
 import tomllib
 from functools import lru_cache
 
 from ..settings import Settings, Version, folders_up_to_top, nested, text_of
+from .layouts import setup_option
 
 OLDEST_PYTHON: Version = (3, 9)
 """For a project that states no lower bound."""
@@ -96,8 +95,5 @@ def _as_specifier(operator: str, version: str) -> str:
 
 
 def _of_setup_cfg(folder: str) -> tuple[str, ...]:
-    config = configparser.ConfigParser(interpolation=None)
-    with contextlib.suppress(configparser.Error):
-        config.read_string(text_of(os.path.join(folder, "setup.cfg")))
-        return (config.get("options", "python_requires"),)
-    return ()
+    requirement = setup_option(text_of(os.path.join(folder, "setup.cfg")), "python_requires")
+    return (requirement,) if requirement else ()

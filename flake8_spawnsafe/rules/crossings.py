@@ -70,7 +70,7 @@ def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
 
 def _shortened(path: str) -> str:
     """Whole names are left out of the middle."""
-    names = re.split(r"\.(?=\w)", path)
+    names = re.split(r"\.(?=\w)(?![^\[]*\])", path)  # Not at a dot inside a key.
     if len(path) <= _LONGEST_PATH or len(names) < 3:
         return path
     ends = (".".join(names[start:]) for start in range(2, len(names)))

@@ -9,7 +9,7 @@ from ..project.imports import Project
 from ..project.sources import SourceCache
 from ..settings import folders_up_to_top
 
-_SETTINGS_FILES = ("pyproject.toml", "setup.cfg")
+_SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
 class DiskWatch:

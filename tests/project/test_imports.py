@@ -53,6 +53,8 @@ def test_import_is_followed(script, statement, library, tmp_path):
         ("setup.py", "setup(name=NAME, package_dir={'': 'lib', NAME: other})\n", True),
         ("setup.py", "setup(package_dir={'other': 'lib'})\n", False),
         ("setup.py", "print 'package_dir'\n", False),
+        ("setup.cfg", "[options]\npackage_dir = =lib, other=x\n", True),
+        ("setup.cfg", "[options]\npackage_dir =\n    = lib\n[options]\n", False),
         ("setup.cfg", "package_dir = =lib\n", False),
         ("pyproject.toml", "[tool.setuptools]\npackage-dir = 3\npackages = ['lib']\n", False),
     ],

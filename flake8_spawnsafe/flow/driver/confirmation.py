@@ -26,7 +26,7 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
         return runs.get(way, facts)
 
     def is_possible(failure: Failure, is_found_in: Callable[[Facts], bool]) -> bool:
-        """The tests around its making and those around its last store are tried apart, which keeps the runs few."""
+        """The first two ways to its making or its stores are tried apart, which keeps the runs few."""
         sites = (failure.cause, *(link.stored for link in reversed(failure.path) if link.stored))
         to_the_hazard = [facts.ways[site] for site in sites if site in facts.ways] or [()]
         ways = (tuple(dict((*facts.way_to_fork, *each)).items()) for each in to_the_hazard[:2])

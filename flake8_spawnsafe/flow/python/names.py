@@ -18,6 +18,7 @@ _BUILTINS: dict[str, Values] = {
     for name in (*dir(builtins), "exit", "quit")
 }
 _ADDED_BUILTINS = LibraryState("set-up", "installing the builtin `{}`")
+"""The catalogue's entries name it in these very words."""
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -36,7 +37,7 @@ def load(vm: Machine, name: str) -> Values:
         return _BUILTINS[name]
     if frame.is_catalogue:
         return library_calls.named(vm, Library(name, is_module=True))
-    if vm.phase is Phase.WORKER and not any("NameError" in handler.catches for handler in vm.handlers):
+    if vm.phase is Phase.WORKER and not vm.would_catch("NameError"):
         vm.observer.read_global(_ADDED_BUILTINS, name)
     return ANYTHING
 

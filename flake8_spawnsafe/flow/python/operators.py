@@ -74,7 +74,7 @@ def derived(*operands: Values, is_plain: bool = True) -> Values:
 
 
 def _steady_parts(operands: Iterable[Values]) -> int:
-    """Of the text that they make when they are put together."""
+    """How many parts follow the last that varies, in the path that they make together."""
     tail = ""
     for value in (_variation(values[0]) for values in operands if values):
         if isinstance(value, Unknown) and value.origin:

@@ -91,7 +91,9 @@ class Child:
         if stale_read.kind == "log":
             return Words(self._vm.catalog.set_up_words("logging"))
         written = stale_read.written
-        return Words(() if written.source is self._vm.facts.source else (f.name for f in functions_around(*written)))
+        packages = written.source.outline.packages if stale_read.kind == "set-up" else ()
+        functions = () if written.source is self._vm.facts.source else functions_around(*written)
+        return Words(function.name for function in functions).union(*map(self._vm.catalog.set_up_words, packages))
 
     def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
         words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))

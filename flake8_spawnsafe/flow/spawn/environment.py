@@ -55,9 +55,10 @@ class Environment:
 
     @property
     def may_change_an_import(self) -> bool:
-        """Whether the parent sets a variable that importing reads."""
-        names = self.variables.keys()
-        return bool(names) and ("" in names or "" in self._read_at_import or not names.isdisjoint(self._read_at_import))
+        """Any variable that the parent sets may, as `HOME` does. One for threads or devices must be seen to be read."""
+        devices = self._vm.catalog.listed("device_variables")
+        for_libraries = {name for name in self.variables if name.endswith("_NUM_THREADS") or name in devices}
+        return bool(self.variables.keys() - (for_libraries - self._read_at_import))
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
         """A worker starts under forkserver. The first starts the server too."""
@@ -76,7 +77,7 @@ class Environment:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
         if self._vm.importing:
-            self._read_at_import.update(strings(keys) if constants(keys) else [""])
+            self._read_at_import.update(strings(keys))
         is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
         return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
 

@@ -20,7 +20,7 @@ from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, FALSE, REST, TRUE, Instance, Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -33,7 +33,6 @@ class GlobalWrites:
         self._by_parent = vm.heap.own_table()
         self._flags: dict[Slot, None] = {}
         """The slots that held False before the parent set them, on any path."""
-        self._found_false = vm.heap.own_table()
         self._bound_in = cache(bindings.bound_in)
         self.by_import: dict[Slot, list[Write]] = {}
         self.worker = 0
@@ -142,17 +141,13 @@ class GlobalWrites:
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
             if write.original == FALSE:
                 self._flags[slot] = None
-                source = assigned_from(write.site.node)
-                if self._found_false.slots.get(source) == TRUE:
+                if vm.frame.assumed.get(source := assigned_from(write.site.node)) is False:
                     self._switch_off(source)
 
     def record_way(self, test: ast.expr, outcome: bool) -> None:
-        """A flag may be set before such a test or after it. Only the checked file's are worth keeping for later."""
-        frame = self._vm.frame
-        for question in denied_by(frame.source, test, outcome) if self._flags or frame.module.is_main else ():
+        """Forget, on the present path, the writes of those flags that the test shows to be off."""
+        for question in denied_by(self._vm.frame.source, test, outcome) if self._flags else ():
             self._switch_off(question)
-            if frame.module.is_main:
-                self._vm.heap.write(self._found_false, question, TRUE)
 
     def _switch_off(self, question: str) -> None:
         for slot in self._flags:

@@ -38,10 +38,10 @@ from .global_writes import LATE_IMPORTS, GlobalWrites, is_from_environment
 from .slot_names import as_spelt, is_container, name_of
 
 
-def lost_writes(writes: GlobalWrites, delivery: Delivery, sets_environment: bool) -> Iterator[tuple[Slot, Write]]:
-    """What the parent has set, and importing does not."""
+def lost_writes(writes: GlobalWrites, delivery: Delivery, changes_imports: bool) -> Iterator[tuple[Slot, Write]]:
+    """What the parent has set, and importing does not. With `changes_imports`, its environment may carry a value."""
     for slot, by_parent in delivery.parent_writes.items():
-        if not writes.may_be_read(slot) or (sets_environment and slot in writes.from_environment):
+        if not writes.may_be_read(slot) or (changes_imports and slot in writes.from_environment):
             continue
         by_import = writes.by_import.get(slot, [])
         for write in by_parent:
@@ -206,7 +206,7 @@ def _has_same_effect(write: Write, other: Write) -> bool:
 
 
 def _is_given_another_value(by_parent: Values, by_import: Values) -> bool:
-    """Of one setter. What is unknown for want of a call, which the import has followed, may be the same."""
+    """Whether the parent is seen to set something else. What is unknown for want of a call may be the same."""
     varies = any(isinstance(value, Unknown) and not value.skipped for value in by_parent)
     if by_import and all(map(is_from_environment, by_import)):
         return (varies or bool(constants(by_parent))) and not any(map(is_from_environment, by_parent))

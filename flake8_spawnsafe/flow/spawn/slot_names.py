@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
-from ...syntax import dotted, find, targets_of
+from ...syntax import dotted, find, last_name, targets_of
 from ..facts import Site
 from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
 from ..state.places import Globals, Key, LibraryState, Made, Member, Place
@@ -17,11 +17,15 @@ def is_container(place: Place) -> bool:
     return (isinstance(place, Made) and place.part == "items") or (isinstance(place, Member) and place.name == ITEMS)
 
 
-def as_spelt(name: str, *sites: Site) -> str:
+def as_spelt(name: str, written: Site, read: Site) -> str:
     """A place knows its variable but not the way down from there, as in `config.data.size`. The code spells that."""
     owner, _, attribute = name.rpartition(".")
-    chains = (dotted(node) for site in sites for node in find(site.node, ast.Attribute) if node.attr == attribute)
-    return next((chain for chain in chains if chain.startswith(f"{owner}.")), name)
+    targets = targets_of(written.node) if isinstance(written.node, ast.stmt) else ()
+    for nodes in (targets, find(read.node, ast.Attribute)):
+        chains = {dotted(node) for node in nodes if last_name(node) == attribute}
+        if len(fitting := [chain for chain in chains if chain.startswith(f"{owner}.")]) == 1:
+            return fitting[0]
+    return name
 
 
 def name_of(place: Place, key: Hashable) -> str:

@@ -54,7 +54,8 @@ def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
     oldest = supported_versions(path, document.text, run.settings_for(path))[0]
     hint = f"correct it, or run spawnsafe with a Python that knows this syntax (this is {python})"
     if oldest > sys.version_info[:2]:
-        hint = "run spawnsafe with Python {}.{} or newer, as the project requires (this is {})".format(*oldest, python)
+        needed = "{}.{}".format(*oldest)
+        hint = f"run spawnsafe with Python {needed} or newer, as the project requires (this is {python}), or correct it"
     if error.msg.startswith("Missing parentheses in call to"):
         hint = "this is Python 2; port the file, or exclude it"
     return not_analysed(

@@ -8,8 +8,10 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
-from ...index.questions import assigned_names, imported_by
-from ...syntax import dotted, statements_in
+from ... import limits
+from ...index.questions import assigned_names, imported_by, stored_keys
+from ...project.sources import Source
+from ...syntax import dotted, find, statements_in
 from ..state.alternatives import derived_from, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction, Loop
@@ -31,13 +33,19 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
                 yield
 
     frame, outer = vm.frame, vm.frame.rounds
-    planned = list(iteration.rounds(vm, items))
+    copies_many = len(items.known) > limits.UNROLLED_ITEMS and _only_copies(frame.source, statement)
+    planned = list(iteration.rounds(vm, items, each_key_counts=copies_many and vm.keeps_paths_apart()))
     frame.rounds *= len(planned) or 1
     try:
         with closing(rounds()) as each_round:
             _loop(vm, statement, each_round, may_be_empty=not items.known)
     finally:
         frame.rounds = outer
+
+
+def _only_copies(source: Source, loop: ast.For | ast.AsyncFor) -> bool:
+    """As `for name, value in options.items(): setattr(self, name, value)`. One round for all would mix the options."""
+    return len(loop.body) == 1 and any(name.id in stored_keys(source, loop) for name in find(loop.target, ast.Name))
 
 
 def _while(vm: Machine, statement: ast.While) -> None:

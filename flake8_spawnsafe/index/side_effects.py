@@ -65,13 +65,11 @@ class SideEffects:
     def may_load_plugins(self, sources: Iterable[Source], loaders: Iterable[str]) -> bool:
         """Whether their import may run files that no statement names. `loaders` are functions known to do so."""
         words = _IMPORTER_WORDS.union(loaders)
-        statements = ((source, each) for source in sources for each in _at_import(source) if not each.is_definition)
-        return any(_names_one_of(words, *each) for each in statements if not _IMPORT.match(each[1].code))
+        return any(_names_one_of(words, source, each) for source in sources for each in _plain_statements(source))
 
     def calls(self, source: Source) -> list[Statement]:
         """Those that may call anything."""
-        statements = (each for each in _at_import(source) if not (each.is_definition or _IMPORT.match(each.code)))
-        return [statement for statement in statements if "(" in statement.code]
+        return [statement for statement in _plain_statements(source) if "(" in statement.code]
 
     def calls_into_others(self, source: Source) -> list[Statement]:
         """Those that call, or store into, something from another of the project's files."""
@@ -123,6 +121,11 @@ def _notes_subclasses(source: Source) -> bool:
 
 def _at_import(source: Source) -> Iterator[Statement]:
     return (statement for statement in source.outline.statements if not MAIN_GUARD.match(statement.code))
+
+
+def _plain_statements(source: Source) -> Iterator[Statement]:
+    """Those that an import runs, and that neither define nor import."""
+    return (each for each in _at_import(source) if not (each.is_definition or _IMPORT.match(each.code)))
 
 
 def _heads(statement: Statement) -> list[str]:

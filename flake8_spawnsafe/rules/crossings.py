@@ -65,13 +65,13 @@ def path_of(root: str, links: tuple[Link, ...], by_class: bool = False) -> str:
         path = name + "".join(link.accessor for link in links[start:])
     if ".<state>" in path:  # What a pickling hook gives has no names that users know.
         path = f"the pickled state of {path.partition('.<state>')[0]}"
-    return _shortened(path)
+    return _shortened(path) if len(path) > _LONGEST_PATH else path
 
 
 def _shortened(path: str) -> str:
     """Whole names are left out of the middle."""
     names = re.split(r"\.(?=\w)(?![^\[]*\])", path)  # Not at a dot inside a key.
-    if len(path) <= _LONGEST_PATH or len(names) < 3:
+    if len(names) < 3:
         return path
     ends = (".".join(names[start:]) for start in range(2, len(names)))
     return f"{names[0]}...{next((end for end in ends if len(end) < _LONGEST_PATH // 2), names[-1])}"

@@ -73,6 +73,13 @@ def derived(*operands: Values, is_plain: bool = True) -> Values:
     return (result,)
 
 
+def variation_of(*operands: Values) -> Unknown:
+    """What they make together. It has an `origin` if it differs from one import to the next."""
+    (result,) = derived(*operands)
+    assert isinstance(result, Unknown)
+    return result
+
+
 def _steady_parts(operands: Iterable[Values]) -> int:
     """How many parts follow the last that varies, in the path that they make together."""
     tail = ""

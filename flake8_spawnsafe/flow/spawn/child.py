@@ -20,7 +20,7 @@ from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import Definition, Function, Unknown, Write
+from ..state.values import Definition, Function, Slots, Unknown, Values, Write
 from . import left_out, lost_globals, needs_at_import, set_ups
 from .boundaries import Delivery
 from .environment import Environment
@@ -132,20 +132,26 @@ class Child:
         try:
             with vm.with_new_budget(), suppress(DeadEnd):
                 unpickler = Unpickler(vm, delivery.pickled)
-                variables = {name: unpickler.load(values) for name, values in delivery.variables.items()}
+                variables: Slots = {name: unpickler.load(values) for name, values in delivery.variables.items()}
                 for name, values in variables.items():
                     vm.heap.write(vm.process, helpers.Received(name), values)
                 self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
-                for step, text in enumerate(delivery.setup + delivery.runs):
-                    with vm.with_new_budget():
-                        vm.budget.begin_detour(2 * vm.detour_share)
-                        results = library_expressions.evaluate(vm, text, variables)
-                        vm.read_whole(*(results if step >= len(delivery.setup) else ()))
-                        vm.detour_steps += limits.STEPS - vm.budget.left
+                for text in delivery.setup:
+                    self._run(text, variables)
+                for text in delivery.runs:
+                    vm.read_whole(*self._run(text, variables))
         finally:
             vm.frame, vm.phase, vm.in_script = outer
+
+    def _run(self, text: str, variables: Slots) -> Values:
+        vm = self._vm
+        with vm.with_new_budget():
+            vm.budget.begin_detour(2 * vm.detour_share)
+            results = library_expressions.evaluate(vm, text, variables)
+            vm.detour_steps += limits.STEPS - vm.budget.left
+        return results
 
     def _run_exports(self) -> None:
         """A module may hand what it has made to its later imports, through the environment."""

@@ -47,8 +47,10 @@ class GlobalWrites:
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
-        slots = self._by_parent.slots.items()
-        return {cast(Slot, slot): [write for write in writes if isinstance(write, Write)] for slot, writes in slots}
+        return {cast(Slot, slot): self._last_writes(slot) for slot in self._by_parent.slots}
+
+    def _last_writes(self, slot: Hashable) -> list[Write]:
+        return [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
 
     def words_of_globals(self, but: Container[Slot] = ()) -> Words:
         """Code that reads one of the project's globals that the parent has set has one of these."""
@@ -132,7 +134,7 @@ class GlobalWrites:
             if vm.undecided and isinstance(place, Globals):
                 self._replaced_in_doubt.add(key)
         else:
-            earlier = [each for each in self._by_parent.slots.get(slot, ()) if isinstance(each, Write)]
+            earlier = self._last_writes(slot)
             is_only_one = not earlier and not vm.frame.is_in_a_loop
             write = write._replace(original=earlier[0].original if earlier else before, is_only_one=is_only_one)
             # A statement that stands at the top level itself is run by the child too.
@@ -151,7 +153,7 @@ class GlobalWrites:
 
     def _switch_off(self, question: str) -> None:
         for slot in self._flags:
-            writes = [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
+            writes = self._last_writes(slot)
             kept = tuple(write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, question))
             if len(kept) < len(writes):
                 self._vm.heap.write(self._by_parent, slot, kept or None)

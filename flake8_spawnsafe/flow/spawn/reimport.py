@@ -75,7 +75,7 @@ class Reimport:
         if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
             uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
         elif self._varying:
-            variation = _variation((value,))
+            variation = operators.variation_of((value,))
             if variation.origin and (is_a_path or variation.varies is Varies.PATH):
                 uses.setdefault(variation.origin, UnsharedUse("path", "", vm.site()))
 
@@ -84,13 +84,13 @@ class Reimport:
         self.passed_on.add(instance.site)
 
     def _derive(self, entry: Entry, arguments: Arguments) -> Values:
-        variation = _variation(*arguments.all()) if self._varying else UNKNOWN
+        variation = operators.variation_of(*arguments.all()) if self._varying else UNKNOWN
         return (variation._replace(varies=Varies.PATH) if variation.origin and entry.derives == "path" else variation,)
 
     def _record_effect(self, entry: Entry, arguments: Arguments, variables: Slots) -> None:
         vm = self._vm
         first = arguments.get(0, next(iter(variables), ""))
-        if new_path := _variation(first).origin:
+        if new_path := operators.variation_of(first).origin:
             what = "" if new_path in self._temporary_paths else entry.effect_on_new_path
         else:
             what = entry.effect if library_expressions.applies(vm, entry, variables) else ""
@@ -135,9 +135,3 @@ def _running_code(vm: Machine) -> ast.AST:
     while frame.is_catalogue and frame.caller:
         frame = frame.caller
     return frame.function.node if frame.function else vm.importing or frame.node
-
-
-def _variation(*operands: Values) -> Unknown:
-    (result,) = operators.derived(*operands)
-    assert isinstance(result, Unknown)
-    return result

@@ -8,7 +8,7 @@ from .... import limits
 from ...state.alternatives import boolean, constant, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, Const, Instance, Library, Unknown, Values
+from ...state.values import ANYTHING, Const, Instance, Library, Values
 from .. import calls, iteration, operators
 
 _PATH = Library("pathlib.Path")
@@ -27,7 +27,8 @@ def text_of(vm: Machine, values: Values, depth: int = 0) -> Values:
 
 
 def _joined(parts: list[Values]) -> Values:
-    if variation := _varying(*(each for part in parts for each in (constant("/"), part))):
+    variation = operators.variation_of(*(each for part in parts for each in (constant("/"), part)))
+    if variation.origin:
         return (variation,)
     joined = operators.fold(lambda *texts: posixpath.normpath(posixpath.join(*texts)), *parts)
     return operators.with_suffix(joined, parts[-1] if parts else ())
@@ -40,21 +41,15 @@ def _join(vm: Machine, arguments: Arguments) -> Values:
 
 def _folder(vm: Machine, arguments: Arguments) -> Values:
     paths = text_of(vm, arguments.get(0, default=ANYTHING))
-    if variation := _varying(paths):
+    if (variation := operators.variation_of(paths)).origin:
         return (variation._replace(steady_parts=variation.steady_parts - 1),) if variation.steady_parts else ANYTHING
     return operators.fold(posixpath.dirname, paths)
 
 
 def _parent(vm: Machine, arguments: Arguments) -> Values:
     paths = arguments.get(0)
-    parts = [_folder(vm, arguments)] if _varying(paths) else [paths, constant("..")]
+    parts = [_folder(vm, arguments)] if operators.variation_of(paths).origin else [paths, constant("..")]
     return calls.call(vm, (_PATH,), Arguments(parts))
-
-
-def _varying(*parts: Values) -> Unknown | None:
-    """What they make together, if that differs from one import to the next."""
-    (result,) = operators.derived(*parts)
-    return result if isinstance(result, Unknown) and result.origin else None
 
 
 def _ends_with(vm: Machine, arguments: Arguments) -> Values:

@@ -63,8 +63,8 @@ def _str(vm: Machine, arguments: Arguments) -> Values:
         return operators.derived(*arguments.all())
     vm.read_whole(*arguments.positional[0])
     texts = paths.text_of(vm, arguments.positional[0])
-    if getattr((variation := operators.derived(texts))[0], "origin", None):
-        return variation
+    if (variation := operators.variation_of(texts)).origin:
+        return (variation,)
     return operators.with_suffix(operators.fold(str, texts), texts)
 
 

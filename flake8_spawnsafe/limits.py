@@ -41,6 +41,10 @@ CONFIG_REFERENCES = 4  # In one string, and from one string to the next.
 CONFIG_FILES = 200  # Readings of files for one composed config: two for each file.
 PATH_PARTS = 8  # Times that a path is made from another.
 COPY_DEPTH = 3
+TERM_SIZE = 30  # Parts of a test, or of the condition under which a variable holds one of its alternatives.
+MERGES = 12  # Branches in a row through which that condition is followed.
+RELATED_FACTS = 6  # Earlier tests against which such a condition, or another test, is checked.
+TRIED_VALUES = 60  # In the search for values that pass all the tests on a path. Past it, the path can be taken.
 PICKLED_OBJECTS = 5_000  # For one hand-over.
 PICKLE_DEPTH = 60
 

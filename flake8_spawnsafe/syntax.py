@@ -34,11 +34,6 @@ def all_statements(scope: ast.Module | FunctionNode | ast.ClassDef) -> Iterator[
             yield from all_statements(statement)
 
 
-def assigned_from(node: ast.AST) -> str:
-    """The `args.debug` of `DEBUG = args.debug`."""
-    return dotted(node.value) if isinstance(node, ast.Assign) else ""
-
-
 def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
     """What the statement itself assigns to or deletes, tuples taken apart."""
     pending: list[ast.expr | None] = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]

@@ -104,8 +104,9 @@ def test_semantics_know_nothing_of_pickle_spawn_or_what_to_run(group):
     assert used.isdisjoint(POLICIES)
 
 
-def test_state_imports_no_other_group():
-    assert imported_from("flake8_spawnsafe.flow", "flow/state") == {"facts", "state"}
+def test_state_imports_only_logic_and_that_no_other_group():
+    assert imported_from("flake8_spawnsafe.flow", "flow/state") == {"facts", "logic", "state"}
+    assert imported_from("flake8_spawnsafe.flow", "flow/logic") == {"logic"}
 
 
 def test_import_circles_are_small_and_hold_no_policy():

@@ -282,8 +282,8 @@ def test_edge_of_the_module_whose_functions_the_gate_considers(pick, tmp_path):
 def test_edge_of_the_steps_for_confirming_a_finding(tmp_path, monkeypatch):
     text = (
         "import multiprocessing, os\ndef main():\n"
-        "    if os.getenv('DEBUG'): task, count = lambda: 1, 0\n    else: task, count = print, 1\n"
-        "    if count: multiprocessing.Process(target=task).start()\n"
+        "    if os.getenv('DEBUG'): tasks, count = [lambda: 1], 0\n    else: tasks, count = [print], 1\n"
+        "    if count * 2: multiprocessing.Process(target=sorted(tasks)[0]).start()\n"
     )
     assert analyse(tmp_path / "within", {"main.py": text}) == ([], [])
     monkeypatch.setattr(limits, "CONFIRMING_STEPS", 0)

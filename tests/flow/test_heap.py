@@ -25,7 +25,7 @@ def table(heap):
 @pytest.fixture
 def vm(heap):
     """As much of a machine as a junction uses."""
-    return SimpleNamespace(heap=heap, nesting=0, frame=SimpleNamespace(cleanups=()))
+    return SimpleNamespace(heap=heap, nesting=0, is_precise=False, frame=SimpleNamespace(cleanups=()))
 
 
 def new_instance(heap):

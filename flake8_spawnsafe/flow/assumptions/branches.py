@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from ...index import idioms
 from ...syntax import dotted
+from ..logic.solver import STRING_METHODS
 from ..state.frames import Frame
 from ..state.values import Class, Const, Function, Instance, Library, Unknown, Value
 
@@ -17,6 +18,10 @@ _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
+_STEADY_FUNCTIONS = STRING_METHODS | {
+    "len", "int", "float", "str", "type", "isinstance", "callable", "get", "getattr", "is_available",
+    "device_count", "cpu_count", "system",
+}  # fmt: skip
 
 
 @lru_cache(maxsize=4096)
@@ -31,6 +36,11 @@ def is_a_predicate(test: ast.Call) -> bool:
         isinstance(test.func, ast.Name) and test.func.id not in idioms.PROBES and not hasattr(builtins, test.func.id)
     )
     return is_plain and bool(test.args) and all(map(dotted, test.args)) and not test.keywords
+
+
+def is_steady(function: str) -> bool:
+    """A function with a name such as `len`, `startswith` or `is_available` gives one answer for the same values."""
+    return function in _STEADY_FUNCTIONS
 
 
 def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:

@@ -12,12 +12,12 @@ from ...index import idioms
 from ...index.bindings import bound_in
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
-from ...syntax import FunctionNode, assigned_from, dotted, find, last_name, statements_in, targets_in
+from ...syntax import FunctionNode, dotted, find, last_name, statements_in, targets_in
 from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import MISSING, NONE, Const, Function, Values, Write
+from ..state.values import MISSING, NONE, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
@@ -54,11 +54,6 @@ def is_after_a_miss(frame: Frame) -> bool:
 def marks_the_parent(name: object, values: Values) -> bool:
     """A flag with a name such as `is_main_process` is meant to be switched on in the parent alone."""
     return values == constant(True) and _PARENT_FLAG.fullmatch(str(name)) is not None
-
-
-def is_switched_off(flag: object, write: Write, found_false: str) -> bool:
-    """A flag is off on a path that a test of its name or of its source has found false."""
-    return found_false == assigned_from(write.site.node) or found_false.rpartition(".")[2] == flag
 
 
 def is_recomputed(write: Site, read: Site, name: str) -> bool:

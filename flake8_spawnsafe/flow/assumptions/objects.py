@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from ...catalog import Catalog
 from ...index import idioms
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
-from ...syntax import FunctionNode, defaults, dotted, find, targets_of
+from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
 from ..state.frames import Frame
 from ..state.values import Function, Library, Value
 from .workers import counts_workers
@@ -40,6 +41,13 @@ def only_lets_go(source: Source, statement: ast.AST) -> bool:
         case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
             return idioms.releases(statement.body, subject)
     return False
+
+
+def changes_in_place(call: ast.Call, statement: ast.AST, catalog: Catalog) -> bool:
+    """An unknown object stays as it is, unless a method is called for no result, or has a name such as `pop`."""
+    name = last_name(call.func)
+    is_for_no_result = isinstance(statement, ast.Expr) and statement.value is call
+    return is_for_no_result or name.startswith(("pop", "setdefault")) or name in catalog.listed("mutators")
 
 
 def returns_plain_data(function: Function) -> bool:

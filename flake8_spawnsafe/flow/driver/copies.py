@@ -82,7 +82,7 @@ class _Copier:
     def values(self, values: Values) -> Values:
         """Raises Unrepeatable."""
         if _WITH_PARTS.isdisjoint(map(type, values)):
-            return values
+            return tuple(values)  # Without their term, since the other call is given other values.
         return union(*[self._value(v) if type(v) in _WITH_PARTS else (v,) for v in values]) or ANYTHING
 
     def _value(self, value: Value) -> Values:

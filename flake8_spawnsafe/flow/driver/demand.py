@@ -67,7 +67,7 @@ class Demand:
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
         if self._is_small and self._may_tell_more_when_run(function):
             # To stop half way may leave something set that a later call puts back, so a precise run goes on.
-            if vm.all_steps < limits.SMALL_PROGRAM_STEPS or vm.keeps_paths_apart():
+            if vm.all_steps < limits.SMALL_PROGRAM_STEPS or vm.is_precise:
                 return True
         return self._setters.may_set_a_global(function, arguments)
 

@@ -16,6 +16,7 @@ from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Slot
 from ..state.skips import Skips
+from ..state.tracked import Tracked
 from ..state.values import Instance, Slots, Values
 from .copies import Outcome, Unrepeatable
 from .coverage import Coverage
@@ -118,6 +119,8 @@ class Repeats:
         steps, events = steps - vm.budget.left, boundaries.events - events
         if steps < limits.REPEATED_STEPS or self._warnings() > warnings or (events and vm.repeating):
             return result
+        if type(result) is Tracked and result.term and result.term.operands:
+            return result  # It tells something about its arguments, which a copy would not.
         if any(instance.arguments is not arguments for instance, arguments in constructed):
             return result  # A library's constructor has run on it, which the journal does not show.
         with suppress(Unrepeatable):
@@ -136,7 +139,7 @@ class Repeats:
 
     def _warnings(self) -> int:
         """Grows with what may be a finding at one call and not at another."""
-        return self._boundaries.failures + self._environment.varying_changes
+        return self._boundaries.failures + self._environment.varying_changes + self._vm.knowledge.exclusions
 
     def _traces(self) -> int:
         """Grows with what a round forgets: hand-overs, callbacks, limits, and the checked file's code that has run."""
@@ -151,7 +154,6 @@ class Repeats:
         comparison = Comparison(vm, self._needs.is_telling)
         if (counterparts := comparison.match(summary.given, variables)) is None:
             return None
-        vm.has_merged_paths |= not (comparison.is_exact or vm.is_precise)
         result, changed = summary.outcome.repeat(counterparts)
         for instance in changed:
             for name, values in instance.attrs.slots.items():

@@ -54,7 +54,7 @@ class Rounds:
         return result
 
     def check_precision(self) -> None:
-        if self._vm.has_merged_paths and self._vm.facts.may_give_findings():
+        if not self._vm.is_precise and self._vm.facts.may_give_findings():
             raise NeedsPrecision
 
     def _checkpoint(self) -> Callable[[], None]:

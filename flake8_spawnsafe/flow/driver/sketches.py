@@ -74,7 +74,7 @@ class Comparison:
         self._vm = vm
         self._is_telling = cache(is_telling)
         self._verdicts: dict[tuple[Sketch, Value], bool] = {}
-        self.is_exact = True
+        self._is_loose = not vm.is_precise
 
     def match(self, old: Sketches, new: Slots) -> Counterparts | None:
         """None unless the old values cover the new."""
@@ -85,22 +85,22 @@ class Comparison:
         for earlier, value in pairs:
             counterparts[earlier] = (*counterparts.get(earlier, ()), value)
         is_one_to_one = len(pairs) == len(counterparts) == len({value for _, value in pairs})
-        return counterparts if is_one_to_one or self._loosely() else None
+        return counterparts if is_one_to_one or self._is_loose else None
 
     def covers(self, old: Sketches, new: Mapping[Hashable, Values]) -> bool:
         for key, values in new.items():
             options = old.get(key)
             if options is None:
                 options = [] if key is Note.SKIPPED_CALLS else old.get(REST)
-                if options is None or not self._loosely():
+                if options is None or not self._is_loose:
                     return False
-            elif len(options) != len(values) and not self._loosely():
+            elif len(options) != len(values) and not self._is_loose:
                 return False
             for value in values:
                 if value not in options and not self._is_among(options, value, key):
                     return False
         is_optional = (key in new or key is Note.SKIPPED_CALLS or MISSING in options for key, options in old.items())
-        return len(old) == len(new) == len(old.keys() & new.keys()) or (all(is_optional) and self._loosely())
+        return len(old) == len(new) == len(old.keys() & new.keys()) or (all(is_optional) and self._is_loose)
 
     def _is_among(self, options: list[Value | Sketch], value: Value, key: Hashable) -> bool:
         if _has_parts(self._vm, value):
@@ -109,11 +109,11 @@ class Comparison:
         if isinstance(value, Unknown):
             if value.origin or value.place or not (key is Note.SKIPPED_CALLS or _allows(unknowns, value.truth)):
                 return False
-            return self._loosely() and (value.is_plain or not self._is_telling(value.skipped & ~skips_in(unknowns)))
+            return self._is_loose and (value.is_plain or not self._is_telling(value.skipped & ~skips_in(unknowns)))
         if not isinstance(value, Const) or isinstance(value.value, str):  # A string may name anything.
             return False
         is_alike = _is_quantity(value) and any(map(_is_quantity, options))
-        return (is_alike or _allows(unknowns, bool(value.value))) and self._loosely()
+        return (is_alike or _allows(unknowns, bool(value.value))) and self._is_loose
 
     def _covers_object(self, old: Sketch, new: Value) -> bool:
         if (old, new) not in self._verdicts:
@@ -125,10 +125,6 @@ class Comparison:
             else:
                 self._verdicts[old, new] = all(map(self.covers, old.tables, _tables(new)))
         return self._verdicts[old, new]
-
-    def _loosely(self) -> bool:
-        self.is_exact = False
-        return not self._vm.is_precise
 
 
 def _allows(unknowns: list[Unknown], truth: bool | None) -> bool:

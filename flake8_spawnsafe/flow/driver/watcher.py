@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import chain
@@ -75,7 +74,7 @@ class Watcher(Observer):
     def kept_apart(self, values: Values) -> list[Values]:
         """Or code that rebuilds a loader would give what one holds to the workers of another."""
         idle = tuple(filter(self.leads.is_idle_loader, values))
-        if 0 < len(idle) < len(values) and self._vm.keeps_paths_apart():
+        if 0 < len(idle) < len(values) and self._vm.is_precise:
             return [idle, tuple(value for value in values if value not in idle)]
         return [values]
 
@@ -123,7 +122,7 @@ class Watcher(Observer):
         self.needs.require(values)
 
     def doubted(self, route: Route) -> None:
-        if route and self._vm.keeps_paths_apart():
+        if route and self._vm.is_precise:
             self.needs.require_menders(route)
 
     def found_unrepeated(self, write: Site) -> None:
@@ -189,9 +188,6 @@ class Watcher(Observer):
 
     def read_global(self, place: Place, key: Hashable) -> None:
         self.writes.record_read(place, key)
-
-    def took_way(self, test: ast.expr, outcome: bool) -> None:
-        self.writes.record_way(test, outcome)
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)

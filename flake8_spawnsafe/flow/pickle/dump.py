@@ -118,7 +118,7 @@ class Pickler:
         self.unknown_parts.clear()
 
     def _dump_all(self, values: Values, path: Path) -> None:
-        for value in _plausible(values) if len(values) > 1 else values:
+        for value in _plausible(self._vm.knowledge.possible(values)) if len(values) > 1 else values:
             # Code that resolves any dotted name may give a module or a member, and is mostly asked for a member.
             if isinstance(value, Unknown) and not (value.is_module and len(values) == 1):
                 self.unseen.append(value)
@@ -274,7 +274,8 @@ class Pickler:
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
                 failures = len(self.failures)
-                self._dump_all(present(values) or ANYTHING, (*path, link._replace(accessor=accessor, stored=stored)))
+                values = present(self._vm.knowledge.possible(values)) or ANYTHING
+                self._dump_all(values, (*path, link._replace(accessor=accessor, stored=stored)))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
                         self.route.add((holder, key))

@@ -37,10 +37,9 @@ from . import calls, classes, containers, metaclasses, unknown_globals
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
         return find(vm, owners[0], name) or _missing(vm, owners[0])
-    owners = assumptions.forking.prefer_explicit_fork(owners)
     # Where None is one alternative, the code has made sure that it is not the one.
-    found = [find(vm, owner, name) or ANYTHING for owner in owners if not _is_none(owner)]
-    return union(*found) or ANYTHING
+    asked = [owner for owner in assumptions.forking.prefer_explicit_fork(owners) if not _is_none(owner)]
+    return vm.knowledge.for_each(owners, asked, lambda owner: find(vm, owner, name) or ANYTHING) or ANYTHING
 
 
 def find(vm: Machine, owner: Value, name: str) -> Values:

@@ -6,9 +6,9 @@ from functools import partial
 
 from .. import assumptions
 from ..libraries import calls as library_calls
-from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
+from ..state.tracked import condition_of
 from ..state.values import (
     ANYTHING,
     UNKNOWN,
@@ -38,8 +38,8 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
     if any(isinstance(callee, Function | Class) for callee in fitting):  # Or a decorator may supply what is missing.
         callable_ones = fitting
     if len(callable_ones) == 1 or _on_separate_objects(callable_ones):
-        return union(*(_call_one(vm, callee, arguments) for callee in callable_ones))
-    return vm.branch([partial(_call_one, vm, callee, arguments) for callee in callable_ones])
+        return vm.knowledge.for_each(callees, callable_ones, lambda callee: _call_one(vm, callee, arguments))
+    return vm.branch([partial(_call_if_it_is, vm, callees, callee, arguments) for callee in callable_ones])
 
 
 def call_special(vm: Machine, receiver: Instance, name: str, arguments: Arguments) -> Values:
@@ -58,6 +58,11 @@ def call_unknown(vm: Machine, arguments: Arguments) -> Values:
                     vm.read_whole(value)  # One in a new container may only be passed along.
                 vm.observer.escaped(value, depth=1)
     return ANYTHING
+
+
+def _call_if_it_is(vm: Machine, callees: Values, callee: Value, arguments: Arguments) -> Values:
+    vm.knowledge.learn(condition_of(callees, callee))
+    return _call_one(vm, callee, arguments)
 
 
 def _accepts(vm: Machine, callee: Value, arguments: Arguments) -> bool:

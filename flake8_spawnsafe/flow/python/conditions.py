@@ -9,11 +9,14 @@ from functools import partial
 from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
+from ..logic import terms
 from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
+from ..state.knowledge import claim_of
 from ..state.machine import Machine
 from ..state.places import KEYS
+from ..state.tracked import condition_of, narrowed
 from ..state.values import (
     MISSING,
     REST,
@@ -30,7 +33,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import is_about, question_of, subject_of
+from .repeated_tests import question_of
 
 Arm = Callable[[], Values | None]
 
@@ -44,23 +47,21 @@ def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
 
 def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
     frame = vm.frame
-    question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
     ends: list[Values | None] = []
+    claims = {outcome: claim_of(tested, outcome) for outcome in (True, False)}
+    outcomes = [outcome for outcome in claims if vm.knowledge.allows(claims[outcome])] or list(claims)
+    is_forced = vm.forced.get(test) in outcomes
+    vm.knowledge.exclusions += is_forced
 
     def take(outcome: bool, arm: Arm) -> Values | None:
-        if vm.forced.get(test, outcome) != outcome or not assume(vm, test, outcome):
+        if outcome not in outcomes or (is_forced and vm.forced[test] != outcome) or not assume(vm, test, outcome):
             raise DeadEnd
-        if test in vm.forced:
-            _remember(vm, test, outcome)
-            frame.assumed = {**frame.assumed, question: outcome == positive} if question else frame.assumed
-        outer = frame.assumed, frame.passed_test, frame.open_tests, vm.way
+        if claims[outcome].is_single or not is_forced:  # Another round of the loop may go the other way.
+            vm.knowledge.learn(claims[outcome])
+        outer = frame.passed_test, frame.open_tests, vm.way
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         frame.passed_test = test if outcome else None
-        if question:
-            frame.assumed = {**frame.assumed, question: outcome == positive}
-        if not frame.is_catalogue:
-            vm.observer.took_way(test, outcome)
         frame.open_tests += tested
         vm.undecided += 1
         try:
@@ -68,7 +69,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
             return ends[-1]
         finally:
             vm.undecided -= 1
-            frame.assumed, frame.passed_test, frame.open_tests, vm.way = outer
+            frame.passed_test, frame.open_tests, vm.way = outer
 
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
@@ -86,10 +87,18 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
         vm.frame.earlier_tests += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
-        answer = vm.frame.assumed.get(question, assumptions.workers.has_workers(question))
+        answer = assumptions.workers.has_workers(question)
         if answer is not None and skips_in(values):
             vm.frame.earlier_tests += values
         return None if answer is None else answer == positive
+    return outcome
+
+
+def decide_and_pass(vm: Machine, test: ast.expr) -> bool | None:
+    """As `decide`, for a test that only its passing leads on from."""
+    outcome = decide(vm, test)
+    if outcome is None:
+        vm.knowledge.learn(claim_of(vm.frame.last_test, True))
     return outcome
 
 
@@ -102,13 +111,6 @@ def open_part(vm: Machine, test: ast.expr) -> ast.expr:
     settled = [name for name in variables if truth(vm, expressions.evaluate(vm, name)) is neutral]
     others = [operand for operand in test.values if operand not in settled]
     return others[0] if len(others) == 1 else test
-
-
-def forget_assumptions(vm: Machine, target: ast.expr) -> None:
-    changed = subject_of(target) or (dotted(target.value) if isinstance(target, ast.Subscript) else "")
-    if changed:
-        assumed = vm.frame.assumed.items()
-        vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:
@@ -165,7 +167,7 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
         return not all_hold or all(assume(vm, operand, outcome) for operand in test.values)
     possible = True
     for table, key in _subjects(vm, test):
-        values = table.slots.get(key, ())
+        held = values = table.slots.get(key, ())
         if isinstance(test, ast.Call) and any(map(_is_refused, values)):
             # The test may be the very one that keeps such a value from going on, and its type is not known.
             undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
@@ -181,23 +183,11 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
                 fitting = [constant(0)[0] if isinstance(value, Unknown) else value for value in fitting]
             possible = possible and bool(fitting)
             if fitting and tuple(fitting) != values:
-                vm.heap.write(table, key, None if fitting == [MISSING] else tuple(dict.fromkeys(fitting)))
+                kept = narrowed(held, tuple(dict.fromkeys(fitting)))
+                vm.heap.write(table, key, None if fitting == [MISSING] else kept)
+                if vm.is_tracking and set(kept) <= set(held):
+                    vm.knowledge.learn(terms.any_of(condition_of(held, value) for value in kept))
     return possible
-
-
-def _remember(vm: Machine, test: ast.expr, outcome: bool) -> None:
-    """Where no other arm will join this one, even an unknown value is worth refining."""
-    match test:
-        case ast.UnaryOp(ast.Not(), operand):
-            _remember(vm, operand, not outcome)
-        case ast.Compare(subject, [ast.Eq() | ast.NotEq() as operator], [ast.Constant(value)]):
-            for table, key in _slots(vm, subject) if isinstance(operator, ast.Eq) == outcome else ():
-                if dotted(subject).rpartition(".")[2] == key:
-                    vm.heap.write(table, key, constant(value))
-        case ast.Name(name) | ast.Attribute(_, name):
-            for table, key in _slots(vm, test):
-                if key == name and (values := present(table.slots.get(key))):
-                    vm.heap.write(table, key, only(values, outcome) or values)
 
 
 def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
@@ -243,6 +233,11 @@ def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
         if dotted(test.func) == "hasattr" and isinstance(name := test.args[-1], ast.Constant):
             return [*_slots(vm, test.args[0]), *_slots(vm, ast.Attribute(test.args[0], str(name.value)))]
         test = test.args[0]
+    match test:
+        case ast.Call(ast.Name("type"), [subject]) | ast.Attribute(ast.Call(ast.Name("type"), [subject])):
+            return _slots(vm, subject)
+        case ast.Call(ast.Name("getattr"), [subject, ast.Constant(), ast.Constant()]):
+            return _slots(vm, subject)
     return _slots(vm, test)
 
 
@@ -254,7 +249,7 @@ def _slots(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
             owners = present(table.slots.get(key))
             if len(owners) == 1 and isinstance(owners[0], Instance):
                 return [(owners[0].attrs, mangle(node.attr, vm.frame.private))]
-            if sum(isinstance(owner, Instance) for owner in owners) > 1 and vm.keeps_paths_apart():
+            if sum(isinstance(owner, Instance) for owner in owners) > 1 and vm.is_precise:
                 return [(table, key)]  # The test tells the owners apart.
     return []
 

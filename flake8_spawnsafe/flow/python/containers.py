@@ -232,7 +232,7 @@ def append(vm: Machine, container: Instance, values: Values, certain: bool = Tru
     table = container.items
     assert table is not None
     if certain and REST not in table.slots and len(table.slots) < limits.CONTAINER_ITEMS:
-        vm.store(table, len(table.slots), values)
+        vm.store(table, len(table.slots), tuple(values))  # Without a term, as a loop's one item stands for many.
     else:
         vm.store(table, REST, union(table.slots.get(REST, ()), values))
 

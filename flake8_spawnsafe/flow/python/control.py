@@ -12,7 +12,7 @@ from ... import limits
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
 from ...syntax import dotted, find, statements_in
-from ..state.alternatives import derived_from, union
+from ..state.alternatives import derived_from
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction, Loop
 from ..state.heap import Changes
@@ -34,7 +34,7 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
 
     frame, outer = vm.frame, vm.frame.rounds
     copies_many = len(items.known) > limits.UNROLLED_ITEMS and _only_copies(frame.source, statement)
-    planned = list(iteration.rounds(vm, items, each_key_counts=copies_many and vm.keeps_paths_apart()))
+    planned = list(iteration.rounds(vm, items, each_key_counts=copies_many and vm.is_precise))
     frame.rounds *= len(planned) or 1
     try:
         with closing(rounds()) as each_round:
@@ -79,6 +79,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
     outer = frame.loop
     end = Junction(vm)
     vm.nesting += 1
+    vm.loops += 1
     try:
         try:
             for _ in rounds:
@@ -103,6 +104,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
         end.arrive()
     finally:
         frame.loop = outer
+        vm.loops -= 1
     end.meet()
 
 
@@ -152,6 +154,7 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
             raise DeadEnd
         if junction.results or vm.strict:
             junction.meet()
+        vm.heap.path = junction.mark.path  # It may be a test in the body that has raised.
         if clause.name:
             names.store(vm, clause.name, ANYTHING)
         with vm.in_doubt():
@@ -245,7 +248,7 @@ def _expects_error(node: ast.expr, managers: Values) -> bool:
 
 
 def enter(vm: Machine, managers: Values, method: str = "__enter__") -> Values:
-    return union(*(_enter(vm, manager, method) for manager in managers))
+    return vm.knowledge.for_each(managers, managers, lambda manager: _enter(vm, manager, method))
 
 
 def _enter(vm: Machine, manager: Value, method: str) -> Values:

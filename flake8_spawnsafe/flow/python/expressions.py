@@ -27,7 +27,7 @@ from ..state.values import (
     Value,
     Values,
 )
-from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements
+from . import attributes, calls, conditions, containers, functions, iteration, names, operators, statements, tracking
 from .repeated_tests import question_of
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -37,9 +37,8 @@ _DEFAULT = Library("spawnsafe.default")
 
 
 def evaluate(vm: Machine, node: ast.expr) -> Values:
-    if type(node) is ast.Name:
-        return names.load(vm, node.id)
-    return _EVALUATORS.get(type(node), _unknown)(vm, node)
+    values = names.load(vm, node.id) if type(node) is ast.Name else _EVALUATORS.get(type(node), _unknown)(vm, node)
+    return tracking.track(vm, node, values) if vm.is_precise and values else values
 
 
 def evaluate_object(vm: Machine, node: ast.expr, attribute: str = "") -> Values:
@@ -113,7 +112,7 @@ def _for_each_owner(vm: Machine, node: ast.Call) -> list[Callable[[], Values]]:
         return _call(vm, node)
 
     owners = present(table.slots.get(name))
-    return [partial(call_with, owner) for owner in owners] if len(owners) > 1 and vm.keeps_paths_apart() else []
+    return [partial(call_with, owner) for owner in owners] if len(owners) > 1 and vm.is_precise else []
 
 
 def _is_a_look_up_with_a_default(vm: Machine, node: ast.Call, callees: Values) -> bool:
@@ -190,24 +189,27 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         if not clauses:
             return add(certain)
         items = iteration.iterate(vm, evaluate(vm, clauses[0].iter))
-        each_key_counts = is_dict and bool(clauses[0].ifs or (items.known and vm.keeps_paths_apart()))
+        each_key_counts = is_dict and bool(clauses[0].ifs or (items.known and vm.is_precise))
         for item, is_one in iteration.rounds(vm, items, each_key_counts):
             vm.step()
             mark = vm.heap.mark()
             statements.assign(vm, clauses[0].target, item)
-            outcomes = [conditions.decide(vm, test) for test in clauses[0].ifs]
+            outcomes = [conditions.decide_and_pass(vm, test) for test in clauses[0].ifs]
             if False not in outcomes and None in outcomes and vm.heap.cautious:
                 add_unknown()
             elif False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
                 loop(clauses[1:], certain and is_one and None not in outcomes)
+            vm.heap.path = mark.path
             if not is_one:
                 vm.heap.summarise(mark)
         return None
 
     outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
+    vm.loops += 1
     try:
         loop(node.generators, True)
     finally:
+        vm.loops -= 1
         frame.scope = outer
     if result.items and not is_dict:
         result.items.stored_at.clear()  # As with a display, nothing has been added since it was made.

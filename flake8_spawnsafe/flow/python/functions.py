@@ -179,7 +179,7 @@ def _result(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope
     node = frame.function.node
     returns = frame.returns = Junction(vm)
-    frame.scope.table.live, frame.yielded, frame.assumed = True, [], {}
+    frame.scope.table.live, frame.yielded = True, []
     try:
         if isinstance(node, ast.Lambda):
             returns.arrive(expressions.evaluate(vm, node.body))

@@ -63,7 +63,7 @@ def rounds(vm: Machine, items: Items, each_key_counts: bool = False) -> Iterator
     position = 0
     may_merge = not (vm.heap.cautious or each_key_counts or vm.frame.follows_all)
     is_plain = may_merge and len(known) > 1 and _are_plain(known)
-    if len(known) <= most and len(set(known)) == len(known) and (not is_plain or vm.keeps_paths_apart()):
+    if len(known) <= most and len(set(known)) == len(known) and (not is_plain or vm.is_precise):
         last_step = vm.all_steps + (limits.UNROLLED_STEPS if len(known) > limits.UNROLLED_ITEMS else math.inf)
         while position < len(known) and vm.all_steps < last_step and not vm.budget.is_spent:
             yield known[position], True
@@ -79,7 +79,7 @@ def _must_stay_apart(vm: Machine, items: Values) -> bool:
     """A loop over classes is mostly a search for the one that fits. One over records may pass a hazard over."""
     if all(isinstance(item, Class) for item in items):
         return True
-    return all(isinstance(item, Instance) for item in items) and holds_a_suspect(items) and vm.keeps_paths_apart()
+    return all(isinstance(item, Instance) for item in items) and holds_a_suspect(items) and vm.is_precise
 
 
 def holds_a_suspect(items: Values) -> bool:

@@ -7,11 +7,24 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from ..logic import terms
+from ..logic.terms import ALWAYS, Term
 from ..state.alternatives import constants, derived_from, present, strings, union
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import ANYTHING, UNKNOWN, Class, Const, Instance, Library, Value, Values
-from . import attributes, classes, conditions, containers, expressions, iteration, names, operators, statements
+from . import (
+    attributes,
+    classes,
+    conditions,
+    containers,
+    expressions,
+    iteration,
+    names,
+    operators,
+    statements,
+    tracking,
+)
 
 
 class _Fit(NamedTuple):
@@ -23,17 +36,33 @@ class _Fit(NamedTuple):
 _NO_FIT = _Fit(False, [])
 
 
-def arms_of(vm: Machine, cases: list[ast.match_case], subject: Values) -> list[Callable[[], None]]:
+def arms_of(vm: Machine, statement: ast.Match) -> list[Callable[[], None]]:
     """One for each case that may be taken, and an empty one if the subject may fit none."""
     arms: list[Callable[[], None]] = []
-    for case in cases:
+    subject = expressions.evaluate(vm, statement.subject)
+    passed_over: list[Term] = []
+    for case in statement.cases:
         fits = [_guarded(vm, case.guard, _fit_of_one(vm, case.pattern, value)) for value in subject]
+        claim = _claim(vm, statement.subject, case.pattern) if vm.is_tracking else ALWAYS
         if (fit := _of_alternatives(fits)).outcome is not False:
-            arms.append(partial(_take, vm, case, fit))
+            arms.append(partial(_take, vm, case, fit, terms.all_of((claim, *passed_over))))
+        passed_over += [] if case.guard or claim is ALWAYS else [terms.negation(claim)]
         subject = tuple(value for value, each in zip(subject, fits, strict=True) if not each.outcome)
         if not subject:
             return arms
-    return [*arms, lambda: None]
+    return [*arms, partial(vm.knowledge.learn, terms.all_of(passed_over))]
+
+
+def _claim(vm: Machine, subject: ast.expr, pattern: ast.pattern) -> Term:
+    """That the subject fits, if the pattern is of plain values."""
+    match pattern:
+        case ast.MatchValue(value):
+            return terms.compared("==", tracking.term_of(vm, subject), tracking.term_of(vm, value))
+        case ast.MatchSingleton(singleton):
+            return terms.compared("==", tracking.term_of(vm, subject), terms.literal(singleton))
+        case ast.MatchOr(options):
+            return terms.any_of(_claim(vm, subject, option) for option in options)
+    return ALWAYS
 
 
 def _guarded(vm: Machine, guard: ast.expr | None, fit: _Fit) -> _Fit:
@@ -44,7 +73,10 @@ def _guarded(vm: Machine, guard: ast.expr | None, fit: _Fit) -> _Fit:
         return _of_parts([fit, _Fit(conditions.decide(vm, guard), [])])
 
 
-def _take(vm: Machine, case: ast.match_case, fit: _Fit) -> None:
+def _take(vm: Machine, case: ast.match_case, fit: _Fit, claim: Term) -> None:
+    if not vm.knowledge.allows(claim):
+        raise DeadEnd
+    vm.knowledge.learn(claim)
     _bind(vm, fit)
     if case.guard and conditions.decide(vm, case.guard) is False:
         raise DeadEnd

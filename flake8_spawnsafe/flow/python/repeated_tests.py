@@ -27,14 +27,6 @@ def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
     return subject_of(test), positive
 
 
-def denied_by(source: Source, test: ast.expr, outcome: bool) -> list[str]:
-    """The questions that must be false for the test to have the outcome."""
-    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
-        return [question for operand in test.values for question in denied_by(source, operand, outcome)]
-    question, positive = question_of(source, test)
-    return [question] if question and outcome != positive else []
-
-
 def subject_of(node: ast.expr) -> str:
     """An item that is looked up by its name counts as an attribute."""
     match node:

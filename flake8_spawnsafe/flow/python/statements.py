@@ -28,6 +28,7 @@ from . import (
     names,
     operators,
     patterns,
+    tracking,
 )
 from .repeated_tests import repeats_until
 
@@ -51,18 +52,19 @@ def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int |
 
 def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     """None deletes the target."""
-    if vm.frame.assumed:
-        conditions.forget_assumptions(vm, target)
     if isinstance(target, ast.Name):
         names.store(vm, target.id, values)
     elif isinstance(target, ast.Attribute):
         owners = expressions.evaluate(vm, target.value)
         attributes.put(vm, owners, mangle(target.attr, vm.frame.private), values)
+        tracking.note_change(vm, target.value, target.attr)
     elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
         is_whole = not (target.slice.lower or target.slice.upper or target.slice.step)
         containers.set_slice(vm, expressions.evaluate(vm, target.value), values, is_whole)
+        tracking.note_change(vm, target.value)
     elif isinstance(target, ast.Subscript):
         containers.set_item(vm, expressions.evaluate(vm, target.value), expressions.evaluate(vm, target.slice), values)
+        tracking.note_change(vm, target.value)
     elif isinstance(target, ast.Starred):
         assign(vm, target.value, containers.new_sequence(vm, "list", iteration.Items([], values or ANYTHING)))
     elif isinstance(target, ast.Tuple | ast.List):
@@ -109,7 +111,7 @@ def _take_both(
     frame = vm.frame
     may_split = frame.splits < limits.STATE_SPLITS and not vm.budget.is_spent
     last = min(repeats_until(frame.source, block, position, test), end - 1) if may_split else position
-    last = last if last == position or vm.keeps_paths_apart() else position
+    last = last if last == position or vm.is_precise else position
 
     def carry_on(arm: Callable[[], None]) -> None:
         arm()
@@ -209,12 +211,12 @@ def _return(vm: Machine, statement: ast.Return) -> None:
 
 
 def _assert(vm: Machine, statement: ast.Assert) -> None:
-    if conditions.decide(vm, statement.test) is None:
+    if conditions.decide_and_pass(vm, statement.test) is None:
         conditions.assume(vm, statement.test, True)
 
 
 def _match(vm: Machine, statement: ast.Match) -> None:
-    arms = patterns.arms_of(vm, statement.cases, expressions.evaluate(vm, statement.subject))
+    arms = patterns.arms_of(vm, statement)
     with vm.in_doubt() if len(arms) > 1 else nullcontext():
         vm.branch(arms)
 

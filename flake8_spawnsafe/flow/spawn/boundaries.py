@@ -183,8 +183,10 @@ class Boundaries:
         return last if last and is_harmless and last.state == self._state(owner, last.pickler) else None
 
     def _new_start(self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots) -> _Start:
+        exclusions = self._vm.knowledge.exclusions
         pickler = self._send(owner, workers, boundary, variables, None)
-        return _Start(owner, boundary.started[0], pickler, self._state(owner, pickler))
+        holds_on_any_path = self._vm.knowledge.exclusions == exclusions
+        return _Start(owner, boundary.started[0], pickler, holds_on_any_path and self._state(owner, pickler))
 
     def _state(self, owner: Instance, pickler: Pickler) -> object:
         tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))
@@ -245,7 +247,7 @@ class Boundaries:
 
     def _require_if_it_matters(self, values: Values) -> None:
         """Only before a finding stands."""
-        if skips_in(values) and self._vm.keeps_paths_apart():
+        if skips_in(values) and self._vm.is_precise:
             self._vm.observer.required(values)
 
     def _may_be_off(self, owner: Instance) -> bool:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import Site
+from ..logic import terms
 from ..state.alternatives import constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
+from ..state.tracked import Tracked
 from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
@@ -34,6 +36,7 @@ class Environment:
         """Those that the parent sets. The empty name stands for any that is not known."""
         self.changes = 0
         self.varying_changes = 0
+        self._settings = 0
         self._varying: set[Site] = set()
         """The assignments that give another value each time."""
         self._at_import: dict[str, Write] = {}
@@ -43,9 +46,9 @@ class Environment:
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
         self.intrinsics: dict[str, Intrinsic] = {
-            "os.getenv": lambda _vm, arguments: self._get(arguments.get(0, "key")),
-            "os.environ.get": lambda _vm, arguments: self._get(arguments.get(1, "key")),
-            "os.environ.__getitem__": lambda _vm, arguments: self._get(arguments.get(1)),
+            "os.getenv": lambda _vm, given: self._read(given.get(0, "key"), given.get(1, "default")),
+            "os.environ.get": lambda _vm, given: self._read(given.get(1, "key"), given.get(2, "default")),
+            "os.environ.__getitem__": lambda _vm, given: self._read(given.get(1), ()),
             "os.environ.__contains__": self._contains,
             "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
@@ -73,6 +76,13 @@ class Environment:
                 changed[ENVIRONMENT, key] = new
         return changed
 
+    def _read(self, keys: Values, default: Values) -> Values:
+        """It gives the same each time, until the program sets a variable."""
+        values = self._get(keys)
+        if not (self._vm.is_tracking and len(keys) == 1 and len(default) < 2 and constants(keys + default)):
+            return values
+        return Tracked.of(values, terms.member(terms.ALWAYS, (*keys, *default, self._settings)))
+
     def _get(self, keys: Values) -> Values:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
@@ -97,6 +107,7 @@ class Environment:
 
     def _set(self, vm: Machine, arguments: Arguments) -> Values:
         vm.ask_which_process()
+        self._settings += 1
         if vm.phase is not Phase.WORKER:
             for key in strings(arguments.get(1)) or [""]:
                 self.variables.setdefault(key, arguments.get(2, default=ANYTHING))

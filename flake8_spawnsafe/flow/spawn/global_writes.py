@@ -12,15 +12,16 @@ from ...index import bindings
 from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
-from ...syntax import assigned_from
 from .. import assumptions
 from ..facts import Site
-from ..python.repeated_tests import denied_by
+from ..logic import terms
+from ..logic.terms import ALWAYS, Term
 from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
+from ..state.tracked import Tracked, condition_of
+from ..state.values import ABSENT, FALSE, REST, Const, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -31,8 +32,6 @@ class GlobalWrites:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
         self._by_parent = vm.heap.own_table()
-        self._flags: dict[Slot, None] = {}
-        """The slots that held False before the parent set them, on any path."""
         self._bound_in = cache(bindings.bound_in)
         self.by_import: dict[Slot, list[Write]] = {}
         self.worker = 0
@@ -47,7 +46,13 @@ class GlobalWrites:
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
-        return {cast(Slot, slot): self._last_writes(slot) for slot in self._by_parent.slots}
+        found = {cast(Slot, slot): self._possible_writes(writes) for slot, writes in self._by_parent.slots.items()}
+        return {slot: writes for slot, writes in found.items() if writes}
+
+    def _possible_writes(self, writes: Values) -> list[Write]:
+        knowledge = self._vm.knowledge
+        changes = ((write, condition_of(writes, write)) for write in writes if isinstance(write, Write))
+        return [write for write, way in changes if knowledge.allows(terms.all_of((way, _changes_something(write))))]
 
     def _last_writes(self, slot: Hashable) -> list[Write]:
         return [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
@@ -141,22 +146,6 @@ class GlobalWrites:
             is_undone = earlier and (_restores(write, key) or all(_counts_back(write, each) for each in earlier))
             is_harmless = vm.importing is vm.frame.node or is_undone
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
-            if write.original == FALSE:
-                self._flags[slot] = None
-                if vm.frame.assumed.get(source := assigned_from(write.site.node)) is False:
-                    self._switch_off(source)
-
-    def record_way(self, test: ast.expr, outcome: bool) -> None:
-        """Forget, on the present path, the writes of those flags that the test shows to be off."""
-        for question in denied_by(self._vm.frame.source, test, outcome) if self._flags else ():
-            self._switch_off(question)
-
-    def _switch_off(self, question: str) -> None:
-        for slot in self._flags:
-            writes = self._last_writes(slot)
-            kept = tuple(write for write in writes if not assumptions.losses.is_switched_off(slot[1], write, question))
-            if len(kept) < len(writes):
-                self._vm.heap.write(self._by_parent, slot, kept or None)
 
     def record_import(self, imported: Imported) -> None:
         vm = self._vm
@@ -178,6 +167,16 @@ class GlobalWrites:
     def _is_worker_itself(self) -> bool:
         """And not an import that it has set off."""
         return self._vm.phase is Phase.WORKER and not self._vm.imports.under_way
+
+
+def _changes_something(write: Write) -> Term:
+    """A flag that is set from an option stays off on the paths that have found the option off."""
+    if len(write.original) != 1 or not isinstance(original := write.original[0], Const):
+        return ALWAYS
+    if type(write.values) is not Tracked or not (term := write.values.term):
+        return ALWAYS
+    is_the_same = terms.compared("==", term, terms.literal(original.value))
+    return term if write.original == FALSE else terms.negation(is_the_same)
 
 
 def _restores(write: Write, key: Hashable) -> bool:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ..facts import Site
+from ..logic.paths import Path, meeting
 from .alternatives import union
 from .heap import Changes
+from .tracked import Tracked
 from .values import Class, Function, Module, Scope, Values
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ class Exit(DeadEnd):
 class Junction:
     """A point at which paths meet again: the end of a call or a loop, or the start of a handler."""
 
-    __slots__ = ("cleanups", "current", "mark", "nesting", "paths", "results", "vm")
+    __slots__ = ("cleanups", "current", "mark", "nesting", "paths", "results", "taken", "vm")
 
     def __init__(self, vm: Machine) -> None:
         self.vm = vm
@@ -35,15 +37,18 @@ class Junction:
         self.cleanups = len(vm.frame.cleanups)
         self.paths: list[Changes] = []
         self.results: list[Values] = []
-        self.current = False
-        """The heap as it stands is one of the paths, which saves copying it in the common case."""
+        self.taken: list[Path] = []
+        """What each path had learnt, in the order of the results."""
+        self.current: int | None = None
+        """Which of the paths is the heap as it stands, which saves copying it in the common case."""
 
     def arrive(self, result: Values = ()) -> None:
-        self.results.append(result)
         if self.vm.nesting == self.nesting:
-            self.current = True
+            self.current = len(self.results)
         else:
             self.paths.append(self.vm.heap.changes(self.mark))
+        self.results.append(result)
+        self.taken.append(self.vm.heap.path)
 
     def jump(self, result: Values = ()) -> NoReturn:
         """Leave for here from inside the frame, through its `finally` blocks and context managers."""
@@ -65,13 +70,16 @@ class Junction:
         """Go on from all the paths that have arrived."""
         if not self.results:
             raise DeadEnd
+        heap = self.vm.heap
+        shared, ways = meeting(self.taken) if self.vm.is_precise else (heap.path, None)
         if self.paths:
-            heap = self.vm.heap
-            if self.current:
-                self.paths.append(heap.changes(self.mark))
+            if self.current is not None:
+                self.paths.insert(self.current, heap.changes(self.mark))
             heap.undo(self.mark)
-            heap.join(self.mark, self.paths)
-        return union(*self.results) if any(self.results) else ()
+            heap.join(self.mark, self.paths, ways)
+        heap.path = shared
+        result = union(*self.results) if any(self.results) else ()
+        return Tracked.merged(result, self.results, ways) if ways and result else result
 
 
 class Handler(NamedTuple):
@@ -123,8 +131,6 @@ class Frame:
         self.is_captured = False
         self.loop: Loop | None = None
         self.cleanups: tuple[Callable[[], object], ...] = ()
-        self.assumed: dict[str, bool] = {}
-        """Tests that were undecided, and which way the current path took them."""
         self.passed_test: ast.expr | None = None
         """The innermost undecided test, if the current path takes it to be true."""
         self.last_test: Values = ()
@@ -132,6 +138,8 @@ class Frame:
         """What the undecided tests gave that enclose the current statement."""
         self.earlier_tests: Values = ()
         """The same for all that a guess has decided so far, and during an import for all that were undecided."""
+        self.evaluated: dict[ast.expr, Values] = {}
+        """In a precise run, what each expression gave last."""
         self.splits = 0
         self.rounds = 1
         """How often the loops that are under way run the current statement."""

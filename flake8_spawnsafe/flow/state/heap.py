@@ -5,12 +5,15 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter
 from typing import NamedTuple
 
+from ..logic.paths import Path
+from ..logic.terms import Term, lasting
 from .alternatives import union
 from .places import Place
+from .tracked import Tracked
 from .values import ABSENT, ANYTHING, Instance, Note, Slots, Table, Values
 
 Changes = dict[Table, dict[Hashable, Values | None]]
@@ -21,6 +24,7 @@ _SERIAL = attrgetter("serial")
 class Mark(NamedTuple):
     writes: int
     tables: int
+    path: Path
 
 
 class Heap:
@@ -28,6 +32,7 @@ class Heap:
         self._journal: list[tuple[Table, Hashable, Values | None]] = []
         self._tables = 0
         self._summaries: list[range] = []
+        self.path = Path()
         self.cautious = False
         """Join to unknown wherever paths disagree, so that only what holds on all of them is known."""
 
@@ -64,7 +69,7 @@ class Heap:
         return table.serial > mark.tables and table.journal is self._journal
 
     def mark(self) -> Mark:
-        return tuple.__new__(Mark, (len(self._journal), self._tables))
+        return tuple.__new__(Mark, (len(self._journal), self._tables, self.path))
 
     def summarise(self, mark: Mark) -> None:
         """What has been made since the mark was made by one round of a loop that stands for many."""
@@ -97,7 +102,7 @@ class Heap:
         return changes
 
     def undo(self, mark: Mark) -> None:
-        journal = self._journal
+        journal, self.path = self._journal, mark.path
         for _ in range(len(journal) - mark.writes):
             table, key, before = journal.pop()
             if before is None:
@@ -105,8 +110,8 @@ class Heap:
             else:
                 table.slots[key] = before
 
-    def join(self, mark: Mark, paths: list[Changes]) -> None:
-        """From the state at `mark`, go to one that covers all of the paths."""
+    def join(self, mark: Mark, paths: list[Changes], ways: list[Term] | None = None) -> None:
+        """From the state at `mark`, go to one that covers all of the paths. `ways` says when each is taken."""
         tables = dict.fromkeys(chain(*paths))
         # The newest first, so that an object is whole again by the time that a variable may have to drop it.
         for table in sorted(tables, key=_SERIAL, reverse=True) if len(tables) > 1 else tables:
@@ -114,6 +119,9 @@ class Heap:
             # A table made on one path does not exist on the others, so they have no say in it.
             if len(versions) < len(paths) and not self.is_newer(table, mark):
                 versions = [path.get(table, _UNCHANGED) for path in paths]
+            taken = ways
+            if ways and len(versions) < len(paths):
+                taken = list(compress(ways, (table in path for path in paths)))
             if len(versions) == 1:
                 for key, values in versions[0].items():
                     self.write(table, key, values)
@@ -125,7 +133,12 @@ class Heap:
                     joined = options[0]
                 else:
                     joined = ANYTHING if self.cautious else union(*[ABSENT if o is None else o for o in options])
-                if joined != before:
+                if taken and joined and not (self.cautious or all(option is joined for option in options)):
+                    # A path that leaves the slot alone may keep there what an earlier round of a loop has stored.
+                    is_replaced = all(key in version and version[key] is not before for version in versions)
+                    conditions = taken if is_replaced else list(map(lasting, taken))
+                    joined = Tracked.merged(joined, [option or ABSENT for option in options], conditions)
+                if joined != before or (ways and joined is not before):
                     self.write(table, key, joined)
 
     @contextmanager

@@ -19,6 +19,7 @@ from .arguments import Arguments
 from .budget import Budget
 from .frames import DeadEnd, Exit, Frame, Handler, Junction
 from .heap import Changes, Heap
+from .knowledge import Knowledge
 from .loaded import LoadedModules
 from .observer import Observer
 from .places import Globals, Made, Ordinals
@@ -58,6 +59,7 @@ class Machine:
         """The library functions that are modelled in code, by their dotted names."""
 
         self.heap = Heap()
+        self.knowledge = Knowledge(self.heap)
         self.budget = Budget()
         self.detour_steps = 0
         """Taken by all detours of the checked file so far."""
@@ -85,7 +87,6 @@ class Machine:
 
         self.is_precise = False
         """Otherwise some paths are merged. That can only add findings, so it is enough to show that there are none."""
-        self.has_merged_paths = False
 
         self.nesting = 0
         self.undecided = 0
@@ -94,6 +95,8 @@ class Machine:
         """Those among them that are `if` statements or conditional expressions."""
         self.forced: dict[ast.expr, bool] = {}
         """The only outcome that this run follows, for some of them."""
+        self.loops = 0
+        """How many loops and comprehensions are under way."""
         self.repeating = False
         """A loop is in its second round."""
         self.look_ups: set[Hashable] = set()
@@ -122,6 +125,12 @@ class Machine:
         return self.is_repeated_by_workers or self.phase is Phase.WORKER
 
     @property
+    def is_tracking(self) -> bool:
+        """Terms are for the parent's own values. An import runs once for all paths, and the catalogue has no tests."""
+        is_parent = self.phase in (Phase.SCRIPT, Phase.ENTRY)
+        return self.is_precise and is_parent and not (self.imports.under_way or self.frame.is_catalogue)
+
+    @property
     def detour_share(self) -> int:
         """It shrinks once the file's detours have used up a budget, or each entry would pay for a library anew."""
         return limits.STEPS // (
@@ -135,10 +144,6 @@ class Machine:
             return limits.STEPS // limits.LATE_DETOURS
         is_late = self.own_steps > limits.FILE_STEPS or self.all_steps > limits.ALL_STEPS
         return limits.STEPS // (limits.DETOURS if is_late else 1)
-
-    def keeps_paths_apart(self) -> bool:
-        self.has_merged_paths = not self.is_precise
-        return self.is_precise
 
     def ask_which_process(self) -> None:
         """The program does something whose outcome differs between the parent's import and a child's."""

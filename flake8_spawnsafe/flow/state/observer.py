@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Protocol
 
@@ -106,9 +105,6 @@ class Observer(Protocol):
 
     def read_global(self, place: Place, key: Hashable) -> None:
         """State that importing made is read."""
-
-    def took_way(self, test: ast.expr, outcome: bool) -> None:
-        """The present path takes an undecided test to have that outcome."""
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         """State that importing made is changed. No values stand for a deletion."""

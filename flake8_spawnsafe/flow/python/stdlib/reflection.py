@@ -23,6 +23,7 @@ from ...state.values import (
     SOME_MODULE,
     SOME_RESULT,
     TRUE,
+    UNKNOWN,
     Class,
     Const,
     Function,
@@ -176,6 +177,13 @@ def _isinstance(vm: Machine, arguments: Arguments) -> Values:
     return boolean(operators.agreed(classes.is_instance(vm, value, kinds) for value in arguments.get(0)))
 
 
+def _issubclass(vm: Machine, arguments: Arguments) -> Values:
+    """As `isinstance` of an object of the class, if the class is the project's."""
+    given = arguments.get(0, default=ANYTHING)
+    objects = (Instance(cls, cls.site, cls.attrs) if isinstance(cls, Class) else UNKNOWN for cls in given)
+    return _isinstance(vm, Arguments([tuple(objects), arguments.get(1, default=ANYTHING)]))
+
+
 def _callable(vm: Machine, arguments: Arguments) -> Values:
     values = arguments.get(0, default=ANYTHING)
     if all(isinstance(value, Const) for value in values):
@@ -260,6 +268,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.globals": lambda vm, _arguments: containers.namespace_of(vm, vm.frame.module),
     "builtins.locals": _locals,
     "builtins.isinstance": _isinstance,
+    "builtins.issubclass": _issubclass,
     "builtins.callable": _callable,
     "builtins.super": _super,
     "builtins.eval": _eval,

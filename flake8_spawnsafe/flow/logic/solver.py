@@ -1,0 +1,98 @@
+"""Whether some claims can all be true, found by trying a few telling values for each unknown."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from ... import limits
+from .terms import COMPARISONS, Term, is_with_a_literal
+
+_Values = dict[Term, Any]
+_COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
+STRING_METHODS = frozenset({"startswith", "endswith", "lower", "upper", "strip"})
+_OTHERS: tuple[object, ...] = (object(), [])
+"""Something true and something false, neither of which equals a literal."""
+
+
+class _Open(Exception):
+    """A claim depends on an unknown that has no value yet."""
+
+    def __init__(self, term: Term) -> None:
+        self.term = term
+
+
+def can_hold(given: Sequence[Term]) -> bool:
+    """True also where the search is too long."""
+    claims = list(given)
+    literals: dict[Term, dict[Any, None]] = {}
+    for claim in claims:
+        for part in claim.parts():
+            if part.axiom and part.axiom not in claims and len(claims) < len(given) + limits.RELATED_FACTS:
+                claims.append(part.axiom)
+            elif part.operator in COMPARISONS and is_with_a_literal(part):
+                _note_literals(part, literals)
+    tries_left = limits.TRIED_VALUES
+
+    def search(values: _Values, start: int) -> bool:
+        nonlocal tries_left
+        tries_left -= 1
+        for position in range(start, len(claims) if tries_left > 0 else 0):
+            try:
+                if not _value(claims[position], values):
+                    return False
+            except TypeError:  # The program's own test would have raised it.
+                return False
+            except _Open as stop:
+                samples = _samples(list(literals.get(stop.term, ())))
+                return any(search({**values, stop.term: sample}, position) for sample in samples)
+        return True
+
+    return search({}, 0)
+
+
+def _value(term: Term, values: _Values) -> Any:
+    if term.is_literal:
+        return term.value
+    if term.operator == "not":
+        return not _value(term.operands[0], values)
+    if term.operator in ("and", "or"):
+        for operand in term.operands:
+            if bool(value := _value(operand, values)) == (term.operator == "or"):
+                break
+        return value
+    if term.operator in COMPARISONS and is_with_a_literal(term):
+        left, right = (_value(operand, values) for operand in term.operands)
+        return _COMPARE[term.operator](left, tuple(right) if term.operator == "in" else right)
+    if term.operator in COMPARISONS or (term.operator == "result" and term.value in STRING_METHODS):
+        operands = [_value(operand, values) for operand in term.operands]
+        if term.operator in COMPARISONS and all(isinstance(operand, str) for operand in operands):
+            return _COMPARE[term.operator](*operands)
+        if term.operator == "result" and all(isinstance(operand, str | frozenset) for operand in operands):
+            return getattr(str, term.value)(*(each if isinstance(each, str) else tuple(each) for each in operands))
+    if term not in values:
+        raise _Open(term)
+    return values[term]
+
+
+def _note_literals(comparison: Term, literals: dict[Term, dict[Any, None]]) -> None:
+    """Keep what each unknown is compared with."""
+    value = next(each.value for each in reversed(comparison.operands) if each.is_literal)
+    given = sorted(value, key=repr) if comparison.operator == "in" else [value]
+    for part in comparison.parts():
+        if part in part.unknowns:
+            literals.setdefault(part, {}).update(dict.fromkeys(given))
+
+
+def _samples(literals: list[Any]) -> Iterator[Any]:
+    """A number that is compared with whole ones is taken to be whole, unless it may be a fraction of one."""
+    yield from _OTHERS
+    yield from literals
+    if numbers := [each for each in literals if isinstance(each, int | float)]:
+        ordered = sorted({0, *numbers})
+        yield from (0, ordered[0] - 1, ordered[-1] + 1)
+        for low, high in pairwise(ordered):
+            if high - low > 1 or low == 0 or float in (type(low), type(high)):
+                yield (low + high) / 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Version = tuple[int, int]
@@ -108,6 +109,22 @@ def read_toml(path: str) -> dict[str, Any]:
             return tomllib.loads(file.read())
     except (OSError, ValueError, RecursionError) as error:
         raise SettingsError(f"{path}: {error}") from None
+
+
+def toml_value(text: str, *keys: str) -> object:
+    """The value under these keys in a file that is not ours. None if it is missing, or the text is damaged."""
+    # This runs for every editor check: look before paying for a TOML parser.
+    return nested(_document(text), *keys) if all(key in text for key in keys) else None
+
+
+@lru_cache(maxsize=16)
+def _document(text: str) -> object:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def nested(table: object, *keys: str) -> object:

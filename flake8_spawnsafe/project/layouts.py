@@ -6,10 +6,9 @@ import ast
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from .. import limits
-from ..settings import nested, text_of
+from ..settings import nested, text_of, toml_value
 from .sources import Source
 
 _TOML_KEYS = (
@@ -23,14 +22,13 @@ _TOML_KEYS = (
 def package_folders(folder: str) -> list[str]:
     """Relative to `folder`. Each file is looked at before a parser is paid for, and a damaged one says nothing."""
     found: list[object] = []
-    for name, words, read in (
-        ("pyproject.toml", ("package-dir", "packages", "python-source"), _of_pyproject),
-        ("setup.cfg", ("package_dir",), _of_setup_cfg),
-        ("setup.py", ("package_dir",), _of_setup_py),
+    for name, word, read in (
+        ("pyproject.toml", "tool", _of_pyproject),
+        ("setup.cfg", "package_dir", _of_setup_cfg),
+        ("setup.py", "package_dir", _of_setup_py),
     ):
         text = text_of(os.path.join(folder, name))
-        with suppress(ValueError, RecursionError):
-            found += read(text) if len(text) <= limits.CONFIG_BYTES and any(word in text for word in words) else ()
+        found += read(text) if len(text) <= limits.CONFIG_BYTES and word in text else ()
     return [each for each in found if isinstance(each, str) and each.isprintable()]
 
 
@@ -47,12 +45,9 @@ def setup_option(setup_cfg: str, name: str) -> str:
 
 
 def _of_pyproject(text: str) -> Iterator[object]:
-    import tomllib
-
-    tools = tomllib.loads(text).get("tool")
-    for value in (nested(tools, *keys) for keys in _TOML_KEYS):
+    for value in (toml_value(text, "tool", *keys) for keys in _TOML_KEYS):
         yield from value if isinstance(value, list) else [value]
-    packages = nested(tools, "poetry", "packages")
+    packages = toml_value(text, "tool", "poetry", "packages")
     yield from (nested(package, "from") for package in (packages if isinstance(packages, list) else ()))
 
 

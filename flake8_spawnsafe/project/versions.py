@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import tomllib
 from functools import lru_cache
 
-from ..settings import Settings, Version, folders_up_to_top, nested, text_of
+from ..settings import Settings, Version, folders_up_to_top, text_of, toml_value
 from .layouts import setup_option
 
 OLDEST_PYTHON: Version = (3, 9)
@@ -67,12 +66,8 @@ def _of_folder(folder: str) -> tuple[str, ...]:
     return _of_toml(pyproject, "project", "requires-python") or _of_poetry(pyproject) or _of_setup_cfg(folder)
 
 
-@lru_cache(maxsize=64)
 def _of_toml(text: str, *keys: str) -> tuple[str, ...]:
-    try:
-        value = nested(tomllib.loads(text), *keys)
-    except (ValueError, RecursionError):
-        return ()
+    value = toml_value(text, *keys)
     return (value,) if isinstance(value, str) else ()
 
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 
-from ..settings import folders_up_to_top, nested, text_of
+from ..settings import folders_up_to_top, text_of, toml_value
 from .roots import is_within, project_root
 
 
 def workspace_folders(folder: str) -> list[str]:
     """The root of the workspace around `folder`, then its members. Empty outside one."""
     for above in folders_up_to_top(folder):
-        if isinstance(workspace := _table_in(above), dict):
+        workspace = toml_value(text_of(os.path.join(above, "pyproject.toml")), "tool", "uv", "workspace")
+        if isinstance(workspace, dict):
             members = _matching(above, workspace.get("members")) - _matching(above, workspace.get("exclude"))
             return [above, *sorted(members - {above})]
     return []
@@ -28,18 +29,6 @@ def workspace_roots(folder: str) -> tuple[str, ...]:
     own = [member for member in reversed(members) if is_within(folder, member)][:1]
     sources = [os.path.join(member, "src") for member in (*own, *members)]
     return tuple(dict.fromkeys([*own, *(path if os.path.isdir(path) else os.path.dirname(path) for path in sources)]))
-
-
-def _table_in(folder: str) -> object:
-    text = text_of(os.path.join(folder, "pyproject.toml"))
-    if "workspace" not in text:  # Look before paying for a TOML parser.
-        return None
-    import tomllib
-
-    try:
-        return nested(tomllib.loads(text), "tool", "uv", "workspace")
-    except (ValueError, RecursionError):
-        return None
 
 
 def _matching(root: str, patterns: object) -> set[str]:

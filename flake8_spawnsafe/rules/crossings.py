@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..findings import Finding, Step
-from ..flow.facts import Failure, Kind, Link
+from ..flow.facts import Boundary, Failure, Kind, Link
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
@@ -36,7 +36,7 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             wording = wordings[failure.kind](scene, failure)
             workers = boundary.workers + scene.cite("at", boundary.handed[0])
             problem = _problem(scene, wording, failure, workers, by_class=False)
-            route = [*_route(wording, failure), *steps_to(boundary)]
+            route = _route_to(boundary, wording, failure)
             route += [step(failure.used, "the worker uses it here")] if failure.used else []
             yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
     for failure in facts.latent:
@@ -84,6 +84,14 @@ def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_
         holder = f" given as {path}"
     versions = f" on Python {failure.versions}" if failure.versions else ""
     return f"{wording.subject}{holder}{scene.cite(wording.made, failure.cause)} {wording.problem} {workers}{versions}"
+
+
+def _route_to(boundary: Boundary, wording: Wording, failure: Failure) -> list[Step]:
+    made, *kept = _route(wording, failure)
+    if failure.cause != boundary.handed[0] or not any(link.stored for link in failure.path):
+        return [made, *kept, *steps_to(boundary)]
+    again = step(failure.cause, f"{made.note}, and is handed to {boundary.workers} when this runs again")
+    return [again, *kept, *(each for each in steps_to(boundary) if each.location != made.location)]
 
 
 def _route(wording: Wording, failure: Failure) -> Iterator[Step]:

@@ -40,8 +40,11 @@ REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
 WORDED_FOR = (3, 11)
 # Each is or holds a number, which pickle takes, and which means nothing in the child.
 PICKLED_BUT_USELESS = {"os.pipe.end", "serial.Serial"}
-# Each takes a server, a driver or a system library to make, and so has no row.
+# Each takes a server, a driver, a terminal or a system library to make, and so has no row.
 NEED_MORE_THAN_A_PACKAGE = {
+    "curses.initscr",
+    "curses.newpad",
+    "curses.newwin",
     "kafka.KafkaConsumer",
     "kafka.KafkaProducer",
     "pika.BlockingConnection",

@@ -11,7 +11,7 @@ from tests.support.fixtures import FIXTURES
 
 
 def always(answer):
-    return lambda *_: answer
+    return lambda *_, **__: answer
 
 
 # For each guess, its fixture and what stands for it when it is switched off.
@@ -61,6 +61,9 @@ GUESSES = {
     "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
     "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
     "imports_a_whole_package": ("SPN401/plugins-found-by-pkgutil/broken", always(False)),
+    "is_for_a_library": ("SPN401/other-variable-exported/broken", always(False)),
+    "may_be_overlaid": ("SPN401/section-overlaid-by-the-initializer/safe", always(False)),
+    "are_alike": ("SPN201/picked-by-max/broken", always(False)),
     "is_steady": ("SPN303/prefix-tested-twice/safe", always(False)),
     "changes_in_place": ("SPN303/item-changed-between-two-tests/broken", always(False)),
     "is_a_placeholder": ("SPN303/locate-of-placeholder-default/safe", always(False)),

@@ -118,3 +118,16 @@ def test_maker_of_a_runner_is_not_followed_for_plain_data(tmp_path, monkeypatch)
     monkeypatch.setattr(Coverage, "reach", lambda _self, function, *_: entered.append(function.qualname))
     assert found_in_test("runner.connect('a').run([1, 2])", tmp_path) == []
     assert set(entered) == {"test_it"}
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("process", []), ("thread", ["SPN303"])])
+def test_skipped_call_that_decides_what_is_made_is_followed(kind, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_PROGRAM_CHARACTERS", 0)
+    stages = f"class Stage:\n    def kind(self):\n        name = {kind!r}\n        return name.lower()\n"
+    main = (
+        "import multiprocessing, queue, stages\ndef main():\n"
+        "    inbox = queue.Queue() if stages.Stage().kind() == 'thread' else []\n"
+        "    multiprocessing.Process(target=print, args=(inbox,)).start()\n"
+    )
+    write(tmp_path, {"stages.py": stages, "main.py": main})
+    assert [finding.split()[1] for finding in found(tmp_path / "main.py")] == expected

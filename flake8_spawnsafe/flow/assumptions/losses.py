@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import sys
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from ...catalog import Catalog
@@ -17,7 +18,8 @@ from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import MISSING, NONE, Const, Function, Values
+from ..state.places import Made, Slot
+from ..state.values import MISSING, NONE, REST, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
@@ -74,6 +76,17 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
         return True
     functions = functions_around(*read) if source or exported else []
     return any(name in idioms.tested_in(function) and has_another_way(function) for function in functions)
+
+
+def is_for_a_library(variable: str, catalog: Catalog) -> bool:
+    """A variable for threads or devices changes only an import that is seen to read it. `HOME` may change any."""
+    return variable.endswith("_NUM_THREADS") or variable in catalog.listed("device_variables")
+
+
+def may_be_overlaid(inner: Made, by_worker: Iterable[Slot]) -> bool:
+    """A worker that stores under unknown keys of a nested display has replaced whichever part of it is read."""
+    overlaid = (place for place, key in by_worker if key is REST and isinstance(place, Made))
+    return any(place._replace(ordinal=inner.ordinal) == inner for place in overlaid)
 
 
 def assigns_a_variable(frame: Frame) -> bool:

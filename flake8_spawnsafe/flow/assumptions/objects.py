@@ -10,8 +10,9 @@ from ...index import idioms
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
 from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
+from ..state.alternatives import is_suspect
 from ..state.frames import Frame
-from ..state.values import Function, Library, Value
+from ..state.values import Function, Instance, Library, Value, Values
 from .workers import counts_workers
 
 
@@ -65,6 +66,12 @@ def plain_parameters(_source: Source, function: FunctionNode | ast.Lambda) -> li
         *numbers,
         *(item.arg for item in parameters if item.annotation and idioms.is_plain_type(item.annotation, idioms.SCALARS)),
     ]
+
+
+def are_alike(items: Values) -> bool:
+    """`min` may pick any of the objects that one expression has made, if all or none of them hold a hazard."""
+    kinds = {(item.site, is_suspect(item, depth=4)) if isinstance(item, Instance) else None for item in items}
+    return len(kinds) == 1 and None not in kinds
 
 
 def is_an_archive(frame: Frame) -> bool:

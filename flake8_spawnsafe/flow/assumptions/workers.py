@@ -9,7 +9,7 @@ from functools import lru_cache
 from ...index.gate import LOADER_OPTIONS
 from ...project.sources import Source
 from ..state.arguments import Arguments
-from ..state.frames import Frame
+from ..state.frames import Frame, Handler
 from ..state.values import Unknown, Values
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
@@ -50,11 +50,12 @@ def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
     return is_lost and not (reads_settings or any(map(counts_workers, script.outline.word_counts)))
 
 
-def is_behind_a_setting(frame: Frame | None) -> bool:
+def is_behind_a_setting(frame: Frame | None, handlers: list[Handler]) -> bool:
     """What fails under fork too is not done: a pool that another file has only under an undecided test is off."""
     while frame is not None and not frame.module.is_main:
         has_returned_early = frame.function is not None and bool(frame.returns.results)
-        if frame.open_tests or has_returned_early:
+        has_raised = any(handler.frame is frame and handler.junction.results for handler in handlers)
+        if frame.open_tests or has_returned_early or has_raised:
             return True
         frame = frame.caller
     return False

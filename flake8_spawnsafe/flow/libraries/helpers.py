@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from .. import assumptions
+from ..imports import side_effects
 from ..python import containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
@@ -77,11 +78,13 @@ def _mark(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _is_marked(vm: Machine, arguments: Arguments) -> Values:
+    side_effects.run_catalogued_effects(vm)  # An import may have left the mark.
     return boolean(bool(present(vm.process.slots.get(_Mark(arguments.get(0))))))
 
 
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
+    "spawnsafe.is_repeated": lambda vm, _arguments: boolean(vm.is_repeated_by_workers and not vm.undecided),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
     "spawnsafe.is_read_by_key": _is_read_by_key,
     "spawnsafe.is_named": _is_named,

@@ -13,7 +13,7 @@ COMPARISONS = frozenset({"==", "<", "in"})
 class Term:
     """Made only by the functions below. Two that are built alike stand for the same value."""
 
-    __slots__ = ("_hash", "axiom", "is_single", "operands", "operator", "size", "unknowns", "value")
+    __slots__ = ("_hash", "axiom", "is_single", "operands", "operator", "size", "skipped", "unknowns", "value")
 
     def __init__(self, operator: str, operands: tuple[Term, ...] = (), value: Any = None) -> None:
         self.operator, self.operands, self.value = operator, operands, value
@@ -21,6 +21,8 @@ class Term:
         self.size = 1
         self.is_single = True
         """Otherwise it stands for another value in each round of a loop."""
+        self.skipped = 0
+        """The skipped calls that would tell more about it, once it has been tested."""
         self.axiom: Term | None = None
         """Of a symbol, what is true of it on every path."""
         self.unknowns: frozenset[Term] = frozenset()
@@ -28,6 +30,7 @@ class Term:
         for operand in operands:
             self.size += operand.size
             self.is_single &= operand.is_single
+            self.skipped |= operand.skipped
             self.unknowns |= operand.unknowns
 
     def __hash__(self) -> int:

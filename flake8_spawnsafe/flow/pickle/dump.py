@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ... import limits
@@ -11,11 +12,12 @@ from ...index.outliving import EMPTIED
 from ...index.questions import free_names
 from ..facts import Failure, Link, Site
 from ..python import attributes, calls
-from ..state.alternatives import is_module, present
+from ..state.alternatives import is_module, is_suspect, present
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.observer import Route
+from ..state.tracked import condition_of, narrowed
 from ..state.values import (
     ANYTHING,
     MISSING,
@@ -119,6 +121,7 @@ class Pickler:
 
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(self._vm.knowledge.possible(values)) if len(values) > 1 else values:
+            failures = len(self.failures)
             # Code that resolves any dotted name may give a module or a member, and is mostly asked for a member.
             if isinstance(value, Unknown) and not (value.is_module and len(values) == 1):
                 self.unseen.append(value)
@@ -135,6 +138,8 @@ class Pickler:
                 holder = path[-1].stored or path[-1].made if path else None
                 what = f"module {value.name}" if isinstance(value, Module | Library) else "module"
                 self._record(Failure("module", what, holder or self._handed), path)
+            if len(self.failures) > failures and (skipped := condition_of(values, value).skipped):
+                self.doubts.append(Unknown(skipped=skipped))
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
         if definition in self._seen:
@@ -171,7 +176,7 @@ class Pickler:
 
     def _dump_instance(self, instance: Instance, path: Path) -> None:
         hazard = instance.hazard
-        if hazard and hazard.once_started:
+        if hazard and hazard.once_started and not _own_hook(self._vm, instance)[0].startswith("__reduce"):
             # In a loop, one abstract process stands for both the one that starts and those in a list before it.
             is_another = instance not in self._seen or (path[-1:] and path[-1].accessor.startswith("["))
             is_listed = not self._is_next_round or self._shared_containers > 0
@@ -272,9 +277,10 @@ class Pickler:
             else:
                 accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
-                stored = table.stored_at.get(key) if is_items else holder.attrs.stored_at.get(key)
+                stored = _store_of(table if is_items else holder.attrs, key, values)
                 failures = len(self.failures)
-                values = present(self._vm.knowledge.possible(values)) or ANYTHING
+                possible = self._vm.knowledge.possible(values)
+                values = narrowed(possible, present(possible) or ANYTHING)
                 self._dump_all(values, (*path, link._replace(accessor=accessor, stored=stored)))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
@@ -322,6 +328,12 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
         if any(not isinstance(hook, Method) or not isinstance(hook.function, Library) for hook in hooks):
             return name, hooks
     return "", ()
+
+
+def _store_of(table: Table, key: Hashable, values: Values) -> Site | None:
+    """Where the slot was given the alternative that may fail, or else where it was last set."""
+    suspects = filter(is_suspect, values) if len(values) > 1 else ()
+    return next(filter(None, (table.stored_at.get((key, value)) for value in suspects)), table.stored_at.get(key))
 
 
 def _site_of(hook: Value) -> Site | None:

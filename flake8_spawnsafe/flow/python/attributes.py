@@ -96,12 +96,14 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     cls = owner.cls if isinstance(owner, Instance) else owner
     if not isinstance(cls, Class):
         return None
-    if in_bases(vm, cls.mro, name):
+    if not all(map(classes.is_required_field, in_bases(vm, cls.mro, name))):
         return True
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
     if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or owner.note(Note.SKIPPED_CALLS))):
         return None
-    return False if classes.is_transparent(vm, cls) else None
+    # What a class declares as its field is not also given by a library's base.
+    is_field = cls.entry and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
+    return False if is_field or classes.is_transparent(vm, cls) else None
 
 
 def of_instance(vm: Machine, instance: Instance, name: str) -> Values:

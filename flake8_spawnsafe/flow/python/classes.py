@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from ...catalog.schema import Entry
 from ...syntax import dotted, targets_of
 from .. import assumptions
 from ..facts import Site
@@ -59,6 +60,7 @@ INERT_BASES = frozenset({"builtins.object", "abc.ABC", "typing.Generic", "typing
 FIELD = Library("dataclasses.Field")
 _TYPED_DICTS = (Library("typing.TypedDict"), Library("typing_extensions.TypedDict"))
 _NONE_TYPES = (Library("types.NoneType"), *NONE)  # A union has None itself.
+_FOR_THREADS = ("threading.", "queue.")
 _CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
@@ -213,9 +215,20 @@ def is_instance(vm: Machine, value: Value, classes: Values) -> bool | None:
             outcomes.append(True if True in each else operators.agreed(each))
         elif isinstance(cls, Library) and vm.catalog.entry(check := f"{cls.name}.__instancecheck__"):
             outcomes.append(conditions.truth(vm, calls.call(vm, (Library(check),), Arguments([(value,)]))))
+        elif isinstance(cls, Library) and _is_of_the_other_kind(value, vm.catalog.entry(cls.name)):
+            outcomes.append(False)
         else:
             outcomes.append(_is_instance_of(value, cls))
     return operators.agreed(outcomes)
+
+
+def _is_of_the_other_kind(value: Value, cls: Entry | None) -> bool:
+    """No constant is a lock or a queue, and one for processes is none for threads."""
+    if not (cls and (cls.per_process or cls.name.startswith(_FOR_THREADS))):
+        return False
+    if isinstance(value, Instance) and (own := value.entry):
+        return own.name.startswith(_FOR_THREADS) if cls.per_process else bool(own.per_process)
+    return isinstance(value, Const)
 
 
 def _is_instance_of(value: Value, cls: Value) -> bool | None:
@@ -254,6 +267,11 @@ def takes_no_position(vm: Machine, cls: Class, field: str) -> bool:
     """Whether it is declared with an option that may keep it out of the positional arguments."""
     declared = (value for value in attributes.in_bases(vm, cls.mro, field) if isinstance(value, Instance))
     return any(_is_field(value) and value.arguments.keys() & {"init", "kw_only"} for value in declared)
+
+
+def is_required_field(value: Value) -> bool:
+    """Such a declaration does not stay on its class."""
+    return isinstance(value, Instance) and _is_field(value) and value.arguments.get("default", ANYTHING) == ANYTHING
 
 
 def _likeliest_base(values: Values) -> Base:

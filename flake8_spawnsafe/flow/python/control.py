@@ -134,6 +134,8 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     handlers = [
         Handler(_caught_by(clause), Junction(vm), vm.frame, _ends_in_raise(clause)) for clause in statement.handlers
     ]
+    clauses = list(zip(statement.handlers, handlers, strict=True))
+    possible = [handler for clause, handler in clauses if not _is_for_a_missing_library(vm, clause)]
 
     def attempt() -> None:
         outer = vm.handlers
@@ -145,14 +147,13 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
             vm.handlers = outer
         if not vm.strict:
             # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
-            for handler in handlers:
+            for handler in possible:
                 handler.junction.arrive()
         statements.execute_block(vm, statement.orelse)
 
-    def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
-        if _is_for_a_missing_library(vm, clause):
-            raise DeadEnd
-        if junction.results or vm.strict:
+    def handle(clause: ast.ExceptHandler, handler: Handler) -> None:
+        junction = handler.junction
+        if junction.results or vm.strict or handler not in possible:
             junction.meet()
         vm.heap.path = junction.mark.path  # It may be a test in the body that has raised.
         if clause.name:
@@ -160,8 +161,7 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         with vm.in_doubt():
             statements.execute_block(vm, clause.body)
 
-    clauses = zip(statement.handlers, handlers, strict=True)
-    vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
+    vm.branch([attempt, *(partial(handle, *each) for each in clauses)])
 
 
 def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallback: Values) -> Values:
@@ -184,9 +184,11 @@ def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallbac
 
 def _is_for_a_missing_library(vm: Machine, clause: ast.ExceptHandler) -> bool:
     """Libraries are taken to be installed, but a handler may be what finds the project's module."""
+    if not _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"}:
+        return False
     imports = (each for each in statements_in(clause.body) if isinstance(each, ast.Import | ast.ImportFrom))
     found = (vm.project.find(item.module, vm.frame.source) for each in imports for item in imported_by(each))
-    return _caught_by(clause) <= {"ImportError", "ModuleNotFoundError"} and not any(found)
+    return not any(found)
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:

@@ -81,7 +81,7 @@ class Boundaries:
         if self._is_enabled(workers, variables):
             if not owner.entry.per_process:
                 self.owners[owner] = workers
-            if assumptions.workers.is_behind_a_setting(vm.frame):
+            if assumptions.workers.is_behind_a_setting(vm.frame, vm.handlers):
                 self._behind_a_setting.add(owner)
         elif workers.loader:
             return [value for text in workers.sends for value in library_expressions.evaluate(vm, text, variables)]
@@ -251,7 +251,8 @@ class Boundaries:
             self._vm.observer.required(values)
 
     def _may_be_off(self, owner: Instance) -> bool:
-        return owner in self._behind_a_setting or assumptions.workers.is_behind_a_setting(self._vm.frame)
+        vm = self._vm
+        return owner in self._behind_a_setting or assumptions.workers.is_behind_a_setting(vm.frame, vm.handlers)
 
     def _pickler(self, workers: Workers, handed: Site, earlier: Pickler | None) -> Pickler:
         library = "dill" if reducers.is_pickler_replaced(self._vm) else workers.pickler

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from .. import assumptions
 from ..facts import Site
 from ..logic import terms
+from ..python import calls
 from ..state.alternatives import constants, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.tracked import Tracked
-from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Unknown, Values, Varies, Write
+from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Instance, Library, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 
 
 ENVIRONMENT = LibraryState("environment")
+_ENVIRON = Library("os.environ")
 _HAS_STARTED = ""
 """A key among the server's variables."""
 
@@ -53,15 +56,16 @@ class Environment:
             "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
             "os.environ.update": self._update,
+            "os.environ.__ior__": lambda vm, given: self._update(vm, given) and given.get(0),
+            "os.putenv": lambda vm, given: self._set(vm, given.after(ANYTHING)),
+            "unittest.mock.patch.dict": self._patch,
             "spawnsafe.exported": self._exported,
         }
 
     @property
     def may_change_an_import(self) -> bool:
-        """Any variable that the parent sets may, as `HOME` does. One for threads or devices must be seen to be read."""
-        devices = self._vm.catalog.listed("device_variables")
-        for_libraries = {name for name in self.variables if name.endswith("_NUM_THREADS") or name in devices}
-        return bool(self.variables.keys() - (for_libraries - self._read_at_import))
+        is_for_a_library = partial(assumptions.losses.is_for_a_library, catalog=self._vm.catalog)
+        return any(name in self._read_at_import or not is_for_a_library(name) for name in self.variables)
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
         """A worker starts under forkserver. The first starts the server too."""
@@ -117,6 +121,13 @@ class Environment:
         if vm.phase is Phase.WORKER:
             vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
         return self._set(vm, arguments)
+
+    def _patch(self, vm: Machine, arguments: Arguments) -> Values:
+        patched = arguments.get(0, "in_dict")
+        classes = [value.cls for value in patched if isinstance(value, Instance)]
+        if _ENVIRON in classes or _ENVIRON.name in strings(patched):
+            self._update(vm, Arguments([patched]))
+        return calls.call_unknown(vm, arguments)
 
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:
         keys = arguments.get(1)

@@ -112,15 +112,9 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     if is_container(place) and own_keys and not go_by_names:
         return True
     is_replaced = isinstance(place, Made) and (
-        writes.is_replaced_by_worker(place.statement) or _may_be_overlaid(writes, place)
+        writes.is_replaced_by_worker(place.statement) or assumptions.losses.may_be_overlaid(place, writes.by_worker)
     )
     return is_replaced or not writes.by_worker.isdisjoint((written, read, *_around(place)))
-
-
-def _may_be_overlaid(writes: GlobalWrites, inner: Made) -> bool:
-    """Whether the worker has stored under unknown keys in a container that may hold this one."""
-    overlaid = (place for place, key in writes.by_worker if key is REST and isinstance(place, Made))
-    return any(place._replace(ordinal=inner.ordinal) == inner for place in overlaid)
 
 
 def _is_refilled(write: Write, filled: set[Place]) -> bool:

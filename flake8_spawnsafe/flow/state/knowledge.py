@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from ..logic import terms
 from ..logic.paths import Path
 from ..logic.terms import ALWAYS, Term
-from .alternatives import union
+from .alternatives import skips_in, union
 from .heap import Heap
 from .tracked import Tracked, condition_of, narrowed
 from .values import Value, Values
@@ -57,4 +57,5 @@ def claim_of(tested: Values, outcome: bool) -> Term:
     """That a test which gave these values has come out so."""
     if type(tested) is not Tracked or not tested.term:
         return ALWAYS
+    tested.term.skipped |= skips_in(tested)
     return tested.term if outcome else terms.negation(tested.term)

@@ -23,7 +23,7 @@ from .knowledge import Knowledge
 from .loaded import LoadedModules
 from .observer import Observer
 from .places import Globals, Made, Ordinals
-from .values import ANYTHING, REST, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
+from .values import ANYTHING, REST, SIMPLE, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
 """An empty result stands for unknown."""
@@ -272,7 +272,9 @@ class Machine:
         if table.place:
             self.observer.wrote_global(table.place, key, values or (), table.slots.get(key, ()))
         self.heap.write(table, key, values)
-        table.stored_at[key] = self.site()
+        site = table.stored_at[key] = self.site()
+        if self.is_precise and values and type(values[0]) not in SIMPLE:  # Another arm may store something else.
+            table.stored_at[key, values[0]] = site
 
     def step(self) -> None:
         budget = self.budget

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import chain
 
 from ....index.questions import is_generator
-from ...state.alternatives import boolean, constant, derived_from, is_suspect, union
+from ... import assumptions
+from ...state.alternatives import boolean, constant, derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine, Phase
 from ...state.values import (
@@ -210,7 +211,7 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
     """`min` or `max`. Counts are never negative, so a count of workers that is capped stays at zero."""
     candidates = _items(vm, arguments).any if len(arguments.positional) == 1 else ()
     _rank(vm, arguments, candidates)
-    if _are_alike(candidates):
+    if assumptions.objects.are_alike(candidates):
         return candidates
     operands = arguments.positional if len(arguments.positional) != 1 else []
     for value in arguments.get(0) if len(arguments.positional) == 1 else ():
@@ -219,12 +220,6 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
         return constant(0)
     picked = operators.fold(pick, *operands) if len(operands) > 1 and not arguments.keywords else ANYTHING
     return operators.as_result(picked)
-
-
-def _are_alike(items: Values) -> bool:
-    """Then it does not matter which is picked."""
-    kinds = {(item.site, is_suspect(item, depth=4)) if isinstance(item, Instance) else None for item in items}
-    return len(kinds) == 1 and None not in kinds
 
 
 def _range(vm: Machine, arguments: Arguments) -> Values:

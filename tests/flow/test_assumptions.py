@@ -65,7 +65,7 @@ GUESSES = {
     "may_be_overlaid": ("SPN401/section-overlaid-by-the-initializer/safe", always(False)),
     "are_alike": ("SPN201/picked-by-max/broken", always(False)),
     "is_steady": ("SPN303/prefix-tested-twice/safe", always(False)),
-    "changes_in_place": ("SPN303/item-changed-between-two-tests/broken", always(False)),
+    "changes_in_place": ("SPN303/list-filled-before-a-call-tests-it/broken", always(False)),
     "is_a_placeholder": ("SPN303/locate-of-placeholder-default/safe", always(False)),
     "is_run_at_each_call": ("SPN102/decorator-package-runs-nothing-at-import/safe", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),

@@ -48,7 +48,7 @@ def changes_in_place(call: ast.Call, statement: ast.AST, catalog: Catalog) -> bo
     """An unknown object stays as it is, unless a method is called for no result, or has a name such as `pop`."""
     name = last_name(call.func)
     is_for_no_result = isinstance(statement, ast.Expr) and statement.value is call
-    return is_for_no_result or name.startswith(("pop", "setdefault")) or name in catalog.listed("mutators")
+    return is_for_no_result or name.startswith("pop") or name in catalog.listed("mutators")
 
 
 def returns_plain_data(function: Function) -> bool:

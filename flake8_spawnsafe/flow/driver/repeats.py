@@ -139,7 +139,7 @@ class Repeats:
 
     def _warnings(self) -> int:
         """Grows with what may be a finding at one call and not at another."""
-        return self._boundaries.failures + self._environment.varying_changes + self._vm.knowledge.exclusions
+        return self._boundaries.failures + self._environment.varying_changes + len(self._vm.knowledge.excluded)
 
     def _traces(self) -> int:
         """Grows with what a round forgets: hand-overs, callbacks, limits, and the checked file's code that has run."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ... import limits
-from .terms import COMPARISONS, Term, is_with_a_literal
+from .terms import COMPARISONS, Term, is_number, is_with_a_literal
 
 _Values = dict[Term, Any]
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
@@ -90,7 +90,7 @@ def _samples(literals: list[Any]) -> Iterator[Any]:
     """A number that is compared with whole ones is taken to be whole, unless it may be a fraction of one."""
     yield from _OTHERS
     yield from literals
-    if numbers := [each for each in literals if isinstance(each, int | float)]:
+    if numbers := [each for each in literals if is_number(each)]:
         ordered = sorted({0, *numbers})
         yield from (0, ordered[0] - 1, ordered[-1] + 1)
         for low, high in pairwise(ordered):

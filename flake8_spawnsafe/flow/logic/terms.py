@@ -96,8 +96,13 @@ def is_with_a_literal(comparison: Term) -> bool:
     """Whether it can be worked out for a few samples of the other side, which between them cover all cases."""
     left, right = comparison.operands
     if comparison.operator == "<":
-        return any(each.is_literal and isinstance(each.value, int | float) for each in (left, right))
+        return any(each.is_literal and is_number(each.value) for each in (left, right))
     return right.is_literal and (comparison.operator == "==" or type(right.value) is frozenset)
+
+
+def is_number(value: object) -> bool:
+    """One whose neighbours can be told from it."""
+    return isinstance(value, int | float) and abs(value) < 1 << 50
 
 
 def negation(term: Term) -> Term:

@@ -11,6 +11,7 @@ from ...catalog.schema import Unpicklable
 from ...index.outliving import EMPTIED
 from ...index.questions import free_names
 from ..facts import Failure, Link, Site
+from ..logic.terms import ALWAYS, Term
 from ..python import attributes, calls
 from ..state.alternatives import is_module, is_suspect, present
 from ..state.arguments import Arguments
@@ -76,6 +77,8 @@ class Pickler:
         self.library = library
         self._root = ""
         self._seen: set[Value] = set()
+        self._conditions: dict[Instance, Term] = {}
+        """Under which each object is the one that is sent, where there are others."""
         self._is_next_round = earlier is not None or vm.repeating
         self._earlier_parts = earlier.parts if earlier else {}
         self._shared_containers = 0
@@ -127,6 +130,7 @@ class Pickler:
                 self.unseen.append(value)
                 self.unknown_parts.append(UnknownPart(self._root, path, value))
             elif isinstance(value, Instance):
+                self._conditions[value] = condition_of(values, value)
                 self._dump_instance(value, path)
             elif isinstance(value, Function | Class):
                 self._dump_definition(value, path)
@@ -279,7 +283,7 @@ class Pickler:
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = _store_of(table if is_items else holder.attrs, key, values)
                 failures = len(self.failures)
-                possible = self._vm.knowledge.possible(values)
+                possible = self._vm.knowledge.possible(values, self._conditions.get(holder, ALWAYS))
                 values = narrowed(possible, present(possible) or ANYTHING)
                 self._dump_all(values, (*path, link._replace(accessor=accessor, stored=stored)))
                 if len(self.failures) > failures:

@@ -88,7 +88,10 @@ def _call_one(vm: Machine, callee: Value, arguments: Arguments) -> Values:
     if isinstance(callee, Method):
         return _call_one(vm, callee.function, arguments.after((callee.receiver,)))
     if isinstance(callee, Library):
-        return library_calls.call(vm, callee, arguments)
+        path = vm.heap.path
+        result = library_calls.call(vm, callee, arguments)
+        vm.heap.path = path  # What it has called back may run later, elsewhere or not at all.
+        return result
     if isinstance(callee, Class):
         return classes.instantiate(vm, callee, arguments)
     if isinstance(callee, Descriptor):

@@ -13,7 +13,6 @@ from ..logic import terms
 from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
-from ..state.knowledge import claim_of
 from ..state.machine import Machine
 from ..state.places import KEYS
 from ..state.tracked import condition_of, narrowed
@@ -33,7 +32,7 @@ from ..state.values import (
     Varies,
 )
 from . import calls, expressions, names, operators
-from .repeated_tests import question_of
+from .repeated_tests import is_about, question_of, subject_of
 
 Arm = Callable[[], Values | None]
 
@@ -49,17 +48,20 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     frame = vm.frame
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
     ends: list[Values | None] = []
-    claims = {outcome: claim_of(tested, outcome) for outcome in (True, False)}
-    outcomes = [outcome for outcome in claims if vm.knowledge.allows(claims[outcome])] or list(claims)
-    is_forced = vm.forced.get(test) in outcomes
-    vm.knowledge.exclusions += is_forced
+    question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
+    claims = {outcome: vm.knowledge.claim_of(tested, outcome) for outcome in (True, False)}
+    outcomes = [outcome for outcome in claims if not vm.knowledge.rules_out(claims[outcome])] or list(claims)
+    if is_forced := vm.forced.get(test) in outcomes and not frame.is_recursive:
+        outcomes = [vm.forced[test]]
+        vm.knowledge.excluded.append(terms.ALWAYS)
 
     def take(outcome: bool, arm: Arm) -> Values | None:
-        if outcome not in outcomes or (is_forced and vm.forced[test] != outcome) or not assume(vm, test, outcome):
+        if outcome not in outcomes or not assume(vm, test, outcome):
             raise DeadEnd
         if claims[outcome].is_single or not is_forced:  # Another round of the loop may go the other way.
             vm.knowledge.learn(claims[outcome])
-        outer = frame.passed_test, frame.open_tests, vm.way
+        assumed, outer = frame.assumed, (frame.passed_test, frame.open_tests, vm.way)
+        frame.assumed = {**assumed, question: outcome == positive} if question else assumed
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         frame.passed_test = test if outcome else None
         frame.open_tests += tested
@@ -70,6 +72,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         finally:
             vm.undecided -= 1
             frame.passed_test, frame.open_tests, vm.way = outer
+            if not is_forced:
+                frame.assumed = {asked: way for asked, way in assumed.items() if frame.assumed.get(asked) == way}
 
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
@@ -87,7 +91,7 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
         vm.frame.earlier_tests += values
     if outcome is None and not vm.frame.is_catalogue:
         question, positive = question_of(vm.frame.source, test)
-        answer = assumptions.workers.has_workers(question)
+        answer = vm.frame.assumed.get(question, assumptions.workers.has_workers(question))
         if answer is not None and skips_in(values):
             vm.frame.earlier_tests += values
         return None if answer is None else answer == positive
@@ -98,7 +102,7 @@ def decide_and_pass(vm: Machine, test: ast.expr) -> bool | None:
     """As `decide`, for a test that only its passing leads on from."""
     outcome = decide(vm, test)
     if outcome is None:
-        vm.knowledge.learn(claim_of(vm.frame.last_test, True))
+        vm.knowledge.learn(vm.knowledge.claim_of(vm.frame.last_test, True))
     return outcome
 
 
@@ -111,6 +115,20 @@ def open_part(vm: Machine, test: ast.expr) -> ast.expr:
     settled = [name for name in variables if truth(vm, expressions.evaluate(vm, name)) is neutral]
     others = [operand for operand in test.values if operand not in settled]
     return others[0] if len(others) == 1 else test
+
+
+def forget_assumptions(vm: Machine, target: ast.expr) -> None:
+    changed = subject_of(target) or (dotted(target.value) if isinstance(target, ast.Subscript) else "")
+    if changed:
+        assumed = vm.frame.assumed.items()
+        vm.frame.assumed = {question: way for question, way in assumed if not is_about(question, changed)}
+
+
+def forget_contents(vm: Machine, method: ast.Attribute) -> None:
+    """A method that is called for no result may fill or empty its object, and one such as `update` may set any part."""
+    if method.attr in vm.catalog.listed("mutators"):
+        forget_assumptions(vm, method.value)
+    vm.frame.assumed = {question: way for question, way in vm.frame.assumed.items() if question != dotted(method.value)}
 
 
 def note_clearing(vm: Machine, target: ast.expr) -> None:

@@ -12,6 +12,7 @@ from ... import limits
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
 from ...syntax import dotted, find, statements_in
+from ..logic.paths import Path
 from ..state.alternatives import derived_from
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction, Loop
@@ -58,8 +59,10 @@ def _while(vm: Machine, statement: ast.While) -> None:
 def _once_or_twice(vm: Machine) -> Generator[None]:
     """One round stands for any number, unless it leaves something behind that the next would meet."""
     mark, next_may_differ = vm.heap.mark(), vm.observer.watch_round()
+    is_outdated = vm.knowledge.watch_round(mark)
     yield
-    if not vm.repeating and next_may_differ():
+    if not vm.repeating and (next_may_differ() or is_outdated()):
+        vm.heap.path = mark.path
         vm.repeating = True
         try:
             yield
@@ -79,7 +82,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
     outer = frame.loop
     end = Junction(vm)
     vm.nesting += 1
-    vm.loops += 1
+    vm.knowledge.loops += 1
     try:
         try:
             for _ in rounds:
@@ -104,8 +107,9 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
         end.arrive()
     finally:
         frame.loop = outer
-        vm.loops -= 1
+        vm.knowledge.loops -= 1
     end.meet()
+    vm.heap.path = end.mark.path  # It may have had no round at all.
 
 
 def _leave_loop(vm: Machine, statement: ast.Break | ast.Continue) -> None:
@@ -118,7 +122,7 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         return _try_except(vm, statement)
     frame = vm.frame
     outer = frame.cleanups
-    finish = partial(vm.budget.clean_up, partial(statements.execute_block, vm, statement.finalbody))
+    finish = partial(_clean_up, vm, vm.heap.path, partial(statements.execute_block, vm, statement.finalbody))
     frame.cleanups = (*outer, finish)
     try:
         if statement.handlers:
@@ -128,6 +132,12 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     finally:
         frame.cleanups = outer
     return finish()
+
+
+def _clean_up(vm: Machine, start: Path, run: Callable[[], object]) -> None:
+    """It also follows an exception, so no test since the start of the block is sure to have been passed."""
+    with vm.knowledge.aside(start):
+        vm.budget.clean_up(run)
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
@@ -222,14 +232,15 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     frame = vm.frame
     outer, expecting_errors = frame.cleanups, vm.expecting_errors
     prefix = "__a" if isinstance(statement, ast.AsyncWith) else "__"
-    exits = []
+    exits: list[Callable[[], None]] = []
     try:
         for item in statement.items:
             managers = expressions.evaluate_object(vm, item.context_expr)
             mark = vm.heap.mark()
             entered = enter(vm, managers, f"{prefix}enter__")
             before = vm.heap.before(mark)
-            exits += [partial(leave, vm, manager, f"{prefix}exit__", before) for manager in managers]
+            leaves = (partial(leave, vm, manager, f"{prefix}exit__", before) for manager in managers)
+            exits += (partial(_clean_up, vm, mark.path, each) for each in leaves)
             frame.cleanups = (*outer, *exits)
             vm.expecting_errors += _expects_error(item.context_expr, managers)
             if item.optional_vars:

@@ -205,11 +205,11 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         return None
 
     outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
-    vm.loops += 1
+    vm.knowledge.loops += 1
     try:
         loop(node.generators, True)
     finally:
-        vm.loops -= 1
+        vm.knowledge.loops -= 1
         frame.scope = outer
     if result.items and not is_dict:
         result.items.stored_at.clear()  # As with a display, nothing has been added since it was made.
@@ -226,9 +226,10 @@ def _conditional(vm: Machine, node: ast.IfExp) -> Values:
 
 def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
     stops_on = isinstance(node.op, ast.Or)
-    results = []
+    results, path = [], vm.heap.path
     for operand in node.values[:-1]:
         values = evaluate(vm, operand)
+        vm.heap.path = path  # The first operand alone is sure to be evaluated.
         results.append(conditions.only(values, stops_on))
         if conditions.truth(vm, values) is stops_on:
             return union(*results)
@@ -240,7 +241,7 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
     try:
         last = evaluate(vm, node.values[-1])
     finally:
-        frame.open_tests = outer
+        frame.open_tests, vm.heap.path = outer, path
     if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
         return values  # `given or default`
     return union(*results, last)

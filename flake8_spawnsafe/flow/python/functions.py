@@ -157,7 +157,8 @@ def resume(vm: Machine, paused: Frame, stops_at_yield: bool = False) -> Values:
     frame.scope = Scope(vm.heap.table(dict(paused.scope.table.slots)), paused.scope.parent)
     frame.caller, frame.depth = caller, caller.depth + 1
     frame.stops_at_yield = stops_at_yield
-    return _run(vm, frame, _yielded)
+    with vm.knowledge.aside():  # Its caller goes on long before it has come to its end.
+        return _run(vm, frame, _yielded)
 
 
 def _run(vm: Machine, frame: Frame, body: Callable[[Machine, Frame], Values]) -> Values:
@@ -179,7 +180,7 @@ def _result(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope
     node = frame.function.node
     returns = frame.returns = Junction(vm)
-    frame.scope.table.live, frame.yielded = True, []
+    frame.scope.table.live, frame.yielded, frame.assumed = True, [], {}
     try:
         if isinstance(node, ast.Lambda):
             returns.arrive(expressions.evaluate(vm, node.body))

@@ -21,9 +21,9 @@ from . import (
     expressions,
     iteration,
     names,
+    operands,
     operators,
     statements,
-    tracking,
 )
 
 
@@ -57,9 +57,9 @@ def _claim(vm: Machine, subject: ast.expr, pattern: ast.pattern) -> Term:
     """That the subject fits, if the pattern is of plain values."""
     match pattern:
         case ast.MatchValue(value):
-            return terms.compared("==", tracking.term_of(vm, subject), tracking.term_of(vm, value))
+            return terms.compared("==", operands.term_of(vm, subject), operands.term_of(vm, value))
         case ast.MatchSingleton(singleton):
-            return terms.compared("==", tracking.term_of(vm, subject), terms.literal(singleton))
+            return terms.compared("==", operands.term_of(vm, subject), terms.literal(singleton))
         case ast.MatchOr(options):
             return terms.any_of(_claim(vm, subject, option) for option in options)
     return ALWAYS
@@ -74,7 +74,7 @@ def _guarded(vm: Machine, guard: ast.expr | None, fit: _Fit) -> _Fit:
 
 
 def _take(vm: Machine, case: ast.match_case, fit: _Fit, claim: Term) -> None:
-    if not vm.knowledge.allows(claim):
+    if vm.knowledge.rules_out(claim):
         raise DeadEnd
     vm.knowledge.learn(claim)
     _bind(vm, fit)

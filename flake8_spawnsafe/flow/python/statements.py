@@ -52,25 +52,26 @@ def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int |
 
 def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
     """None deletes the target."""
+    if vm.frame.assumed:
+        conditions.forget_assumptions(vm, target)
     if isinstance(target, ast.Name):
         names.store(vm, target.id, values)
     elif isinstance(target, ast.Attribute):
         owners = expressions.evaluate(vm, target.value)
         attributes.put(vm, owners, mangle(target.attr, vm.frame.private), values)
-        tracking.note_change(vm, target.value, target.attr)
     elif isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
         is_whole = not (target.slice.lower or target.slice.upper or target.slice.step)
         containers.set_slice(vm, expressions.evaluate(vm, target.value), values, is_whole)
-        tracking.note_change(vm, target.value)
     elif isinstance(target, ast.Subscript):
         containers.set_item(vm, expressions.evaluate(vm, target.value), expressions.evaluate(vm, target.slice), values)
-        tracking.note_change(vm, target.value)
     elif isinstance(target, ast.Starred):
         assign(vm, target.value, containers.new_sequence(vm, "list", iteration.Items([], values or ANYTHING)))
     elif isinstance(target, ast.Tuple | ast.List):
         parts = iteration.unpack(vm, values, target.elts) if values else [None] * len(target.elts)
         for element, part in zip(target.elts, parts, strict=True):
             assign(vm, element, part)
+    if vm.is_precise:
+        tracking.note_store(vm, target)
 
 
 def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, end: int) -> int:
@@ -126,6 +127,8 @@ def _take_both(
 
 
 def _expression(vm: Machine, statement: ast.Expr) -> None:
+    if vm.frame.assumed and isinstance(call := statement.value, ast.Call) and isinstance(call.func, ast.Attribute):
+        conditions.forget_contents(vm, call.func)
     if vm.frame.is_decorating:  # What it gives does not come from here.
         with vm.following_all(False):
             expressions.evaluate(vm, statement.value)
@@ -164,6 +167,7 @@ def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
             results.append((value,))
         else:
             results.append(operators.binary(vm, statement.op, (value,), operand))
+    tracking.note_change(vm, statement.target)
     assign(vm, statement.target, union(*results))
 
 

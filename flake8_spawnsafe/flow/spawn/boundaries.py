@@ -183,10 +183,10 @@ class Boundaries:
         return last if last and is_harmless and last.state == self._state(owner, last.pickler) else None
 
     def _new_start(self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots) -> _Start:
-        exclusions = self._vm.knowledge.exclusions
+        excluded = len(self._vm.knowledge.excluded)
         pickler = self._send(owner, workers, boundary, variables, None)
-        holds_on_any_path = self._vm.knowledge.exclusions == exclusions
-        return _Start(owner, boundary.started[0], pickler, holds_on_any_path and self._state(owner, pickler))
+        is_for_this_path = len(self._vm.knowledge.excluded) > excluded
+        return _Start(owner, boundary.started[0], pickler, None if is_for_this_path else self._state(owner, pickler))
 
     def _state(self, owner: Instance, pickler: Pickler) -> object:
         tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))

@@ -57,6 +57,7 @@ class Environment:
             "os.environ.setdefault": self._set,
             "os.environ.update": self._update,
             "os.environ.__ior__": lambda vm, given: self._update(vm, given) and given.get(0),
+            **{f"os.environ.{name}": self._unset for name in ("pop", "clear", "__delitem__")},
             "os.putenv": lambda vm, given: self._set(vm, given.after(ANYTHING)),
             "unittest.mock.patch.dict": self._patch,
             "spawnsafe.exported": self._exported,
@@ -121,6 +122,10 @@ class Environment:
         if vm.phase is Phase.WORKER:
             vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
         return self._set(vm, arguments)
+
+    def _unset(self, _vm: Machine, _arguments: Arguments) -> Values:
+        self._settings += 1
+        return ANYTHING
 
     def _patch(self, vm: Machine, arguments: Arguments) -> Values:
         patched = arguments.get(0, "in_dict")

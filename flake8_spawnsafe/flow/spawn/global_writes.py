@@ -50,9 +50,9 @@ class GlobalWrites:
         return {slot: writes for slot, writes in found.items() if writes}
 
     def _possible_writes(self, writes: Values) -> list[Write]:
-        knowledge = self._vm.knowledge
+        rules_out = self._vm.knowledge.rules_out
         changes = ((write, condition_of(writes, write)) for write in writes if isinstance(write, Write))
-        return [write for write, way in changes if knowledge.allows(terms.all_of((way, _changes_something(write))))]
+        return [write for write, way in changes if not rules_out(terms.all_of((way, _changes_something(write))))]
 
     def _last_writes(self, slot: Hashable) -> list[Write]:
         return [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]

@@ -131,6 +131,8 @@ class Frame:
         self.is_captured = False
         self.loop: Loop | None = None
         self.cleanups: tuple[Callable[[], object], ...] = ()
+        self.assumed: dict[str, bool] = {}
+        """Undecided tests by their spelling, and which way the current path took them. They need no terms."""
         self.passed_test: ast.expr | None = None
         """The innermost undecided test, if the current path takes it to be true."""
         self.last_test: Values = ()
@@ -162,6 +164,10 @@ class Frame:
     def is_in_a_loop(self) -> bool:
         """Its own, or a caller's."""
         return any(frame.loop for frame in self.with_callers())
+
+    @property
+    def is_recursive(self) -> bool:
+        return sum(frame.function is self.function for frame in self.with_callers()) > 1 and bool(self.function)
 
     @property
     def is_in_a_test(self) -> bool:

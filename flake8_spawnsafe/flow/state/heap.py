@@ -32,7 +32,7 @@ class Heap:
         self._journal: list[tuple[Table, Hashable, Values | None]] = []
         self._tables = 0
         self._summaries: list[range] = []
-        self.path = Path()
+        self.path = self._start = Path()
         self.cautious = False
         """Join to unknown wherever paths disagree, so that only what holds on all of them is known."""
 
@@ -144,13 +144,13 @@ class Heap:
     @contextmanager
     def permanently(self) -> Iterator[None]:
         """Writes that no enclosing branch undoes: a module is imported once, wherever it is first needed."""
-        outer = self._journal, self.cautious
-        self._journal, self.cautious = [], False
+        outer = self._journal, self.cautious, self.path
+        self._journal, self.cautious, self.path = [], False, self._start
         try:
             yield
         finally:
             self._journal.clear()
-            self._journal, self.cautious = outer
+            self._journal, self.cautious, self.path = outer
 
     @contextmanager
     def temporarily(self) -> Iterator[None]:

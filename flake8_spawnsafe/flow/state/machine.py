@@ -95,8 +95,6 @@ class Machine:
         """Those among them that are `if` statements or conditional expressions."""
         self.forced: dict[ast.expr, bool] = {}
         """The only outcome that this run follows, for some of them."""
-        self.loops = 0
-        """How many loops and comprehensions are under way."""
         self.repeating = False
         """A loop is in its second round."""
         self.look_ups: set[Hashable] = set()
@@ -126,9 +124,8 @@ class Machine:
 
     @property
     def is_tracking(self) -> bool:
-        """Terms are for the parent's own values. An import runs once for all paths, and the catalogue has no tests."""
-        is_parent = self.phase in (Phase.SCRIPT, Phase.ENTRY)
-        return self.is_precise and is_parent and not (self.imports.under_way or self.frame.is_catalogue)
+        """A worker is run once for all the paths that start it, and the catalogue's tests are not the program's."""
+        return self.is_precise and self.phase is not Phase.WORKER and not self.frame.is_catalogue
 
     @property
     def detour_share(self) -> int:

@@ -41,6 +41,7 @@ CONFIG_REFERENCES = 4  # In one string, and from one string to the next.
 CONFIG_FILES = 200  # Readings of files for one composed config: two for each file.
 PATH_PARTS = 8  # Times that a path is made from another.
 COPY_DEPTH = 3
+TRACKED_STEPS = 2_000  # After so many in one run, the tests of a detour are not related to others.
 TERM_SIZE = 30  # Parts of a test, or of the condition under which a variable holds one of its alternatives.
 MERGES = 12  # Branches in a row through which that condition is followed.
 RELATED_FACTS = 6  # Earlier tests against which such a condition, or another test, is checked.

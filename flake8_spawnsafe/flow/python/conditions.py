@@ -49,7 +49,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
     ends: list[Values | None] = []
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
-    claims = {outcome: vm.knowledge.claim_of(tested, outcome) for outcome in (True, False)}
+    claims = {way: vm.knowledge.claim_of(tested, way) if vm.is_tracking else terms.ALWAYS for way in (True, False)}
     outcomes = [outcome for outcome in claims if not vm.knowledge.rules_out(claims[outcome])] or list(claims)
     if is_forced := vm.forced.get(test) in outcomes and not frame.is_recursive:
         outcomes = [vm.forced[test]]

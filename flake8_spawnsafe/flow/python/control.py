@@ -59,9 +59,10 @@ def _while(vm: Machine, statement: ast.While) -> None:
 def _once_or_twice(vm: Machine) -> Generator[None]:
     """One round stands for any number, unless it leaves something behind that the next would meet."""
     mark, next_may_differ = vm.heap.mark(), vm.observer.watch_round()
-    is_outdated = vm.knowledge.watch_round(mark)
+    is_outdated, steps = vm.knowledge.watch_round(mark), vm.all_steps
     yield
-    if not vm.repeating and (next_may_differ() or is_outdated()):
+    is_short = vm.all_steps - steps < limits.SHORT_ROUND_STEPS
+    if not vm.repeating and (next_may_differ() or (is_short and is_outdated())):
         vm.heap.path = mark.path
         vm.repeating = True
         try:

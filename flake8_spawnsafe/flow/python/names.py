@@ -11,6 +11,7 @@ from ..libraries import calls as library_calls
 from ..state.alternatives import TOO_MANY, present
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Member
+from ..state.tracked import Tracked
 from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values
 
 _BUILTINS: dict[str, Values] = {
@@ -85,3 +86,5 @@ def widen(vm: Machine, name: str) -> None:
         vm.heap.write(table, name, ANYTHING)  # Or the name would be looked up among the globals.
     elif values and UNKNOWN not in values and not any(isinstance(value, Instance) for value in values):
         vm.heap.write(table, name, (*values, UNKNOWN))
+    elif type(values) is Tracked:
+        vm.heap.write(table, name, tuple(values))

@@ -31,7 +31,7 @@ from . import operands
 def track(vm: Machine, node: ast.expr, values: Values) -> Values:
     """The expression has just given the values. Those that the present path rules out are dropped."""
     if not vm.is_tracking:
-        return values
+        return tuple(values) if vm.frame.is_detour else values
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         _note_method_call(vm, node, node.func)
     if len(values) > 1 or type(values[0]) is Unknown:

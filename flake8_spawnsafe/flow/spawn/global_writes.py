@@ -86,7 +86,7 @@ class GlobalWrites:
 
     def has_writes_in(self, source: Source) -> bool:
         """Whether that file has set a global on the present path."""
-        writes = (write for slot, each in self.by_parent().items() if slot[0] != LATE_IMPORTS for write in each)
+        writes = (write for slot in self.slots() if slot[0] != LATE_IMPORTS for write in self._last_writes(slot))
         return any(write.site.source is source for write in writes)
 
     def slots(self) -> set[Slot]:

@@ -125,7 +125,9 @@ class Machine:
     @property
     def is_tracking(self) -> bool:
         """A worker is run once for all the paths that start it, and the catalogue's tests are not the program's."""
-        return self.is_precise and self.phase is not Phase.WORKER and not self.frame.is_catalogue
+        if not self.is_precise or self.phase is Phase.WORKER or self.frame.is_catalogue:
+            return False
+        return not self.frame.is_detour or self.all_steps < limits.TRACKED_STEPS
 
     @property
     def detour_share(self) -> int:

@@ -36,8 +36,10 @@ class Tracked(tuple[Value, ...]):
         """`joined` is the union of the options, each of which has come one of the ways."""
         if all(option is options[0] for option in options):
             return options[0]
-        tracked = cls(joined)
         known = [option for option in options if isinstance(option, Tracked)]
+        if not known and all(way is ALWAYS for way in ways):
+            return joined
+        tracked = cls(joined)
         if len(known) == len(options) and all(option.term is known[0].term for option in known):
             tracked.term = known[0].term
         merges = max((option._merges for option in known), default=0)

@@ -118,7 +118,8 @@ CANNOT_BE_REBUILT = Rule(
     why="Unpickling calls `__new__` without arguments, and skips `__init__`. For a subclass of `OrderedDict`, "
     "`defaultdict` or `Counter` it calls the class, with the arguments that the base would take. A dictionary gets "
     "its items before its attributes, so its own `__setitem__` finds none. An attribute that `__getstate__` drops "
-    "stays missing or None until `__setstate__` or the worker makes it again.",
+    "stays missing or None until `__setstate__` or the worker makes it again. A multiprocessing queue sends none of "
+    "the attributes that a subclass adds.",
     hint="give the class a __getnewargs__ or a __reduce__ that passes its arguments, or make a dropped attribute "
     "again in __setstate__",
     errors=(
@@ -192,6 +193,10 @@ def _not_rebuilt(_scene: Scene, failure: Failure) -> Wording:
 
 def _left_out(scene: Scene, failure: Failure) -> Wording:
     assert failure.used
+    if failure.problem == "not sent":
+        hint = "send it too: return (super().__getstate__(), value) from __getstate__, and undo that in __setstate__"
+        problem = f"is not pickled with a queue, so it is missing when {scene.place_of(failure.used)} uses it in"
+        return Wording(CANNOT_BE_REBUILT, failure.what, hint, "set at", problem, failure.error)
     hint = "make it again in __setstate__, or set it to None in __getstate__ and make it on first use"
     if failure.problem == "None":
         hint = "make it again in __setstate__, or before it is used whenever it is None"

@@ -54,7 +54,7 @@ class Part(NamedTuple):
     """What its `__getstate__` gave, in place of the attributes."""
     hook: Site | None = None
     attrs_before: Slots | None = None
-    """That `__getstate__`, and the attributes as it found them."""
+    """That `__getstate__`, and the attributes as it, or a library's own, found them."""
 
 
 class UnknownPart(NamedTuple):
@@ -207,7 +207,7 @@ class Pickler:
             return
         self._dump_class(instance, path)
         if instance.role == "opaque":
-            self.parts[instance] = Part({}, {})
+            self.parts[instance] = Part({}, {}, attrs_before=dict(instance.attrs.slots))
             return
         attrs = self._dump_slots(instance, instance.attrs, path) if rebuilding.sends_attributes(instance) else {}
         self.parts[instance] = Part(attrs, self._dump_slots(instance, instance.items, path))

@@ -103,7 +103,8 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
         return None
     # What a class declares as its field is not also given by a library's base.
     is_field = cls.entry and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
-    return False if is_field or classes.is_transparent(vm, cls) else None
+    is_bare = isinstance(owner, Instance) and owner.is_received and owner.entry and owner.entry.per_process
+    return False if is_field or is_bare or classes.is_transparent(vm, cls) else None
 
 
 def of_instance(vm: Machine, instance: Instance, name: str) -> Values:

@@ -25,19 +25,23 @@ class Dropped(NamedTuple):
     holder: Instance
     name: str
     hook: Site
+    """For a queue, whose own hook sends nothing that a subclass adds, where the attribute was set."""
 
 
 def dropped_by(vm: Machine, pickled: Pickler) -> Iterator[Dropped]:
     """What a forked worker would have had, and neither the class nor its `__setstate__` is seen to supply."""
     for holder, part in pickled.parts.items():
-        if part.hook and isinstance(cls := holder.cls, Class) and _has_plain_bases(vm, cls):
+        if isinstance(cls := holder.cls, Class) and (_has_plain_bases(vm, cls) if part.hook else _is_queue(holder)):
             members = {name for base in cls.mro if isinstance(base, Class) for name in base.attrs.slots}
             if members.isdisjoint(_SUPPLY_ATTRIBUTES) and len(members & _FETCH_ITEMS) < 2:
                 restorers = (method for name, method in classes.methods_of(cls, True) if name == "__setstate__")
                 supplied = members.union(*(attributes_assigned(*method.site) for method in restorers))
-                yield from (
-                    Dropped(holder, name, part.hook) for name in _lacking(pickled, part) if name not in supplied
-                )
+                for name in (name for name in _lacking(pickled, part) if name not in supplied):
+                    yield Dropped(holder, name, part.hook or holder.attrs.stored_at.get(name, cls.site))
+
+
+def _is_queue(instance: Instance) -> bool:
+    return instance.entry is not None and instance.entry.per_process == "queue"
 
 
 def _has_plain_bases(vm: Machine, cls: Class) -> bool:
@@ -104,12 +108,14 @@ class Lookout:
             is_stored = not holder.attrs.stored_at.keys().isdisjoint((name, REST))
             if not (is_stored or assumptions.objects.is_made_again_by(not_run, name)):
                 error = "" if is_none else f"AttributeError: {holder.class_name!r} object has no attribute {name!r}"
-                problem = "None" if is_none else "missing"
+                problem = "None" if is_none else "not sent" if _is_queue(holder) else "missing"
                 yield Failure("left-out", f"{holder.class_name}.{name}", hook, problem=problem, error=error, used=used)
 
     def _is_certain(self, dropped: Dropped) -> bool:
         """A test or a loop that cannot be decided may be the very one that keeps workers away from the attribute."""
         vm, holder = self._vm, dropped.holder
+        if _is_queue(holder):  # Nobody has meant to drop it, so no test is there to avoid it.
+            return not vm.would_catch("AttributeError")
         if self.has_run_unknown_work or vm.limits_hit > self._limits_hit or vm.nesting > self._nesting:
             return False
         if holder in self._handed_on or holder.notes or REST in holder.attrs.slots:

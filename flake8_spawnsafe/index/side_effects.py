@@ -27,13 +27,10 @@ class SideEffects:
         self._registrations: dict[Source, dict[str, list[Statement]]] = {}
 
     def behind(self, script: Source) -> list[Source]:
-        """The files with catalogued statements that run when the script is imported, each after its own imports."""
+        """The files with catalogued statements that run when the script is imported."""
         closure = self._project.import_closure(script)
         if id(closure) not in self._behind:
-            sources = [source for source in closure if self.catalogued(source)]
-            if len(sources) > 1:
-                sources = [source for source in self._project.in_order_of_import(script) if source in sources]
-            self._behind[id(closure)] = sources
+            self._behind[id(closure)] = [source for source in closure if self.catalogued(source)]
         return self._behind[id(closure)]
 
     def catalogued(self, source: Source) -> list[Statement]:

@@ -172,18 +172,6 @@ class Project:
                 seen.update(self._imported[source])
         return self._closures[direct]
 
-    def in_order_of_import(self, script: Source) -> Iterator[Source]:
-        """It and its import closure, in the order in which the files come to their ends."""
-        self.import_closure(script)
-        pending = [(script, iter(self.sources_run_by(script.outline.at_import, script)))]
-        seen = set()
-        while pending:
-            if (imported := next((each for each in pending[-1][1] if each not in seen), None)) is not None:
-                seen.add(imported)
-                pending.append((imported, iter(self._imported[imported])))
-            else:
-                yield pending.pop()[0]
-
     def imports_less_than(self, script: Source, characters: int) -> bool:
         """Of the project's text, however indirectly and wherever the imports stand. No more than that is read."""
         sources = [script]

@@ -69,7 +69,7 @@ class Source:
     @cached_property
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
-        is_for_unittest = name.startswith("test") and "unittest" in self.outline.packages
+        is_for_unittest = name.startswith("test") and "TestCase" in self.outline.word_counts
         return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py" or is_for_unittest
 
     def forget_tree(self) -> None:

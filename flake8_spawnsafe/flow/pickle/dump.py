@@ -281,7 +281,7 @@ class Pickler:
             else:
                 accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
-                stored = _store_of(table if is_items else holder.attrs, key, values)
+                stored = _store_of(self._vm, table if is_items else holder.attrs, key, values)
                 failures = len(self.failures)
                 possible = self._vm.knowledge.possible(values, self._conditions.get(holder, ALWAYS))
                 values = narrowed(possible, present(possible) or ANYTHING)
@@ -334,10 +334,10 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
     return "", ()
 
 
-def _store_of(table: Table, key: Hashable, values: Values) -> Site | None:
+def _store_of(vm: Machine, table: Table, key: Hashable, values: Values) -> Site | None:
     """Where the slot was given the alternative that may fail, or else where it was last set."""
     suspects = filter(is_suspect, values) if len(values) > 1 else ()
-    return next(filter(None, (table.stored_at.get((key, value)) for value in suspects)), table.stored_at.get(key))
+    return next(filter(None, (vm.stores.get((table, key, value)) for value in suspects)), table.stored_at.get(key))
 
 
 def _site_of(hook: Value) -> Site | None:

@@ -101,8 +101,9 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
     if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or owner.note(Note.SKIPPED_CALLS))):
         return None
-    # What a class declares as its field is not also given by a library's base.
-    is_field = cls.entry and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
+    # A library's record has a declared field only once its constructor has been given that keyword.
+    is_record = cls.entry is not None and cls.entry.parameters.startswith("**")
+    is_field = is_record and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
     is_bare = isinstance(owner, Instance) and owner.is_received and owner.entry and owner.entry.per_process
     return False if is_field or is_bare or classes.is_transparent(vm, cls) else None
 

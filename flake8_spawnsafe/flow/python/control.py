@@ -145,10 +145,10 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     handlers = [
         Handler(_caught_by(clause), Junction(vm), vm.frame, _ends_in_raise(clause)) for clause in statement.handlers
     ]
-    clauses = list(zip(statement.handlers, handlers, strict=True))
-    possible = [handler for clause, handler in clauses if not _is_for_a_missing_library(vm, clause)]
+    has_ended, returns = False, len(vm.frame.returns.results)
 
     def attempt() -> None:
+        nonlocal has_ended
         outer = vm.handlers
         vm.handlers = [*outer, *reversed(handlers)]
         try:
@@ -156,15 +156,18 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
                 statements.execute_block(vm, statement.body)
         finally:
             vm.handlers = outer
+        has_ended = True
         if not vm.strict:
             # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
-            for handler in possible:
+            for handler in handlers:
                 handler.junction.arrive()
         statements.execute_block(vm, statement.orelse)
 
-    def handle(clause: ast.ExceptHandler, handler: Handler) -> None:
-        junction = handler.junction
-        if junction.results or vm.strict or handler not in possible:
+    def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
+        is_sure_to_raise = junction.results and not (has_ended or len(vm.frame.returns.results) > returns)
+        if not is_sure_to_raise and _is_for_a_missing_library(vm, clause):
+            raise DeadEnd
+        if junction.results or vm.strict:
             junction.meet()
         vm.heap.path = junction.mark.path  # It may be a test in the body that has raised.
         if clause.name:
@@ -172,7 +175,8 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         with vm.in_doubt():
             statements.execute_block(vm, clause.body)
 
-    vm.branch([attempt, *(partial(handle, *each) for each in clauses)])
+    clauses = zip(statement.handlers, handlers, strict=True)
+    vm.branch([attempt, *(partial(handle, clause, handler.junction) for clause, handler in clauses)])
 
 
 def recover(vm: Machine, attempt: Callable[[], Values], class_name: str, fallback: Values) -> Values:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from .. import assumptions
 from ..facts import Site
 from ..logic import terms
-from ..python import calls
-from ..state.alternatives import constants, strings, union
+from ..python import calls, containers
+from ..state.alternatives import constant, constants, present, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
@@ -20,6 +20,7 @@ _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 
 
 ENVIRONMENT = LibraryState("environment")
+_OF_A_PATCH = ("in_dict", "values", "clear")
 _ENVIRON = Library("os.environ")
 _HAS_STARTED = ""
 """A key among the server's variables."""
@@ -121,7 +122,10 @@ class Environment:
     def _update(self, vm: Machine, arguments: Arguments) -> Values:
         if vm.phase is Phase.WORKER:
             vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
-        return self._set(vm, arguments)
+        given = containers.mapping_slots(vm, arguments.get(1)) | arguments.keywords
+        for key, values in (given | ({REST: ANYTHING} if arguments.more_keywords else {})).items():
+            self._set(vm, Arguments([(), constant(key) if isinstance(key, str) else ANYTHING, present(values)]))
+        return NONE
 
     def _unset(self, _vm: Machine, _arguments: Arguments) -> Values:
         self._settings += 1
@@ -131,7 +135,8 @@ class Environment:
         patched = arguments.get(0, "in_dict")
         classes = [value.cls for value in patched if isinstance(value, Instance)]
         if _ENVIRON in classes or _ENVIRON.name in strings(patched):
-            self._update(vm, Arguments([patched]))
+            options = {name: values for name, values in arguments.keywords.items() if name not in _OF_A_PATCH}
+            self._update(vm, Arguments([patched, arguments.get(1, "values")], keywords=options))
         return calls.call_unknown(vm, arguments)
 
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:

@@ -15,13 +15,12 @@ from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
 from ..logic import terms
-from ..logic.terms import ALWAYS, Term
 from ..state.alternatives import parts_of, union
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
-from ..state.tracked import Tracked, condition_of
-from ..state.values import ABSENT, FALSE, REST, Const, Instance, Unknown, Value, Values, Varies, Write
+from ..state.tracked import condition_of
+from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
 
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
@@ -46,13 +45,20 @@ class GlobalWrites:
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
-        found = {cast(Slot, slot): self._possible_writes(writes) for slot, writes in self._by_parent.slots.items()}
+        found = {slot: self._possible_writes(slot) for slot in cast(dict[Slot, Values], self._by_parent.slots)}
         return {slot: writes for slot, writes in found.items() if writes}
 
-    def _possible_writes(self, writes: Values) -> list[Write]:
-        rules_out = self._vm.knowledge.rules_out
-        changes = ((write, condition_of(writes, write)) for write in writes if isinstance(write, Write))
-        return [write for write, way in changes if not rules_out(terms.all_of((way, _changes_something(write))))]
+    def _possible_writes(self, slot: Slot) -> list[Write]:
+        """A flag that was off at import is the same as in a worker, on the paths that have found it off."""
+        knowledge, table = self._vm.knowledge, self._vm.written_tables.get(slot[0])
+        held = table.slots.get(slot[1], ()) if table else ()
+
+        def is_ruled_out(write: Write) -> bool:
+            flags = (write.values, held) if write.original == FALSE else ()
+            claims = (condition_of(self._by_parent.slots[slot], write), *(knowledge.claim_of(v, True) for v in flags))
+            return knowledge.rules_out(terms.all_of(claims))
+
+        return [write for write in self._last_writes(slot) if not (self._vm.is_precise and is_ruled_out(write))]
 
     def _last_writes(self, slot: Hashable) -> list[Write]:
         return [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]
@@ -167,16 +173,6 @@ class GlobalWrites:
     def _is_worker_itself(self) -> bool:
         """And not an import that it has set off."""
         return self._vm.phase is Phase.WORKER and not self._vm.imports.under_way
-
-
-def _changes_something(write: Write) -> Term:
-    """A flag that is set from an option stays off on the paths that have found the option off."""
-    if len(write.original) != 1 or not isinstance(original := write.original[0], Const):
-        return ALWAYS
-    if type(write.values) is not Tracked or not (term := write.values.term):
-        return ALWAYS
-    is_the_same = terms.compared("==", term, terms.literal(original.value))
-    return term if write.original == FALSE else terms.negation(is_the_same)
 
 
 def _restores(write: Write, key: Hashable) -> bool:

@@ -22,7 +22,7 @@ from .heap import Changes, Heap
 from .knowledge import Knowledge
 from .loaded import LoadedModules
 from .observer import Observer
-from .places import Globals, Made, Ordinals
+from .places import Globals, Made, Ordinals, Place
 from .values import ANYTHING, REST, SIMPLE, Instance, Module, Reason, Slots, Table, Unknown, Value, Values
 
 Intrinsic = Callable[["Machine", Arguments], Values]
@@ -105,6 +105,9 @@ class Machine:
         self.uncaught = ""
         """The last exception that nothing caught."""
         self.expecting_errors = 0
+        self.stores: dict[tuple[Table, Hashable, Value], Site] = {}
+        """In a precise run, where each slot was given each object."""
+        self.written_tables: dict[Place, Table] = {}
         self.undoings: dict[Value, Changes] = {}
         """What takes each patch back, and the first half of a generator that was entered without `with`."""
 
@@ -269,11 +272,12 @@ class Machine:
     def store(self, table: Table, key: Hashable, values: Values | None) -> None:
         """A write that the program itself makes, to anything but a local variable."""
         if table.place:
+            self.written_tables[table.place] = table
             self.observer.wrote_global(table.place, key, values or (), table.slots.get(key, ()))
         self.heap.write(table, key, values)
         site = table.stored_at[key] = self.site()
         if self.is_precise and values and type(values[0]) not in SIMPLE:  # Another arm may store something else.
-            table.stored_at[key, values[0]] = site
+            self.stores[table, key, values[0]] = site
 
     def step(self) -> None:
         budget = self.budget

@@ -169,7 +169,7 @@ def _copies(vm: Machine, values: Values, depth: int, made: dict[Instance, Instan
                 vm.heap.note(copy, cast(Note, note), noted)
             copy.items = value.items and table(containers.slots_of(vm, value), "items")
             copies.append(copy)
-    return tuple(copies)
+    return values if tuple(copies) == values else tuple(copies)  # A plain value keeps its term.
 
 
 def _isinstance(vm: Machine, arguments: Arguments) -> Values:
@@ -179,9 +179,17 @@ def _isinstance(vm: Machine, arguments: Arguments) -> Values:
 
 def _issubclass(vm: Machine, arguments: Arguments) -> Values:
     """As `isinstance` of an object of the class, if the class is the project's."""
-    given = arguments.get(0, default=ANYTHING)
+    given, bases = arguments.get(0, default=ANYTHING), arguments.get(1, default=ANYTHING)
     objects = (Instance(cls, cls.site, cls.attrs) if isinstance(cls, Class) else UNKNOWN for cls in given)
-    return _isinstance(vm, Arguments([tuple(objects), arguments.get(1, default=ANYTHING)]))
+    outcome = _isinstance(vm, Arguments([tuple(objects), bases]))
+    return outcome if outcome == TRUE or all(map(_has_only_real_subclasses, bases)) else ANYTHING
+
+
+def _has_only_real_subclasses(base: Value) -> bool:
+    """An abstract class may adopt others."""
+    words = base.site.source.outline.word_counts if isinstance(base, Class) else {}
+    is_abstract = "ABC" in words or "ABCMeta" in words
+    return bool(words) and not (is_abstract and ("register" in words or "__subclasshook__" in words))
 
 
 def _callable(vm: Machine, arguments: Arguments) -> Values:

@@ -31,6 +31,7 @@ STRING_LENGTH = 200  # Of a string that the analysis computes.
 UNROLLED_ITEMS = 6  # A loop over more items runs once, over all of them together.
 UNROLLED_ROUNDS = 24  # The same where nested loops would come to more rounds than this.
 UNROLLED_STATE_ITEMS = 200  # The same where each key counts: in `__getstate__`, and in copying key by key.
+COPYING_STATEMENTS = 8  # In a loop that counts as copying.
 UNROLLED_STEPS = 1_000  # Once so long a comprehension has taken these, the other items are run together.
 STATE_SPLITS = 2  # Repeated tests that are made to agree at once: four ways.
 STATE_SPLIT_STATEMENTS = 60  # How far ahead a repeated test is looked for.

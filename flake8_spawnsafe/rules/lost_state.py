@@ -94,6 +94,8 @@ def _passing_on(stale_read: StaleRead) -> str:
         return f"pass it {way}; it can be sent only while a worker starts"
     if stale_read.boundary.is_loader:
         return "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn="
+    if stale_read.boundary.is_single and stale_read.boundary.workers.endswith("workers"):
+        return "pass its value to the workers' function, as an argument"
     if stale_read.boundary.is_single:
         return "pass its value to the process, as an argument or an attribute"
     return "pass its value as an argument, or set it in each worker with initializer= and initargs="

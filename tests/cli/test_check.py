@@ -89,6 +89,7 @@ def test_files_as_users_save_them(content):
     ("name", "content", "place", "cause"),
     [
         ("a.py", "x = 1\nprint 'é'\n", "2:1", "syntax error"),
+        ("a.py", "mode = 0755\n", "1:8", "this is Python 2"),
         ("a.py", b"x = 1\n\n\n# caf\xe9\n", "1:1", "cannot be decoded"),
         ("a.py", b"# coding: klingon\n", "1:1", "klingon"),
         ("a.py", b"x = 1\0\n", "1:1", "null bytes"),

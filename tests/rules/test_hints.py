@@ -62,6 +62,17 @@ def test_hint_leaves_out_no_captured_name_in_silence(project, names, words):
     assert f"bind {words} with" in finding.hint
 
 
+def test_hint_for_workers_without_an_initializer_names_no_process(project):
+    (project / "main.py").write_text(
+        "from tqdm.contrib.concurrent import process_map\ndef work(n): return n * scale\n"
+        "if __name__ == '__main__':\n    scale = 2\n    process_map(work, [1])\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint == "pass its value to the workers' function, as an argument"
+
+
 def test_hint_binds_no_module(project):
     (project / "main.py").write_text(
         "def run(key):\n    import json, multiprocessing as mp\n"

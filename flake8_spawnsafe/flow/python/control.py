@@ -46,7 +46,8 @@ def _for(vm: Machine, statement: ast.For | ast.AsyncFor) -> None:
 
 def _only_copies(source: Source, loop: ast.For | ast.AsyncFor) -> bool:
     """As `for name, value in options.items(): setattr(self, name, value)`. One round for all would mix the options."""
-    return len(loop.body) == 1 and any(name.id in stored_keys(source, loop) for name in find(loop.target, ast.Name))
+    is_short = sum(1 for _ in statements_in(loop.body)) <= limits.COPYING_STATEMENTS
+    return is_short and any(name.id in stored_keys(source, loop) for name in find(loop.target, ast.Name))
 
 
 def _while(vm: Machine, statement: ast.While) -> None:

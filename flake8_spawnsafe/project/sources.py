@@ -69,8 +69,8 @@ class Source:
     @cached_property
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
-        is_for_unittest = name.startswith("test") and "TestCase" in self.outline.word_counts
-        return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py" or is_for_unittest
+        is_for_pytest = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+        return is_for_pytest or (name.startswith("test") and "TestCase" in self.outline.word_counts)
 
     def forget_tree(self) -> None:
         for name in ("tree", "notes", "lines"):

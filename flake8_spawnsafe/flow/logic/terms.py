@@ -11,7 +11,7 @@ COMPARISONS = frozenset({"==", "<", "in"})
 
 
 class Term:
-    """Made only by the functions below. Two that are built alike stand for the same value."""
+    """Two that are built alike stand for the same value."""
 
     __slots__ = ("_hash", "axiom", "is_single", "operands", "operator", "size", "skipped", "unknowns", "value")
 

@@ -336,7 +336,7 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
 
 def _store_of(vm: Machine, table: Table, key: Hashable, values: Values) -> Site | None:
     """Where the slot was given the alternative that may fail, or else where it was last set."""
-    suspects = filter(is_suspect, values) if len(values) > 1 else ()
+    suspects = filter(is_suspect, values) if vm.is_precise and len(values) > 1 else ()
     return next(filter(None, (vm.stores.get((table, key, value)) for value in suspects)), table.stored_at.get(key))
 
 

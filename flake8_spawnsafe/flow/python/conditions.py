@@ -252,10 +252,12 @@ def _subjects(vm: Machine, test: ast.expr) -> list[tuple[Table, Hashable]]:
             return [*_slots(vm, test.args[0]), *_slots(vm, ast.Attribute(test.args[0], str(name.value)))]
         test = test.args[0]
     match test:
-        case ast.Call(ast.Name("type"), [subject]) | ast.Attribute(ast.Call(ast.Name("type"), [subject])):
-            return _slots(vm, subject)
-        case ast.Call(ast.Name("getattr"), [subject, ast.Constant(), ast.Constant()]):
-            return _slots(vm, subject)
+        case (
+            ast.Call(ast.Name("type"), [subject])
+            | ast.Attribute(ast.Call(ast.Name("type"), [subject]))
+            | ast.Call(ast.Name("getattr"), [subject, ast.Constant(), ast.Constant()])
+        ):
+            test = subject
     return _slots(vm, test)
 
 

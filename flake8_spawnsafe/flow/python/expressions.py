@@ -229,7 +229,7 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
     results, path = [], vm.heap.path
     for operand in node.values[:-1]:
         values = evaluate(vm, operand)
-        vm.heap.path = path  # The first operand alone is sure to be evaluated.
+        vm.heap.path = path  # What an operand learns is forgotten, as not all of them may be evaluated.
         results.append(conditions.only(values, stops_on))
         if conditions.truth(vm, values) is stops_on:
             return union(*results)

@@ -45,7 +45,8 @@ class GlobalWrites:
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
-        found = {slot: self._possible_writes(slot) for slot in cast(dict[Slot, Values], self._by_parent.slots)}
+        writes_of = self._possible_writes if self._vm.is_precise else self._last_writes
+        found = {slot: writes_of(slot) for slot in cast(dict[Slot, Values], self._by_parent.slots)}
         return {slot: writes for slot, writes in found.items() if writes}
 
     def _possible_writes(self, slot: Slot) -> list[Write]:
@@ -58,7 +59,7 @@ class GlobalWrites:
             claims = (condition_of(self._by_parent.slots[slot], write), *(knowledge.claim_of(v, True) for v in flags))
             return knowledge.rules_out(terms.all_of(claims))
 
-        return [write for write in self._last_writes(slot) if not (self._vm.is_precise and is_ruled_out(write))]
+        return [write for write in self._last_writes(slot) if not is_ruled_out(write)]
 
     def _last_writes(self, slot: Hashable) -> list[Write]:
         return [write for write in self._by_parent.slots.get(slot, ()) if isinstance(write, Write)]

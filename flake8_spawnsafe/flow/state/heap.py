@@ -119,13 +119,13 @@ class Heap:
             # A table made on one path does not exist on the others, so they have no say in it.
             if len(versions) < len(paths) and not self.is_newer(table, mark):
                 versions = [path.get(table, _UNCHANGED) for path in paths]
-            taken = ways
-            if ways and len(versions) < len(paths):
-                taken = list(compress(ways, (table in path for path in paths)))
             if len(versions) == 1:
                 for key, values in versions[0].items():
                     self.write(table, key, values)
                 continue
+            taken = ways
+            if ways and len(versions) < len(paths):
+                taken = list(compress(ways, (table in path for path in paths)))
             for key in dict.fromkeys(chain(*versions)):
                 before = table.slots.get(key)
                 options = [version.get(key, before) for version in versions]

@@ -21,14 +21,15 @@ class Site(NamedTuple):
 Stack = tuple[Site, ...]
 """The calls under way, innermost first."""
 
+BoundaryKind = Literal["loader", "pool", "process", "call"]
+"""A pool has an initializer. A call of a library has none, and is only given the function that its workers run."""
+
 
 class Boundary(NamedTuple):
     """A place where workers start or are given work."""
 
     workers: str
-    is_loader: bool
-    is_single: bool
-    """The workers have no initializer: they are started with their work."""
+    kind: BoundaryKind
     handed: Stack
     """Where the values were handed over: the loader or process was built, or the task was given."""
     started: Stack
@@ -36,6 +37,15 @@ class Boundary(NamedTuple):
     """Reached by running the checked file, not by calling one of its functions from nowhere."""
     is_seen: bool = True
     """Otherwise code that was not followed is taken to start the workers."""
+
+    @property
+    def is_loader(self) -> bool:
+        return self.kind == "loader"
+
+    @property
+    def is_single(self) -> bool:
+        """The workers have no initializer: they are started with their work."""
+        return self.kind in ("process", "call")
 
 
 class Link(NamedTuple):

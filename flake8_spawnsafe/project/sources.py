@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from .. import limits
+from ..syntax import find, last_name
 from .outline import Outline
 
 _STAR = re.compile(r"import[\s\\]*\*")
@@ -70,7 +71,11 @@ class Source:
     def is_test(self) -> bool:
         name = os.path.basename(self.path)
         is_for_pytest = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
-        return is_for_pytest or (name.startswith("test") and "TestCase" in self.outline.word_counts)
+        return is_for_pytest or (name.startswith("test") and self._has_a_test_case())
+
+    def _has_a_test_case(self) -> bool:
+        bases = (base for cls in find(self.tree, ast.ClassDef) for base in cls.bases) if self.tree else ()
+        return any(last_name(base).endswith("TestCase") for base in bases)
 
     def forget_tree(self) -> None:
         for name in ("tree", "notes", "lines"):

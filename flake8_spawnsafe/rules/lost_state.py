@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import Duplicate, StaleRead
+from ..flow.facts import BoundaryKind, Duplicate, StaleRead
 from .rule import Rule
 from .scene import Scene, step
 
@@ -38,6 +38,12 @@ DUPLICATED_PRIMITIVE = Rule(
 )
 RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
 _SHARE_THE_BLOCK = "pass the shared block {}, and make the view in the worker; a view that is passed is a copy"
+_WAYS_TO_PASS: dict[BoundaryKind, str] = {
+    "loader": "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn=",
+    "pool": "pass its value as an argument, or set it in each worker with initializer= and initargs=",
+    "process": "pass its value to the process, as an argument or an attribute",
+    "call": "pass its value to the workers' function, as an argument",
+}
 
 
 def visit(scene: Scene) -> Iterator[Finding]:
@@ -92,13 +98,7 @@ def _passing_on(stale_read: StaleRead) -> str:
         return f"it holds an open handle, which cannot be sent; pass its path {way}, and open it in the worker"
     if stale_read.holds == "primitive":
         return f"pass it {way}; it can be sent only while a worker starts"
-    if stale_read.boundary.is_loader:
-        return "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn="
-    if stale_read.boundary.is_single and stale_read.boundary.workers.endswith("workers"):
-        return "pass its value to the workers' function, as an argument"
-    if stale_read.boundary.is_single:
-        return "pass its value to the process, as an argument or an attribute"
-    return "pass its value as an argument, or set it in each worker with initializer= and initargs="
+    return _WAYS_TO_PASS[stale_read.boundary.kind]
 
 
 def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:

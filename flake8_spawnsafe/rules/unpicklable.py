@@ -96,8 +96,8 @@ UNPICKLABLE_VALUE = Rule(
 GETATTR_TRAP = Rule(
     code="SPN304",
     name="getattr-trap",
-    flags="An object sent to a worker whose `__getattr__` raises the wrong error, returns None or recurses under "
-    "pickle.",
+    flags="An object sent to a worker whose `__getattr__` raises the wrong error, gives a useless answer or "
+    "recurses under pickle.",
     why="Unpickling asks a still empty instance for `__setstate__`, and up to Python 3.10 pickling asks for "
     "`__getstate__`. Only `AttributeError` means that there is none. A dot-dict with no instance attributes "
     "breaks only up to 3.10, and is reported only if the project supports those versions.",

@@ -61,7 +61,7 @@ GUESSES = {
     "is_fixture": ("SPN203/pytest-fixture-local-class/broken", always(False)),
     "may_be_overridden": ("SPN201/hydra-config-group/broken", always(True)),
     "imports_a_whole_package": ("SPN401/plugins-found-by-pkgutil/broken", always(False)),
-    "is_for_a_library": ("SPN401/other-variable-exported/broken", always(False)),
+    "may_be_read_as": ("SPN401/other-variable-exported/broken", always(True)),
     "may_be_overlaid": ("SPN401/section-overlaid-by-the-initializer/safe", always(False)),
     "are_alike": ("SPN201/picked-by-max/broken", always(False)),
     "is_steady": ("SPN303/prefix-tested-twice/safe", always(False)),

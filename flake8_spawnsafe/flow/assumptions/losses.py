@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import zip_longest
 
 from ...catalog import Catalog
@@ -22,6 +22,7 @@ from ..state.places import Made, Slot
 from ..state.values import MISSING, NONE, REST, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
+_FOR_A_FOLDER = re.compile("HOME|USERPROFILE|APPDATA|^TE?MP")
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
 
 
@@ -78,9 +79,10 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
     return any(name in idioms.tested_in(function) and has_another_way(function) for function in functions)
 
 
-def is_for_a_library(variable: str, catalog: Catalog) -> bool:
-    """A variable for threads or devices changes only an import that is seen to read it. `HOME` may change any."""
-    return variable.endswith("_NUM_THREADS") or variable in catalog.listed("device_variables")
+def may_be_read_as(variable: str, read_at_import: Container[str]) -> bool:
+    """A variable changes only an import that is seen to read it. One for a folder, such as `HOME`, may change any."""
+    is_unknown = not variable or "" in read_at_import
+    return is_unknown or variable in read_at_import or _FOR_A_FOLDER.search(variable) is not None
 
 
 def may_be_overlaid(inner: Made, by_worker: Iterable[Slot]) -> bool:

@@ -30,6 +30,10 @@ def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> 
     return vm.all_steps > steps
 
 
+def run_uses_of_environment(vm: Machine, source: Source) -> None:
+    run(vm, source, (each for each in source.outline.statements if not each.is_definition and "environ" in each.words))
+
+
 def run(vm: Machine, source: Source, chosen: Iterable[Statement]) -> None:
     spans = [(statement.line, statement.line + statement.code.count("\n")) for statement in chosen]
     if not spans or source.path == vm.facts.source.path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 from typing import NamedTuple
 
 from .. import assumptions
@@ -68,7 +69,7 @@ def _enter(vm: Machine, arguments: Arguments) -> Values:
 
 def _leave(vm: Machine, arguments: Arguments) -> Values:
     for manager in arguments.get(0):
-        control.leave(vm, manager, "__exit__", vm.undoings.get(manager, {}))
+        vm.budget.clean_up(partial(control.leave, vm, manager, "__exit__", vm.undoings.get(manager, {})))
     return NONE
 
 

@@ -9,7 +9,7 @@ from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Values
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Value, Values
 
 _OBJECT_HAS_GETSTATE = (3, 11)
 _REDUCE_THEMSELVES = ("collections.OrderedDict", "collections.defaultdict")
@@ -54,16 +54,29 @@ def _inherits_no_unseen_hook(vm: Machine, cls: Class) -> bool:
 
 
 def _probe(vm: Machine, instance: Instance, name: str) -> str:
-    """The exception that every path raises, or "None" if that is returned. Empty if any path may be right."""
+    """The exception that every path raises, or what is returned and of no use. Empty if any path may be right."""
 
     def ask() -> Values:
         return calls.call(vm, attributes.of_class(vm, instance, "__getattr__"), Arguments([constant(name)]))
 
     with vm.heap.temporarily(), vm.strictly():
         try:
-            return "None" if control.recover(vm, ask, "AttributeError", ANYTHING) == NONE else ""
+            answers = control.recover(vm, ask, "AttributeError", ANYTHING)
         except DeadEnd:
             return vm.uncaught
+        if name == "__setstate__" and all(_fails_without_state(vm, answer) for answer in answers):
+            return "a function"
+        return "None" if answers == NONE else ""
+
+
+def _fails_without_state(vm: Machine, answer: Value) -> bool:
+    """A proxy makes a function for any name. Pickle calls it with the state, while the object is still empty."""
+    try:
+        if isinstance(answer, Function):
+            calls.call(vm, (answer,), Arguments([ANYTHING]))
+    except DeadEnd:
+        return True
+    return False
 
 
 def _failure(failure: Failure, outcome: str, hook: str) -> Failure:
@@ -71,6 +84,8 @@ def _failure(failure: Failure, outcome: str, hook: str) -> Failure:
         does, error = "recurses", "RecursionError: maximum recursion depth exceeded"
     elif outcome == "None":
         does, error = "returns None", "TypeError: 'NoneType' object is not callable"
+    elif outcome == "a function":
+        does, error = "returns a function", ""
     else:
         does, error = f"raises {outcome}", f"{outcome}: {hook!r}"
     return failure._replace(problem=f"{does} on {hook}", error=error)

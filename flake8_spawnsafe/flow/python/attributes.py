@@ -36,7 +36,7 @@ from . import calls, classes, containers, metaclasses, unknown_globals
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
-        return find(vm, owners[0], name) or _missing(vm, owners[0])
+        return find(vm, owners[0], name) or _missing(vm, owners[0], name)
     # Where None is one alternative, the code has made sure that it is not the one.
     asked = [owner for owner in assumptions.forking.prefer_explicit_fork(owners) if not _is_none(owner)]
     return vm.knowledge.for_each(owners, asked, lambda owner: find(vm, owner, name) or ANYTHING) or ANYTHING
@@ -254,6 +254,8 @@ def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
         found = present(vm.read(owner.attrs, name))
     if not found and name == "__subclasses__" and isinstance(owner, Class):
         return (Method(Library("builtins.type.__subclasses__"), owner, name),)
+    if not found and name == "register" and isinstance(owner, Class) and classes.is_transparent(vm, owner):
+        return () if owner.metaclass else (Method(Library("abc.ABCMeta.register"), owner, name),)
     if not found and name == "__name__":
         return constant(owner.qualname.rpartition(".")[2])
     if not found and name == "__qualname__" and isinstance(owner, Function) and not owner.named_after:
@@ -274,10 +276,12 @@ def _of_super(vm: Machine, owner: Super, name: str) -> Values:
     return found if name == "__new__" else union(*(_bind(vm, value, receiver, name) for value in found))
 
 
-def _missing(vm: Machine, owner: Value) -> Values:
+def _missing(vm: Machine, owner: Value, name: str) -> Values:
     is_certain = isinstance(owner, Const) and owner.value is None
     if vm.strict and isinstance(owner, Instance) and isinstance(owner.cls, Class):
         is_certain = classes.is_transparent(vm, owner.cls)
+    elif vm.strict and isinstance(owner, Function):
+        is_certain = has(vm, owner, name) is False
     if is_certain:
         return vm.missing("AttributeError")
     return derived_from(owner.varies) if isinstance(owner, Instance) else ANYTHING

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from ...catalog.schema import Entry
-from ...syntax import dotted, targets_of
+from ...syntax import dotted, last_name, targets_of
 from .. import assumptions
 from ..facts import Site
 from ..state.alternatives import constant, present, union
@@ -105,6 +105,7 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     keywords = {item.arg: expressions.evaluate(vm, item.value) for item in node.keywords if item.arg}
     if isinstance(given := keywords.pop("metaclass", ANYTHING)[0], Class):
         cls.metaclass = given
+    cls.adopts_others = _checks_for_itself(vm, cls, node)
     cls.may_hold_a_hazard = partial(vm.products.may_give_a_hazard, site)
     vm.observer.defined(cls)
     for name, values in list(cls.attrs.slots.items()):
@@ -116,6 +117,17 @@ def define(vm: Machine, node: ast.ClassDef) -> Class:
     if cls.metaclass:
         metaclasses.announce(vm, cls, cls.metaclass, keywords)
     return cls
+
+
+def _checks_for_itself(vm: Machine, cls: Class, node: ast.ClassDef) -> bool:
+    """Whether its own code, and not the bases of a class, decides which are its subclasses."""
+    bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+    hooks = ("__instancecheck__", "__subclasscheck__")
+    return (
+        "Protocol" in map(last_name, bases)
+        or "__subclasshook__" in cls.attrs.slots
+        or any(attributes.in_bases(vm, cls.metaclass.mro, hook) for hook in hooks if cls.metaclass)
+    )
 
 
 def create(vm: Machine, qualname: str, bases: list[Values], slots: Slots) -> Class:
@@ -240,8 +252,7 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
         return None
     lineage = value.mro if isinstance(value, Instance) else []
     if isinstance(cls, Class):
-        is_structural = "Protocol" in " ".join(map(ast.unparse, getattr(cls.site.node, "bases", ())))
-        return True if cls in lineage else None if UNKNOWN in lineage or is_structural else False
+        return True if cls in lineage else None if UNKNOWN in lineage or cls.adopts_others else False
     if cls.name in _CALLABLE_TYPES:
         return isinstance(value, _CALLABLE_TYPES[cls.name])
     if any(isinstance(base, Library) and base.name == cls.name for base in lineage) or cls.name == "builtins.object":

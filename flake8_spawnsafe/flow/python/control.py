@@ -283,9 +283,9 @@ def leave(vm: Machine, manager: Value, method: str, before: Changes) -> None:
     if isinstance(manager, Instance) and manager.paused:
         # A generator cannot be taken up in the middle, so its first half is undone and it is run from the top.
         vm.heap.join(vm.heap.mark(), [before])
-        vm.budget.clean_up(partial(functions.resume, vm, manager.paused))
+        functions.resume(vm, manager.paused)
     elif isinstance(manager, Instance):
-        vm.budget.clean_up(partial(calls.call_special, vm, manager, method, Arguments([NONE, NONE, NONE])))
+        calls.call_special(vm, manager, method, Arguments([NONE, NONE, NONE]))
 
 
 EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {

@@ -118,16 +118,24 @@ def _slots_read(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
             tables.append(scope.table)
             scope = scope.parent
         return [(table, node.id) for table in (*tables, frame.module.attrs)]
-    match _look_up(node), frame.evaluated.get(getattr(node, "value", node)):
-        case _, (Instance() as owner,) if vm.heap.stands_for_many(owner):
-            return []
-        case _, (Instance() | Module() | Class() as owner,) if isinstance(node, ast.Attribute):
-            return [(owner.attrs, mangle(node.attr, frame.private))]
-        case (container, ast.Constant(key)), _:
-            match frame.evaluated.get(container):
-                case (Instance(shape="dict", items=Table() as table) as owner,) if not vm.heap.stands_for_many(owner):
-                    return [(table, key)]
+    if isinstance(node, ast.Attribute):
+        owner = _one_object(vm, node.value)
+        return [(owner.attrs, mangle(node.attr, frame.private))] if owner else []
+    container, key = _look_up(node) or (node, node)
+    match _one_object(vm, container), key:
+        case Instance(shape="dict", items=Table() as table), ast.Constant(value):
+            return [(table, value)]
     return []
+
+
+def _one_object(vm: Machine, node: ast.expr) -> Instance | Module | Class | None:
+    """What the expression has just given, unless that may be any of several objects."""
+    match vm.frame.evaluated.get(node):
+        case (Instance() as owner,) if vm.heap.stands_for_many(owner):
+            return None
+        case (Instance() | Module() | Class() as one,):
+            return one
+    return None
 
 
 def _look_up(node: ast.expr) -> tuple[ast.expr, ast.expr] | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...catalog.schema import Entry, Workers
 from .. import assumptions
-from ..facts import Boundary, Crossing, Site, Unjudged
+from ..facts import Boundary, BoundaryKind, Crossing, Site, Unjudged
 from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
@@ -302,9 +302,8 @@ class Boundaries:
     def _boundary(self, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
         self.events += 1
         stack = self._vm.stack()
-        is_single = not workers.loader and "initializer" not in workers.sends
         handed = stack if is_task else owner.built
-        return Boundary(workers.name, workers.loader, is_single, handed, stack, self._vm.in_script)
+        return Boundary(workers.name, _kind_of(owner, workers), handed, stack, self._vm.in_script)
 
 
 def _expects_failure(vm: Machine) -> bool:
@@ -313,6 +312,12 @@ def _expects_failure(vm: Machine) -> bool:
         return True
     source = vm.facts.source
     return source.is_test and source.tree is not None and assumptions.testing.mocks_the_workers(source, source.tree)
+
+
+def _kind_of(owner: Instance, workers: Workers) -> BoundaryKind:
+    if workers.loader:
+        return "loader"
+    return "pool" if "initializer" in workers.sends else "process" if owner.role == "process" else "call"
 
 
 def _workers_of(instance: Instance) -> Workers | None:

@@ -84,6 +84,8 @@ class Child:
         ]
 
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
+        for source in list(self._writes.from_environment.values()) if self._environment.variables else ():
+            side_effects.run_uses_of_environment(self._vm, source)  # It may copy all variables into its globals.
         return dict(lost_globals.lost_writes(self._writes, delivery, self._environment.may_change_an_import))
 
     def _words_of_set_up(self, stale_read: StaleRead) -> Words:
@@ -156,8 +158,7 @@ class Child:
     def _run_exports(self) -> None:
         """A module may hand what it has made to its later imports, through the environment."""
         for made in self._reimport.worker_uses:
-            exports = (each for each in made.source.outline.statements if "environ" in each.words)
-            side_effects.run(self._vm, made.source, (each for each in exports if not each.is_definition))
+            side_effects.run_uses_of_environment(self._vm, made.source)
 
     def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
         inherited = chain(*self._environment.variables.values())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 from .. import assumptions
@@ -21,6 +20,7 @@ _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 
 ENVIRONMENT = LibraryState("environment")
 _OF_A_PATCH = ("in_dict", "values", "clear")
+_READERS_OF_ALL = ("os.environ.copy", "os.environ.items", "os.environ.__iter__", "os.path.expandvars")
 _ENVIRON = Library("os.environ")
 _HAS_STARTED = ""
 """A key among the server's variables."""
@@ -46,6 +46,7 @@ class Environment:
         self._at_import: dict[str, Write] = {}
         """Each worker sets these again as it imports."""
         self._read_at_import: set[str] = set()
+        """Here too, the empty name stands for any."""
         self._current = vm.heap.own_table()
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
@@ -53,6 +54,7 @@ class Environment:
             "os.getenv": lambda _vm, given: self._read(given.get(0, "key"), given.get(1, "default")),
             "os.environ.get": lambda _vm, given: self._read(given.get(1, "key"), given.get(2, "default")),
             "os.environ.__getitem__": lambda _vm, given: self._read(given.get(1), ()),
+            **dict.fromkeys(_READERS_OF_ALL, lambda _vm, _given: self._get(ANYTHING)),
             "os.environ.__contains__": self._contains,
             "os.environ.__setitem__": self._assign,
             "os.environ.setdefault": self._set,
@@ -66,8 +68,7 @@ class Environment:
 
     @property
     def may_change_an_import(self) -> bool:
-        is_for_a_library = partial(assumptions.losses.is_for_a_library, catalog=self._vm.catalog)
-        return any(name in self._read_at_import or not is_for_a_library(name) for name in self.variables)
+        return any(assumptions.losses.may_be_read_as(name, self._read_at_import) for name in self.variables)
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
         """A worker starts under forkserver. The first starts the server too."""
@@ -93,7 +94,7 @@ class Environment:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
         if self._vm.importing:
-            self._read_at_import.update(strings(keys))
+            self._read_at_import.update(strings(keys) if constants(keys) else [""])
         is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
         return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
 

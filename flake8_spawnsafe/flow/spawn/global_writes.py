@@ -40,8 +40,8 @@ class GlobalWrites:
         self.worker_reads: dict[Slot, Site] = {}
         self.empty_registries: dict[Place, tuple[Source, Site]] = {}
         """The containers that the worker found empty: the file that makes each, and where the worker looked."""
-        self.from_environment: set[Slot] = set()
-        """Those that an import gives a value from the environment."""
+        self.from_environment: dict[Slot, Source] = {}
+        """Those that an import gives a value from the environment, and the file that first sets each."""
 
     def by_parent(self) -> dict[Slot, list[Write]]:
         """The last writes on the present path that a child's import does not repeat."""
@@ -138,7 +138,7 @@ class GlobalWrites:
         slot, write = (place, key), Write(self._site_of_access(place), values)
         left_by_import = values if vm.is_repeated_by_workers else before
         if any(map(is_from_environment, left_by_import)) and not self._is_worker_itself():
-            self.from_environment.add(slot)
+            self.from_environment.setdefault(slot, write.site.source)
         if vm.is_repeated_by_workers:
             self.by_import[slot] = [*self.by_import.get(slot, ())[-limits.IMPORT_WRITES :], write]
         elif vm.phase is Phase.WORKER:

@@ -18,7 +18,7 @@ from .global_writes import GlobalWrites
 
 def record(vm: Machine, writes: GlobalWrites, delivery: Delivery) -> None:
     """After the worker has run."""
-    has_initializer = not (delivery.boundary.is_single or delivery.boundary.is_loader)
+    has_initializer = delivery.boundary.kind == "pool"
     sent = (definition.site.source for definition in delivery.pickled.by_name)
     sent_first = (
         definition.site.source

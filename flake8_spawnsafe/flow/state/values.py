@@ -242,6 +242,8 @@ class Class(Definition):
     subclasses: dict[Site, Class]
     may_hold_a_hazard: Callable[[], bool] = bool
     """Whether its code makes anything that may not pickle."""
+    adopts_others = False
+    """It is a protocol or an abstract class, and a class need not extend it to count as its subclass."""
     made_in_function = False
     """By a call such as `namedtuple`, whose classes do not say so in their names."""
 

@@ -182,14 +182,15 @@ def _issubclass(vm: Machine, arguments: Arguments) -> Values:
     given, bases = arguments.get(0, default=ANYTHING), arguments.get(1, default=ANYTHING)
     objects = (Instance(cls, cls.site, cls.attrs) if isinstance(cls, Class) else UNKNOWN for cls in given)
     outcome = _isinstance(vm, Arguments([tuple(objects), bases]))
-    return outcome if outcome == TRUE or all(map(_has_only_real_subclasses, bases)) else ANYTHING
+    return outcome if outcome == TRUE or all(isinstance(base, Class) for base in bases) else ANYTHING
 
 
-def _has_only_real_subclasses(base: Value) -> bool:
-    """An abstract class may adopt others."""
-    words = base.site.source.outline.word_counts if isinstance(base, Class) else {}
-    is_abstract = "ABC" in words or "ABCMeta" in words
-    return bool(words) and not (is_abstract and ("register" in words or "__subclasshook__" in words))
+def _register(_vm: Machine, arguments: Arguments) -> Values:
+    for base in arguments.get(0):
+        for ancestor in base.mro if isinstance(base, Class) else ():
+            if isinstance(ancestor, Class):
+                ancestor.adopts_others = True
+    return arguments.get(1, "subclass")
 
 
 def _callable(vm: Machine, arguments: Arguments) -> Values:
@@ -277,6 +278,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.locals": _locals,
     "builtins.isinstance": _isinstance,
     "builtins.issubclass": _issubclass,
+    "abc.ABCMeta.register": _register,
     "builtins.callable": _callable,
     "builtins.super": _super,
     "builtins.eval": _eval,

@@ -17,10 +17,10 @@ from ..syntax import (
     targets_of,
     tests_module_name,
 )
-from .outliving import FILLING_METHODS
+from .outliving import EMPTYING_METHODS, FILLING_METHODS
 from .questions import is_generator, per_node
 
-_CHANGING_METHODS = FILLING_METHODS | {"clear"}
+_CHANGING_METHODS = FILLING_METHODS | EMPTYING_METHODS
 
 
 @per_node
@@ -146,6 +146,14 @@ def filled_parameters(_source: Source, function: ast.stmt | ast.expr) -> list[in
     return [position for position, parameter in enumerate(parameters) if parameter.arg in filled]
 
 
+@per_node
+def filled_attributes(_source: Source, method: ast.stmt | ast.expr) -> set[str]:
+    """Those of `self` whose containers its own statements store into."""
+    statements = statements_in(method.body) if isinstance(method, FunctionNode) else ()
+    changed = (each for statement in statements for each in _changed_by(statement))
+    return {part.attr for each in changed for part in find(each, ast.Attribute) if dotted(part.value) == "self"}
+
+
 def _given_to_be_filled(source: Source, statement: ast.stmt) -> Iterator[str]:
     """The variables that it passes to a function of the same file which stores into them."""
     for callee, given in _own_callees(source, statement):
@@ -162,13 +170,18 @@ def _own_callees(source: Source, statement: ast.stmt) -> Iterator[tuple[Function
 
 def _filled_by(statement: ast.stmt) -> Iterator[str]:
     """The variables whose objects it stores into."""
-    if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
-        if last_name(call.func) in _CHANGING_METHODS:
-            yield head(call)
-        elif last_name(call.func) == "setattr" and call.args:
-            yield head(call.args[0])
-    elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Delete):
-        yield from (head(target) for target in targets_of(statement) if not isinstance(target, ast.Name))
+    return map(head, _changed_by(statement))
+
+
+def _changed_by(statement: ast.stmt) -> Iterator[ast.expr]:
+    """The objects that it stores into."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method in _CHANGING_METHODS:
+            yield owner
+        case ast.Expr(ast.Call(callee, [owner, *_])) if last_name(callee) == "setattr":
+            yield owner
+        case ast.Assign() | ast.AugAssign() | ast.AnnAssign() | ast.Delete():
+            yield from (each.value for each in targets_of(statement) if isinstance(each, ast.Attribute | ast.Subscript))
 
 
 @per_node

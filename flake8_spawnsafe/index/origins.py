@@ -19,6 +19,7 @@ from .references import References
 if TYPE_CHECKING:
     from ..catalog.schema import Entry
 
+LOGGER = "logging.getLogger"
 _VIEWS = frozenset({"keys", "values", "items"})
 _PLAIN_DECORATORS = frozenset({"dataclass", "property", "setter", "staticmethod", "classmethod", "abstractmethod"})
 # The standard library's ways to pass values on. The first give a new container of what they iterate.
@@ -54,6 +55,7 @@ class Origins:
         """The worst that the expressions make themselves."""
         self.has_parameters = False
         """An argument, or a part of one, is among them."""
+        self.has_a_logger = False
         self.definitions: dict[tuple[Source, int], None] = {}
         """The top-level statements, by their lines, whose values or results are among them."""
         self.local_functions: list[tuple[Source, ast.AST]] = []
@@ -199,6 +201,7 @@ class Origins:
             self._found(Product.HAZARDS)
         entries = list(filter(None, map(self._catalog.entry, self._library_names(name))))
         for entry in entries:
+            self.has_a_logger |= is_called and entry.name == LOGGER
             if entry.form == "module" and is_whole and not is_called:
                 self._found(Product.HAZARDS)
             elif is_called or entry.form != "call":

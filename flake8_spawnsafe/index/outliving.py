@@ -17,7 +17,7 @@ ANY_ATTRIBUTE = "*"
 EMPTIED = "[]"
 """Counts as an attribute that is set, where an item is replaced or taken out."""
 FILLING_METHODS = frozenset({"append", "appendleft", "add", "insert", "extend", "update", "setdefault"})
-_EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
+EMPTYING_METHODS = frozenset({"clear", "discard", "pop", "popitem", "popleft", "remove"})
 
 
 class Outliving(NamedTuple):
@@ -126,7 +126,7 @@ class Body:
         node = outermost
         while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
             match node:
-                case ast.Call(ast.Attribute(container, method)) if method in _EMPTYING_METHODS:
+                case ast.Call(ast.Attribute(container, method)) if method in EMPTYING_METHODS:
                     self._note_emptied(container)
                 case ast.Subscript(owner):
                     self.takes_items |= self._is_an_argument(owner)

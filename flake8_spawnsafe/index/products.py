@@ -36,6 +36,7 @@ class Answer(NamedTuple):
     product: Product
     has_parameters: bool
     """It may also be what the call was given."""
+    has_a_logger: bool = False
 
 
 class Products:
@@ -46,7 +47,7 @@ class Products:
 
     def ask(self, code: Code, attribute: str, methods: Methods) -> Answer:
         """What the call may put into that attribute of an argument."""
-        is_possible, product, has_parameters = False, Product.DATA, False
+        is_possible, product, has_parameters, has_a_logger = False, Product.DATA, False, False
         questions, seen = [(code, attribute)], {(code, attribute)}
         callers: list[Code] = []
         """Those that have others store on their behalf."""
@@ -55,6 +56,7 @@ class Products:
             for origins in self._origins(source, node, asked):
                 is_possible, product = True, max(product, origins.product)
                 has_parameters |= origins.has_parameters and (asked != RESULT or node is code[1])
+                has_a_logger |= origins.has_a_logger
                 if origins.has_parameters and asked not in (RESULT, _HANDED_ON):
                     further += ((caller, _HANDED_ON) for caller in callers)
                 further += ((other, RESULT) for other in self._callees(origins, methods))
@@ -68,7 +70,7 @@ class Products:
                 further += ((other, asked) for other in _openers_used_by(source, node, methods))
             questions += (question for question in dict.fromkeys(further) if question not in seen)
             seen.update(further)
-        return Answer(is_possible, product, has_parameters)
+        return Answer(is_possible, product, has_parameters, has_a_logger)
 
     def attributes_set_by(self, code: Code, methods: Methods) -> tuple[set[str], set[str]]:
         """Those that the call may set on its arguments, and those whose containers it may fill."""

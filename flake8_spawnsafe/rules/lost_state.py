@@ -66,6 +66,8 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
             sees, error = "is made anew without its arguments", ""
         elif exists_in_worker:
             sees, error = "still has its import-time value", ""
+        elif "." in name:
+            sees, error = "is unset", ""
         elif hasattr(builtins, name):
             sees, error = "is the builtin of that name", ""
         else:

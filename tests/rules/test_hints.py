@@ -252,3 +252,26 @@ def test_long_route_is_shortened_by_whole_names(project):
     (finding,) = findings(project / "main.py")
 
     assert "in app...callback " in finding.message
+
+
+def test_attribute_that_the_import_does_not_set_is_called_unset(project):
+    (project / "main.py").write_text(
+        "from multiprocessing import Process\nclass Options: pass\noptions = Options()\ndef work(): options.size\n"
+        "if __name__ == '__main__':\n    options.size = 2\n    Process(target=work).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert "`options.size` is set only in the parent, so it is unset for a Process" in finding.message
+
+
+def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
+    (project / "config.py").write_text("import types\n_C = types.SimpleNamespace(size=1)\ncfg = _C\n")
+    (project / "main.py").write_text(
+        "from multiprocessing import Process\nfrom config import cfg\ndef work(): cfg.size\n"
+        "if __name__ == '__main__':\n    cfg.size = 2\n    Process(target=work).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.message.startswith("`cfg.size` is set only in the parent")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from ... import limits
@@ -19,13 +19,13 @@ from ..state.alternatives import parts_of
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
-from ..state.values import Class, Function, Instance, Library, Method, Module, Unknown, Value, Values
+from ..state.values import SIMPLE, Class, Function, Instance, Library, Method, Module, Unknown, Value, Values
 from .leads import Leads
 from .needs import Needs
 from .setters import Setters
 
-_GIVEN = 3
-"""How deep an argument is looked into."""
+_DEPTH, _DEPTH_IN_TESTS = 3, 6
+"""How deep an argument is looked into. In a test fewer kinds of value count, so the search can go further."""
 
 
 class Demand:
@@ -39,7 +39,7 @@ class Demand:
         self._steps_at_import: Counter[ast.AST] = Counter()
         """What each function has taken in the statements of imported modules."""
         self._users_of_datasets: set[ast.AST] = set()
-        self._setters = Setters(vm, leads)
+        self._setters = Setters(vm, leads, needs)
 
     @property
     def spares_own_calls(self) -> bool:
@@ -161,32 +161,39 @@ class Demand:
 
     def is_involved(self, given: Iterable[Value]) -> bool:
         """Whether the checked file has set a global, or has supplied one of these."""
-        has_writes = self._writes.has_writes_in(self._vm.facts.source)
-        return has_writes or any(self._is_supplied_here(value, _GIVEN) for value in given)
+        if self._writes.has_writes_in(self._vm.facts.source):
+            return True
+        given = list(given)
+        objects = (value for value in given if isinstance(value, Unknown) and not value.is_plain)
+        if any(self._needs.may_be_a_hazard(value) or self._needs.may_hold_own_code(value) for value in objects):
+            return True
+        return any(map(self._is_supplied_here, _with_parts(given, _DEPTH_IN_TESTS if self._vm.in_test else _DEPTH)))
 
-    def _is_supplied_here(self, value: Value, depth: int) -> bool:
-        """Whether the checked file has made the value, or a part of it. A test counts only if it may not pickle."""
+    def _is_supplied_here(self, value: Value) -> bool:
+        """Whether the checked file has made the value. A test counts only if it may not pickle."""
         in_test = self._vm.in_test
         if isinstance(value, Function | Class):
             return "<" in value.qualname or (value.module.is_main and not in_test)
-        if isinstance(value, Unknown):
-            may_be_an_object = depth == _GIVEN and not value.is_plain
-            return may_be_an_object and (self._needs.may_be_a_hazard(value) or self._needs.may_hold_own_code(value))
-        if isinstance(value, Method):
-            return self._is_supplied_here(value.receiver, depth)
         if isinstance(value, Module | Library):
             return not in_test and (isinstance(value, Module) or value.is_module or self._leads.is_lead(value))
         if not isinstance(value, Instance):
             return False
         is_made_here = value.site.source is self._vm.facts.source
         is_telling = value.hazard or (isinstance(value.cls, Class) and value.cls.is_unusual)
-        if (
-            (is_telling and is_made_here)
-            if in_test
-            else (is_telling or (is_made_here and (value.entry or isinstance(value.cls, Class))))
-        ):
-            return True
-        return depth > 0 and any(self._is_supplied_here(part, depth - 1) for part in (value.cls, *parts_of(value)))
+        if in_test:
+            return bool(is_telling) and is_made_here
+        return bool(is_telling or (is_made_here and (value.entry or isinstance(value.cls, Class))))
+
+
+def _with_parts(values: Iterable[Value], depth: int) -> Iterator[Value]:
+    """The values, and the classes and parts of the objects among them, nearest first."""
+    seen: set[Value] = set()
+    for _ in range(depth + 1):
+        receivers = (value.receiver if isinstance(value, Method) else value for value in values)
+        layer = [value for value in dict.fromkeys(receivers) if type(value) not in SIMPLE and value not in seen]
+        yield from layer
+        seen.update(layer)
+        values = [part for value in layer if isinstance(value, Instance) for part in (value.cls, *parts_of(value))]
 
 
 def _uses_one_of(method: Function, names: set[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ...index.gate import DATASETS, GLOBALS, WORKERS
-from ...index.questions import attributes_named, uses_of_self
+from ...index.questions import attributes_named, passed_on, uses_of_self
 from ...syntax import unmangle
 from ..python import classes
 from ..spawn.boundaries import Boundaries
@@ -132,6 +132,8 @@ class Leads:
             # An overridden method counts too: `super()` may call it.
             for name, method in classes.methods_of(cls, with_overridden=True):
                 pending.setdefault(unmangle(name), []).extend(uses_of_self(*method.site))
+                if (implicit := names.intersection(_IMPLICIT)) and "self" in passed_on(*method.site):
+                    pending[unmangle(name)] += ((each,) for each in implicit)
             while callers := [name for name, uses in pending.items() if _leads_on(uses, found, holding)]:
                 found.update(name for name in callers if not name.endswith("__") or name in _IMPLICIT)
                 pending = {name: uses for name, uses in pending.items() if name not in callers}

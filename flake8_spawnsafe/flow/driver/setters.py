@@ -7,18 +7,21 @@ from itertools import chain
 
 from ...index import bindings
 from ...index.gate import GLOBALS
+from ...index.outliving import ANY_ATTRIBUTE
 from ...index.questions import attributes_named, free_names, imported_by, may_name
 from ...project.sources import Source
 from ...syntax import FunctionNode, statements_in
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
-from ..state.values import Function, Instance, Unknown, Value
+from ..state.values import Class, Function, Instance, Unknown, Value
 from .leads import Leads
+from .needs import Needs
 
 
 class Setters:
-    def __init__(self, vm: Machine, leads: Leads) -> None:
+    def __init__(self, vm: Machine, leads: Leads, needs: Needs) -> None:
+        self._needs = needs
         self._vm = vm
         self._leads = leads
         self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
@@ -32,10 +35,14 @@ class Setters:
         return bool(is_own_doing or vm.imports.under_way) and self._touches_globals(function)
 
     def _fills_a_global(self, function: Function, arguments: Arguments) -> bool:
-        """Its own object counts only if the checked file calls it: a library's methods change theirs all the time."""
-        first = 1 if function.owner and not self._vm.frame.module.is_main else 0
-        given = enumerate(arguments.positional[first:], first)
-        positions = {position for position, values in given if any(map(_is_a_global, values))}
+        positions = {index for index, values in enumerate(arguments.positional) if any(map(_is_a_global, values))}
+        if function.owner and not _is_asked_by_the_checked_file(function, self._vm.frame):
+            positions.discard(0)  # A library's methods change their own objects all the time.
+        elif function.owner and _fills_a_table_of_its_class(function):
+            return True
+        elif function.owner and 0 in positions and self._vm.in_script:
+            if self._needs.record(function, arguments).may_set(ANY_ATTRIBUTE):
+                return True
         return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))
 
     def _touches_globals(self, function: Function) -> bool:
@@ -57,7 +64,7 @@ class Setters:
         if bindings.methods_called_on_globals(source, node).intersection(catalog.listed("mutators")):
             return True
         words = chain(*map(catalog.set_up_words, source.outline.packages))
-        sets_up = not self._vm.in_test and not attributes_named(source, node).isdisjoint(words)
+        sets_up = not self._vm.in_test and any(_names(source, node, word) for word in words)
         return sets_up or bindings.sets_globals(source, node)
 
     def _has_a_helper_that_sets(self, source: Source, node: ast.stmt | ast.expr) -> bool:
@@ -84,7 +91,28 @@ class Setters:
         """Such as a temporary path, which matters only if the parent is seen to use it."""
         source, node = function.site
         names = (name for statement in self._vm.side_effects.catalogued(source) for name in statement.binds())
-        return any(may_name(source, node, name) and name in free_names(source, node) for name in names)
+        return any(_reads(source, node, name) for name in names)
+
+
+def _names(source: Source, node: ast.stmt | ast.expr, word: str) -> bool:
+    """As an attribute, or as a name that the file has imported."""
+    return word in attributes_named(source, node) or (word in source.outline.imports and _reads(source, node, word))
+
+
+def _reads(source: Source, node: ast.stmt | ast.expr, name: str) -> bool:
+    return may_name(source, node, name) and name in free_names(source, node)
+
+
+def _is_asked_by_the_checked_file(method: Function, caller: Frame) -> bool:
+    """Directly, or through other methods of its class."""
+    others = (frame for frame in caller.with_callers() if frame.module.is_main or frame.owner != method.owner)
+    return next(others, caller).module.is_main
+
+
+def _fills_a_table_of_its_class(method: Function) -> bool:
+    tables = (base.attrs.slots for cls in method.owner for base in cls.mro if isinstance(base, Class))
+    shared = {name for slots in tables for name, values in slots.items() if any(map(_is_a_global, values))}
+    return bool(shared) and not shared.isdisjoint(bindings.filled_attributes(*method.site))
 
 
 def _is_a_getter(function: Function) -> bool:

@@ -102,6 +102,8 @@ class SkippedCall:
         answer = self._ask(attribute)
         if self._is_telling(answer.product, self.function, lacking):
             return True
+        if answer.has_a_logger and self._vm.parent_has_a_log:
+            return True
         if attribute == RESULT and (self.result_got_a_hazard or self._returns_what_it_fills(answer)):
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:

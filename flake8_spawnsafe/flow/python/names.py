@@ -6,6 +6,7 @@ import ast
 import builtins
 
 from ... import limits
+from ...syntax import mangle
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.alternatives import TOO_MANY, present
@@ -34,6 +35,8 @@ def load(vm: Machine, name: str) -> Values:
         scope = scope.parent
     if not frame.is_catalogue and (values := modules.load_global(vm, frame.module, name)):
         return values
+    if frame.is_class_body and (private := mangle(name, frame.private)) != name:
+        return load(vm, private)
     if name in _BUILTINS:
         return _BUILTINS[name]
     if frame.is_catalogue:

@@ -84,15 +84,23 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
         read = read or ((place, KEYS) if (place, KEYS) in reads and _adds_or_removes(write) else None)
         read = read or (attribute_reads.get(place) if isinstance(key, Key) else None)
         if read and not (_is_set_by_worker(writes, slot, read) or _is_refilled(write, filled)):
-            is_variable = isinstance(place, Globals)
             named = read if key is REST and not (is_container(place) or _is_no_setting(read, reads[read])) else slot
-            exists = named in writes.by_import or not is_variable
+            exists = named in writes.by_import or not isinstance(place, Globals)
             if exists and assumptions.losses.is_recomputed(write.site, reads[read], name_of(*slot).rpartition(".")[2]):
                 continue
             kind: Literal["attribute", "global"] = "attribute" if write.site in vm.facts.patches else "global"
             holds = "singleton" if key == FIRST_ARGUMENTS else _holds(write)
             name = as_spelt(name_of(*named), write.site, reads[read])
+            exists = exists and not _is_a_new_attribute(vm, writes, named)
             yield StaleRead(boundary, name, write.site, reads[read], exists, kind, holds)
+
+
+def _is_a_new_attribute(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
+    """Whether the import leaves the object without it."""
+    place, key = slot
+    is_named = isinstance(place, Made) and place.part == "attributes" and str(key).isidentifier()
+    table = vm.written_tables.get(place) if is_named and slot not in writes.by_import else None
+    return table is not None and table.slots.keys().isdisjoint((key, REST))
 
 
 def _adds_or_removes(write: Write) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from ...index.origins import LOGGER
 from .. import assumptions
 from ..facts import Boundary, StaleRead
 from ..state.alternatives import boolean, constants, strings, union
@@ -14,7 +15,6 @@ from ..state.places import LibraryState, Slot
 from ..state.values import ANYTHING, NONE, REST, TRUE, Class, Const, Instance, Library, Value, Values, Write
 from .global_writes import GlobalWrites
 
-LOGGER = "logging.getLogger"
 _LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40, "exception": 40, "critical": 50}
 _LEVEL, _HANDLER, _RECORD = (LibraryState("log", part) for part in ("level", "handler", "record"))
 """The keys of the first two are the names of loggers, and those of the last a name and a level."""
@@ -78,9 +78,10 @@ def _names(vm: Machine, loggers: Values) -> list[str]:
 
 
 def _set_level(vm: Machine, arguments: Arguments) -> Values:
-    if arguments.get(1, "level", NONE) != NONE:
+    if (level := arguments.get(1, "level", NONE)) != NONE:
+        vm.observer.required(level if not vm.is_child else ())
         for name in _names(vm, arguments.get(0)):
-            vm.observer.wrote_global(_LEVEL, name, arguments.get(1, "level"))
+            vm.observer.wrote_global(_LEVEL, name, level)
     return NONE
 
 
@@ -88,6 +89,7 @@ def _add_handler(vm: Machine, arguments: Arguments) -> Values:
     """The write says whether the handler writes to a file."""
     kinds = [value.class_name for value in arguments.get(1) if isinstance(value, Instance)]
     if kinds != ["NullHandler"]:
+        vm.parent_has_a_log |= not vm.is_child
         for name in _names(vm, arguments.get(0)):
             vm.observer.wrote_global(_HANDLER, name, boolean(any(kind.endswith("FileHandler") for kind in kinds)))
     return NONE

@@ -21,11 +21,16 @@ def as_spelt(name: str, written: Site, read: Site) -> str:
     """A place knows its variable but not the way down from there, as in `config.data.size`. The code spells that."""
     owner, _, attribute = name.rpartition(".")
     targets = targets_of(written.node) if isinstance(written.node, ast.stmt) else ()
-    for nodes in (targets, find(read.node, ast.Attribute)):
-        chains = {dotted(node) for node in nodes if last_name(node) == attribute}
+    spellings = [
+        {dotted(node) for node in nodes if last_name(node) == attribute} - {""}
+        for nodes in (targets, find(read.node, ast.Attribute))
+    ]
+    for chains in spellings:
         if len(fitting := [chain for chain in chains if chain.startswith(f"{owner}.")]) == 1:
             return fitting[0]
-    return name
+    # A private variable, such as the `_C` of a config, is known to others by an alias.
+    aliases = [chain for chain in spellings[1] if "." in chain and not chain.startswith(("self.", "cls."))]
+    return aliases[0] if owner.startswith("_") and len(aliases) == 1 else name
 
 
 def name_of(place: Place, key: Hashable) -> str:

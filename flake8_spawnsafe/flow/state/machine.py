@@ -84,6 +84,8 @@ class Machine:
         self.importing: ast.stmt | None = None
         """The module-level statement that is running, unless it is under the main guard."""
         self.ordinals = Ordinals()
+        self.parent_has_a_log = False
+        """It has added a handler on some path, and so it matters which attributes hold loggers."""
 
         self.is_precise = False
         """Otherwise some paths are merged. That can only add findings, so it is enough to show that there are none."""

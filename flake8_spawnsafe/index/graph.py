@@ -40,11 +40,21 @@ class Node:
         self.declares_globals = False
 
 
+class _Walk:
+    """What a search has come to."""
+
+    def __init__(self, free: set[Source]) -> None:
+        self.nodes: set[Node] = set()
+        self.sources = free
+        self.characters = 0
+
+
 class Graph:
     def __init__(self, references: References) -> None:
         self._references = references
         self._nodes: dict[Statement, Node] = {}
         self._files: dict[Source, Node] = {}
+        self._walked: _Walk | None = _Walk(set())
 
     def of_file(self, source: Source) -> Node:
         """Relevance can only come in through an import, so the file's own definitions need not be told apart."""
@@ -66,7 +76,14 @@ class Graph:
     def horizon(self, source: Source) -> int | None:
         """Through how many files its mentions can be followed within the limit. None if to their end."""
         root = self.of_file(source)
-        seen, sources, characters = {root}, {root.source}, 0
+        # While all that any file has mentioned is within the limit together, no file need walk through it again.
+        if self._walked and self._walk(root, self._walked) is None:
+            return None
+        self._walked = None
+        return self._walk(root, _Walk({root.source}))
+
+    def _walk(self, root: Node, walk: _Walk) -> int | None:
+        seen, sources = walk.nodes, walk.sources
         layer, depth = [root], 0
         while layer:
             beyond: dict[Node, None] = {}
@@ -78,8 +95,8 @@ class Graph:
                     beyond[other] = None
                     if other.source not in sources:
                         sources.add(other.source)
-                        characters += len(other.source.text)
-                if characters > limits.GATED_CHARACTERS:
+                        walk.characters += len(other.source.text)
+                if walk.characters > limits.GATED_CHARACTERS:
                     return max(depth, 1)
             layer, depth = [node for node in beyond if node not in seen], depth + 1
             seen.update(layer)

@@ -272,7 +272,7 @@ class Pickler:
         if table is None:
             return {}
         slots = dict(table.slots) if slots is None else slots
-        link, is_items = _link(holder, "", None), table is holder.items
+        is_items = table is holder.items
         is_shared = is_items and self._is_next_round and not self._vm.heap.stands_for_many(holder)
         self._shared_containers += is_shared
         for key, values in slots.items():
@@ -285,7 +285,7 @@ class Pickler:
                 failures = len(self.failures)
                 possible = self._vm.knowledge.possible(values, self._conditions.get(holder, ALWAYS))
                 values = narrowed(possible, present(possible) or ANYTHING)
-                self._dump_all(values, (*path, link._replace(accessor=accessor, stored=stored)))
+                self._dump_all(values, (*path, _link(holder, accessor, stored)))
                 if len(self.failures) > failures:
                     if isinstance(key, str) and not is_items:
                         self.route.add((holder, key))
@@ -336,8 +336,10 @@ def _own_hook(vm: Machine, instance: Instance) -> tuple[str, Values]:
 
 def _store_of(vm: Machine, table: Table, key: Hashable, values: Values) -> Site | None:
     """Where the slot was given the alternative that may fail, or else where it was last set."""
-    suspects = filter(is_suspect, values) if vm.is_precise and len(values) > 1 else ()
-    return next(filter(None, (vm.stores.get((table, key, value)) for value in suspects)), table.stored_at.get(key))
+    for value in filter(is_suspect, values) if vm.is_precise and len(values) > 1 else ():
+        if site := vm.stores.get((table, key, value)):
+            return site
+    return table.stored_at.get(key)
 
 
 def _site_of(hook: Value) -> Site | None:

@@ -35,6 +35,8 @@ class Boundary(NamedTuple):
     started: Stack
     in_script: bool
     """Reached by running the checked file, not by calling one of its functions from nowhere."""
+    is_task: bool
+    """What is handed to running workers is pickled whatever the start method is."""
     is_seen: bool = True
     """Otherwise code that was not followed is taken to start the workers."""
 
@@ -94,6 +96,8 @@ class Failure(NamedTuple):
     """The local variables that a nested function or class uses; of `self`, the attributes if that is all it reads."""
     unsendable: tuple[str, ...] = ()
     """Those among them that cannot be pickled either."""
+    method: str = ""
+    """Set if it is not sent for its own sake, but as the object of this bound method."""
     used: Site | None = None
     """Where a worker misses a part that was left out."""
 

@@ -82,6 +82,8 @@ def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_
     holder = f" in {path}" if path and path not in (failure.what, failure.what.rpartition(".")[0]) else ""
     if holder and path.isidentifier() and not any(link.holder or link.variable for link in failure.path):
         holder = f" given as {path}"
+    if holder and failure.method:
+        holder = f", whose method {failure.method} is{holder},"
     versions = f" on Python {failure.versions}" if failure.versions else ""
     return f"{wording.subject}{holder}{scene.cite(wording.made, failure.cause)} {wording.problem} {workers}{versions}"
 

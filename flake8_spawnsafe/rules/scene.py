@@ -88,6 +88,8 @@ def steps_through(stack: Stack, last_note: str) -> list[Step]:
 
 
 def steps_to(boundary: Boundary) -> list[Step]:
+    if boundary.is_task:
+        return [step(boundary.handed[0], f"handed to {boundary.workers} here, and pickled even under fork")]
     start, note = boundary.started[0], "workers start here, and it is pickled"
     if isinstance(start.node, FunctionNode | ast.ClassDef):  # An entry, whose callers were not seen.
         note = "its caller gets the loader, and starts the workers"

@@ -135,15 +135,22 @@ class Pickler:
             elif isinstance(value, Function | Class):
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
-                self._record(lookup.failure_of_method(self._vm, value) if self.library == "pickle" else None, path)
-                if value.receiver not in self._seen:
-                    self._dump_all((value.receiver,), path)
+                self._dump_method(value, path)
             elif self.library == "pickle" and is_module(value) and not reducers.sends_modules(self._vm):
                 holder = path[-1].stored or path[-1].made if path else None
                 what = f"module {value.name}" if isinstance(value, Module | Library) else "module"
                 self._record(Failure("module", what, holder or self._handed), path)
             if len(self.failures) > failures and (skipped := condition_of(values, value).skipped):
                 self.doubts.append(Unknown(skipped=skipped))
+
+    def _dump_method(self, method: Method, path: Path) -> None:
+        self._record(lookup.failure_of_method(self._vm, method) if self.library == "pickle" else None, path)
+        earlier = len(self.failures)
+        if method.receiver not in self._seen:
+            self._dump_all((method.receiver,), path)
+        for index, failure in enumerate(self.failures[earlier:], earlier):
+            if failure.path == path:
+                self.failures[index] = failure._replace(method=method.attribute)
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
         if definition in self._seen:

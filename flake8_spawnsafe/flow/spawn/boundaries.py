@@ -303,7 +303,7 @@ class Boundaries:
         self.events += 1
         stack = self._vm.stack()
         handed = stack if is_task else owner.built
-        return Boundary(workers.name, _kind_of(owner, workers), handed, stack, self._vm.in_script)
+        return Boundary(workers.name, _kind_of(owner, workers), handed, stack, self._vm.in_script, is_task)
 
 
 def _expects_failure(vm: Machine) -> bool:

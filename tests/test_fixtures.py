@@ -36,6 +36,7 @@ def test_folder_is_what_its_name_says(program):
     assert program.code in RULES
     assert program.role in ROLES
     assert (program.folder / "main.py").is_file()
+    assert all(name.isidentifier() for name in program.needs), "a package's name would skip the runs everywhere"
     if program.role == "broken":
         assert program.code in marked
     else:

@@ -77,6 +77,15 @@ Kind = Literal[
 ]  # fmt: skip
 
 
+class Carrier(NamedTuple):
+    """A bound method, which takes its whole object along."""
+
+    name: str
+    depth: int
+    """How many links of the path lead to the method."""
+    uses_its_object: bool
+
+
 class Failure(NamedTuple):
     """A part of a sent value that will not arrive."""
 
@@ -96,8 +105,7 @@ class Failure(NamedTuple):
     """The local variables that a nested function or class uses; of `self`, the attributes if that is all it reads."""
     unsendable: tuple[str, ...] = ()
     """Those among them that cannot be pickled either."""
-    method: str = ""
-    """Set if it is not sent for its own sake, but as the object of this bound method."""
+    carrier: Carrier | None = None
     used: Site | None = None
     """Where a worker misses a part that was left out."""
 

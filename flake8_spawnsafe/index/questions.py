@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
-from ..syntax import SCOPES, FunctionNode, all_statements, dotted, last_name, targets_in
+from ..syntax import SCOPES, FunctionNode, all_statements, dotted, find, last_name, targets_in
 
 _OWN_ATTRIBUTES = re.compile(r"(?:self|cls|super\(.*?\)|type\(self\))(?:\.__class__)?\.([\w.]+)")
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -111,6 +111,14 @@ def passed_on(_source: Source, function: ast.stmt | ast.expr) -> set[str]:
     nodes = [node for node in ast.walk(function) if isinstance(node, ast.Name | ast.Attribute)]
     asked = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     return {last_name(node) for node in nodes if node not in asked and isinstance(node.ctx, ast.Load)}
+
+
+@per_node
+def uses_first_parameter(_source: Source, method: ast.stmt | ast.expr) -> bool:
+    """Also through `super()`. A decorator may use it too."""
+    if not isinstance(method, FunctionNode) or method.decorator_list or not method.args.args:
+        return True
+    return any(name.id in (method.args.args[0].arg, "super") for name in find(method, ast.Name))
 
 
 @per_node

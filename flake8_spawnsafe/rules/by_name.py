@@ -158,15 +158,15 @@ def _reads_its_own_dictionary(failure: Failure) -> bool:
 
 def _local_function(scene: Scene, failure: Failure) -> Wording:
     hint = (
-        f"move {failure.what} {_home(failure, 'to module level', 'into a module that you import')}{_binding(failure)}"
+        f"move `{failure.what}` {_home(failure, 'to module level', 'into a module that you import')}{_binding(failure)}"
     )
-    return Wording(LOCAL_FUNCTION, f"nested function {failure.what}", hint, error=_local_object(scene, failure))
+    return Wording(LOCAL_FUNCTION, f"nested function `{failure.what}`", hint, error=_local_object(scene, failure))
 
 
 def _wrapper(scene: Scene, failure: Failure) -> Wording:
-    hint = f"decorate {failure.what} with functools.wraps, so that it takes the name of the function that it wraps"
+    hint = f"decorate `{failure.what}` with functools.wraps, so that it takes the name of the function that it wraps"
     return Wording(
-        LOCAL_FUNCTION, f"decorator's inner function {failure.what}", hint, error=_local_object(scene, failure)
+        LOCAL_FUNCTION, f"decorator's inner function `{failure.what}`", hint, error=_local_object(scene, failure)
     )
 
 
@@ -175,76 +175,74 @@ def _local_class(scene: Scene, failure: Failure) -> Wording:
     bases = {name.id for base in getattr(node, "bases", ()) for name in find(base, ast.Name)}
     if bases.isdisjoint(failure.captures):
         arguments = f", and pass it {_listed(failure.captures)}" if failure.captures else ""
-        hint = f"move {name} to module level{arguments}"
+        hint = f"move `{name}` to module level{arguments}"
     elif failure.path and not failure.path[-1].accessor:
         hint = _REDUCE
     else:
         hint = "send its base class, or a functools.partial of that, in its place"
-    return Wording(LOCAL_CLASS, f"local class {name}", hint, error=_local_object(scene, failure))
+    return Wording(LOCAL_CLASS, f"local class `{name}`", hint, error=_local_object(scene, failure))
 
 
 def _guarded(scene: Scene, failure: Failure) -> Wording:
     name, is_run_again = failure.what, scene.facts.is_run_again
-    where = "only by code that the parent runs"
-    hint = f"define {name} at module level, above the main guard{_binding(failure)}"
+    subject, where = f"`{name}`", "only by code that the parent runs"
+    hint = f"define `{name}` at module level, above the main guard{_binding(failure)}"
     if not is_run_again:
         where = (
             "in a notebook"
             if failure.cause.source.is_notebook
             else "in __main__.py, which `python -m` does not run again,"
         )
-        hint = f"move {name} into a module and import it"
+        hint = f"move `{name}` into a module and import it"
     elif name == COMPUTED_NAME:
-        name, hint = (
-            "class with a computed name",
-            _REDUCE,
-        )
+        subject, hint = "class with a computed name", _REDUCE
+    problem = f"is defined {where} and cannot be found by"
     older = GUARDED_DEFINITION.errors[not is_run_again]
     error = scene.error(older, GUARDED_DEFINITION.errors[2] if is_run_again else older).replace("'work'", repr(name))
-    return Wording(GUARDED_DEFINITION, name, hint, problem=f"is defined {where} and cannot be found by", error=error)
+    return Wording(GUARDED_DEFINITION, subject, hint, problem=problem, error=error)
 
 
 def _renamed(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"apply the wrapper as a decorator of {failure.what}, or send {failure.what} itself"
-    problem = f"goes by the name {failure.what}, which leads pickle to the original, so it cannot be sent to"
+    hint = f"apply the wrapper as a decorator of `{failure.what}`, or send that itself"
+    problem = f"goes by the name `{failure.what}`, which leads pickle to the original, so it cannot be sent to"
     return Wording(NAME_MISMATCH, "wrapper", hint, "made at", problem, _not_the_same(failure))
 
 
 def _replaced(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"have its decorator return {failure.what} itself, or keep it undecorated and give the result another name"
+    hint = f"have its decorator return `{failure.what}` itself, or keep it undecorated and give the result a new name"
     problem = "is no longer what that name stands for, so pickle cannot send it to"
-    return Wording(NAME_MISMATCH, failure.what, hint, problem=problem, error=_not_the_same(failure))
+    return Wording(NAME_MISMATCH, f"`{failure.what}`", hint, problem=problem, error=_not_the_same(failure))
 
 
 def _dispatcher(_scene: Scene, failure: Failure) -> Wording:
     hint = "send an ordinary method that calls it"
     problem = "is a new function at each look-up, so pickle cannot send it to"
     return Wording(
-        NAME_MISMATCH, f"singledispatchmethod {failure.what}", hint, problem=problem, error=_not_the_same(failure)
+        NAME_MISMATCH, f"singledispatchmethod `{failure.what}`", hint, problem=problem, error=_not_the_same(failure)
     )
 
 
 def _loose_method(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"give the class a method named {failure.what}, or use functools.partial({failure.what}, the_object)"
+    hint = f"give the class a method named `{failure.what}`, or use functools.partial({failure.what}, the_object)"
     problem = "has a name that its object's class lacks, so it cannot be found by"
     error = f"AttributeError: object has no attribute {failure.what!r}"
-    return Wording(NAME_MISMATCH, f"method {failure.what}", hint, problem=problem, error=error)
+    return Wording(NAME_MISMATCH, f"method `{failure.what}`", hint, problem=problem, error=error)
 
 
 def _unbound(scene: Scene, failure: Failure) -> Wording:
-    hint = f"assign it to a module-level variable named {failure.what}, or give it the name of its variable"
+    hint = f"assign it to a module-level variable named `{failure.what}`, or give it the name of its variable"
     problem = "is stored under another name, so it cannot be pickled for"
     name = failure.what
     start = f"_pickle.PicklingError: Can't pickle <class '...{name}'>:"
     error = scene.error(f"{start} attribute lookup {name} on ... failed", f"{start} it's not found as ...{name}")
-    return Wording(NAME_MISMATCH, f"class {failure.what}", hint, problem=problem, error=error)
+    return Wording(NAME_MISMATCH, f"class `{failure.what}`", hint, problem=problem, error=error)
 
 
 def _private_method(_scene: Scene, failure: Failure) -> Wording:
-    hint = f"rename it to {failure.what[1:]}, with one underscore"
+    hint = f"rename it to `{failure.what[1:]}`, with one underscore"
     problem = "is stored under a mangled name, so it cannot be found by"
     error = f"AttributeError: object has no attribute {failure.what!r}"
-    return Wording(NAME_MISMATCH, f"private method {failure.what}", hint, problem=problem, error=error)
+    return Wording(NAME_MISMATCH, f"private method `{failure.what}`", hint, problem=problem, error=error)
 
 
 def _home(failure: Failure, usual: str, for_a_notebook: str) -> str:
@@ -257,14 +255,15 @@ def _binding(failure: Failure) -> str:
     if failure.cause.source.is_notebook:
         names = f"{names} and the notebook's variables" if names else "any of the notebook's variables"
     if failure.unsendable:
-        return f"; {failure.unsendable[0]} cannot be pickled either, so bind only plain values with functools.partial"
+        return f"; `{failure.unsendable[0]}` cannot be pickled either, so bind only plain values with functools.partial"
     return f", and bind {names} with functools.partial" if names else ""
 
 
 def _listed(names: tuple[str, ...]) -> str:
+    quoted = [f"`{name}`" for name in names]
     if len(names) > _NAMES + 1:
-        return f"{', '.join(names[:_NAMES])} and {len(names) - _NAMES} more"
-    return ", ".join(names)
+        return f"{', '.join(quoted[:_NAMES])} and {len(names) - _NAMES} more"
+    return ", ".join(quoted)
 
 
 def _local_object(scene: Scene, failure: Failure) -> str:

@@ -38,7 +38,8 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
             problem = _problem(scene, wording, failure, workers, by_class=False)
             route = _route_to(boundary, wording, failure)
             route += [step(failure.used, "the worker uses it here")] if failure.used else []
-            yield from scene.finding(wording.rule, site, failure.cause, problem, wording.hint, route, wording.error)
+            hint = _hint(wording, failure)
+            yield from scene.finding(wording.rule, site, failure.cause, problem, hint, route, wording.error)
     for failure in facts.latent:
         cause = failure.cause
         if (
@@ -82,18 +83,28 @@ def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_
     holder = f" in {path}" if path and path not in (failure.what, failure.what.rpartition(".")[0]) else ""
     if holder and path.isidentifier() and not any(link.holder or link.variable for link in failure.path):
         holder = f" given as {path}"
-    if holder and failure.method:
-        holder = f", whose method {failure.method} is{holder},"
+    if holder and failure.carrier and failure.carrier.depth == len(failure.path):
+        holder = f", whose method `{failure.carrier.name}` is{holder},"
     versions = f" on Python {failure.versions}" if failure.versions else ""
     return f"{wording.subject}{holder}{scene.cite(wording.made, failure.cause)} {wording.problem} {workers}{versions}"
 
 
+def _hint(wording: Wording, failure: Failure) -> str:
+    if failure.carrier and not failure.carrier.uses_its_object:
+        return f"make `{failure.carrier.name}` a static method; as a bound one it takes its whole object along"
+    return wording.hint
+
+
 def _route_to(boundary: Boundary, wording: Wording, failure: Failure) -> list[Step]:
     made, *kept = _route(wording, failure)
+    handed, *started = steps_to(boundary)
+    if failure.carrier:
+        along = f"the bound method `{failure.carrier.name}` takes its object along"
+        handed = replace(handed, note=f"{handed.note}; {along}")
     if failure.cause != boundary.handed[0] or not any(link.stored for link in failure.path):
-        return [made, *kept, *steps_to(boundary)]
+        return [made, *kept, handed, *started]
     again = step(failure.cause, f"{made.note}, and is handed to {boundary.workers} when this runs again")
-    return [again, *kept, *(each for each in steps_to(boundary) if each.location != made.location)]
+    return [again, *kept, *(each for each in (handed, *started) if each.location != made.location)]
 
 
 def _route(wording: Wording, failure: Failure) -> Iterator[Step]:

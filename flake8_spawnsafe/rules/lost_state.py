@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import BoundaryKind, Duplicate, StaleRead
+from ..index.questions import functions_around
+from ..syntax import dotted, find, last_name
 from .rule import Rule
 from .scene import Scene, step
 
@@ -88,6 +90,8 @@ def _passing_on(stale_read: StaleRead) -> str:
     is_definition = isinstance(stale_read.written.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
     if is_definition or stale_read.holds == "new class":
         return "move this statement to module level, above the main guard"
+    if initializer := _called_as_initializer(stale_read):
+        return f"initializer={initializer}(...) calls it in the parent; pass initializer={initializer} and initargs="
     if stale_read.holds == "module":
         return "pass the module's name and import it in the worker, or pass a copy of the values that it needs"
     way = "as an argument" if stale_read.boundary.is_single else "with initializer= and initargs="
@@ -101,6 +105,15 @@ def _passing_on(stale_read: StaleRead) -> str:
     if stale_read.holds == "primitive":
         return f"pass it {way}; it can be sent only while a worker starts"
     return _WAYS_TO_PASS[stale_read.boundary.kind]
+
+
+def _called_as_initializer(stale_read: StaleRead) -> str:
+    """The function that sets the global, if the pool is given its result and not the function itself."""
+    setters = {function.name for function in functions_around(*stale_read.written)}
+    tree = stale_read.boundary.handed[0].source.tree if stale_read.boundary.kind == "pool" and setters else None
+    given = (keyword.value for keyword in (find(tree, ast.keyword) if tree else ()) if keyword.arg == "initializer")
+    callees = (dotted(call.func) for call in given if isinstance(call, ast.Call) and last_name(call.func) in setters)
+    return next(callees, "")
 
 
 def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:

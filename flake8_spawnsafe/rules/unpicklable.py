@@ -117,7 +117,9 @@ CANNOT_BE_REBUILT = Rule(
     flags="An object sent to a worker that pickles, but that the worker cannot put together again.",
     why="Unpickling calls `__new__` without arguments, and skips `__init__`. For a subclass of `OrderedDict`, "
     "`defaultdict` or `Counter` it calls the class, with the arguments that the base would take. A dictionary gets "
-    "its items before its attributes, so its own `__setitem__` finds none. An attribute that `__getstate__` drops "
+    "its items before its attributes, so its own `__setitem__` finds none. A class that is made "
+    "read-only by a `__setitem__`, or by a `__setattr__` beside `__slots__`, refuses pickle too. "
+    "An attribute that `__getstate__` drops "
     "stays missing or None until `__setstate__` or the worker makes it again. A multiprocessing queue sends none of "
     "the attributes that a subclass adds.",
     hint="give the class a __getnewargs__ or a __reduce__ that passes its arguments, or make a dropped attribute "

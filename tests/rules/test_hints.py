@@ -52,7 +52,9 @@ def test_start_in_a_definition(project, code, words):
     assert words in finding.hint
 
 
-@pytest.mark.parametrize(("names", "words"), [("a, b, c, d", "a, b, c, d"), ("a, b, c, d, e", "a, b, c and 2 more")])
+@pytest.mark.parametrize(
+    ("names", "words"), [("a, b, c, d", "`a`, `b`, `c`, `d`"), ("a, b, c, d, e", "`a`, `b`, `c` and 2 more")]
+)
 def test_hint_leaves_out_no_captured_name_in_silence(project, names, words):
     text = f"from multiprocessing import Process\ndef run({names}): Process(target=lambda: [{names}]).start()\n"
     (project / "main.py").write_text(text)
@@ -81,7 +83,7 @@ def test_hint_binds_no_module(project):
 
     (finding,) = findings(project / "main.py")
 
-    assert "bind key with" in finding.hint
+    assert "bind `key` with" in finding.hint
 
 
 def test_guarded_function_needs_the_variables_of_the_guard_too(project):
@@ -92,7 +94,7 @@ def test_guarded_function_needs_the_variables_of_the_guard_too(project):
 
     (finding,) = findings(project / "main.py")
 
-    assert finding.hint.endswith("above the main guard, and bind table with functools.partial")
+    assert finding.hint.endswith("above the main guard, and bind `table` with functools.partial")
 
 
 @pytest.mark.parametrize(
@@ -183,7 +185,7 @@ def test_hint_binds_a_variable_that_is_kept_as_a_default(project):
 
     (finding,) = findings(project / "main.py")
 
-    assert "bind scale with functools.partial" in finding.hint
+    assert "bind `scale` with functools.partial" in finding.hint
 
 
 @pytest.mark.parametrize(("later", "bound"), [("pass", "self.total"), ("self.total += 1", "self")])
@@ -197,7 +199,7 @@ def test_attribute_is_bound_only_if_it_stays_the_same(project, later, bound):
 
     (finding,) = findings(project / "main.py")
 
-    assert f"bind {bound} with" in finding.hint
+    assert f"bind `{bound}` with" in finding.hint
 
 
 def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
@@ -215,7 +217,7 @@ def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
     ("made", "words"),
     [
         ("collections.defaultdict(lambda: len(sent))", "set default_factory to None"),
-        ("collections.defaultdict(lambda: size)", "bind size"),
+        ("collections.defaultdict(lambda: size)", "bind `size`"),
         ("Pair(open(__file__), size)", "leave it out of the named tuple Pair"),
     ],
 )
@@ -275,3 +277,49 @@ def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
     (finding,) = findings(project / "main.py")
 
     assert finding.message.startswith("`cfg.size` is set only in the parent")
+
+
+def test_method_that_ignores_its_object_is_to_become_static(project):
+    (project / "main.py").write_text(
+        "import multiprocessing, threading\nclass Job:\n    def __init__(self): self.lock = threading.Lock()\n"
+        "    def square(self, n): return n * n\ndef main(): multiprocessing.Pool().map(Job().square, [1])\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.startswith("make `square` a static method")
+    assert finding.route[-1].note.endswith("even under fork; the bound method `square` takes its object along")
+
+
+def test_object_behind_a_bound_method_is_not_called_the_target(project):
+    (project / "main.py").write_text(
+        "import logging, multiprocessing\nclass Log(logging.Logger):\n    def listen(self): self.info('on')\n"
+        "def main(): multiprocessing.Process(target=Log('a').listen).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert "Logger, whose method `listen` is given as target, cannot" in finding.message
+
+
+def test_initializer_that_is_called_and_not_passed_is_pointed_out(project):
+    (project / "main.py").write_text(
+        "from multiprocessing import Pool\ndef prepare(n):\n    global size\n    size = n\ndef work(_): return size\n"
+        "if __name__ == '__main__':\n    Pool(initializer=prepare(2)).map(work, [1])\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.startswith("initializer=prepare(...) calls it in the parent")
+
+
+def test_generator_inside_an_itertools_iterator_fails_on_every_version(project):
+    (project / "main.py").write_text(
+        "from itertools import chain, islice\nfrom multiprocessing import Process\n"
+        "def main(): Process(target=list, args=(chain([1], islice((n for n in 'ab'), 1)),)).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.message.startswith("generator in")
+    assert "3.14" not in finding.message

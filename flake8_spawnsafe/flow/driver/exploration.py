@@ -29,15 +29,21 @@ from .watcher import Watcher
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
     run_along = partial(_settle, survey, source, pythons, set())
-    vm = run_along(())
-    confirmation.drop_impossible(vm, run_along)
+    vm = run_along((), child_does_the_same=not Facts(source, pythons).is_script)
+    confirmation.drop_impossible(vm, partial(run_along, child_does_the_same=vm.child_does_the_same))
     return vm.facts
 
 
-def _settle(survey: Survey, source: Source, pythons: tuple[Version, ...], needed: set[ast.AST], way: Way) -> Machine:
+def _settle(
+    survey: Survey,
+    source: Source,
+    pythons: tuple[Version, ...],
+    needed: set[ast.AST],
+    way: Way,
+    child_does_the_same: bool,
+) -> Machine:
     """Begins with the cheapest assumptions, and begins again whenever one of them turns out to matter."""
-    child_does_the_same, is_precise = not Facts(source, pythons).is_script, bool(way)
-    rounds_left = limits.ROUNDS
+    is_precise, rounds_left = bool(way), limits.ROUNDS
     while True:
         vm = Machine(survey, Facts(source, pythons))
         vm.forced = dict(way)

@@ -7,7 +7,7 @@ needed after all, and the code around it is run again.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from ...index import bindings
@@ -114,8 +114,6 @@ class Needs:
         for function in self._results_in((owner,)):
             self._skipped[function].set_on_result.add(attribute)
         self._note_given(owner, values)
-        if owner.skipped & ~self._numbers.results and any(map(_is_local_function, values)):
-            self.require((owner,))
 
     def is_telling(self, skips: Skips) -> bool:
         """Whether one of the calls would be needed if what depends on it were sent."""
@@ -130,13 +128,10 @@ class Needs:
         return {skip.function for skip in behind if skip.function in self._makers[name]}
 
     def require_for_call(self, callee: Unknown, arguments: Arguments) -> None:
-        """The callee, if it is given workers; or if it may be a container's, and keeps what may not pickle."""
+        """The callee, if it is given workers."""
         given = list(chain(*arguments.all())) if callee.skipped else []
         self._note_given(callee, given)
-        may_keep = callee.skipped & ~self._numbers.results
-        if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given) or (
-            may_keep and any(map(self._may_matter_when_kept, given))
-        ):
+        if any(self._leads.is_direct(value) and not self._leads.is_mere_loader(value) for value in given):
             self.require((callee,))
 
     def record(self, function: Function, arguments: Arguments) -> SkippedCall:
@@ -160,20 +155,25 @@ class Needs:
     def may_hold_own_code(self, value: Unknown) -> bool:
         return any(self._skipped[skip.function].was_given_own_code() for skip in self._with_those_behind((value,)))
 
-    def _note_given(self, owner: Unknown, given: Iterable[Value]) -> None:
-        """A hazard that a skipped call's result is given matters only if that is sent."""
-        if owner.skipped & self._numbers.results and any(is_suspect(value, depth=1) for value in given):
-            for function in self._results_in((owner,)):
-                self._skipped[function].result_got_a_hazard = True
+    def _note_given(self, owner: Unknown, given: Sequence[Value]) -> None:
+        """What a skipped call has made may keep a hazard that it is given. That matters only if it is sent."""
+        receivers = owner.skipped if any(is_suspect(value, depth=1) for value in given) else 0
+        if (attributes := owner.skipped & ~self._numbers.results) and any(map(self._may_matter_when_kept, given)):
+            receivers |= attributes
+        if attributes and self._vm.in_test and any(map(_is_local_function, given)):
+            self.require((owner,))  # The test's later calls are followed only if they are seen to get the function.
+        for function, attribute in self._numbers.members(receivers):
+            self._skipped[function].given_a_hazard.add(attribute)
 
     def _results_in(self, values: Iterable[Value]) -> Iterator[ast.AST]:
         return (skip.function for skip in self._numbers.members(skips_in(values) & self._numbers.results))
 
     def _may_matter_when_kept(self, value: Value) -> bool:
+        if not self._vm.frame.is_needed:
+            return False
         if isinstance(value, Unknown):
-            return self._vm.frame.is_needed and self.may_be_a_hazard(value)
-        is_own = isinstance(value.cls if isinstance(value, Instance) else value, Function | Class)
-        return is_suspect(value, depth=0) or (is_own and self._vm.frame.is_needed)
+            return self.may_be_a_hazard(value)
+        return isinstance(value.cls if isinstance(value, Instance) else value, Function | Class)
 
     def _with_those_behind(self, values: Values) -> list[Skip]:
         """What the arguments hide is needed along with the call, or each level of nesting would cost a round."""

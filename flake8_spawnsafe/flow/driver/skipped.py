@@ -39,7 +39,8 @@ class SkippedCall:
         self._attributes: tuple[set[str], set[str]] | None = None
         self._methods_named: dict[str, list[Code]] = {}
         self.set_on_result: set[str] = set()
-        self.result_got_a_hazard = False
+        self.given_a_hazard: set[str] = set()
+        """The attributes that it may have set, or its result, if other code has then put a hazard into them."""
 
     def add(self, arguments: Arguments) -> bool:
         """True if it is given a new class, whose methods may change the answers."""
@@ -104,7 +105,9 @@ class SkippedCall:
             return True
         if answer.has_a_logger and self._vm.parent_has_a_log:
             return True
-        if attribute == RESULT and (self.result_got_a_hazard or self._returns_what_it_fills(answer)):
+        if attribute in self.given_a_hazard or (attribute == ANY_ATTRIBUTE and self.given_a_hazard - {RESULT}):
+            return True
+        if attribute == RESULT and self._returns_what_it_fills(answer):
             return True
         if answer.product is Product.OBJECTS and self._vm.gate.of_node(*self.function.site) & GLOBALS:
             return True  # It may also set what the object's code reads.

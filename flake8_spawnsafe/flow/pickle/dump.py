@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ... import limits
 from ...catalog.schema import Unpicklable
 from ...index.outliving import EMPTIED
-from ...index.questions import free_names
-from ..facts import Failure, Link, Site
+from ...index.questions import free_names, uses_first_parameter
+from ..facts import Carrier, Failure, Link, Site
 from ..logic.terms import ALWAYS, Term
 from ..python import attributes, calls
 from ..state.alternatives import is_module, is_suspect, present
@@ -149,8 +149,9 @@ class Pickler:
         if method.receiver not in self._seen:
             self._dump_all((method.receiver,), path)
         for index, failure in enumerate(self.failures[earlier:], earlier):
-            if failure.path == path:
-                self.failures[index] = failure._replace(method=method.attribute)
+            if not failure.carrier:
+                carrier = Carrier(method.attribute, len(path), _uses_self(method))
+                self.failures[index] = failure._replace(carrier=carrier)
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
         if definition in self._seen:
@@ -210,8 +211,15 @@ class Pickler:
             return
         if isinstance(instance.cls, Class) and self._dump_through_hook(instance, path):
             return
-        if hazard and self._refuse(instance, hazard, path):
+        if hazard and not hazard.since and self._refuse(instance, hazard, path):
             return
+        failures = len(self.failures)
+        self._dump_contents(instance, path)
+        # What it holds may fail on every version, and is then the better thing to report.
+        if hazard and hazard.since and len(self.failures) == failures:
+            self._refuse(instance, hazard, path)
+
+    def _dump_contents(self, instance: Instance, path: Path) -> None:
         self._dump_class(instance, path)
         if instance.role == "opaque":
             self.parts[instance] = Part({}, {}, attrs_before=dict(instance.attrs.slots))
@@ -347,6 +355,11 @@ def _store_of(vm: Machine, table: Table, key: Hashable, values: Values) -> Site 
         if site := vm.stores.get((table, key, value)):
             return site
     return table.stored_at.get(key)
+
+
+def _uses_self(method: Method) -> bool:
+    function = method.function
+    return not isinstance(function, Function) or function.is_wrapper or uses_first_parameter(*function.site)
 
 
 def _site_of(hook: Value) -> Site | None:

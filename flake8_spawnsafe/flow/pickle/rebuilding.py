@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from ...index.questions import uses_of_self
 from ..facts import Failure
-from ..python import attributes, calls, classes
-from ..state.alternatives import constant
+from ..python import attributes, calls, classes, iteration
+from ..state.alternatives import constant, strings
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Library
+from ..state.values import ANYTHING, UNKNOWN, Class, Function, Instance, Library, Values
 
 _CALLED_WITH = {"collections.OrderedDict": 0, "collections.defaultdict": 1, "collections.Counter": 1}
 """The bases whose `__reduce__` calls the class, and with how many arguments."""
 _IMMUTABLE = ("builtins.tuple", "builtins.str", "builtins.int", "builtins.float", "builtins.bytes")
 """Their `__getnewargs__` gives the value as one argument."""
+_STATE_HOOKS = ("__getstate__", "__setstate__")
 _TRANSPARENT = (*_CALLED_WITH, *_IMMUTABLE, "builtins.dict", "builtins.list")
 
 
@@ -27,7 +29,8 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
     cls = instance.cls
     assert isinstance(cls, Class)
     bases = _library_bases(cls)
-    if not (bases & _CALLED_WITH.keys() or _own(vm, cls, "__new__") or (cls.shape and _own(vm, cls, "__setitem__"))):
+    hooks = ("__new__", "__setitem__" if cls.shape else "__setattr__")
+    if not (bases & _CALLED_WITH.keys() or any(_own(vm, cls, name) for name in hooks)):
         return None
     # Any other base may have a hook that puts things right.
     if UNKNOWN in cls.mro or not all(name in _TRANSPARENT or _is_plain(vm, name) for name in bases):
@@ -37,7 +40,7 @@ def failure_of(vm: Machine, instance: Instance) -> Failure | None:
         return _of_call(vm, cls, "__init__", given)
     has_hook = _own(vm, cls, "__getnewargs__") or _own(vm, cls, "__getnewargs_ex__")
     failure = None if has_hook else _of_call(vm, cls, "__new__", int(not bases.isdisjoint(_IMMUTABLE)))
-    return failure or _of_items(vm, instance)
+    return failure or _of_items(vm, instance, cls) or _of_slots(vm, instance, cls)
 
 
 def _of_call(vm: Machine, cls: Class, method: str, given: int) -> Failure | None:
@@ -68,29 +71,52 @@ def _of_call(vm: Machine, cls: Class, method: str, given: int) -> Failure | None
     return Failure("cannot-be-rebuilt", what, function.site, problem=problem, fix=fix, error=error)
 
 
-def _of_items(vm: Machine, instance: Instance) -> Failure | None:
-    """A dictionary gets its items back before its attributes."""
-    cls = instance.cls
-    assert isinstance(cls, Class)
+def _of_items(vm: Machine, instance: Instance, cls: Class) -> Failure | None:
+    """A dictionary gets its items back through `__setitem__`, and before its attributes."""
     hook = _own(vm, cls, "__setitem__")
     if hook is None or cls.shape != "dict" or not (instance.items and instance.items.slots):
         return None
+    failure = Failure("cannot-be-rebuilt", f"{cls.qualname}.__setitem__", hook.site)
+    if _raised_on_a_blank(vm, cls, hook, constant("key")) == "AttributeError" and uses_of_self(*hook.site):
+        return failure._replace(
+            problem="reads an attribute that is not yet restored",
+            fix="set that attribute in __new__, which runs before the items are put back",
+            error=f"AttributeError: {cls.qualname!r} object has no attribute ...",
+        )
+    if raised := _raised_on_a_blank(vm, cls, hook, ANYTHING):
+        fix = "add a __reduce__ that returns (type(self), (dict(self),))"
+        return failure._replace(problem="refuses the items that pickle puts back", fix=fix, error=f"{raised}: ...")
+    return None
+
+
+def _of_slots(vm: Machine, instance: Instance, cls: Class) -> Failure | None:
+    """Unlike other attributes, those in `__slots__` are put back through `__setattr__`."""
+    hook, declared = _own(vm, cls, "__setattr__"), attributes.in_bases(vm, cls.mro, "__slots__")
+    if not (hook and declared) or any(attributes.in_bases(vm, cls.mro, name) for name in _STATE_HOOKS):
+        return None
+    names = [name for name in strings(iteration.iterate(vm, declared).any) if name in instance.attrs.slots]
+    raised = [_raised_on_a_blank(vm, cls, hook, constant(name)) for name in names]
+    if not (raised and all(raised)):
+        return None
+    return Failure(
+        "cannot-be-rebuilt",
+        f"{cls.qualname}.__setattr__",
+        hook.site,
+        problem="refuses the slots that pickle puts back",
+        fix="add a __reduce__ that returns (the class, its arguments)",
+        error=f"{raised[0]}: ...",
+    )
+
+
+def _raised_on_a_blank(vm: Machine, cls: Class, hook: Function, key: Values) -> str:
+    """Empty unless the hook raises on every path."""
     with vm.heap.temporarily(), vm.strictly():
         try:
             for blank in classes.new(vm, cls, Arguments([])):
-                calls.call(vm, (hook,), Arguments([(blank,), constant("key"), ANYTHING]))
-            return None
+                calls.call(vm, (hook,), Arguments([(blank,), key, ANYTHING]))
         except DeadEnd:
-            if vm.uncaught != "AttributeError":
-                return None
-    return Failure(
-        "cannot-be-rebuilt",
-        f"{cls.qualname}.__setitem__",
-        hook.site,
-        problem="reads an attribute that is not yet restored",
-        fix="set that attribute in __new__, which runs before the items are put back",
-        error=f"AttributeError: {cls.qualname!r} object has no attribute ...",
-    )
+            return vm.uncaught
+    return ""
 
 
 def _own(vm: Machine, cls: Class, name: str) -> Function | None:

@@ -26,6 +26,7 @@ from ..state.values import (
     Module,
     Note,
     Super,
+    Table,
     Unknown,
     Value,
     Values,
@@ -183,6 +184,8 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
     if name == "__class__" and values:
         # Rare, and mostly done to repair the very thing that we look for.
         vm.heap.note(instance, Note.CHANGED_UNSEEN, ANYTHING)
+    elif name == "__dict__" and values and (shared := _shared_table(values)):
+        instance.attrs = shared
     elif name == "__dict__" and values:
         for key, contents in containers.mapping_slots(vm, values).items():
             vm.store(instance.attrs, key, contents)
@@ -191,6 +194,14 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
         vm.note_way_outside_loops()
         vm.store(instance.attrs, name, values)
         vm.observer.stored(instance, name, values or ())
+
+
+def _shared_table(values: Values) -> Table | None:
+    """A dictionary that importing has made, and that all objects of a class may take as their own."""
+    match values:
+        case (Instance(cls=Library("builtins.dict"), items=Table() as table),) if table.place:
+            return table
+    return None
 
 
 def _put_on_instance(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
@@ -252,17 +263,27 @@ def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
         found = found or metaclasses.containers_of(vm, owner, name)
     else:
         found = present(vm.read(owner.attrs, name))
-    if not found and name == "__subclasses__" and isinstance(owner, Class):
-        return (Method(Library("builtins.type.__subclasses__"), owner, name),)
-    if not found and name == "register" and isinstance(owner, Class) and classes.is_transparent(vm, owner):
-        return () if owner.metaclass else (Method(Library("abc.ABCMeta.register"), owner, name),)
-    if not found and name == "__name__":
+    if found:
+        return found
+    if name == "__name__":
         return constant(owner.qualname.rpartition(".")[2])
-    if not found and name == "__qualname__" and isinstance(owner, Function) and not owner.named_after:
-        return constant(owner.qualname)
-    if not found and isinstance(owner, Class) and name in ("__new__", "__setattr__"):
-        return (Library(f"builtins.object.{name}"),)
-    return found
+    if isinstance(owner, Class):
+        return _built_into(vm, owner, name)
+    return constant(owner.qualname) if name == "__qualname__" and not owner.named_after else ()
+
+
+def _built_into(vm: Machine, cls: Class, name: str) -> Values:
+    """What a class has from `object`, or from the metaclass of its kind."""
+    match name:
+        case "__new__" | "__setattr__":
+            return (Library(f"builtins.object.{name}"),)
+        case "__subclasses__":
+            return (Method(Library("builtins.type.__subclasses__"), cls, name),)
+        case "register" if not cls.metaclass and classes.is_transparent(vm, cls):
+            return (Method(Library("abc.ABCMeta.register"), cls, name),)
+        case "_make" if cls.shape == "tuple":
+            return (Method(Library("typing.NamedTuple._make"), cls, name),)
+    return ()
 
 
 def _of_super(vm: Machine, owner: Super, name: str) -> Values:

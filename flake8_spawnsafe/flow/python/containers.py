@@ -131,6 +131,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
     for owner in owners:
         if isinstance(owner, Instance):
             vm.observer.consumed(owner)
+            if owner.role == "opaque" and owner.attrs.place:
+                vm.observer.read_global(owner.attrs.place, unknown_globals.key_of(keys))
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
         elif owner == _LOADED_MODULES:
             results += (modules.locate(vm, getattr(key, "value", None)) for key in keys)
@@ -169,7 +171,9 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
     for owner in owners:
         if isinstance(owner, Instance):
             name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
-            calls.call_special(vm, owner, name, Arguments(arguments))
+            is_seen = calls.call_special(vm, owner, name, Arguments(arguments))
+            if not is_seen and owner.role == "opaque" and owner.attrs.place and not owner.hazard:
+                vm.observer.wrote_global(owner.attrs.place, unknown_globals.key_of(keys), values or ())
         elif isinstance(owner, Unknown):
             vm.observer.called_unknown(owner, Arguments([values or ()]))
             if owner.place:

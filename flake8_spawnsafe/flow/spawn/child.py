@@ -86,7 +86,7 @@ class Child:
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
         for source in list(self._writes.from_environment.values()) if self._environment.variables else ():
             side_effects.run_uses_of_environment(self._vm, source)  # It may copy all variables into its globals.
-        return dict(lost_globals.lost_writes(self._writes, delivery, self._environment.may_change_an_import))
+        return dict(lost_globals.lost_writes(self._writes, delivery, self._environment))
 
     def _words_of_set_up(self, stale_read: StaleRead) -> Words:
         """Code that does what the parent has done has one of these."""

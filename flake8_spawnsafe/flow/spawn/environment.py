@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...project.sources import Source
 from .. import assumptions
 from ..facts import Site
 from ..logic import terms
@@ -45,8 +46,8 @@ class Environment:
         """The assignments that give another value each time."""
         self._at_import: dict[str, Write] = {}
         """Each worker sets these again as it imports."""
-        self._read_at_import: set[str] = set()
-        """Here too, the empty name stands for any."""
+        self._read_at_import: dict[str, set[Source]] = {}
+        """With the files that read each. Here too, the empty name stands for any."""
         self._current = vm.heap.own_table()
         self._of_server = vm.heap.own_table()
         """Both hold the write that gave each variable its value."""
@@ -69,6 +70,11 @@ class Environment:
     @property
     def may_change_an_import(self) -> bool:
         return any(assumptions.losses.may_be_read_as(name, self._read_at_import) for name in self.variables)
+
+    @property
+    def readers_of_exports(self) -> set[Source]:
+        """The files whose import asks by name for a variable that the parent sets."""
+        return {source for name in self.variables if name for source in self._read_at_import.get(name, ())}
 
     def changed_since_the_server_started(self) -> dict[Slot, list[Write]]:
         """A worker starts under forkserver. The first starts the server too."""
@@ -93,8 +99,8 @@ class Environment:
     def _get(self, keys: Values) -> Values:
         for key in strings(keys):
             self._vm.observer.read_global(ENVIRONMENT, key)
-        if self._vm.importing:
-            self._read_at_import.update(strings(keys) if constants(keys) else [""])
+        for key in (strings(keys) if constants(keys) else [""]) if self._vm.importing else ():
+            self._read_at_import.setdefault(key, set()).add(self._vm.frame.source)
         is_child = self._vm.phase in (Phase.REIMPORT, Phase.WORKER)
         return (self._set_by_parent(keys) if is_child else ()) or _FROM_ENVIRONMENT
 

@@ -34,14 +34,15 @@ from ..state.values import (
 )
 from . import late_imports, set_ups
 from .boundaries import Delivery
+from .environment import Environment
 from .global_writes import LATE_IMPORTS, GlobalWrites, is_from_environment
 from .slot_names import as_spelt, is_container, name_of
 
 
-def lost_writes(writes: GlobalWrites, delivery: Delivery, changes_imports: bool) -> Iterator[tuple[Slot, Write]]:
-    """What the parent has set, and importing does not. With `changes_imports`, its environment may carry a value."""
+def lost_writes(writes: GlobalWrites, delivery: Delivery, environment: Environment) -> Iterator[tuple[Slot, Write]]:
+    """What the parent has set, and importing does not."""
     for slot, by_parent in delivery.parent_writes.items():
-        if not writes.may_be_read(slot) or (changes_imports and slot in writes.from_environment):
+        if not writes.may_be_read(slot) or _may_be_exported(writes, environment, slot):
             continue
         by_import = writes.by_import.get(slot, [])
         for write in by_parent:
@@ -52,6 +53,14 @@ def lost_writes(writes: GlobalWrites, delivery: Delivery, changes_imports: bool)
             ):
                 yield slot, write
                 break
+
+
+def _may_be_exported(writes: GlobalWrites, environment: Environment, slot: Slot) -> bool:
+    """The import takes the value from the environment, or lays settings from there over the defaults."""
+    if slot in writes.from_environment:
+        return environment.may_change_an_import
+    overlays = writes.by_import.get((slot[0], REST), ())
+    return any(write.site.source in environment.readers_of_exports for write in overlays)
 
 
 def out_of_reach(vm: Machine, lost: dict[Slot, Write]) -> dict[Slot, Write]:
@@ -98,7 +107,7 @@ def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dic
 def _is_a_new_attribute(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
     """Whether the import leaves the object without it."""
     place, key = slot
-    is_named = isinstance(place, Made) and place.part == "attributes" and str(key).isidentifier()
+    is_named = isinstance(place, Made) and place.part != "items" and str(key).isidentifier()
     table = vm.written_tables.get(place) if is_named and slot not in writes.by_import else None
     return table is not None and table.slots.keys().isdisjoint((key, REST))
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from ...state.alternatives import derived_from, union
+from ...state.alternatives import derived_from, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Instance, Library, Slots, Value, Values
+from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Descriptor, Instance, Library, Slots, Value, Values
 from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+_VALIDATOR = Library("spawnsafe.Validator")
 _RECORD_INIT: Values = (Library("dataclasses.dataclass.__init__"),)
 
 
@@ -33,32 +34,62 @@ def _field(vm: Machine, arguments: Arguments) -> Values:
 def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = False) -> Values:
     for record in arguments.get(0):
         if isinstance(record, Instance) and isinstance(record.cls, Class):
-            bases = [base for base in reversed(record.cls.mro) if isinstance(base, Class)]
-            init_only: list[Values] = []
-            position = 0
-            for name in dict.fromkeys(name for base in bases for name in base.fields):
-                field = _declaration(vm, record.cls, name)
-                position += field.get("init") != FALSE and field.get("kw_only") != TRUE
-                values = _given(arguments, position, name, field) or union(
-                    _default(vm, record.cls, name), arguments.more_keywords and ANYTHING
-                )
-                if (
-                    not values
-                    or "converter" in field
-                    or (is_validated and any(getattr(v, "shape", "") and getattr(v, "hazard", None) for v in values))
-                ):
-                    values = ANYTHING  # A view or a generator is read into a list.
-                if any(name in base.init_only for base in bases):
-                    init_only.append(values)
-                else:
-                    vm.store(record.attrs, name, values)
-                    vm.observer.stored(record, name, values)
-                if record.shape == "tuple":
-                    containers.append(vm, record, values)
-            _initialise_library_fields(vm, record, arguments)
-            for hook in _POST_INIT:
-                calls.call_special(vm, record, hook, Arguments(init_only))
+            _fill(vm, record, record.cls, arguments, is_validated)
     return NONE
+
+
+def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_validated: bool) -> None:
+    bases = [base for base in reversed(cls.mro) if isinstance(base, Class)]
+    validators = _validators_in(bases)
+    init_only: list[Values] = []
+    position = 0
+    for name in dict.fromkeys(name for base in bases for name in base.fields):
+        declared = _declaration(vm, cls, name)
+        field = declared.arguments if declared else {}
+        position += field.get("init") != FALSE and field.get("kw_only") != TRUE
+        values = _given(arguments, position, name, field)
+        for function, names in validators if values else ():
+            if name in strings(names) or "*" in strings(names):
+                values = calls.call(vm, function, Arguments([(cls,), values], ANYTHING))
+        values = values or union(_default(vm, record, name), arguments.more_keywords and ANYTHING) or ANYTHING
+        if declared and "converter" in field:
+            values = _call_for(vm, declared, field["converter"], [values])
+        if is_validated and any(getattr(value, "shape", "") and getattr(value, "hazard", None) for value in values):
+            values = ANYTHING  # A view or a generator is read into a list.
+        if any(name in base.init_only for base in bases):
+            init_only.append(values)
+        else:
+            vm.store(record.attrs, name, values)
+            vm.observer.stored(record, name, values)
+        if record.shape == "tuple":
+            containers.append(vm, record, values)
+    _initialise_library_fields(vm, record, arguments)
+    for hook in _POST_INIT:
+        calls.call_special(vm, record, hook, Arguments(init_only))
+    for function in (function for function, names in validators if names == NONE):
+        calls.call(vm, function, Arguments([(record,)], ANYTHING))
+
+
+def _validator(vm: Machine, arguments: Arguments) -> Values:
+    """What stands in a class for a method that checks some fields, or with None for their names, the whole record."""
+    validator = containers.new(vm, "", _VALIDATOR.name)
+    functions = union(*(each.getter if isinstance(each, Descriptor) else (each,) for each in arguments.get(0)))
+    validator.arguments = {"function": functions, "names": arguments.get(1)}
+    return (validator,)
+
+
+def _validators_in(bases: list[Class]) -> list[tuple[Values, Values]]:
+    """The function of each, and the names of its fields."""
+    members = {name: values[0] for base in bases for name, values in base.attrs.slots.items()}
+    found = (member for member in members.values() if isinstance(member, Instance) and member.cls == _VALIDATOR)
+    return [(each.arguments["function"], each.arguments["names"]) for each in found]
+
+
+def _default_by_method(_vm: Machine, arguments: Arguments) -> Values:
+    for field in arguments.get(0):
+        if isinstance(field, Instance):
+            field.arguments["default_method"] = arguments.get(1)
+    return arguments.get(1)
 
 
 def _rebuilt(vm: Machine, arguments: Arguments) -> Values:
@@ -110,24 +141,30 @@ def _given(arguments: Arguments, position: int, name: str, field: Slots) -> Valu
     return arguments.get(-1 if field.get("kw_only") == TRUE else position, name) or arguments.keyword(name.lstrip("_"))
 
 
-def _declaration(vm: Machine, cls: Class, name: str) -> Slots:
-    """The arguments of its `field(...)`."""
+def _declaration(vm: Machine, cls: Class, name: str) -> Instance | None:
+    """Its `field(...)`."""
     fields = (value for value in attributes.in_bases(vm, cls.mro, name) if isinstance(value, Instance))
-    return next((field.arguments for field in fields if field.cls == classes.FIELD), {})
+    return next((field for field in fields if field.cls == classes.FIELD), None)
 
 
-def _default(vm: Machine, cls: Class, name: str) -> Values:
-    return union(*(_default_from(vm, value) for value in attributes.in_bases(vm, cls.mro, name)))
+def _default(vm: Machine, record: Instance, name: str) -> Values:
+    return union(*(_default_from(vm, record, value) for value in attributes.in_bases(vm, record.mro, name)))
 
 
-def _default_from(vm: Machine, declared: Value) -> Values:
+def _default_from(vm: Machine, record: Instance, declared: Value) -> Values:
     if not (isinstance(declared, Instance) and declared.cls == classes.FIELD):
         return (declared,)
+    if method := declared.arguments.get("default_method"):
+        return calls.call(vm, method, Arguments([(record,)]))
     if factory := declared.arguments.get("default_factory"):
-        # What the factory makes is at fault where the field is declared, not where the record is built.
-        with vm.standing_at(declared.site):
-            return calls.call(vm, factory, Arguments([]))
-    return union(*(_default_from(vm, value) for value in declared.arguments.get("default", ANYTHING)))
+        return _call_for(vm, declared, factory, [])
+    return union(*(_default_from(vm, record, value) for value in declared.arguments.get("default", ANYTHING)))
+
+
+def _call_for(vm: Machine, field: Instance, callees: Values, given: list[Values]) -> Values:
+    """What a factory or a converter makes is at fault where the field is declared, not where the record is built."""
+    with vm.standing_at(field.site):
+        return calls.call(vm, callees, Arguments(given))
 
 
 INTRINSICS: dict[str, Intrinsic] = {
@@ -140,5 +177,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.asdict": _as_dict,
     "dataclasses.replace": _rebuilt,
     "attr.evolve": _rebuilt,
+    f"{classes.FIELD.name}.default": _default_by_method,
+    "spawnsafe.validator": _validator,
     "spawnsafe.validate_fields": partial(_initialise_record, is_validated=True),
 }

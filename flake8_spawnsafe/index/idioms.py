@@ -53,7 +53,7 @@ def may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
 
 def tested_in(function: ast.AST) -> Iterator[str]:
     """The names that it tests for being true, None, or the holder of a key, also through a variable."""
-    copies = [(dotted(each.targets[0]), last_name(each.value)) for each in find(function, ast.Assign)]
+    copies = [(dotted(each.targets[0]), _taken_from(each.value)) for each in find(function, ast.Assign)]
     for node in ast.walk(function):
         match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
             case (
@@ -65,6 +65,23 @@ def tested_in(function: ast.AST) -> Iterator[str]:
             ):
                 yield last_name(subject)
                 yield from (original for copy, original in copies if copy == last_name(subject))
+
+
+def _taken_from(value: ast.expr) -> str:
+    """The name that it copies, or that it asks with `get`."""
+    match value:
+        case ast.Call(ast.Attribute(holder, "get")):
+            return last_name(holder)
+    return last_name(value)
+
+
+def fills_on_first_use(statement: ast.AST) -> bool:
+    """Whether it is an `if` that finds a variable None, or without a key, and stores into it."""
+    match statement:
+        case ast.If(ast.Compare(subject, [ast.Is()]) | ast.Compare(_, [ast.NotIn()], [subject]), body):
+            filled = (target.value if isinstance(target, ast.Subscript) else target for target in targets_in(body))
+            return dotted(subject) in set(map(dotted, filled)) - {""}
+    return False
 
 
 def exported_as(source: Source, variables: set[str]) -> Iterator[str]:

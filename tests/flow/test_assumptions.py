@@ -63,6 +63,7 @@ GUESSES = {
     "imports_a_whole_package": ("SPN401/plugins-found-by-pkgutil/broken", always(False)),
     "may_be_read_as": ("SPN401/other-variable-exported/broken", always(True)),
     "may_be_overlaid": ("SPN401/section-overlaid-by-the-initializer/safe", always(False)),
+    "guards_a_cache": ("SPN402/lock-around-a-lazy-global/safe", always(False)),
     "are_alike": ("SPN201/picked-by-max/broken", always(False)),
     "is_steady": ("SPN303/prefix-tested-twice/safe", always(False)),
     "changes_in_place": ("SPN303/list-filled-before-a-call-tests-it/broken", always(False)),

@@ -149,3 +149,8 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
         idioms.tested_in(constructor.node)
     )
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
+
+
+def guards_a_cache(statement: ast.AST) -> bool:
+    """A `with` block that begins by filling a variable on first use takes its lock only for that process's memory."""
+    return isinstance(statement, ast.With) and idioms.fills_on_first_use(statement.body[0])

@@ -12,7 +12,7 @@ from ...project.sources import Source
 from ...syntax import dotted, find, is_main_guard, last_name
 from ..state.frames import Frame
 
-_WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*$|get_context$")
+_WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*(\.start)?$|get_context$")
 _EXCUSES = frozenset({"assertRaises", "assertRaisesRegex", "raises", "skip", "skipTest", "xfail"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
 _SMOKE_TEST_LINES = 25
@@ -25,7 +25,7 @@ def is_fixture(function: ast.AST) -> bool:
 
 @per_node
 def mocks_the_workers(_source: Source, tree: ast.Module) -> bool:
-    """A test file that patches a process, pool, loader or context anywhere starts no real one."""
+    """A file that patches a process, pool, loader or context anywhere starts no real one."""
     patches = (call for call in find(tree, ast.Call) if re.search("patch|setattr", dotted(call.func)))
     return any(_WORKER_MAKER.search(text) for c in patches for text in idioms.strings_in(c.args))
 

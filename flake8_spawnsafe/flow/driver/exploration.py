@@ -16,7 +16,7 @@ from ..facts import Facts, Site, Way
 from ..libraries import builders, configs, helpers
 from ..pickle import reducers
 from ..python import statements, stdlib
-from ..spawn import set_ups, start_methods
+from ..spawn import logs, set_ups, start_methods
 from ..state.frames import DeadEnd, Frame, Junction
 from ..state.machine import Machine, Phase, ProcessesDiffer
 from ..state.values import Values
@@ -67,7 +67,7 @@ class _Exploration:
         self._vm = vm
         watcher = vm.observer = self._watcher = Watcher(vm)
         vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
-        vm.intrinsics |= configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
+        vm.intrinsics |= logs.INTRINSICS | configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
         self._coverage, self._needs, self._rounds = watcher.coverage, watcher.needs, watcher.rounds
         self._needs.needed = needed
         self._entries = Entries(vm, watcher)

@@ -16,7 +16,7 @@ from ...syntax import FunctionNode
 from .. import assumptions
 from ..facts import Site
 from ..libraries import calls as library_calls
-from ..spawn import set_ups, singletons, start_methods
+from ..spawn import logs, singletons, start_methods
 from ..spawn.boundaries import Boundaries
 from ..spawn.child import Child
 from ..spawn.environment import Environment
@@ -157,7 +157,7 @@ class Watcher(Observer):
 
     def stored(self, owner: Instance | Class, name: str, values: Values) -> None:
         self.leads.record_store(owner, name, values)
-        set_ups.record_store(self._vm, owner, name)
+        logs.record_store(self._vm, owner, name, values)
 
     def filled(self, container: Instance, values: Values) -> None:
         self.leads.record_item(container, values)

@@ -11,7 +11,7 @@ from ..imports import modules, registries
 from ..state.alternatives import constant, constants, derived_from, parts_of, present, skips_in, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.places import KEYS
+from ..state.places import KEYS, Slot
 from ..state.values import (
     ABSENT,
     ANYTHING,
@@ -131,15 +131,16 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
     for owner in owners:
         if isinstance(owner, Instance):
             vm.observer.consumed(owner)
-            if owner.role == "opaque" and owner.attrs.place:
-                vm.observer.read_global(owner.attrs.place, unknown_globals.key_of(keys))
+            for column in _columns(owner, keys):
+                vm.observer.read_global(*column)
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
         elif owner == _LOADED_MODULES:
             results += (modules.locate(vm, getattr(key, "value", None)) for key in keys)
         elif owner == operators.VERSION_INFO and keys == constant(0):
             results.append(constant(3))
         elif isinstance(owner, Class) and enums.is_enum(owner):
-            results.append(enums.member_with(owner, keys, "name"))
+            found = enums.member_with(owner, keys, "name")
+            results.append(vm.missing("KeyError") if found is ANYTHING and constants(keys) else found)
         elif isinstance(owner, Class) or (isinstance(owner, Library) and _is_generic(owner)):
             results.append((owner,))
         elif isinstance(owner, Unknown) and owner.place:
@@ -171,13 +172,19 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
     for owner in owners:
         if isinstance(owner, Instance):
             name, arguments = ("__setitem__", [keys, values]) if values else ("__delitem__", [keys])
-            is_seen = calls.call_special(vm, owner, name, Arguments(arguments))
-            if not is_seen and owner.role == "opaque" and owner.attrs.place and not owner.hazard:
-                vm.observer.wrote_global(owner.attrs.place, unknown_globals.key_of(keys), values or ())
+            if not calls.call_special(vm, owner, name, Arguments(arguments)):
+                for column in _columns(owner, keys):
+                    vm.observer.wrote_global(*column, values or ())
         elif isinstance(owner, Unknown):
             vm.observer.called_unknown(owner, Arguments([values or ()]))
             if owner.place:
                 vm.observer.wrote_global(owner.place, unknown_globals.key_of(keys), values or ())
+
+
+def _columns(owner: Instance, keys: Values) -> list[Slot]:
+    """The named items of a global that a library keeps in memory, such as a data frame."""
+    place = owner.attrs.place if owner.role == "opaque" and not owner.hazard else None
+    return [(place, name) for name in strings(keys)] if place else []
 
 
 def set_slice(vm: Machine, owners: Values, values: Values | None, is_whole: bool) -> None:
@@ -235,6 +242,8 @@ def update(vm: Machine, container: Instance, slots: Mapping[Hashable, Values]) -
 def append(vm: Machine, container: Instance, values: Values, certain: bool = True) -> None:
     table = container.items
     assert table is not None
+    if table.place and container.shape == "set" and constants(values) and values in table.slots.values():
+        return  # Set-up that the parent repeats changes nothing.
     if certain and REST not in table.slots and len(table.slots) < limits.CONTAINER_ITEMS:
         vm.store(table, len(table.slots), tuple(values))  # Without a term, as a loop's one item stands for many.
     else:

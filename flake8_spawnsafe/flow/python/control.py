@@ -239,14 +239,18 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
     outer, expecting_errors = frame.cleanups, vm.expecting_errors
     prefix = "__a" if isinstance(statement, ast.AsyncWith) else "__"
     exits: list[Callable[[], None]] = []
+
+    def exit_from(manager: Value, before: Changes) -> None:
+        frame.node = statement
+        leave(vm, manager, f"{prefix}exit__", before)
+
     try:
         for item in statement.items:
             managers = expressions.evaluate_object(vm, item.context_expr)
             mark = vm.heap.mark()
             entered = enter(vm, managers, f"{prefix}enter__")
             before = vm.heap.before(mark)
-            leaves = (partial(leave, vm, manager, f"{prefix}exit__", before) for manager in managers)
-            exits += (partial(_clean_up, vm, mark.path, each) for each in leaves)
+            exits += (partial(_clean_up, vm, mark.path, partial(exit_from, manager, before)) for manager in managers)
             frame.cleanups = (*outer, *exits)
             vm.expecting_errors += _expects_error(item.context_expr, managers)
             if item.optional_vars:
@@ -254,7 +258,6 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
         statements.execute_block(vm, statement.body)
     finally:
         frame.cleanups, vm.expecting_errors = outer, expecting_errors
-    frame.node = statement
     for pending in reversed(exits):
         pending()
     return None

@@ -311,7 +311,8 @@ def _expects_failure(vm: Machine) -> bool:
     if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return True
     source = vm.facts.source
-    return source.is_test and source.tree is not None and assumptions.testing.mocks_the_workers(source, source.tree)
+    may_mock = source.is_test or not source.outline.imports.keys().isdisjoint(("mock", "patch"))
+    return may_mock and source.tree is not None and assumptions.testing.mocks_the_workers(source, source.tree)
 
 
 def _kind_of(owner: Instance, workers: Workers) -> BoundaryKind:

@@ -21,7 +21,7 @@ from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Slots, Unknown, Values, Write
-from . import left_out, lost_globals, needs_at_import, set_ups
+from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import GlobalWrites
@@ -80,7 +80,7 @@ class Child:
             needs_at_import.record(vm, writes, delivery)
         return [
             *lost_globals.stale_reads(vm, writes, delivery, lost),
-            *set_ups.lost_records(writes, delivery.boundary, lost),
+            *logs.lost_records(writes, delivery.boundary, lost),
         ]
 
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:

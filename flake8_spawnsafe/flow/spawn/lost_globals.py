@@ -32,7 +32,7 @@ from ..state.values import (
     Varies,
     Write,
 )
-from . import late_imports, set_ups
+from . import late_imports, logs
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import LATE_IMPORTS, GlobalWrites, is_from_environment
@@ -207,7 +207,7 @@ def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:
 
 
 def _has_same_effect(write: Write, other: Write) -> bool:
-    if any(map(set_ups.is_logger, write.values)) and any(map(set_ups.is_logger, other.values)):
+    if any(map(logs.is_logger, write.values)) and any(map(logs.is_logger, other.values)):
         return True  # What each lets through is judged with the rest of the log's set-up.
     if all(isinstance(value, Const | Import) for value in write.values + other.values):
         return write.values == other.values

@@ -73,7 +73,8 @@ class Reimport:
             return
         uses = self.worker_uses if vm.phase is Phase.WORKER else self.parent_uses
         if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
-            uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
+            if not assumptions.losses.guards_a_cache(vm.frame.node):
+                uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
         elif self._varying:
             variation = operators.variation_of((value,))
             if variation.origin and (is_a_path or variation.varies is Varies.PATH):

@@ -211,6 +211,8 @@ def _index(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     is_one_function = len(wanted) == 1 and isinstance(wanted[0], Function)
     if is_one_function and wanted in (items := iteration.in_order(vm, container) or []):
         return constant(items.index(wanted))
+    if vm.strict and len(wanted) == 1 and containers.contains(vm, container, wanted[0]) is False:
+        vm.throw("ValueError")
     return ANYTHING if constants(wanted) and wanted in held else _look(vm, container, arguments)
 
 
@@ -221,7 +223,7 @@ def _is_a(container: Instance, class_name: str) -> bool:
 _SHARED: dict[str, _Method] = {"__init__": _initialise, "__getitem__": _get_item, "__contains__": _contains}
 _MUTABLE = _SHARED | {"__setitem__": _set_item, "__delitem__": _pop, "pop": _pop, "copy": _copy, "clear": _clear}
 _METHODS: dict[str, dict[str, _Method]] = {
-    "tuple": _SHARED,
+    "tuple": _SHARED | {"index": _index},
     "dict": _MUTABLE
     | {"get": _get, "setdefault": _set_default, "update": _update, "popitem": _remove}
     | {kind: partial(_view, kind) for kind in ("keys", "values", "items")},

@@ -13,14 +13,13 @@ from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _VALIDATOR = Library("spawnsafe.Validator")
-_RECORD_INIT: Values = (Library("dataclasses.dataclass.__init__"),)
 
 
-def _dataclass(vm: Machine, arguments: Arguments) -> Values:
+def _dataclass(decorator: str, vm: Machine, arguments: Arguments) -> Values:
     for cls in arguments.get(0):
         if isinstance(cls, Class) and "__init__" not in cls.attrs.slots:
-            vm.heap.write(cls.attrs, "__init__", _RECORD_INIT)
-    return arguments.get(0) or (Library("dataclasses.dataclass"),)
+            vm.heap.write(cls.attrs, "__init__", (Library(f"{decorator}.__init__"),))
+    return arguments.get(0) or (Library(decorator),)
 
 
 def _field(vm: Machine, arguments: Arguments) -> Values:
@@ -168,7 +167,8 @@ def _call_for(vm: Machine, field: Instance, callees: Values, given: list[Values]
 
 
 INTRINSICS: dict[str, Intrinsic] = {
-    "dataclasses.dataclass": _dataclass,
+    **{name: partial(_dataclass, name) for name in ("dataclasses.dataclass", "spawnsafe.validated_dataclass")},
+    "spawnsafe.validated_dataclass.__init__": partial(_initialise_record, is_validated=True),
     "dataclasses.field": _field,
     "dataclasses.dataclass.__init__": _initialise_record,
     "typing.NamedTuple.__init__": _initialise_record,

@@ -178,6 +178,8 @@ def _changed_by(statement: ast.stmt) -> Iterator[ast.expr]:
     match statement:
         case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method in _CHANGING_METHODS:
             yield owner
+        case ast.Return(ast.Call(ast.Attribute(owner, "setdefault"))):
+            yield owner
         case ast.Expr(ast.Call(callee, [owner, *_])) if last_name(callee) == "setattr":
             yield owner
         case ast.Assign() | ast.AugAssign() | ast.AnnAssign() | ast.Delete():

@@ -134,6 +134,8 @@ class Origins:
     def _call(self, call: ast.Call, is_whole: bool) -> None:
         callee, name = call.func, last_name(call.func)
         keeps_arguments = True
+        if name == "type" and len(call.args) == 3:
+            self._found(Product.HAZARDS)  # A class that pickle may not find by its name.
         if self._is_global(callee):
             keeps_arguments = self._named(dotted(callee), is_called=True, is_whole=is_whole)
         elif isinstance(callee, ast.Attribute):

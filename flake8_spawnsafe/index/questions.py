@@ -95,8 +95,13 @@ def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[
 
 
 def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
-    functions = (each for each in all_statements(source.tree) if isinstance(each, FunctionNode)) if source.tree else ()
+    functions = _functions_in(source, source.tree) if source.tree else ()
     return [each for each in functions if each.lineno <= node.lineno <= (each.end_lineno or 0)]
+
+
+@per_node
+def _functions_in(_source: Source, tree: ast.Module) -> list[FunctionNode]:
+    return [each for each in all_statements(tree) if isinstance(each, FunctionNode)]
 
 
 def imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:

@@ -59,7 +59,7 @@ class _Builder:
 
     def _scalar(self, event: yaml.ScalarEvent) -> object:
         text = event.value
-        kind = _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit).removeprefix(_TAG)  # type: ignore[no-untyped-call]
+        kind = _RESOLVER.resolve(yaml.ScalarNode, text, event.implicit).removeprefix(_TAG)  # type: ignore[no-untyped-call, unused-ignore]
         if kind in ("str", "merge"):
             line = event.start_mark.line + 1 if event.start_mark else 1
             return Configured.of(text, Choice(text, self._path, line)) if self._path else text

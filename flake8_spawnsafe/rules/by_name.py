@@ -173,6 +173,9 @@ def _wrapper(scene: Scene, failure: Failure) -> Wording:
 def _local_class(scene: Scene, failure: Failure) -> Wording:
     name, node = failure.what, failure.cause.node
     bases = {name.id for base in getattr(node, "bases", ()) for name in find(base, ast.Name)}
+    if isinstance(node, ast.Call) and dotted(node.func) == "type":
+        hint = "make the class once, in a class statement at module level; or wrap the object instead of extending it"
+        return Wording(LOCAL_CLASS, f"class `{name}` from type()", hint, "made at", error=_local_object(scene, failure))
     if bases.isdisjoint(failure.captures):
         arguments = f", and pass it {_listed(failure.captures)}" if failure.captures else ""
         hint = f"move `{name}` to module level{arguments}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..findings import Finding
-from ..flow.facts import Failure
+from ..flow.facts import Failure, Site
 from ..index.questions import functions_around
 from ..syntax import find, last_name
 from . import crossings
@@ -159,8 +159,14 @@ def _catalogued(rule: Rule, made: str, scene: Scene, failure: Failure) -> Wordin
 
 def _is_opened_on_first_use(failure: Failure) -> bool:
     """Whether it is made by a cached property, or under a test of the very attribute that then holds it."""
-    source, node = failure.cause
-    attribute = next((link.accessor[1:] for link in reversed(failure.path) if link.holder), "")
+    own = [link for link in failure.path if link.holder]
+    if any(link.stored and _fills(link.stored, link.accessor[1:]) for link in own[:-1]):
+        return True  # What holds it is made on first use.
+    return _fills(failure.cause, own[-1].accessor[1:])
+
+
+def _fills(site: Site, attribute: str) -> bool:
+    source, node = site
     functions = functions_around(source, node)
     if any(function.name == attribute and function.decorator_list for function in functions):
         return True

@@ -54,7 +54,7 @@ NEED_MORE_THAN_A_PACKAGE = {
     "turbojpeg.TurboJPEG",
     "websocket.create_connection",
 }
-# cloudpickle or dill writes these, and then cannot read them back.
+# Some pickler writes these, and then cannot read them back.
 NEVER_ARRIVE = {
     "ctypes.CDLL",
     "ctypes._Array",
@@ -62,6 +62,7 @@ NEVER_ARRIVE = {
     "ctypes.create_string_buffer",
     "django.core.management.base.BaseCommand",
     "fastapi.FastAPI",
+    "h5py.AttributeManager",
     "jinja2.Template",
     "pymongo.collection.Collection",
     "pymongo.database.Database",

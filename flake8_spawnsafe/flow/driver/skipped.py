@@ -70,7 +70,9 @@ class SkippedCall:
     def may_set(self, attribute: str) -> bool:
         if attribute == RESULT or (attribute == ANY_ATTRIBUTE and self._may_fill_itself()):
             return True
-        names, _ = self._attributes_set_and_filled()
+        names, filled = self._attributes_set_and_filled()
+        if attribute in filled and self._vm.is_precise:
+            return True  # Even plain data in a container may decide a test.
         return (
             bool(names - {EMPTIED}) if attribute == ANY_ATTRIBUTE else not names.isdisjoint((attribute, ANY_ATTRIBUTE))
         )

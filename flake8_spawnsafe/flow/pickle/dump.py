@@ -207,7 +207,12 @@ class Pickler:
         self._seen.add(instance)
         self.unseen += instance.note(Note.SKIPPED_CALLS)
         is_special = instance.items is None or isinstance(instance.cls, Class) or instance.entry
-        if instance.note(Note.CHANGED_UNSEEN) or (is_special and reducers.is_registered(self._vm, instance)):
+        if is_special and reducers.is_registered(self._vm, instance):
+            return
+        if changes := instance.note(Note.CHANGED_UNSEEN):
+            for cls in changes:
+                if isinstance(cls, Class) and rebuilding.is_sent_with_its_objects(self._vm, cls):
+                    self._dump_definition(cls, (*path, _link(instance, "", None)))
             return
         if isinstance(instance.cls, Class) and self._dump_through_hook(instance, path):
             return

@@ -25,6 +25,12 @@ def sends_attributes(instance: Instance) -> bool:
     return not {"collections.defaultdict", "collections.Counter"} & _library_bases(instance.cls)
 
 
+def is_sent_with_its_objects(vm: Machine, cls: Class) -> bool:
+    """Otherwise a `__reduce__` may name something else."""
+    is_known = UNKNOWN not in cls.mro and all(_is_plain(vm, name) for name in _library_bases(cls))
+    return is_known and not any(attributes.in_bases(vm, cls.mro, hook) for hook in ("__reduce__", "__reduce_ex__"))
+
+
 def failure_of(vm: Machine, instance: Instance) -> Failure | None:
     cls = instance.cls
     assert isinstance(cls, Class)

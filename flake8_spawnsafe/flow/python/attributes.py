@@ -183,7 +183,7 @@ def put_directly(vm: Machine, instance: Instance, name: str, values: Values | No
                 return
     if name == "__class__" and values:
         # Rare, and mostly done to repair the very thing that we look for.
-        vm.heap.note(instance, Note.CHANGED_UNSEEN, ANYTHING)
+        vm.heap.note(instance, Note.CHANGED_UNSEEN, values)
     elif name == "__dict__" and values and (shared := _shared_table(values)):
         instance.attrs = shared
     elif name == "__dict__" and values:

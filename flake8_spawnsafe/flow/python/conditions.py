@@ -106,6 +106,12 @@ def decide_and_pass(vm: Machine, test: ast.expr) -> bool | None:
     return outcome
 
 
+def learn_truth(vm: Machine, values: Values) -> None:
+    """The present path goes on only where the values are true."""
+    vm.knowledge.learn(vm.knowledge.claim_of(values, True))
+    vm.knowledge.learn(terms.any_of(condition_of(values, value) for value in values if truth_of(value) is not False))
+
+
 def open_part(vm: Machine, test: ast.expr) -> ast.expr:
     """Of an undecided `a and b` whose variable `a` is true, only `b` is in question."""
     if not isinstance(test, ast.BoolOp):

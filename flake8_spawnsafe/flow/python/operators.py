@@ -300,6 +300,8 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         return False
     if isinstance(left, Function | Class | Module) or isinstance(right, Function | Class | Module):
         return False
+    if Const in (type(left), type(right)) and any(map(_equals_only_itself, (left, right))):
+        return False
     if isinstance(left, Instance) and isinstance(right, Instance):
         if left.entry and left.entry.form == "value" and left.cls == right.cls:
             return True  # Each mention of `sys.stdout` makes an instance, and they all stand for one object.
@@ -307,3 +309,9 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
             return False
         return False if by_identity or left.role == right.role == "opaque" else None
     return None
+
+
+def _equals_only_itself(value: Value) -> bool:
+    """An object whose classes are all the project's, and define no equality."""
+    bases = value.mro if isinstance(value, Instance) else [value]
+    return all(isinstance(base, Class) and not (base.disguised or "__eq__" in base.attrs.slots) for base in bases)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...catalog.schema import Entry, Workers
+from ...project.sources import Source
 from .. import assumptions
 from ..facts import Boundary, BoundaryKind, Crossing, Site, Unjudged
 from ..libraries import expressions as library_expressions
@@ -103,7 +104,9 @@ class Boundaries:
             return
         methods = self._methods(owner, workers, variables)
         if not start_methods.may_all_be_forked(methods):
-            self._spawn(owner, workers, variables, methods, is_seen)
+            with vm.knowledge.aside():
+                conditions.learn_truth(vm, library_expressions.evaluate(vm, workers.enabled, variables))
+                self._spawn(owner, workers, variables, methods, is_seen)
         elif is_seen and not any(isinstance(method, Const) for method in methods):
             unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
         self._hand_down(methods, workers, workers.setup, variables)
@@ -310,7 +313,10 @@ def _expects_failure(vm: Machine) -> bool:
     """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
     if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
         return True
-    source = vm.facts.source
+    return any(map(_mocks_the_workers, {vm.facts.source, *(site.source for site in vm.stack())}))
+
+
+def _mocks_the_workers(source: Source) -> bool:
     may_mock = source.is_test or not source.outline.imports.keys().isdisjoint(("mock", "patch"))
     return may_mock and source.tree is not None and assumptions.testing.mocks_the_workers(source, source.tree)
 

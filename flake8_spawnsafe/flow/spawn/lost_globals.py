@@ -64,13 +64,15 @@ def _may_be_exported(writes: GlobalWrites, environment: Environment, slot: Slot)
 
 
 def out_of_reach(vm: Machine, lost: dict[Slot, Write]) -> dict[Slot, Write]:
-    """Without the containers that a worker which was cut short may have gone on to fill, as the parent did."""
+    """Without the objects that a worker which was cut short may have gone on to fill, as the parent did."""
 
     def may_be_repeated(site: Site) -> bool:
         names = Words(function.name for function in functions_around(*site))
         return any(vm.reach.has_one_of(names, *code) for code in vm.past_the_budget)
 
-    return {slot: write for slot, write in lost.items() if not (is_container(slot[0]) and may_be_repeated(write.site))}
+    in_objects = (slot for slot in lost if isinstance(slot[0], Made | Member))
+    repeated = {slot for slot in in_objects if may_be_repeated(lost[slot].site)}
+    return {slot: write for slot, write in lost.items() if slot not in repeated}
 
 
 def stale_reads(vm: Machine, writes: GlobalWrites, delivery: Delivery, lost: dict[Slot, Write]) -> Iterator[StaleRead]:

@@ -17,7 +17,7 @@ def adopt(vm: Machine, place: Member, values: Values, depth: int = 2) -> None:
     """
     instances = (value for value in values if isinstance(value, Instance) and not value.is_received)
     for value in instances if depth and not vm.importing else ():
-        if not value.attrs.place and (isinstance(value.cls, Class) or value.items):
+        if not value.attrs.place and (isinstance(value.cls, Class) or value.items or value.role == "plain"):
             value.attrs.place = place
             if value.items and not value.items.place:
                 value.items.place = Member(place, ITEMS)

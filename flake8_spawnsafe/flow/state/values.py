@@ -258,7 +258,7 @@ class Note(Enum):
     """What the analysis knows of an object, besides its attributes and items."""
 
     SKIPPED_CALLS = "what skipped calls may have stored in it"
-    CHANGED_UNSEEN = "it was changed in ways that were not followed"
+    CHANGED_UNSEEN = "it was changed in ways that were not followed, as by giving it this other class"
     STARTED = "its workers have started"
     YIELDED = "all that a generator yields"
     OPTIONS = "a dictionary of an argument parser's options"

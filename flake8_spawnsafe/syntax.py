@@ -75,10 +75,12 @@ def head(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def is_private(name: str) -> bool:
+    return name.startswith("__") and not name.endswith("__")
+
+
 def mangle(name: str, class_name: str) -> str:
-    if class_name and name.startswith("__") and not name.endswith("__"):
-        return f"_{class_name.lstrip('_')}{name}"
-    return name
+    return f"_{class_name.lstrip('_')}{name}" if class_name and is_private(name) else name
 
 
 def unmangle(name: str) -> str:

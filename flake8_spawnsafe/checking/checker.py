@@ -57,7 +57,7 @@ def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
         needed = "{}.{}".format(*oldest)
         hint = f"run spawnsafe with Python {needed} or newer, as the project requires (this is {python}), or correct it"
     elif error.msg.startswith("multiple exception types"):
-        hint = "add parentheses, which only Python 3.14 can do without; if the file is Python 2, port or exclude it"
+        hint = "add parentheses, which Python needs before 3.14; if the file is Python 2, port or exclude it"
     if error.msg.startswith(("Missing parentheses in call to", "leading zeros in decimal integer")):
         hint = "this is Python 2; port the file, or exclude it"
     return not_analysed(

@@ -72,8 +72,8 @@ COMPUTED_NAME = "<computed name>"
 
 Kind = Literal[
     "lambda", "local-function", "wrapper", "local-class", "guarded", "renamed", "replaced", "unbound", "loose-method",
-    "private-method", "dispatcher", "lmdb", "handle", "value", "module", "getattr-trap", "cannot-be-rebuilt",
-    "left-out",
+    "private-method", "private-member", "dispatcher", "lmdb", "handle", "value", "module", "getattr-trap",
+    "cannot-be-rebuilt", "left-out",
 ]  # fmt: skip
 
 

@@ -23,7 +23,9 @@ LOGGER = "logging.getLogger"
 _VIEWS = frozenset({"keys", "values", "items"})
 _PLAIN_DECORATORS = frozenset({"dataclass", "property", "setter", "staticmethod", "classmethod", "abstractmethod"})
 # The standard library's ways to pass values on. The first give a new container of what they iterate.
-_COLLECTORS = frozenset({"list", "tuple", "set", "frozenset", "dict", "sorted", "reversed", "next", "OrderedDict"})
+_COLLECTORS = frozenset(
+    {"list", "tuple", "set", "frozenset", "dict", "frozendict", "sorted", "reversed", "next", "OrderedDict"}
+)
 _WRAPPERS = frozenset({"iter", "zip", "enumerate", "map", "filter", "copy", "deepcopy", "replace", "defaultdict"})
 _REFLECTION = frozenset({"getattr", "setattr", "vars", "field"})
 # These may give anything, or something that pickle cannot find by its name.

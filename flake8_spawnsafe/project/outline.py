@@ -27,7 +27,9 @@ _STRING_OR_COMMENT = re.compile(
     r"""|'''[^'\\]*+(?:(?:\\[\s\S]|'(?!''))[^'\\]*+)*+'''|'[^'\\\n]*+(?:\\[\s\S][^'\\\n]*+)*+'"""
 )
 _IMPORT = re.compile(r"import\b[ \t]*+(\([^)]*\)|(?:\\\n|[^\n;])*)")
-_BEFORE_IMPORT = re.compile(r"(?:^|[;:])[ \t\f]*(?:from\b[ \t]*([\w. \t]+?)(?:[ \t]|\\\n)*)?\Z", re.MULTILINE)
+_BEFORE_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t\f]*(?P<lazy>lazy[ \t]+)?(?:from\b[ \t]*(?P<module>[\w. \t]+?)(?:[ \t]|\\\n)*)?\Z", re.MULTILINE
+)
 _STATEMENT_START = re.compile(r"\n(?=\f*+(?!(?:else|elif|except|finally)\b)[\w@(\[])")
 _DEFINITION = re.compile(rf"^[ \t\f]*(?:async[ \t]+)?(?:def|class)[ \t]+({_LETTER}+)", re.MULTILINE)
 _METHOD = re.compile(
@@ -88,6 +90,12 @@ class Statement:
     def words(self) -> list[str]:
         return _WORD.findall(self.code)
 
+    @property
+    def words_at_import(self) -> list[str]:
+        if self.is_definition:
+            return [*self.decorators, *self.bases]
+        return [] if _NOT_AT_IMPORT.match(self.code) else self.words
+
     @cached_property
     def attributes(self) -> set[str]:
         return attribute_names(self.code)
@@ -138,8 +146,12 @@ class Outline:
         """By the name that is bound, from any scope."""
         self.stars: list[str] = []
         self.at_import: list[Imported] = []
-        """The imports that stand in no function or class, and under no main guard."""
+        """The imports that stand in no function or class, and under no main guard. A lazy one must be used there."""
+        self._lazy: list[tuple[str, Imported]] = []
         self.code = self._take_imports(_STRING_OR_COMMENT.sub(self._blank, text))
+        if self._lazy:
+            used = {word for statement in self.statements for word in statement.words_at_import}
+            self.at_import += (imported for name, imported in self._lazy if name in used)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -225,26 +237,30 @@ class Outline:
                 line_start = code.rfind("\n", 0, line_start)
             before = _BEFORE_IMPORT.search(code, max(line_start + 1, position), match.start())
             if before:
-                self._add_import("".join((before[1] or "").split()), match[1], _in_definition(code, before.start()))
+                bound = self._add_import("".join((before["module"] or "").split()), match[1])
+                if before["lazy"]:
+                    self._lazy += bound
+                elif not _in_definition(code, before.start()):
+                    self.at_import += (imported for _, imported in bound)
                 indent = before[0][: len(before[0]) - len(before[0].lstrip(" \t;:"))]
                 kept += [code[position : before.start()], indent, "0", "\n " * (before[0] + match[0]).count("\n")]
                 position = match.end()
         return "".join([*kept, code[position:]])
 
-    def _add_import(self, module: str, names: str, in_definition: bool) -> None:
+    def _add_import(self, module: str, names: str) -> list[tuple[str, Imported]]:
+        """Gives each name that it binds, and what is imported for it."""
+        bound = []
         for clause in names.replace("\\", " ").strip("()").split(","):
             if not (words := clause.split()):
                 continue
             imported = Imported(module, words[0]) if module else Imported(words[0], "")
-            if not in_definition:
-                self.at_import.append(imported)
-            if words[0] == "*":
+            name = words[-1].partition(".")[0]
+            bound.append((name, imported))
+            if name == "*":
                 self.stars.append(module)
-            elif module or len(words) > 1:
-                self.imports.setdefault(words[-1], []).append(imported)
             else:
-                package = words[0].partition(".")[0]
-                self.imports.setdefault(package, []).append(Imported(package, ""))
+                self.imports.setdefault(name, []).append(imported if module or len(words) > 1 else Imported(name, ""))
+        return bound
 
 
 def dotted_names(code: str) -> set[str]:

@@ -11,7 +11,7 @@ from .layouts import setup_option
 
 OLDEST_PYTHON: Version = (3, 9)
 """For a project that states no lower bound."""
-NEWEST_PYTHON: Version = (3, 14)
+NEWEST_PYTHON: Version = (3, 15)
 """For one that states no upper bound."""
 _MINORS = range(20)
 _PATCHES = range(30)

@@ -110,7 +110,8 @@ NAME_MISMATCH = Rule(
     flags="A function, class or method whose own name leads pickle to nothing, or to another object.",
     why="Pickle looks the object up under its `__qualname__` and insists on finding that very object. This fails "
     'for `Point = namedtuple("P", ...)`, for a function whose name a decorator has taken over, and for a '
-    "bound `__private` method, which is stored under a mangled name.",
+    "`__private` method or nested class, which is stored under a mangled name. From Python 3.15 pickle finds "
+    "those, but `multiprocessing` still does not find a bound method.",
     hint="make the name under which it is stored agree with its own name",
     errors=(
         "_pickle.PicklingError: Can't pickle <function work>: it's not the same object as __main__.work",
@@ -248,6 +249,13 @@ def _private_method(_scene: Scene, failure: Failure) -> Wording:
     return Wording(NAME_MISMATCH, f"private method `{failure.what}`", hint, problem=problem, error=error)
 
 
+def _private_member(_scene: Scene, failure: Failure) -> Wording:
+    hint = f"rename it to `{failure.what[1:]}`, with one underscore"
+    problem = "is stored under a mangled name, so before Python 3.15 it cannot be pickled for"
+    kind = "class" if isinstance(failure.cause.node, ast.ClassDef) else "method"
+    return Wording(NAME_MISMATCH, f"private {kind} `{failure.what}`", hint, problem=problem)
+
+
 def _home(failure: Failure, usual: str, for_a_notebook: str) -> str:
     """A worker does not run a notebook's cells, so their module level is not enough."""
     return for_a_notebook if failure.cause.source.is_notebook else usual
@@ -292,4 +300,5 @@ _WORDINGS: crossings.Wordings = {
     "dispatcher": _dispatcher,
     "loose-method": _loose_method,
     "private-method": _private_method,
+    "private-member": _private_member,
 }

@@ -32,6 +32,10 @@ SYNTAX = {
     "type parameter default": (13, "def make[T = int](): return lambda: 1"),
     "template string": (14, "def make():\n text = t'{a!r:>{b}} {c}'\n return lambda: 1"),
     "except without brackets": (14, "def make():\n try: work()\n except OSError, KeyError: return lambda: 1"),
+    "lazy import": (15, "lazy from functools import partial\ndef make(): return partial(lambda: 1)"),
+    "unpacking in a list comprehension": (15, "def make(): return [*each for each in ([], [lambda: 1])][0]"),
+    "unpacking in a dict comprehension": (15, "def make(): return {**each for each in [{'a': lambda: 1}]}['a']"),
+    "frozendict": (15, "def make(): return frozendict(a=lambda: 1)['a']"),
 }
 ASYNC = """\
 import asyncio

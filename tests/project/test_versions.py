@@ -4,7 +4,7 @@ from flake8_spawnsafe.project.versions import supported_versions
 from flake8_spawnsafe.settings import Settings
 from tests.support.command import write
 
-DEFAULT = [9, 10, 11, 12, 13, 14]
+DEFAULT = [9, 10, 11, 12, 13, 14, 15]
 SCRIPT = '#!/usr/bin/env python\n# /// script\n# requires-python = "==3.12.*"\n#\n# dependencies = []\n# ///\n'
 
 
@@ -15,12 +15,12 @@ def minors(folder, text="", **settings):
 @pytest.mark.parametrize(
     ("requirement", "expected"),
     [
-        (">=3.12", [12, 13, 14]),
+        (">=3.12", [12, 13, 14, 15]),
         (">= 3.8.1, <3.10", [8, 9]),
-        (">=3.9,>=3.13", [13, 14]),
+        (">=3.9,>=3.13", [13, 14, 15]),
         ("!=3.9.*,<=3.11", [10, 11]),
-        ("!=3.13.0,>3.13", [13, 14]),
-        ("~=3.12", [12, 13, 14]),
+        ("!=3.13.0,>3.13", [13, 14, 15]),
+        ("~=3.12", [12, 13, 14, 15]),
         ("==3.11.7", [11]),
         (">=3.15", [15]),
         ("<3.8", [7]),
@@ -37,11 +37,11 @@ def test_requires_python(requirement, expected, tmp_path):
 @pytest.mark.parametrize(
     ("constraint", "expected"),
     [
-        ("^3.12", [12, 13, 14]),
+        ("^3.12", [12, 13, 14, 15]),
         ("~3.11", [11]),
         ("3.11", [11]),
         ("3.11.*", [11]),
-        ("^3.13 || ~3.9", [9, 13, 14]),
+        ("^3.13 || ~3.9", [9, 13, 14, 15]),
         (">=3.10 <3.12", [10, 11]),
         ("*", DEFAULT),
     ],
@@ -63,13 +63,13 @@ def test_poetry(constraint, expected, tmp_path):
 )
 def test_the_nearest_requirement_counts(files, tmp_path):
     write(tmp_path, files)
-    assert minors(tmp_path) == [13, 14]
+    assert minors(tmp_path) == [13, 14, 15]
 
 
 def test_the_setting_wins_over_the_script_and_that_over_the_project(tmp_path):
     write(tmp_path, {"pyproject.toml": '[project]\nrequires-python = ">=3.10"\n'})
     assert minors(tmp_path, SCRIPT) == [12]
-    assert minors(tmp_path, SCRIPT, target_version=(3, 13)) == [13, 14]
+    assert minors(tmp_path, SCRIPT, target_version=(3, 13)) == [13, 14, 15]
 
 
 def test_the_search_ends_at_the_repository(tmp_path):

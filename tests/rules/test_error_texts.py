@@ -25,7 +25,7 @@ def local():
 if __name__ == "__main__":
     multiprocessing.Process(target=print, args=({},)).start()
 """
-WORDED_FOR = ((3, 11), (3, 14))
+WORDED_FOR = ((3, 11), (3, 14), (3, 15))
 
 
 @pytest.mark.running

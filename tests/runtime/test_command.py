@@ -58,7 +58,7 @@ def test_environment_without_this_package(project):
 
 
 @pytest.mark.running
-@pytest.mark.parametrize("version", ["3.9", "3.14"])
+@pytest.mark.parametrize("version", ["3.9", "3.15"])
 def test_oldest_and_newest_python(project, version):
     """`.ci/run` puts both on PATH."""
     python = shutil.which(f"python{version}")

@@ -16,9 +16,17 @@ def locate_imports(vm: Machine, tree: ast.Module) -> None:
     stacks = [boundary.started for boundary in facts.starts_at_import]
     stacks += [effect.stack for effect in facts.effects] + [clash.stack for clash in facts.clashes]
     if run_at_import := {stack[-1].source.path for stack in stacks} - {facts.source.path}:
-        _locate(vm, run_at_import, statements_in(node for node in tree.body if not tests_module_name(node)))
+        unguarded = statements_in(node for node in tree.body if not tests_module_name(node))
+        _locate(vm, run_at_import, (statement for statement in unguarded if not _is_put_off(vm, statement)))
     if facts.unreadable:
         _locate(vm, set(facts.unreadable), all_statements(tree))
+
+
+def _is_put_off(vm: Machine, statement: ast.stmt) -> bool:
+    """Whether it is a lazy import that importing the file does not use."""
+    if not (isinstance(statement, ast.Import | ast.ImportFrom) and getattr(statement, "is_lazy", False)):
+        return False
+    return set(imported_by(statement)).isdisjoint(vm.facts.source.outline.at_import)
 
 
 def _locate(vm: Machine, paths: set[str], statements: Iterable[ast.stmt]) -> None:

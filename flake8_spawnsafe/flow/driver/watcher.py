@@ -15,6 +15,7 @@ from ...project.sources import Source
 from ...syntax import FunctionNode
 from .. import assumptions
 from ..facts import Site
+from ..imports import side_effects
 from ..libraries import calls as library_calls
 from ..spawn import logs, singletons, start_methods
 from ..spawn.boundaries import Boundaries
@@ -185,6 +186,7 @@ class Watcher(Observer):
 
     def imported(self, imported: Imported) -> None:
         self.writes.record_import(imported)
+        side_effects.note_import(self._vm, imported)
 
     def read_global(self, place: Place, key: Hashable) -> None:
         self.writes.record_read(place, key)

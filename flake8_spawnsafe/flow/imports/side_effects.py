@@ -6,19 +6,26 @@ from collections.abc import Container, Iterable
 
 from ... import limits
 from ...index.reach import Words
-from ...project.outline import Statement
+from ...project.outline import Imported, Statement
 from ...project.sources import Source
-from ..state.machine import Machine
+from ..state.machine import Machine, Phase
 from . import modules
 
 
 def run_catalogued_effects(vm: Machine) -> None:
     """Set start methods, truncate files, make locks and register reducers, as the script's imports do."""
-    if vm.imports.effects_have_run:
-        return
-    vm.imports.effects_have_run = True
-    for source in (*vm.project.conftests(vm.facts.source), *vm.side_effects.behind(vm.facts.source)):
+    imports, script = vm.imports, vm.facts.source
+    sources = [] if imports.effects_have_run else [*vm.project.conftests(script), *vm.side_effects.behind(script)]
+    sources += vm.project.import_closure(script, imports.late) if imports.late else ()
+    imports.effects_have_run, imports.late = True, []
+    for source in sources:
         run(vm, source, vm.side_effects.catalogued(source))
+
+
+def note_import(vm: Machine, imported: Imported) -> None:
+    script = vm.facts.source
+    if vm.frame.source is script and imported not in script.outline.at_import and vm.phase is not Phase.WORKER:
+        vm.imports.late.append(imported)
 
 
 def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> bool:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 
 from ...index.questions import attributes_assigned, passed_on
-from ...syntax import defaults, dotted, find
+from ...syntax import defaults, dotted, find, is_private, mangle
 from ..facts import COMPUTED_NAME, Failure, Kind
 from ..imports import modules
 from ..python import attributes, classes
 from ..state.alternatives import is_module, union
 from ..state.machine import Machine
 from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values
+
+_MANGLES_NAMES = (3, 15)
 
 
 def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
@@ -28,6 +30,8 @@ def failure_of(vm: Machine, definition: Function | Class) -> Failure | None:
         if isinstance(definition, Class):
             return _nested("local-class", name, named)
         return _nested("wrapper" if definition.is_wrapper else "local-function", name, named)
+    if vm.pythons[0] < _MANGLES_NAMES and (private := next(filter(is_private, named.qualname.split(".")[1:]), "")):
+        return Failure("private-member", private, named.site)
     found = look_up(vm, named)
     if definition in found or any(isinstance(value, Unknown) for value in found):
         return None
@@ -53,7 +57,7 @@ def failure_of_method(vm: Machine, method: Method) -> Failure | None:
     name = name_giver(function).qualname.rpartition(".")[2]
     if name == method.attribute:
         return None
-    if name.startswith("__") and not name.endswith("__"):
+    if is_private(name):  # multiprocessing does not mangle it, even where pickle does.
         return Failure("private-method", name, function.site)
     with vm.strictly():
         is_lost = attributes.has(vm, method.receiver, name) is False
@@ -77,9 +81,9 @@ def name_giver(definition: Function | Class) -> Definition:
 
 def look_up(vm: Machine, named: Definition) -> Values:
     """What stands under the definition's name now. Empty if nothing does."""
-    first, *others = named.qualname.split(".")
-    found = modules.load_global(vm, named.module, first)
-    for name in others:
+    names = named.qualname.split(".")
+    found = modules.load_global(vm, named.module, names[0])
+    for name in map(mangle, names[1:], names):
         members = union(*(attributes.in_bases(vm, o.mro, name) if isinstance(o, Class) else (o,) for o in found))
         found = union(*(value.getter if isinstance(value, Descriptor) else (value,) for value in members))
     return found

@@ -62,6 +62,8 @@ _TYPED_DICTS = (Library("typing.TypedDict"), Library("typing_extensions.TypedDic
 _NONE_TYPES = (Library("types.NoneType"), *NONE)  # A union has None itself.
 _FOR_THREADS = ("threading.", "queue.")
 _CALLABLE_TYPES = {"types.FunctionType": Function, "types.LambdaType": Function, "types.MethodType": Method}
+_LOOK_ALIKES = (Library("builtins.frozenset"), Library("builtins.frozendict"), Library("collections.deque"))
+"""They have the shape of a built-in container, and do not extend it."""
 _ABSTRACT_SHAPES = {
     "Mapping": ("dict",),
     "MutableMapping": ("dict",),
@@ -265,6 +267,8 @@ def _is_instance_of(value: Value, cls: Value) -> bool | None:
     shape = value.shape if isinstance(value, Instance) and value.role != "opaque" else ""
     if isinstance(value, Const):
         return isinstance(value.value, builtin) if isinstance(builtin, type) else False if value.value is None else None
+    if builtin and any(base in _LOOK_ALIKES for base in lineage):
+        return False
     if shape and (builtin or name in _ABSTRACT_SHAPES):
         return shape == name or shape in _ABSTRACT_SHAPES.get(name, ())
     if builtin is type:

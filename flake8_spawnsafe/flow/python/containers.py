@@ -38,6 +38,7 @@ SHAPES = {
     "builtins.tuple": "tuple",
     "builtins.set": "set",
     "builtins.frozenset": "set",
+    "builtins.frozendict": "dict",
     "collections.OrderedDict": "dict",
     "collections.defaultdict": "dict",
     "collections.Counter": "dict",

@@ -14,6 +14,7 @@ from ..state.alternatives import boolean, constant, present, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine, Phase
 from ..state.values import (
+    ABSENT,
     ANYTHING,
     NONE,
     SOME_RESULT,
@@ -172,11 +173,16 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         result.site = Site(frame.source, node)
 
     def add(certain: bool) -> None:
-        if isinstance(node, ast.DictComp):
+        if not isinstance(node, ast.DictComp):
+            known, rest = _unpack(vm, [node.elt])
+            for item in iteration.Items(known, rest).each:
+                containers.append(vm, result, item, certain and not rest)
+        elif node.value is None:  # As in `{**each for each in ...}`.
+            slots = containers.mapping_slots(vm, evaluate(vm, node.key))
+            containers.update(vm, result, slots if certain else {key: union(slots[key], ABSENT) for key in slots})
+        else:
             keys, values = evaluate(vm, node.key), evaluate(vm, node.value)
             containers.put(vm, result, keys, values, certain)
-        else:
-            containers.append(vm, result, evaluate(vm, node.elt), certain)
 
     def add_unknown() -> None:
         """In a pickling hook, an item that may be filtered out is neither sent nor dropped for certain."""

@@ -162,6 +162,10 @@ class StaleRead(NamedTuple):
     """The catalogue's, for set-up that a loader's workers must not repeat."""
 
 
+SENT_VIEW = "view of shared memory"
+"""The one kind of duplicate that pickling makes, and not importing."""
+
+
 class Duplicate(NamedTuple):
     """A worker uses its own copy of something that was meant to be shared."""
 

@@ -75,13 +75,13 @@ def _taken_from(value: ast.expr) -> str:
     return last_name(value)
 
 
-def fills_on_first_use(statement: ast.AST) -> bool:
-    """Whether it is an `if` that finds a variable None, or without a key, and stores into it."""
+def filled_on_first_use(statement: ast.AST) -> str:
+    """The variable, if it is an `if` that finds one None, or without a key, and stores into it."""
     match statement:
         case ast.If(ast.Compare(subject, [ast.Is()]) | ast.Compare(_, [ast.NotIn()], [subject]), body):
             filled = (target.value if isinstance(target, ast.Subscript) else target for target in targets_in(body))
-            return dotted(subject) in set(map(dotted, filled)) - {""}
-    return False
+            return dotted(subject) if dotted(subject) in map(dotted, filled) else ""
+    return ""
 
 
 def exported_as(source: Source, variables: set[str]) -> Iterator[str]:

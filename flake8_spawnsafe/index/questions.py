@@ -94,6 +94,12 @@ def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[
     return [target.attr for target in targets_in(body) if isinstance(target, ast.Attribute)]
 
 
+@per_node
+def annotated_by_a_call(_source: Source, cls: ast.stmt | ast.expr) -> set[str]:
+    fields = (each for each in getattr(cls, "body", ()) if isinstance(each, ast.AnnAssign))
+    return {dotted(field.target) for field in fields if any(find(field.annotation, ast.Call))}
+
+
 def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
     functions = _functions_in(source, source.tree) if source.tree else ()
     return [each for each in functions if each.lineno <= node.lineno <= (each.end_lineno or 0)]

@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import BoundaryKind, Duplicate, StaleRead
+from ..flow.facts import SENT_VIEW, BoundaryKind, Duplicate, StaleRead
 from ..index.questions import functions_around
 from ..syntax import dotted, find, last_name
 from .rule import Rule
@@ -29,10 +29,11 @@ PARENT_ONLY_GLOBAL = Rule(
 DUPLICATED_PRIMITIVE = Rule(
     code="SPN402",
     name="duplicated-primitive",
-    flags="A module-level lock, queue, shared value or temporary path that a worker uses.",
+    flags="A module-level lock, queue, shared value or temporary path that a worker uses. Also a NumPy view of "
+    "shared memory that is sent to a worker, and that the worker writes to.",
     why="Each spawned worker makes its own when it imports the module. The lock then excludes nobody, the queue "
     "leads nowhere and the folder is another one, all with no error. Under forkserver the workers share the "
-    "server's with each other, but not with the parent.",
+    "server's with each other, but not with the parent. A view is pickled as any array is, and so is copied.",
     hint="create it in the parent and pass it, in Process(args=...) or with initializer= and initargs=",
     errors=(),
     silence="Each process is meant to have its own.",
@@ -58,7 +59,7 @@ def visit(scene: Scene) -> Iterator[Finding]:
         if stale_read.kind == "global" and is_first and stale_read.written not in guarded:
             yield from _parent_only_global(scene, stale_read)
     for duplicate in scene.facts.duplicates:
-        yield from _duplicated_primitive(scene, duplicate)
+        yield from (_copied_view if duplicate.what == SENT_VIEW else _duplicated_primitive)(scene, duplicate)
 
 
 def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
@@ -69,7 +70,7 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
         elif exists_in_worker:
             sees, error = "still has its import-time value", ""
         elif "." in name:
-            sees, error = "is unset", ""
+            sees, error = "does not have that value", ""
         elif hasattr(builtins, name):
             sees, error = "is the builtin of that name", ""
         else:
@@ -131,4 +132,20 @@ def _duplicated_primitive(scene: Scene, duplicate: Duplicate) -> Iterator[Findin
             step(boundary.handed[0], f"the work is handed to {boundary.workers} here"),
             step(used, "the worker uses its own here"),
         ]
+        yield from scene.finding(DUPLICATED_PRIMITIVE, site, made, problem, hint, route)
+
+
+def _copied_view(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:
+    boundary, what, name, made, used = duplicate
+    if site := scene.standpoint(made, boundary, [used]):
+        problem = (
+            f"{what}{f' `{name}`' if name else ''}{scene.cite('made at', made)} is pickled as a copy for "
+            f"{boundary.workers}, so the parent never sees what is written to it (at {scene.place_of(used)})"
+        )
+        route = [
+            step(made, "the view is made here"),
+            step(boundary.handed[0], f"a copy is handed to {boundary.workers} here"),
+            step(used, "the worker writes to its copy here"),
+        ]
+        hint = "send the shared Array or RawArray itself, and make the view in the worker"
         yield from scene.finding(DUPLICATED_PRIMITIVE, site, made, problem, hint, route)

@@ -256,7 +256,7 @@ def test_long_route_is_shortened_by_whole_names(project):
     assert "in app...callback " in finding.message
 
 
-def test_attribute_that_the_import_does_not_set_is_called_unset(project):
+def test_attribute_that_the_import_does_not_set_has_no_import_time_value(project):
     (project / "main.py").write_text(
         "from multiprocessing import Process\nclass Options: pass\noptions = Options()\ndef work(): options.size\n"
         "if __name__ == '__main__':\n    options.size = 2\n    Process(target=work).start()\n"
@@ -264,7 +264,7 @@ def test_attribute_that_the_import_does_not_set_is_called_unset(project):
 
     (finding,) = findings(project / "main.py")
 
-    assert "`options.size` is set only in the parent, so it is unset for a Process" in finding.message
+    assert "`options.size` is set only in the parent, so it does not have that value for a Process" in finding.message
 
 
 def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):

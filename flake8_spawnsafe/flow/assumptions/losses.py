@@ -151,6 +151,9 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
-def guards_a_cache(statement: ast.AST) -> bool:
-    """A `with` block that begins by filling a variable on first use takes its lock only for that process's memory."""
-    return isinstance(statement, ast.With) and idioms.fills_on_first_use(statement.body[0])
+def guards_a_cache(frame: Frame) -> bool:
+    """A `with` block that fills a global on first use, and calls nothing else, locks only that process's memory."""
+    if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):
+        return False
+    is_local = frame.scope is not None and filled in frame.scope.table.slots
+    return not (is_local or any(any(find(statement, ast.Call)) for statement in frame.node.body[1:]))

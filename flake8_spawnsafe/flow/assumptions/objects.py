@@ -12,7 +12,7 @@ from ...project.sources import Source
 from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
 from ..state.alternatives import is_suspect
 from ..state.frames import Frame
-from ..state.values import Function, Instance, Library, Value, Values
+from ..state.values import Class, Function, Instance, Library, Value, Values
 from .workers import counts_workers
 
 
@@ -97,9 +97,10 @@ def has_been_mended(hook: Value) -> bool:
     return isinstance(hook, Function) and any(name.id == "AttributeError" for name in find(hook.node, ast.Name))
 
 
-def attributes_set_later(methods: Iterable[Function]) -> set[str]:
+def attributes_set_later(classes: Iterable[Class]) -> set[str]:
     """When a method is called from nowhere, the others may have filled in what the constructor left None."""
-    later = (method.node for method in methods if not method.qualname.endswith(".__init__"))
+    members = (member for cls in classes for member in getattr(cls.site.node, "body", ()))
+    later = (member for member in members if isinstance(member, FunctionNode) and member.name != "__init__")
     return {target.attr for node in later for target in find(node, ast.Attribute) if isinstance(target.ctx, ast.Store)}
 
 

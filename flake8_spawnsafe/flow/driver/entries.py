@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -10,6 +10,7 @@ from ...index.gate import DATASETS, WORKERS
 from .. import assumptions
 from ..libraries import expressions as library_expressions
 from ..python import attributes, calls, classes, iteration
+from ..state.alternatives import parts_of, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
@@ -83,7 +84,8 @@ class Entries:
     def _object_in_use(self, cls: Class) -> Values:
         vm = self._vm
         instances = classes.instantiate(vm, cls, Arguments.unknown())
-        set_later = assumptions.objects.attributes_set_later(m for _, m in classes.methods_of(cls) if m.module.is_main)
+        own = (base for base in cls.mro if isinstance(base, Class) and base.module.is_main)
+        set_later = assumptions.objects.attributes_set_later(own)
         for instance in (value for value in instances if isinstance(value, Instance)):
             for name in sorted(set_later):
                 if instance.attrs.slots.get(name) == NONE:
@@ -105,7 +107,10 @@ class Entries:
     def _call_method(self, instances: Values, name: str, arguments: Arguments) -> Values:
         found = attributes.get(self._vm, instances, name)
         is_property = all(isinstance(value, Instance) for value in found)
-        return found if is_property else calls.call(self._vm, found, arguments)
+        held = set(_loaders_of(instances))
+        results = found if is_property else calls.call(self._vm, found, arguments)
+        stored = tuple(loader for loader in _loaders_of(instances) if loader not in held)
+        return union(results, stored)  # A caller may read either.
 
     def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
         if not assumptions.forking.is_left_to_fork(function):
@@ -138,3 +143,8 @@ class Entries:
     def _is_mentioned(self, definition: Function | Class) -> bool:
         """What the file itself calls is better reached through its callers, which give it real arguments."""
         return self._vm.gate.is_named_again(self._vm.facts.source, definition.qualname.rpartition(".")[2])
+
+
+def _loaders_of(owners: Values) -> Iterator[Instance]:
+    parts = (part for owner in owners if isinstance(owner, Instance) for part in parts_of(owner))
+    return (part for part in parts if isinstance(part, Instance) and part.is_loader)

@@ -86,6 +86,7 @@ class Pickler:
         self._is_trial = False
         self._is_task = False
         """Some values cross only while a process is being started."""
+        self._parts_at_start: int | None = None
         self.failures: list[Failure] = []
         self.unseen: list[Value] = []
         """Among these are all unknown values, and the marks that skipped calls have left on objects."""
@@ -113,12 +114,17 @@ class Pickler:
     def objects(self) -> list[Instance]:
         return [value for value in self._seen if isinstance(value, Instance)]
 
+    @property
+    def inherited_under_fork(self) -> list[Instance]:
+        """The objects that are no part of a task."""
+        return list(self.parts)[: self._parts_at_start]
+
     def has_seen(self, value: Value) -> bool:
         return value in self._seen
 
     def begin_task(self) -> None:
         """What was dumped so far went at the start of the workers, and was judged then."""
-        self._is_task = True
+        self._is_task, self._parts_at_start = True, len(self.parts)
         self.failures.clear()
         self.unknown_parts.clear()
 
@@ -148,9 +154,11 @@ class Pickler:
         earlier = len(self.failures)
         if method.receiver not in self._seen:
             self._dump_all((method.receiver,), path)
+        bases = getattr(method.receiver, "mro", ())
         for index, failure in enumerate(self.failures[earlier:], earlier):
             if not failure.carrier:
-                carrier = Carrier(method.attribute, len(path), _uses_self(method))
+                is_its_class = failure.cause in (base.site for base in bases if isinstance(base, Class))
+                carrier = Carrier(method.attribute, len(path), is_its_class or _uses_self(method))
                 self.failures[index] = failure._replace(carrier=carrier)
 
     def _dump_definition(self, definition: Function | Class, path: Path) -> None:
@@ -364,7 +372,9 @@ def _store_of(vm: Machine, table: Table, key: Hashable, values: Values) -> Site 
 
 def _uses_self(method: Method) -> bool:
     function = method.function
-    return not isinstance(function, Function) or function.is_wrapper or uses_first_parameter(*function.site)
+    if not isinstance(function, Function) or function.is_wrapper or method.attribute.endswith("__"):
+        return True
+    return uses_first_parameter(*function.site)
 
 
 def _site_of(hook: Value) -> Site | None:

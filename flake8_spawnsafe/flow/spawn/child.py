@@ -11,7 +11,7 @@ from ... import limits
 from ...index.questions import free_names, functions_around
 from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
-from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
+from ..facts import SENT_VIEW, Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
 from ..libraries import helpers
@@ -20,12 +20,14 @@ from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import Definition, Function, Slots, Unknown, Values, Write
+from ..state.values import Definition, Function, Library, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import GlobalWrites
 from .reimport import Reimport
+
+_SHARED_VIEW = Library("numpy.frombuffer.shared")
 
 
 class Child:
@@ -53,7 +55,7 @@ class Child:
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
         )
-        if work not in self._done and (dropped or self._may_notice(delivery, lost)):
+        if work not in self._done and (dropped or _shared_views(delivery) or self._may_notice(delivery, lost)):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             stale_reads = self._stale_reads(delivery)
@@ -164,6 +166,8 @@ class Child:
         inherited = chain(*self._environment.variables.values())
         handed_on = {value.origin for value in inherited if isinstance(value, Unknown)}
         for made, use in self._reimport.worker_uses.items():
+            if use.what == SENT_VIEW and made not in _shared_views(delivery):
+                continue
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
             has_a_purpose = use.what == "path" or made in self._reimport.passed_on
             statement = _statement_at(made)
@@ -172,6 +176,11 @@ class Child:
             if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
                 name = use.name or next(map(dotted, targets_of(statement) if statement else ()), "")
                 yield Duplicate(delivery.boundary, use.what, name, made, use.site)
+
+
+def _shared_views(delivery: Delivery) -> list[Site]:
+    """Where each is made that a forked worker would have shared with the parent."""
+    return [each.site for each in delivery.pickled.inherited_under_fork if each.cls == _SHARED_VIEW]
 
 
 def _statement_at(site: Site) -> ast.stmt | None:

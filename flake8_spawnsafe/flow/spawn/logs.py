@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from ...index.origins import LOGGER
-from ...syntax import last_name
 from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import ANYTHING, NONE, Class, Const, Instance, Library, Value, Values, Write
+from ..state.values import ANYTHING, NONE, TRUE, Class, Const, Instance, Library, Value, Values, Write
 from .global_writes import GlobalWrites
 
 _LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40, "exception": 40, "critical": 50}
 _DEFAULT_LEVEL = _LEVELS["warning"]
-_LEVEL, _HANDLER, _RECORD = (LibraryState("log", part) for part in ("level", "handler", "record"))
-"""Their keys are the name of a logger, a `_Handling` and a `_Record`."""
+_LEVEL, _LAST = LibraryState("log", "level"), LibraryState("log", "last logger")
+"""Their keys are the names of loggers. The second is for those that pass no records up."""
+_HANDLER, _REMOVAL = LibraryState("log", "handler"), LibraryState("log", "removal")
+"""Their keys are a `_Handling`."""
+_HANDLER_LEVEL = LibraryState("log", "level of a handler")
+"""By where the handler is made."""
+_RECORD = LibraryState("log", "record")
+_ASKED: Slot = LibraryState("log", "question"), "handlers"
+"""The parent has looked at the handlers that are there already, and what it then does is not known."""
 _ROOT, _UNKNOWN_NAME = "", "?"
 
 
@@ -29,7 +34,7 @@ class _Handling(NamedTuple):
     """A logger may get several handlers, each in a place of its own."""
 
     logger: str
-    added: Site
+    site: Site
 
 
 class _Record(NamedTuple):
@@ -43,11 +48,34 @@ class _Record(NamedTuple):
         return [".".join(parts[:end]) for end in range(len(parts), -1, -1)]
 
 
+class _Handler(NamedTuple):
+    logger: str
+    value: Value
+    levels: Values
+    added: Write
+
+    @property
+    def is_a_file(self) -> bool:
+        return isinstance(self.value, Instance) and self.value.class_name.endswith("FileHandler")
+
+    @property
+    def is_sure_to_show(self) -> bool:
+        """One of the project's own classes may hold records back in any way."""
+        is_stock = isinstance(self.value, Instance) and isinstance(self.value.cls, Library)
+        return is_stock and None not in map(_as_level, self.levels)
+
+    def may_be_in(self, values: Values) -> bool:
+        return any(_made_at(value) in (None, _made_at(self.value)) for value in values)
+
+
 def record_store(vm: Machine, owner: Instance | Class, name: str, values: Values) -> None:
-    if name == "handlers" and is_logger(owner):
-        _add_handler(vm, Arguments([(owner,)]))
-    elif name == "level" and is_logger(owner):
+    if name == "level":
         _set_level(vm, Arguments([(owner,), values]))
+    elif name == "handlers" and is_logger(owner):
+        _add_handler(vm, Arguments([(owner,)]))
+    elif name == "propagate" and is_logger(owner) and values != TRUE:
+        for logger in _names(vm, (owner,)):
+            vm.observer.wrote_global(_LAST, logger, values)
 
 
 def is_logger(value: Value) -> bool:
@@ -60,12 +88,18 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
     for (_, record), site in writes.worker_reads.items():
         if not isinstance(record, _Record) or _may_pass_one_of(by_worker, record):
             continue
+        in_parent = [*((slot, write) for slot, each in writes.by_import.items() for write in each), *lost.items()]
+        handlers, to_file = _handlers(in_parent, record), None
         if _may_pass_one_of(by_import, record):
-            write, to_file = _lower_level(writes.by_import, lost, record), None
-        else:
-            to_file = next((write for write, handler in _handlers(lost.items(), record) if _is_a_file(handler)), None)
+            is_clear = _ASKED not in lost and _UNKNOWN_NAME not in (record.logger, *by_import)
+            is_shown = is_clear and any(handler.is_sure_to_show for handler in handlers)
+            write = _lower_level(writes.by_import, lost, record) if is_shown else None
+        elif handlers:
+            to_file = next((handler.added for handler in handlers if handler.is_a_file), None)
             # Without a handler a warning still goes to standard error, but to no file.
             write = to_file if record.level >= _DEFAULT_LEVEL else _level_that_shows(lost, record)
+        else:
+            continue
         if write:
             yield StaleRead(boundary, "logging", write.site, site, True, "log", "handle" if to_file else "")
             return
@@ -81,45 +115,43 @@ def _may_pass_one_of(loggers: set[Hashable], record: _Record) -> bool:
     return not loggers.isdisjoint((*record.loggers, _UNKNOWN_NAME))
 
 
-def _handlers(writes: Iterable[tuple[Slot, Write]], record: _Record) -> Iterator[tuple[Write, Value]]:
-    """Those that the record comes to, and whose own level is not seen to hold it back."""
-    for (_, key), write in writes:
-        if isinstance(key, _Handling) and key.logger in record.loggers:
-            for handler in write.values:
-                if not _holds_back(handler.arguments.get("level", ()) if isinstance(handler, Instance) else (), record):
-                    yield write, handler
+def _handlers(writes: list[tuple[Slot, Write]], record: _Record) -> list[_Handler]:
+    """Those that the record comes to after these writes, and whose own level is not seen to hold it back."""
+    last, loggers = dict(writes), record.loggers
+    loggers = next((loggers[: index + 1] for index, name in enumerate(loggers) if (_LAST, name) in last), loggers)
+    handlers: list[_Handler] = []
+    for (place, key), write in writes:
+        if not (isinstance(key, _Handling) and key.logger in loggers):
+            continue
+        if place == _REMOVAL:
+            handlers = [each for each in handlers if each.logger != key.logger or not each.may_be_in(write.values)]
+        else:
+            handlers += (_Handler(key.logger, value, _level_of(value, last), write) for value in write.values)
+    return [handler for handler in handlers if not _holds_back(handler.levels, record)]
 
 
-def _is_a_file(handler: Value) -> bool:
-    return isinstance(handler, Instance) and handler.class_name.endswith("FileHandler")
+def _made_at(handler: Value) -> Site | None:
+    return handler.site if isinstance(handler, Instance) else None
+
+
+def _level_of(handler: Value, writes: dict[Slot, Write]) -> Values:
+    if write := writes.get((_HANDLER_LEVEL, _made_at(handler))):
+        return write.values
+    return handler.arguments.get("level", ()) if isinstance(handler, Instance) else ()
 
 
 def _level_that_shows(lost: dict[Slot, Write], record: _Record) -> Write | None:
     level = next((lost[_LEVEL, name] for name in record.loggers if (_LEVEL, name) in lost), None)
-    return level if level and _lets_through(level.values, record) and any(_handlers(lost.items(), record)) else None
+    return level if level and _lets_through(level.values, record) else None
 
 
 def _lower_level(by_import: dict[Slot, list[Write]], lost: dict[Slot, Write], record: _Record) -> Write | None:
     """Each import sets the log up, and then the parent asks for more, as for `--verbose`."""
     slots = [(_LEVEL, name) for name in record.loggers]
     in_parent = next((lost.get(slot) for slot in slots if slot in lost or slot in by_import), None)
-    if in_parent is None or not _lets_through(in_parent.values, record) or _does_nothing_again(in_parent.site.node):
-        return None
-    if _UNKNOWN_NAME in (record.logger, *_loggers_set_up(by_import)):
-        return None
     in_worker = union(*(write.values for write in next((by_import[slot] for slot in slots if slot in by_import), ())))
     is_held_back = _holds_back(in_worker, record) if in_worker else record.level < _DEFAULT_LEVEL
-    handlers = _handlers(((slot, write) for slot, writes in by_import.items() for write in writes), record)
-    return in_parent if is_held_back and any(_is_sure_to_show(handler) for _, handler in handlers) else None
-
-
-def _does_nothing_again(call: ast.AST) -> bool:
-    is_basic = isinstance(call, ast.Call) and last_name(call.func) == "basicConfig"
-    return is_basic and all(keyword.arg != "force" for keyword in getattr(call, "keywords", ()))
-
-
-def _is_sure_to_show(handler: Value) -> bool:
-    return isinstance(handler, Instance) and None not in map(_as_level, handler.arguments.get("level", ()))
+    return in_parent if is_held_back and in_parent and _lets_through(in_parent.values, record) else None
 
 
 def _lets_through(levels: Values, record: _Record) -> bool:
@@ -146,20 +178,27 @@ def _names(vm: Machine, loggers: Values) -> list[str]:
 
 
 def _set_level(vm: Machine, arguments: Arguments) -> Values:
-    if (level := arguments.get(1, "level", NONE)) != NONE:
-        if not vm.is_child:
-            vm.observer.required(level)
-        for name in _names(vm, arguments.get(0)):
-            vm.observer.wrote_global(_LEVEL, name, level)
+    """Of a logger or a handler."""
+    level, owners = arguments.get(1, "level", NONE), arguments.get(0)
+    for owner in owners if level != NONE else ():
+        if is_logger(owner):
+            vm.observer.required(() if vm.is_child else level)
+            for name in _names(vm, (owner,)):
+                vm.observer.wrote_global(_LEVEL, name, level)
+        elif isinstance(owner, Instance) and owner.entry and "setLevel" in owner.entry.methods:
+            vm.observer.wrote_global(_HANDLER_LEVEL, owner.site, level)
     return NONE
 
 
-def _set_level_of_handler(vm: Machine, arguments: Arguments) -> Values:
-    """It is kept outside the heap, since the parent's writes are undone before a worker runs."""
-    for handler in arguments.get(0):
-        if isinstance(handler, Instance):
-            earlier = handler.arguments.get("level", ()) if vm.undecided else ()
-            handler.arguments = {**handler.arguments, "level": union(earlier, arguments.get(1, default=ANYTHING))}
+def _ask_for_handlers(vm: Machine, _arguments: Arguments) -> Values:
+    if not (vm.importing or vm.is_child):
+        vm.observer.wrote_global(*_ASKED, TRUE)
+    return ANYTHING
+
+
+def _remove_handler(vm: Machine, arguments: Arguments) -> Values:
+    for name in _names(vm, arguments.get(0)):
+        vm.observer.wrote_global(_REMOVAL, _Handling(name, vm.site()), arguments.get(1, default=ANYTHING))
     return NONE
 
 
@@ -182,7 +221,9 @@ def _log(level: int, has_receiver: bool, vm: Machine, arguments: Arguments) -> V
 INTRINSICS: dict[str, Intrinsic] = {
     f"{LOGGER}.setLevel": _set_level,
     f"{LOGGER}.addHandler": _add_handler,
-    "logging._set_level_of_handler": _set_level_of_handler,
+    f"{LOGGER}.removeHandler": _remove_handler,
+    f"{LOGGER}.hasHandlers": _ask_for_handlers,
+    "logging._set_level": _set_level,
     **{f"{LOGGER}.{name}": partial(_log, level, True) for name, level in _LEVELS.items()},
     **{f"logging.{name}": partial(_log, level, False) for name, level in _LEVELS.items()},
 }

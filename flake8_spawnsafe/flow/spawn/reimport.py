@@ -11,12 +11,12 @@ from ...index import bindings
 from ...index.reach import ANY_WORD, Words
 from ...syntax import find
 from .. import assumptions
-from ..facts import Effect, Site
+from ..facts import SENT_VIEW, Effect, Site
 from ..libraries import expressions as library_expressions
 from ..python import operators
 from ..state.arguments import Arguments
-from ..state.machine import Machine, Phase
-from ..state.values import UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
+from ..state.machine import Intrinsic, Machine, Phase
+from ..state.values import NONE, UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
 
 
 class UnsharedUse(NamedTuple):
@@ -39,6 +39,7 @@ class Reimport:
         """Both by where the thing was made."""
         self.passed_on: set[Site] = set()
         self._temporary_paths: set[Site] = set()
+        self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.write_to_view": self._write_to_view}
 
     @property
     def unshared_words(self) -> Words:
@@ -73,7 +74,7 @@ class Reimport:
             return
         uses = self.worker_uses if vm.phase is Phase.WORKER else self.parent_uses
         if isinstance(value, Instance) and value.attrs.place and value.entry and value.entry.per_process:
-            if not assumptions.losses.guards_a_cache(vm.frame.node):
+            if not assumptions.losses.guards_a_cache(vm.frame):
                 uses.setdefault(value.site, UnsharedUse(value.entry.per_process, value.variable, vm.site()))
         elif self._varying:
             variation = operators.variation_of((value,))
@@ -83,6 +84,12 @@ class Reimport:
     def record_passed_on(self, instance: Instance) -> None:
         """A worker shares the object with workers of its own."""
         self.passed_on.add(instance.site)
+
+    def _write_to_view(self, vm: Machine, arguments: Arguments) -> Values:
+        for view in arguments.get(0):
+            if isinstance(view, Instance) and view.is_received:
+                self.worker_uses.setdefault(view.site, UnsharedUse(SENT_VIEW, view.variable, vm.site()))
+        return NONE
 
     def _derive(self, entry: Entry, arguments: Arguments) -> Values:
         variation = operators.variation_of(*arguments.all()) if self._varying else UNKNOWN

@@ -5,14 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from ....index.questions import annotated_by_a_call
 from ...state.alternatives import derived_from, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
-from ...state.values import ANYTHING, FALSE, NONE, TRUE, Class, Descriptor, Instance, Library, Slots, Value, Values
+from ...state.values import (
+    ANYTHING,
+    FALSE,
+    NONE,
+    TRUE,
+    Class,
+    Descriptor,
+    Function,
+    Instance,
+    Library,
+    Slots,
+    Value,
+    Values,
+)
 from .. import attributes, calls, classes, containers
 
 _POST_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 _VALIDATOR = Library("spawnsafe.Validator")
+_DEFAULTDICT = Library("collections.defaultdict")
 
 
 def _dataclass(decorator: str, vm: Machine, arguments: Arguments) -> Values:
@@ -39,7 +54,6 @@ def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = F
 
 def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_validated: bool) -> None:
     bases = [base for base in reversed(cls.mro) if isinstance(base, Class)]
-    validators = _validators_in(bases)
     init_only: list[Values] = []
     position = 0
     for name in dict.fromkeys(name for base in bases for name in base.fields):
@@ -47,14 +61,12 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
         field = declared.arguments if declared else {}
         position += field.get("init") != FALSE and field.get("kw_only") != TRUE
         values = _given(arguments, position, name, field)
-        for function, names in validators if values else ():
-            if name in strings(names) or "*" in strings(names):
-                values = calls.call(vm, function, Arguments([(cls,), values], ANYTHING))
+        values = _validated(vm, cls, name, values) if values and is_validated else values
         values = values or union(_default(vm, record, name), arguments.more_keywords and ANYTHING) or ANYTHING
         if declared and "converter" in field:
             values = _call_for(vm, declared, field["converter"], [values])
-        if is_validated and any(getattr(value, "shape", "") and getattr(value, "hazard", None) for value in values):
-            values = ANYTHING  # A view or a generator is read into a list.
+        if is_validated and any(map(_is_coerced, values)):
+            values = ANYTHING
         if any(name in base.init_only for base in bases):
             init_only.append(values)
         else:
@@ -65,23 +77,43 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
     _initialise_library_fields(vm, record, arguments)
     for hook in _POST_INIT:
         calls.call_special(vm, record, hook, Arguments(init_only))
-    for function in (function for function, names in validators if names == NONE):
-        calls.call(vm, function, Arguments([(record,)], ANYTHING))
+    for validator in (each for each in _validators_of(cls) if each["names"] == NONE) if is_validated else ():
+        calls.call(vm, validator["function"], Arguments([(record,)], ANYTHING))
+
+
+def _validated(vm: Machine, cls: Class, name: str, values: Values) -> Values:
+    if any(name in annotated_by_a_call(*base.site) for base in cls.mro if isinstance(base, Class)):
+        return ANYTHING  # As in `Annotated[str, BeforeValidator(...)]`.
+    own = [each for each in _validators_of(cls) if not {name, "*"}.isdisjoint(strings(each["names"]))]
+    early = [each for each in own if each["is_early"] == TRUE]
+    for validator in (*reversed(early), *(each for each in own if each not in early)):
+        given = [(cls,), values] if any(map(_takes_the_class, validator["function"])) else [values]
+        values = calls.call(vm, validator["function"], Arguments(given, ANYTHING))
+    return values
+
+
+def _takes_the_class(function: Value) -> bool:
+    return isinstance(function, Function) and [each.arg for each in function.node.args.args[:1]] == ["cls"]
+
+
+def _is_coerced(value: Value) -> bool:
+    """A view or a generator is read into a list, and a `defaultdict` into a plain one."""
+    return isinstance(value, Instance) and bool(value.shape and (value.hazard or value.cls == _DEFAULTDICT))
 
 
 def _validator(vm: Machine, arguments: Arguments) -> Values:
     """What stands in a class for a method that checks some fields, or with None for their names, the whole record."""
     validator = containers.new(vm, "", _VALIDATOR.name)
     functions = union(*(each.getter if isinstance(each, Descriptor) else (each,) for each in arguments.get(0)))
-    validator.arguments = {"function": functions, "names": arguments.get(1)}
+    validator.arguments = {"function": functions, "names": arguments.get(1), "is_early": arguments.get(2)}
     return (validator,)
 
 
-def _validators_in(bases: list[Class]) -> list[tuple[Values, Values]]:
-    """The function of each, and the names of its fields."""
+def _validators_of(cls: Class) -> list[Slots]:
+    bases = (base for base in reversed(cls.mro) if isinstance(base, Class))
     members = {name: values[0] for base in bases for name, values in base.attrs.slots.items()}
     found = (member for member in members.values() if isinstance(member, Instance) and member.cls == _VALIDATOR)
-    return [(each.arguments["function"], each.arguments["names"]) for each in found]
+    return [each.arguments for each in found]
 
 
 def _default_by_method(_vm: Machine, arguments: Arguments) -> Values:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _FOLDER = os.path.join(os.path.dirname(__file__), "libraries")
 _STANDARD_LIBRARY = "stdlib"
 _CALL = re.compile(r"(?<![\w.])\w[\w.]*(?=\()")
+_GENERATOR = re.compile(r"\(.* for .*\)")
 _ALIAS_HOPS = 8  # Ends a cycle of aliases in a user's file.
 
 
@@ -160,8 +161,9 @@ class Catalog:
 
 
 def calls_in(entry: Entry) -> list[str]:
-    """The dotted names that the entry's expressions call."""
+    """The dotted names that the entry's expressions call. A generator expression counts as a call that makes one."""
     names = _CALL.findall(" ".join((entry.returns, *entry.does)))
+    names += ["generator"] if _GENERATOR.fullmatch(entry.returns) else ()
     return [name if "." in name else f"builtins.{name}" for name in names]
 
 

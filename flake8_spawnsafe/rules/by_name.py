@@ -214,6 +214,8 @@ def _renamed(_scene: Scene, failure: Failure) -> Wording:
 
 def _replaced(_scene: Scene, failure: Failure) -> Wording:
     hint = f"have its decorator return `{failure.what}` itself, or keep it undecorated and give the result a new name"
+    if not getattr(failure.cause.node, "decorator_list", None):
+        hint = f"later code binds `{failure.what}` again; give one of the two another name"
     problem = "is no longer what that name stands for, so pickle cannot send it to"
     return Wording(NAME_MISMATCH, f"`{failure.what}`", hint, problem=problem, error=_not_the_same(failure))
 

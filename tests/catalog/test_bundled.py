@@ -78,3 +78,7 @@ def free_names(expression):
 
 def parameters_of(entry):
     return {node.arg for node in ast.walk(ast.parse(f"lambda {entry.parameters}: 0")) if isinstance(node, ast.arg)}
+
+
+def test_a_generator_expression_counts_as_a_hazard_without_being_run():
+    assert {"glob", "iterdir"} <= Catalog().hazardous_methods("pathlib")

@@ -267,6 +267,17 @@ def test_attribute_that_the_import_does_not_set_has_no_import_time_value(project
     assert "`options.size` is set only in the parent, so it does not have that value for a Process" in finding.message
 
 
+def test_class_that_is_defined_twice_is_not_blamed_on_a_decorator(project):
+    (project / "main.py").write_text(
+        "from multiprocessing import Process\nclass Job: pass\nfirst = Job()\nclass Job: pass\n"
+        "if __name__ == '__main__':\n    Process(target=first).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint == "later code binds `Job` again; give one of the two another name"
+
+
 def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
     (project / "config.py").write_text("import types\n_C = types.SimpleNamespace(size=1)\ncfg = _C\n")
     (project / "main.py").write_text(

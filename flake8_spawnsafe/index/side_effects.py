@@ -11,6 +11,7 @@ from ..project.outline import MAIN_GUARD, Statement
 from ..project.sources import Source
 from .references import Definition
 
+SET_START_METHOD = "set_start_method"
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
 _IMPORTER_WORDS = frozenset({"import_module", "__import__", "iter_modules", "walk_packages"})
 _IMPORT = re.compile(r"(from|import)\b")
@@ -32,6 +33,11 @@ class SideEffects:
         if id(closure) not in self._behind:
             self._behind[id(closure)] = [source for source in closure if self.catalogued(source)]
         return self._behind[id(closure)]
+
+    def may_set_the_start_method(self, script: Source) -> bool:
+        """Whether a file that it imports has a function for that, which another may call at import."""
+        named = (source for source in self._project.import_closure(script) if SET_START_METHOD in source.outline.code)
+        return any(SET_START_METHOD in each.code for s in named for each in s.outline.statements if each.is_definition)
 
     def catalogued(self, source: Source) -> list[Statement]:
         """Those that name, or call a function that names, something that the catalogue says matters at import."""

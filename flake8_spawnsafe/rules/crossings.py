@@ -90,9 +90,11 @@ def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_
 
 
 def _hint(wording: Wording, failure: Failure) -> str:
-    if failure.carrier and not failure.carrier.uses_its_object:
-        return f"make `{failure.carrier.name}` a static method; as a bound one it takes its whole object along"
-    return wording.hint
+    if not (carrier := failure.carrier):
+        return wording.hint
+    if carrier.uses_its_object:
+        return f"{wording.hint}; or send a plain function, as the method `{carrier.name}` takes its whole object along"
+    return f"make `{carrier.name}` a static method; as a bound one it takes its whole object along"
 
 
 def _route_to(boundary: Boundary, wording: Wording, failure: Failure) -> list[Step]:

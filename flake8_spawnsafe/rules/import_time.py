@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import Boundary, Effect, Facts, Site, Stack, StartMethodClash
-from ..syntax import find
+from ..project.roots import is_package
+from ..syntax import FunctionNode, find
 from .rule import Rule
 from .scene import Scene, step, steps_through
 
@@ -141,12 +142,21 @@ def _start(scene: Scene, boundary: Boundary) -> Iterator[Finding]:
 
 
 def _start_hint(scene: Scene, stack: Stack, is_here: bool) -> str:
-    """A guard around a definition, or in a package's `__init__.py`, would hide names from those who import them."""
+    """A guard around a definition, or around a package's variables, would hide names from those who import them."""
     home = _definition_around(stack)
-    if not home and is_here and os.path.basename(stack[-1].source.path) != "__init__.py":
+    if not home and is_here and not _is_for_importers(stack[-1]):
         return f"move this, and the work that goes with it, under {_GUARD}"
     place = "" if home or is_here else f" (at {scene.place_of(stack[-1])})"
     return f"move the start out of {home or 'module level'}{place}, into a function that only guarded code calls"
+
+
+def _is_for_importers(start: Site) -> bool:
+    """From there on, a package's module only binds names."""
+    source, node = start
+    folder, file = os.path.split(source.path)
+    rest = (each for each in (source.tree.body if source.tree else ()) if (each.end_lineno or 0) >= node.lineno)
+    only_binds = all(isinstance(each, ast.Assign | ast.AnnAssign | ast.ClassDef | FunctionNode) for each in rest)
+    return file == "__init__.py" or (only_binds and is_package(folder))
 
 
 def _definition_around(stack: Stack) -> str:

@@ -278,6 +278,17 @@ def test_class_that_is_defined_twice_is_not_blamed_on_a_decorator(project):
     assert finding.hint == "later code binds `Job` again; give one of the two another name"
 
 
+@pytest.mark.parametrize(("rest", "words"), [("", INTO_A_FUNCTION), ("print(table)", "under `if __name__")])
+def test_variable_of_a_package_is_not_hidden_under_a_guard(project, rest, words):
+    (project / "app").mkdir()
+    (project / "app/__init__.py").touch()
+    (project / "app/state.py").write_text(f"from multiprocessing import Manager\ntable = Manager().dict()\n{rest}\n")
+
+    (finding,) = findings(project / "app/state.py")
+
+    assert words in finding.hint
+
+
 def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
     (project / "config.py").write_text("import types\n_C = types.SimpleNamespace(size=1)\ncfg = _C\n")
     (project / "main.py").write_text(

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable
 
 from ... import limits
 from ...index.reach import Words
+from ...index.side_effects import SET_START_METHOD
 from ...project.outline import Imported, Statement
 from ...project.sources import Source
 from ..state.machine import Machine, Phase
@@ -15,11 +16,14 @@ from . import modules
 def run_catalogued_effects(vm: Machine) -> None:
     """Set start methods, truncate files, make locks and register reducers, as the script's imports do."""
     imports, script = vm.imports, vm.facts.source
-    sources = [] if imports.effects_have_run else [*vm.project.conftests(script), *vm.side_effects.behind(script)]
+    is_first = not imports.effects_have_run
+    sources = [*vm.project.conftests(script), *vm.side_effects.behind(script)] if is_first else []
     sources += vm.project.import_closure(script, imports.late) if imports.late else ()
     imports.effects_have_run, imports.late = True, []
     for source in sources:
         run(vm, source, vm.side_effects.catalogued(source))
+    if is_first and vm.side_effects.may_set_the_start_method(script):
+        run_calls_that_name(vm, Words({SET_START_METHOD}), ())
 
 
 def note_import(vm: Machine, imported: Imported) -> None:

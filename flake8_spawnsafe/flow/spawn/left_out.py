@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...catalog.schema import MEANT_FOR_WORKERS
-from ...index.questions import attributes_assigned
+from ...index.questions import attributes_assigned, functions_around
 from .. import assumptions
 from ..facts import Failure, Site
 from ..pickle.dump import Part, Pickler
@@ -104,8 +104,9 @@ class Lookout:
         for (holder, name, hook), (used, is_none) in self._uses.items():
             assert isinstance(holder.cls, Class)
             not_run = (method for _, method in classes.methods_of(holder.cls) if method.node not in self.entered)
-            # Threads and coroutines are run where they are made, so a later store may really come first.
-            is_stored = not holder.attrs.stored_at.keys().isdisjoint((name, REST))
+            # Threads and coroutines are run where they are made, so another function's store may really come first.
+            stores = filter(None, map(holder.attrs.stored_at.get, (name, REST)))
+            is_stored = any(functions_around(*store) != functions_around(*used) for store in stores)
             if not (is_stored or assumptions.objects.is_made_again_by(not_run, name)):
                 error = "" if is_none else f"AttributeError: {holder.class_name!r} object has no attribute {name!r}"
                 problem = "None" if is_none else "not sent" if _is_queue(holder) else "missing"
@@ -114,8 +115,10 @@ class Lookout:
     def _is_certain(self, dropped: Dropped) -> bool:
         """A test or a loop that cannot be decided may be the very one that keeps workers away from the attribute."""
         vm, holder = self._vm, dropped.holder
+        if dropped.name in holder.attrs.stored_at or vm.would_catch("AttributeError"):
+            return False
         if _is_queue(holder):  # Nobody has meant to drop it, so no test is there to avoid it.
-            return not vm.would_catch("AttributeError")
+            return True
         if self.has_run_unknown_work or vm.limits_hit > self._limits_hit or vm.nesting > self._nesting:
             return False
         if holder in self._handed_on or holder.notes or REST in holder.attrs.slots:

@@ -30,7 +30,8 @@ _WRAPPERS = frozenset({"iter", "zip", "enumerate", "map", "filter", "copy", "dee
 _REFLECTION = frozenset({"getattr", "setattr", "vars", "field"})
 # These may give anything, or something that pickle cannot find by its name.
 _MAKERS = frozenset(
-    {"eval", "locals", "globals", "import_module", "module_from_spec", "namedtuple", "lru_cache", "cache", "MethodType"}
+    {"eval", "locals", "globals", "import_module", "module_from_spec"}
+    | {"namedtuple", "sentinel", "lru_cache", "cache", "MethodType"}
 )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 from ..project.outline import MAIN_GUARD
 from ..project.sources import Source
@@ -12,9 +13,12 @@ from .references import Definition
 from .survey import Survey
 
 Words = frozenset[str]
+"""One that ends in a bracket counts only as a call."""
 ANY_WORD: Words = frozenset({""})
-_REFLECTION = frozenset({"globals", "eval", "import_module", "__import__", "__subclasses__", "modules", "instantiate"})
-"""With these, code gets at definitions that it does not name."""
+_REFLECTION = re.compile(
+    r"(?<![\w.])(?:globals|eval|modules)\b|\b(?:sys\.modules|import_module|__import__|__subclasses__|instantiate)\b"
+)
+"""With these, code gets at definitions that it does not name. A model's `.eval()` and `.modules()` do not."""
 
 
 class Reach:
@@ -24,15 +28,20 @@ class Reach:
         self._answers: dict[Words, dict[Definition, bool]] = {}
         self._registered: dict[Source, list[Definition]] = {}
 
-    def has_one_of(self, words: Words, source: Source, node: ast.stmt | ast.expr) -> bool:
+    def has_one_of(self, words: Words, source: Source, node: ast.stmt | ast.expr, is_made: bool = False) -> bool:
+        """`is_made`: the node is a class of which only objects are at hand, so that its constructor has run."""
         if "" in words or not words:
             return bool(words)
-        return self.statement_has_one_of(words, (source, source.outline.statement_at(node.lineno)))
+        statement = source.outline.statement_at(node.lineno)
+        is_whole_class = is_made and source.tree and node in source.tree.body
+        return self.statement_has_one_of(
+            words, (source, statement.without_constructor if is_whole_class else statement)
+        )
 
     def statement_has_one_of(self, words: Words, root: Definition) -> bool:
         answers = self._answers.setdefault(words, {})
         if root not in answers:
-            wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})\b")
+            wanted = re.compile(rf"\b(?:{'|'.join(map(re.escape, words))})(?!(?<=\w)\w)")
             pending, seen, owners = [root], {root}, set[Source]()
             for definition in pending:
                 if answers.get(definition) or _has_word(definition, wanted):
@@ -65,5 +74,7 @@ class Reach:
 def _has_word(definition: Definition, wanted: re.Pattern[str]) -> bool:
     """An f-string may name anything, so this asks the text as it was written."""
     source, statement = definition
-    lines = source.lines[statement.line - 1 : statement.line + statement.code.count("\n")]
-    return bool(wanted.search("\n".join(lines))) or not _REFLECTION.isdisjoint(statement.words)
+    code = statement.code.split("\n")
+    lines = compress(source.lines[statement.line - 1 : statement.line - 1 + len(code)], code)
+    text = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
+    return bool(wanted.search(text) or _REFLECTION.search(statement.code))

@@ -37,6 +37,8 @@ _METHOD = re.compile(
     r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
     re.MULTILINE,
 )
+_CONSTRUCTS_AGAIN = re.compile(r"__init__|__class__\(|\btype\(\w+\)\(|\bcls\(")
+_USED_NAME = re.compile(r"(?<![\w.])\w++(?!=(?!=))")
 _INNER_DEFINITION = re.compile(
     r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
 )
@@ -91,10 +93,13 @@ class Statement:
         return _WORD.findall(self.code)
 
     @property
-    def words_at_import(self) -> list[str]:
+    def names_read_at_import(self) -> list[str]:
+        """Annotations, type aliases and lambdas read theirs later."""
         if self.is_definition:
             return [*self.decorators, *self.bases]
-        return [] if _NOT_AT_IMPORT.match(self.code) else self.words
+        if _NOT_AT_IMPORT.match(self.code) or self.code.startswith("type "):
+            return []
+        return _USED_NAME.findall(_ANNOTATED.sub(r"\1 ", self.code).partition("lambda")[0])
 
     @cached_property
     def attributes(self) -> set[str]:
@@ -114,6 +119,14 @@ class Statement:
 
         shell = Statement(self.line, _METHOD.sub(take_out, self.code)) if "class " in self.code else self
         return shell, {name: Statement(self.line, code) for name, code in methods.items()}
+
+    @cached_property
+    def without_constructor(self) -> Statement:
+        """What an object of the class can run once it is made. The lines of `__init__` are left empty."""
+        code = _METHOD.sub(lambda match: "\n" * match[0].count("\n") if match[3] == "__init__" else match[0], self.code)
+        if code == self.code or _CONSTRUCTS_AGAIN.search(code):
+            return self
+        return Statement(self.line, _DEFINITION.sub("class _", code, count=1))  # Its name would lead to all of it.
 
     @property
     def decorators(self) -> list[str]:
@@ -150,7 +163,7 @@ class Outline:
         self._lazy: list[tuple[str, Imported]] = []
         self.code = self._take_imports(_STRING_OR_COMMENT.sub(self._blank, text))
         if self._lazy:
-            used = {word for statement in self.statements for word in statement.words_at_import}
+            used = {name for statement in self.statements for name in statement.names_read_at_import}
             self.at_import += (imported for name, imported in self._lazy if name in used)
 
     @cached_property

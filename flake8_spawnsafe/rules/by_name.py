@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..flow.facts import COMPUTED_NAME, Failure
-from ..syntax import dotted, find
+from ..syntax import dotted, find, last_name
 from . import crossings
 from .crossings import Wording
 from .rule import Rule
@@ -177,6 +177,9 @@ def _local_class(scene: Scene, failure: Failure) -> Wording:
     if isinstance(node, ast.Call) and dotted(node.func) == "type":
         hint = "make the class once, in a class statement at module level; or wrap the object instead of extending it"
         return Wording(LOCAL_CLASS, f"class `{name}` from type()", hint, "made at", error=_local_object(scene, failure))
+    if _is_a_sentinel(failure):
+        hint = f"make it at module level, in a variable named `{name}`"
+        return Wording(LOCAL_CLASS, f"local sentinel `{name}`", hint, "made at")
     if bases.isdisjoint(failure.captures):
         arguments = f", and pass it {_listed(failure.captures)}" if failure.captures else ""
         hint = f"move `{name}` to module level{arguments}"
@@ -239,6 +242,8 @@ def _unbound(scene: Scene, failure: Failure) -> Wording:
     hint = f"assign it to a module-level variable named `{failure.what}`, or give it the name of its variable"
     problem = "is stored under another name, so it cannot be pickled for"
     name = failure.what
+    if _is_a_sentinel(failure):
+        return Wording(NAME_MISMATCH, f"sentinel `{name}`", hint, "made at", problem)
     start = f"_pickle.PicklingError: Can't pickle <class '...{name}'>:"
     error = scene.error(f"{start} attribute lookup {name} on ... failed", f"{start} it's not found as ...{name}")
     return Wording(NAME_MISMATCH, f"class `{failure.what}`", hint, problem=problem, error=error)
@@ -256,6 +261,10 @@ def _private_member(_scene: Scene, failure: Failure) -> Wording:
     problem = "is stored under a mangled name, so before Python 3.15 it cannot be pickled for"
     kind = "class" if isinstance(failure.cause.node, ast.ClassDef) else "method"
     return Wording(NAME_MISMATCH, f"private {kind} `{failure.what}`", hint, problem=problem)
+
+
+def _is_a_sentinel(failure: Failure) -> bool:
+    return last_name(getattr(failure.cause.node, "func", None)) == "sentinel"
 
 
 def _home(failure: Failure, usual: str, for_a_notebook: str) -> str:

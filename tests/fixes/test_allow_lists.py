@@ -3,6 +3,7 @@
 import fnmatch
 import importlib.util
 import pkgutil
+import sys
 import tomllib
 from pathlib import Path
 
@@ -20,12 +21,13 @@ NAMES = {
     ),
     *(name for handle in DOCUMENT["handle"] for name in handle["names"].split()),
 }
+TOO_NEW = {"builtins.frozendict", "builtins.sentinel"} if sys.version_info < (3, 15) else set()
 
 
 @pytest.mark.parametrize("package", sorted({name.partition(".")[0] for name in NAMES}))
 def test_every_name_exists(package):
     if importlib.util.find_spec(package) is None:
         pytest.skip(f"needs {package}")
-    for name in (name for name in NAMES if name.startswith(f"{package}.")):
+    for name in (name for name in NAMES - TOO_NEW if name.startswith(f"{package}.")):
         owner, _, last = name.rpartition(".")
         assert fnmatch.filter(dir(pkgutil.resolve_name(owner)), last), name

@@ -1,5 +1,6 @@
 """Programs that the obvious rewrite would harm are left alone, with the reason."""
 
+import sys
 import textwrap
 
 import pytest
@@ -150,4 +151,19 @@ def test_a_decorator_never_returns_a_partial(write, fix):
     )
     path = write(original)
     assert "may do more than call it" in fix("--unsafe-fixes").out
+    assert path.read_text() == original
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+@pytest.mark.parametrize(
+    ("reason", "program"),
+    [
+        ("worked out anew", in_main("value = lambda size=extra: size")),
+        ("needs `extra`", in_main("class value(extra): pass")),
+        ("imported lazily", script("print(extra, Pool().map(abs, [1]))\n")),
+    ],
+)
+def test_the_first_use_of_a_lazy_import_is_not_moved(reason, program, write, fix):
+    path = write(original := f"lazy from optional import extra\n{program}")
+    assert reason in fix("--unsafe-fixes").out
     assert path.read_text() == original

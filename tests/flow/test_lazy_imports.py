@@ -38,6 +38,7 @@ def test_workers_and_hazards_are_found_through_it(tmp_path):
         ("lazy import journal\nnote = journal.note", True),
         ("lazy import journal\ndef note(text): journal.note(text)", False),
         ("from package import note", False),
+        ("lazy from journal import note\nlast: note = dict(note=lambda: note)", False),
     ],
 )
 def test_a_worker_repeats_only_what_the_import_uses(head, is_repeated, tmp_path):

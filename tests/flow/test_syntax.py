@@ -69,3 +69,11 @@ def test_value_is_followed(name, is_imported, tmp_path):
 def test_value_is_followed_through_async_code(tmp_path):
     write(tmp_path, {"main.py": ASYNC})
     assert found(tmp_path / "main.py") == ["5: SPN201"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs Python 3.15")
+@pytest.mark.parametrize(("variable", "expected"), [("STOP", []), ("_STOP", ["2: SPN205"])])
+def test_sentinel_is_sent_by_its_name(variable, expected, tmp_path):
+    start = f"if __name__ == '__main__':\n    Process(target=print, args=({variable},)).start()\n"
+    write(tmp_path, {"main.py": f"from multiprocessing import Process\n{variable} = sentinel('STOP')\n{start}"})
+    assert found(tmp_path / "main.py") == expected

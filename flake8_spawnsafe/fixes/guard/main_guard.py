@@ -16,7 +16,7 @@ from ...project.roots import is_package
 from ...syntax import is_main_guard
 from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
 from ..tree.imports import is_star_import, joining_the_others, leading_imports, package_of
-from ..tree.syntax import Definition, Import
+from ..tree.syntax import Definition, Import, find
 from ..tree.workspace import Cause
 from .importers import require_never_imported
 from .ordering import rising
@@ -34,6 +34,7 @@ def plan(cause: Cause) -> Plan:
     script = Script(cause.workspace, module)
     culprits = _culprits(cause, script)
     _require_script(script, culprits[0])
+    _require_no_lazy_use(script)
     partition = Partition(cause, script, culprits)
     work = partition.work
     repeats = _repeats(script, partition.staying)
@@ -65,6 +66,14 @@ def plan(cause: Cause) -> Plan:
     if code:
         edits.append(Insert(steps[0].first, code))
     return Plan(f"put the script's work under a main guard{repeats}", edits)
+
+
+def _require_no_lazy_use(script: Script) -> None:
+    """The first use runs the import, so to move or guard it would change when that runs, and in which processes."""
+    module = script.module
+    for binding in filter(module.is_lazy, find(module.tree, ast.alias)):
+        if (variable := module.variable(binding)).reads:
+            raise Declined(f"`{variable.name}` is imported lazily, and a guard may change when that import runs")
 
 
 def _lines(steps: list[TopStatement], indent: str = "") -> str:

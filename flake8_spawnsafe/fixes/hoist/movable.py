@@ -96,7 +96,9 @@ def passed_defaults(module: ParsedFile, function: FunctionNode | ast.Lambda) -> 
 
 def is_set_above(module: ParsedFile, variable: Variable, node: ast.AST) -> bool:
     top = module.top_statement(node)
-    return variable.is_global and all(
+    if not variable.is_global or any(map(module.is_lazy, variable.bindings)):
+        return False
+    return all(
         end(binding) < start(top) and module.scopes.scope_of[binding] is module.tree and not module.is_guarded(binding)
         for binding in variable.bindings
     )

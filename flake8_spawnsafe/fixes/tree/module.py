@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import os
+import sys
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
@@ -107,10 +108,20 @@ class ParsedFile:
         """`package.` for each `from package import *`."""
         return [self.imported_name(star)[:-1] for star in self.named.get("*", ()) if isinstance(star, ast.alias)]
 
+    def is_lazy(self, binding: ast.AST) -> bool:
+        """Whether the first read of the name may run an import, with all that this can do."""
+        package = self.imported_name(binding).partition(".")[0] if isinstance(binding, ast.alias) else None
+        if package is None or package in sys.stdlib_module_names:
+            return False
+        is_listed = "__lazy_modules__" in self.named and self.scopes.scope_of[binding] is self.tree
+        return is_listed or getattr(self.parent[binding], "is_lazy", False)
+
     def import_of(self, alias: ast.alias) -> str:
         """A statement that imports this alone."""
         statement = self.parent[alias]
         assert isinstance(statement, Import)
+        if self.is_lazy(alias):
+            raise Declined(f"it needs `{alias.asname or alias.name}`, whose import is lazy and cannot be repeated so")
         source = (
             f"from {'.' * statement.level}{statement.module or ''} " if isinstance(statement, ast.ImportFrom) else ""
         )

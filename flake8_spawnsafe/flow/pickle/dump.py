@@ -92,6 +92,8 @@ class Pickler:
         """Among these are all unknown values, and the marks that skipped calls have left on objects."""
         self.doubts: list[Value] = []
         """The marks of the skipped calls that may decide whether something fails."""
+        self.callables: set[Site] = set()
+        """Of the functions and classes that were sent themselves, and not just as the class of an object."""
         self.route: Route = set()
         self.unknown_parts: list[UnknownPart] = []
         self.parts: dict[Instance, Part] = {}
@@ -139,6 +141,7 @@ class Pickler:
                 self._conditions[value] = condition_of(values, value)
                 self._dump_instance(value, path)
             elif isinstance(value, Function | Class):
+                self.callables.add(value.site)
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
                 self._dump_method(value, path)

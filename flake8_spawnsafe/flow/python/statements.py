@@ -15,7 +15,7 @@ from .. import assumptions
 from ..imports import modules
 from ..state.alternatives import union
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Import, Instance, Values
+from ..state.values import ANYTHING, NONE, Import, Instance, Library, Values
 from . import (
     attributes,
     classes,
@@ -31,6 +31,8 @@ from . import (
     tracking,
 )
 from .repeated_tests import repeats_until
+
+_FROZEN = Library("builtins.frozendict")
 
 
 def execute_block(vm: Machine, block: list[ast.stmt], start: int = 0, end: int | None = None) -> None:
@@ -162,7 +164,7 @@ def _augmented(vm: Machine, statement: ast.AugAssign) -> None:
         elif value.shape == "list" and isinstance(statement.op, ast.Add):
             containers.extend(vm, value, iteration.iterate(vm, operand))
             results.append((value,))
-        elif value.shape == "dict" and isinstance(statement.op, ast.BitOr):
+        elif value.shape == "dict" and isinstance(statement.op, ast.BitOr) and _FROZEN not in value.mro:
             containers.update(vm, value, containers.mapping_slots(vm, operand))
             results.append((value,))
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import chain
 
@@ -99,9 +99,13 @@ class Child:
         functions = () if written.source is self._vm.facts.source else functions_around(*written)
         return Words(function.name for function in functions).union(*map(self._vm.catalog.set_up_words, packages))
 
-    def _may_notice(self, delivery: Delivery, lost: Iterable[Slot]) -> bool:
-        words = self._reimport.unshared_words.union(*map(self._writes.words_of, lost))
-        return words >= ANY_WORD or any(self._vm.reach.has_one_of(words, *site) for site in delivery.pickled.code)
+    def _may_notice(self, delivery: Delivery, lost: dict[Slot, Write]) -> bool:
+        others = (self._writes.words_of(slot) for slot in lost if not logs.is_of_the_log(slot))
+        words = self._reimport.unshared_words.union(logs.methods_that_may_lose(lost), *others)
+        reach, sent = self._vm.reach, delivery.pickled
+        return words >= ANY_WORD or any(
+            reach.has_one_of(words, *site, site not in sent.callables) for site in sent.code
+        )
 
     def _check_names(self, delivery: Delivery) -> None:
         vm = self._vm
@@ -139,7 +143,8 @@ class Child:
                 variables: Slots = {name: unpickler.load(values) for name, values in delivery.variables.items()}
                 for name, values in variables.items():
                     vm.heap.write(vm.process, helpers.Received(name), values)
-                self._writes.worker_reads.clear()  # A definition that unpickling cannot find has been reported as such.
+                reads = self._writes.worker_reads.items()
+                self._writes.worker_reads = {slot: site for slot, site in reads if _counts_in_unpickling(slot, site)}
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
                 for text in delivery.setup:
@@ -176,6 +181,11 @@ class Child:
             if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
                 name = use.name or next(map(dotted, targets_of(statement) if statement else ()), "")
                 yield Duplicate(delivery.boundary, use.what, name, made, use.site)
+
+
+def _counts_in_unpickling(slot: Slot, read: Site) -> bool:
+    """A forked worker logs nothing here, and what a constructor reads is mostly overwritten with the state."""
+    return not logs.is_of_the_log(slot) and any(each.name == "__setstate__" for each in functions_around(*read))
 
 
 def _shared_views(delivery: Delivery) -> list[Site]:

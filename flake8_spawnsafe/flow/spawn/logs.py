@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ...index.origins import LOGGER
+from ...index.reach import Words
 from .. import assumptions
 from ..facts import Boundary, Site, StaleRead
 from ..state.alternatives import union
@@ -55,10 +56,6 @@ class _Handler(NamedTuple):
     added: Write
 
     @property
-    def is_a_file(self) -> bool:
-        return isinstance(self.value, Instance) and self.value.class_name.endswith("FileHandler")
-
-    @property
     def is_sure_to_show(self) -> bool:
         """One of the project's own classes may hold records back in any way."""
         is_stock = isinstance(self.value, Instance) and isinstance(self.value.cls, Library)
@@ -95,7 +92,7 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
             is_shown = is_clear and any(handler.is_sure_to_show for handler in handlers)
             write = _lower_level(writes.by_import, lost, record) if is_shown else None
         elif handlers:
-            to_file = next((handler.added for handler in handlers if handler.is_a_file), None)
+            to_file = next((handler.added for handler in handlers if _is_a_file(handler.value)), None)
             # Without a handler a warning still goes to standard error, but to no file.
             write = to_file if record.level >= _DEFAULT_LEVEL else _level_that_shows(lost, record)
         else:
@@ -103,6 +100,26 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
         if write:
             yield StaleRead(boundary, "logging", write.site, site, True, "log", "handle" if to_file else "")
             return
+
+
+def is_of_the_log(slot: Slot) -> bool:
+    return isinstance(slot[0], LibraryState) and slot[0].kind == "log"
+
+
+def methods_that_may_lose(lost: dict[Slot, Write]) -> Words:
+    """A worker that calls none of these loses no record, and need not be run to see."""
+    levels = union(*(write.values for (place, _), write in lost.items() if place == _LEVEL))
+    handlers = (value for (place, _), write in lost.items() if place == _HANDLER for value in write.values)
+    has_a_file = any(map(_is_a_file, handlers))
+    return Words(
+        f"{name}("
+        for name, level in _LEVELS.items()
+        if (has_a_file if level >= _DEFAULT_LEVEL else _lets_through(levels, _Record(_ROOT, level)))
+    )
+
+
+def _is_a_file(handler: Value) -> bool:
+    return isinstance(handler, Instance) and handler.class_name.endswith("FileHandler")
 
 
 def _loggers_set_up(slots: Iterable[Slot]) -> set[Hashable]:

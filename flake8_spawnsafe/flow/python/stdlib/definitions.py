@@ -101,6 +101,12 @@ def _enum(base: str, vm: Machine, arguments: Arguments) -> Values:
     return (cls,) if cls and not arguments.keywords.keys() & {"module", "qualname"} else ANYTHING
 
 
+def _sentinel(vm: Machine, arguments: Arguments) -> Values:
+    """Pickle sends it by its name, as it does a class."""
+    cls = _make_class(vm, arguments.get(0), [], {})
+    return (cls,) if cls else ANYTHING
+
+
 def _type(vm: Machine, arguments: Arguments) -> Values:
     if len(arguments.positional) != 3:
         return union(*map(_type_of, arguments.get(0)))
@@ -152,6 +158,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "typing.NamedTuple": _named_tuple,
     "collections.namedtuple": _named_tuple,
     **{base.name: partial(_enum, base.name) for base in enums.BASES},
+    "builtins.sentinel": _sentinel,
     "builtins.type": _type,
     **dict.fromkeys(("builtins.type.__new__", "abc.ABCMeta.__new__"), _new_class),
     "builtins.type.__subclasses__": _subclasses,

@@ -130,12 +130,12 @@ def _next_hops(node: Any, value: Any, frame: FrameType) -> tuple[Any, list[Hop]]
     if isinstance(parent, ast.Attribute):
         call = node.parent.parent
         is_look_up = parent.attr in _LOOK_UPS and isinstance(call, ast.Call) and call.func is parent and call.args
-        if is_look_up and values.is_a(value, dict):
+        if is_look_up and values.is_a(value, values.MAPPINGS):
             return _item(call, value, call.args[0], frame)
         return _attribute(parent, value, _mangled(parent))
     if isinstance(parent, ast.Subscript) and parent.value is node:
         return _item(parent, value, parent.slice, frame)
-    if _is_searched(node) and values.is_a(value, (dict, set, frozenset)):
+    if _is_searched(node) and values.is_a(value, (*values.MAPPINGS, set, frozenset)):
         return _item(parent, value, parent.left, frame)
     if isinstance(parent, ast.Call) and parent.func is node and values.is_a(value, functools._lru_cache_wrapper):
         return parent, [Hop(value, values.CACHED_RESULT, values.cached_result(value))]
@@ -169,7 +169,7 @@ def _item(node: Any, container: Any, key_node: ast.AST, frame: FrameType) -> tup
     if values.is_a(container, collections.UserDict):
         container = values.part(container, (".", "data"))
     step = values.item_step(key) if values.container_type(container) else None
-    if not step or (type(key) is int and key < 0 and not values.is_a(container, dict)):
+    if not step or (type(key) is int and key < 0 and not values.is_a(container, values.MAPPINGS)):
         return None
     return node, [Hop(container, step, values.part(container, step))]
 
@@ -218,7 +218,7 @@ def _use(node: Any, value: Any, frame: FrameType) -> Use:
         return Use.PASS_ON
     if isinstance(parent, (ast.Attribute, ast.Subscript)) and parent.value is node:
         return _use_of_part(parent)
-    if _is_searched(node) and values.is_a(value, (dict, set, frozenset)):
+    if _is_searched(node) and values.is_a(value, (*values.MAPPINGS, set, frozenset)):
         return Use.READ_UNKNOWN_ITEM
     if isinstance(parent, ast.Return):
         return Use.RETURN
@@ -233,7 +233,7 @@ def _use(node: Any, value: Any, frame: FrameType) -> Use:
     if isinstance(parent, (ast.If, ast.While, ast.UnaryOp, ast.Assert)):
         return Use.READ_KEYS
     if isinstance(parent, (ast.For, ast.comprehension)):
-        return Use.READ_KEYS if values.is_a(value, dict) else Use.READ
+        return Use.READ_KEYS if values.is_a(value, values.MAPPINGS) else Use.READ
     is_unpacked = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], (ast.Tuple, ast.List))
     is_identity_test = isinstance(parent, ast.Compare) and isinstance(parent.ops[0], (ast.Is, ast.IsNot))
     holds = (ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.BoolOp, ast.IfExp, ast.Tuple, ast.List, ast.Expr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import collections
 import contextlib
 import functools
@@ -31,8 +32,10 @@ LENGTH: Step = ("len", None)
 CACHED_RESULT: Step = ("()", None)
 ABSENT: Any = object()
 
-CONTAINERS = (dict, list, tuple, set, frozenset, collections.deque)
+MAPPINGS = (dict, getattr(builtins, "frozendict", dict))
+CONTAINERS = (*MAPPINGS, list, tuple, set, frozenset, collections.deque)
 _KEYS = (type(None), bool, int, float, str, bytes)
+_TOLD_BY_REPR = (range, getattr(builtins, "sentinel", range))
 _PLAIN_MODULES = ("datetime", "decimal", "fractions", "pathlib", "re", "uuid")
 _NAMESPACES = ("Namespace", "SimpleNamespace", "UserDict", "UserList", "ChainMap", "partial", "_lru_cache_wrapper")
 _SHARED_MODULES = ("synchronize", "queues", "sharedctypes", "shared_memory", "connection", "managers")
@@ -79,7 +82,7 @@ def _plain(value: Any) -> object:
         return places.attributes(value).get("_name_")
     if kind is re.Pattern:  # Often joined from a set, whose order differs from one process to the next.
         return _digest(ascii((value.flags, sorted(re.findall(r"\w+|\W", str(value.pattern))))).encode())
-    if kind is range or str(kind.__module__).partition(".")[0] in _PLAIN_MODULES:
+    if kind in _TOLD_BY_REPR or str(kind.__module__).partition(".")[0] in _PLAIN_MODULES:
         return repr(value) if kind.__repr__ is not object.__repr__ else None
     return places.attributes(value).get("name") if kind.__name__ in _TEMPORARY else ABSENT
 
@@ -187,8 +190,8 @@ def parts(value: Any) -> Iterator[tuple[Step, object]]:
         if type(name) is str and not name.startswith(("__", "_abc_")):
             yield (".", name), member
     yield from _hidden_parts(value)
-    if container is dict:
-        yield from ((step, item) for key, item in dict.items(value) if (step := item_step(key)))
+    if container in MAPPINGS:
+        yield from ((step, item) for key, item in container.items(value) if (step := item_step(key)))
     elif container in (set, frozenset):
         yield from ((step, True) for key in container.__iter__(value) if (step := item_step(key)))
     elif container:
@@ -226,8 +229,8 @@ def part(value: Any, step: Step) -> Any:
     """`ABSENT` if there is none."""
     how, key = step
     container = container_type(value)
-    if how == "[" and container is dict:
-        return dict.get(value, key, ABSENT)
+    if how == "[" and container in MAPPINGS:
+        return container.get(value, key, ABSENT)
     if how == "[" and container in (set, frozenset):
         return container.__contains__(value, key) or ABSENT
     if how == "[":

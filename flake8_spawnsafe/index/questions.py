@@ -95,9 +95,10 @@ def attributes_assigned(_source: Source, function: ast.stmt | ast.expr) -> list[
 
 
 @per_node
-def annotated_by_a_call(_source: Source, cls: ast.stmt | ast.expr) -> set[str]:
+def annotated_with_a_validator(_source: Source, cls: ast.stmt | ast.expr) -> set[str]:
     fields = (each for each in getattr(cls, "body", ()) if isinstance(each, ast.AnnAssign))
-    return {dotted(field.target) for field in fields if any(find(field.annotation, ast.Call))}
+    calls = ((field, call) for field in fields for call in find(field.annotation, ast.Call))
+    return {dotted(field.target) for field, call in calls if last_name(call.func).endswith("Validator")}
 
 
 def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:

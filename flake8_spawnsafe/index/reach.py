@@ -1,13 +1,12 @@
-"""Whether some code, or any that it may come to run, has one of a few words. Like the gate, it errs towards yes."""
+"""Whether some code, or any that it may come to run, has one of a few words. In doubt the answer is yes."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Iterator
-from itertools import compress
 
-from ..project.outline import MAIN_GUARD
+from ..project.outline import INSIDE_A_STRING, MAIN_GUARD
 from ..project.sources import Source
 from .references import Definition
 from .survey import Survey
@@ -16,7 +15,7 @@ Words = frozenset[str]
 """One that ends in a bracket counts only as a call."""
 ANY_WORD: Words = frozenset({""})
 _REFLECTION = re.compile(
-    r"(?<![\w.])(?:globals|eval|modules)\b|\b(?:sys\.modules|import_module|__import__|__subclasses__|instantiate)\b"
+    r"(?<![\w.])(?:globals|eval|modules)\b|sys\.modules|\b(?:import_module|__import__|__subclasses__|instantiate)\b"
 )
 """With these, code gets at definitions that it does not name. A model's `.eval()` and `.modules()` do not."""
 
@@ -72,9 +71,9 @@ class Reach:
 
 
 def _has_word(definition: Definition, wanted: re.Pattern[str]) -> bool:
-    """An f-string may name anything, so this asks the text as it was written."""
+    """An f-string may name anything, so this asks the lines as they were written, but for whole lines of comment."""
     source, statement = definition
     code = statement.code.split("\n")
-    lines = compress(source.lines[statement.line - 1 : statement.line - 1 + len(code)], code)
-    text = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
+    lines = zip(source.lines[statement.line - 1 : statement.line - 1 + len(code)], code, strict=False)
+    text = "\n".join(line for line, left in lines if left and (left == INSIDE_A_STRING or line.lstrip()[:1] != "#"))
     return bool(wanted.search(text) or _REFLECTION.search(statement.code))

@@ -121,6 +121,10 @@ class SideEffects:
                 yield from self._homes(exporter, member, seen)
 
 
+def may_change_how_workers_start(source: Source) -> bool:
+    return any(word in source.outline.code for word in (SET_START_METHOD, *_REDUCER_WORDS))
+
+
 def _notes_subclasses(source: Source) -> bool:
     return _SUBCLASS_HOOK.search(source.outline.code) is not None
 

@@ -19,6 +19,8 @@ from typing import NamedTuple
 
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
 MAIN_GUARD = re.compile(r"^if\b.*\b__name__\b", re.MULTILINE)
+INSIDE_A_STRING = " "
+"""What is left of such a line. It is indented, so that what follows the string does not pass for a new statement."""
 _ONLY_AS_SCRIPT = re.compile(r"if __name__ ?== ?:")
 _NOT_AT_IMPORT = re.compile(r"def |class |async |if\b.*\b(__name__|TYPE_CHECKING)\b")
 _LAST_STATEMENT = re.compile(r".*\n(?=[^\s)\]])", re.DOTALL)
@@ -37,7 +39,7 @@ _METHOD = re.compile(
     r"(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+",
     re.MULTILINE,
 )
-_CONSTRUCTS_AGAIN = re.compile(r"__init__|__class__\(|\btype\(\w+\)\(|\bcls\(")
+_CONSTRUCTS_AGAIN = re.compile(r"__init__|__class__\(|\btype\(\w+\)\(|\bcls\(|\n[ \t]+class ")
 _USED_NAME = re.compile(r"(?<![\w.])\w++(?!=(?!=))")
 _INNER_DEFINITION = re.compile(
     r"^([ \t]+)((?:async )?(?:def|class) [^\s(:]+).*+(?:\n(?:\1[ \t)].*+|[ \t]*+$))*+", re.MULTILINE
@@ -227,8 +229,7 @@ class Outline:
         literal, start = match[0], match.start()
         if literal[0] == "#":
             return ""
-        # Indented, so that what follows a long string does not pass for a new statement.
-        breaks = "\n " * literal.count("\n")
+        breaks = f"\n{INSIDE_A_STRING}" * literal.count("\n")
         before = match.string[max(start - 60, 0) : start]
         if before.endswith(("f", "F", "fr")):
             return " ".join(("", *_CALL_IN_PLACEHOLDER.findall(literal), breaks))

@@ -90,11 +90,12 @@ def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_
 
 
 def _hint(wording: Wording, failure: Failure) -> str:
-    if not (carrier := failure.carrier):
-        return wording.hint
-    if carrier.uses_its_object:
-        return f"{wording.hint}; or send a plain function, as the method `{carrier.name}` takes its whole object along"
-    return f"make `{carrier.name}` a static method; as a bound one it takes its whole object along"
+    carrier = failure.carrier
+    if carrier and not carrier.uses_its_object:
+        return f"make `{carrier.name}` a static method; as a bound one it takes its whole object along"
+    if carrier and failure.kind in ("handle", "lmdb"):  # The worker often has no use for it.
+        return f"{wording.hint}; or send a function, not the bound method `{carrier.name}`"
+    return wording.hint
 
 
 def _route_to(boundary: Boundary, wording: Wording, failure: Failure) -> list[Step]:

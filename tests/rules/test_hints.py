@@ -289,6 +289,17 @@ def test_variable_of_a_package_is_not_hidden_under_a_guard(project, rest, words)
     assert words in finding.hint
 
 
+def test_bound_method_is_named_as_what_brings_the_object(project):
+    (project / "main.py").write_text(
+        "from multiprocessing import Process\nclass Job:\n    def __init__(self): self.log = open('log')\n"
+        "    def run(self): self.size\nif __name__ == '__main__':\n    Process(target=Job().run).start()\n"
+    )
+
+    (finding,) = findings(project / "main.py")
+
+    assert finding.hint.endswith("or send a function, not the bound method `run`")
+
+
 def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
     (project / "config.py").write_text("import types\n_C = types.SimpleNamespace(size=1)\ncfg = _C\n")
     (project / "main.py").write_text(

@@ -152,8 +152,9 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
 
 
 def guards_a_cache(frame: Frame) -> bool:
-    """A `with` block that fills a global on first use, and calls nothing else, locks only that process's memory."""
+    """A `with` block that fills a global on first use, and then only reads it, locks only that process's memory."""
     if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):
         return False
     is_local = frame.scope is not None and filled in frame.scope.table.slots
-    return not (is_local or any(any(find(statement, ast.Call)) for statement in frame.node.body[1:]))
+    callees = (call.func for statement in frame.node.body[1:] for call in find(statement, ast.Call))
+    return not is_local and all(last_name(callee) in ("copy", "deepcopy", "get") for callee in callees)

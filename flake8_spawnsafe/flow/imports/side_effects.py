@@ -6,30 +6,39 @@ from collections.abc import Container, Iterable
 
 from ... import limits
 from ...index.reach import Words
-from ...index.side_effects import SET_START_METHOD
+from ...index.side_effects import SET_START_METHOD, may_change_how_workers_start
 from ...project.outline import Imported, Statement
 from ...project.sources import Source
+from ..state.alternatives import union
 from ..state.machine import Machine, Phase
+from ..state.values import Import
 from . import modules
+
+_LATE = "what the checked file has imported in a function, under its guard or lazily"
+"""A key in the process's state, until the effects of those imports have run."""
 
 
 def run_catalogued_effects(vm: Machine) -> None:
     """Set start methods, truncate files, make locks and register reducers, as the script's imports do."""
-    imports, script = vm.imports, vm.facts.source
-    is_first = not imports.effects_have_run
-    sources = [*vm.project.conftests(script), *vm.side_effects.behind(script)] if is_first else []
-    sources += vm.project.import_closure(script, imports.late) if imports.late else ()
-    imports.effects_have_run, imports.late = True, []
-    for source in sources:
-        run(vm, source, vm.side_effects.catalogued(source))
-    if is_first and vm.side_effects.may_set_the_start_method(script):
-        run_calls_that_name(vm, Words({SET_START_METHOD}), ())
+    script = vm.facts.source
+    if not vm.imports.effects_have_run:
+        vm.imports.effects_have_run = True
+        for source in (*vm.project.conftests(script), *vm.side_effects.behind(script)):
+            run(vm, source, vm.side_effects.catalogued(source))
+        if vm.side_effects.may_set_the_start_method(script):
+            run_calls_that_name(vm, Words({SET_START_METHOD}), ())
+    if pending := vm.process.slots.get(_LATE):
+        vm.heap.write(vm.process, _LATE, None)
+        late = [Imported(each.module, each.member) for each in pending if isinstance(each, Import)]
+        for source in filter(may_change_how_workers_start, vm.project.import_closure(script, late)):
+            run(vm, source, vm.side_effects.catalogued(source))
 
 
 def note_import(vm: Machine, imported: Imported) -> None:
     script = vm.facts.source
-    if vm.frame.source is script and imported not in script.outline.at_import and vm.phase is not Phase.WORKER:
-        vm.imports.late.append(imported)
+    is_late = vm.frame.source is script and imported not in script.outline.at_import and vm.phase is not Phase.WORKER
+    if is_late and vm.project.files_run_by([imported], script):
+        vm.heap.write(vm.process, _LATE, union(vm.process.slots.get(_LATE, ()), (Import(*imported, script),)))
 
 
 def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> bool:

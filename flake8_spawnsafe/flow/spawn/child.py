@@ -11,23 +11,22 @@ from ... import limits
 from ...index.questions import free_names, functions_around
 from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
-from ..facts import SENT_VIEW, Crossing, Duplicate, Failure, Site, StaleRead
+from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
 from ..libraries import helpers
 from ..pickle import lookup
+from ..pickle.dump import Pickler
 from ..pickle.load import Unpickler
 from ..state.frames import DeadEnd, Frame
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
-from ..state.values import Definition, Function, Library, Slots, Unknown, Values, Write
+from ..state.values import Definition, Function, Instance, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
 from .environment import Environment
 from .global_writes import GlobalWrites
-from .reimport import Reimport
-
-_SHARED_VIEW = Library("numpy.frombuffer.shared")
+from .reimport import SHARED_VIEW, Reimport
 
 
 class Child:
@@ -143,8 +142,12 @@ class Child:
                 variables: Slots = {name: unpickler.load(values) for name, values in delivery.variables.items()}
                 for name, values in variables.items():
                     vm.heap.write(vm.process, helpers.Received(name), values)
-                reads = self._writes.worker_reads.items()
-                self._writes.worker_reads = {slot: site for slot, site in reads if _counts_in_unpickling(slot, site)}
+                self._writes.worker_reads = {
+                    slot: read
+                    for slot, read in self._writes.worker_reads.items()
+                    if _restores_what_was_dropped(read, delivery.pickled) and not logs.is_of_the_log(slot)
+                }
+                self._reimport.copied_views = set(map(unpickler.copies.get, _shared_views(delivery)))
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
                 for text in delivery.setup:
@@ -171,8 +174,6 @@ class Child:
         inherited = chain(*self._environment.variables.values())
         handed_on = {value.origin for value in inherited if isinstance(value, Unknown)}
         for made, use in self._reimport.worker_uses.items():
-            if use.what == SENT_VIEW and made not in _shared_views(delivery):
-                continue
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
             has_a_purpose = use.what == "path" or made in self._reimport.passed_on
             statement = _statement_at(made)
@@ -183,14 +184,15 @@ class Child:
                 yield Duplicate(delivery.boundary, use.what, name, made, use.site)
 
 
-def _counts_in_unpickling(slot: Slot, read: Site) -> bool:
-    """A forked worker logs nothing here, and what a constructor reads is mostly overwritten with the state."""
-    return not logs.is_of_the_log(slot) and any(each.name == "__setstate__" for each in functions_around(*read))
+def _restores_what_was_dropped(read: Site, pickled: Pickler) -> bool:
+    """Whether it is in a `__setstate__` beside a `__getstate__`. What others read, the state mostly overwrites."""
+    classes = (_statement_at(part.hook) for part in pickled.parts.values() if part.hook)
+    return any(each.name == "__setstate__" for each in functions_around(*read)) and _statement_at(read) in classes
 
 
-def _shared_views(delivery: Delivery) -> list[Site]:
-    """Where each is made that a forked worker would have shared with the parent."""
-    return [each.site for each in delivery.pickled.inherited_under_fork if each.cls == _SHARED_VIEW]
+def _shared_views(delivery: Delivery) -> list[Instance]:
+    """The arrays whose memory a forked worker would have shared with the parent."""
+    return [each for each in delivery.pickled.inherited_under_fork if each.cls == SHARED_VIEW]
 
 
 def _statement_at(site: Site) -> ast.stmt | None:

@@ -19,8 +19,8 @@ from .global_writes import GlobalWrites
 
 _LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40, "exception": 40, "critical": 50}
 _DEFAULT_LEVEL = _LEVELS["warning"]
-_LEVEL, _LAST = LibraryState("log", "level"), LibraryState("log", "last logger")
-"""Their keys are the names of loggers. The second is for those that pass no records up."""
+_LEVEL, _PROPAGATES = LibraryState("log", "level"), LibraryState("log", "propagate")
+"""Their keys are the names of loggers."""
 _HANDLER, _REMOVAL = LibraryState("log", "handler"), LibraryState("log", "removal")
 """Their keys are a `_Handling`."""
 _HANDLER_LEVEL = LibraryState("log", "level of a handler")
@@ -70,9 +70,9 @@ def record_store(vm: Machine, owner: Instance | Class, name: str, values: Values
         _set_level(vm, Arguments([(owner,), values]))
     elif name == "handlers" and is_logger(owner):
         _add_handler(vm, Arguments([(owner,)]))
-    elif name == "propagate" and is_logger(owner) and values != TRUE:
+    elif name == "propagate" and is_logger(owner):
         for logger in _names(vm, (owner,)):
-            vm.observer.wrote_global(_LAST, logger, values)
+            vm.observer.wrote_global(_PROPAGATES, logger, values)
 
 
 def is_logger(value: Value) -> bool:
@@ -135,7 +135,8 @@ def _may_pass_one_of(loggers: set[Hashable], record: _Record) -> bool:
 def _handlers(writes: list[tuple[Slot, Write]], record: _Record) -> list[_Handler]:
     """Those that the record comes to after these writes, and whose own level is not seen to hold it back."""
     last, loggers = dict(writes), record.loggers
-    loggers = next((loggers[: index + 1] for index, name in enumerate(loggers) if (_LAST, name) in last), loggers)
+    ends = {name for (place, name), write in last.items() if place == _PROPAGATES and write.values != TRUE}
+    loggers = next((loggers[: index + 1] for index, name in enumerate(loggers) if name in ends), loggers)
     handlers: list[_Handler] = []
     for (place, key), write in writes:
         if not (isinstance(key, _Handling) and key.logger in loggers):

@@ -16,7 +16,9 @@ from ..libraries import expressions as library_expressions
 from ..python import operators
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
-from ..state.values import NONE, UNKNOWN, Instance, Slots, Unknown, Value, Values, Varies
+from ..state.values import NONE, UNKNOWN, Instance, Library, Slots, Unknown, Value, Values, Varies
+
+SHARED_VIEW = Library("numpy.frombuffer.shared")
 
 
 class UnsharedUse(NamedTuple):
@@ -38,6 +40,8 @@ class Reimport:
         self.worker_uses: dict[Site, UnsharedUse] = {}
         """Both by where the thing was made."""
         self.passed_on: set[Site] = set()
+        self.copied_views: set[Instance | None] = set()
+        """The running worker's copies of views of shared memory."""
         self._temporary_paths: set[Site] = set()
         self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.write_to_view": self._write_to_view}
 
@@ -54,6 +58,8 @@ class Reimport:
             return self._derive(entry, arguments)
         for value in chain(*arguments.all()):
             self.record_use(value, is_a_path=bool(entry.effect_on_new_path))
+        if entry.name == SHARED_VIEW.name:
+            self.copied_views.clear()  # A worker that makes views itself may put them in the place of the copies.
         if entry.per_process and vm.importing:
             self._primitives.add(vm.importing)
         if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
@@ -87,7 +93,7 @@ class Reimport:
 
     def _write_to_view(self, vm: Machine, arguments: Arguments) -> Values:
         for view in arguments.get(0):
-            if isinstance(view, Instance) and view.is_received:
+            if isinstance(view, Instance) and view in self.copied_views:
                 self.worker_uses.setdefault(view.site, UnsharedUse(SENT_VIEW, view.variable, vm.site()))
         return NONE
 

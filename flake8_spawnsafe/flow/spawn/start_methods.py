@@ -41,7 +41,9 @@ def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
         return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
         _record_clash(vm, default, method)
-    vm.heap.write(vm.process, default, method)
+    is_forked = any(map(assumptions.forking.is_explicit_fork, vm.process.slots.get(default, ())))
+    if not (is_forked and vm.imports.under_way):  # Imports are run out of order, so that fork may really come later.
+        vm.heap.write(vm.process, default, method)
     vm.heap.write(vm.process, (_FIXED_BY_ASKING, default), None)
     return NONE
 

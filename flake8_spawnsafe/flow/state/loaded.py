@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable
 
-from ...project.outline import Imported, Statement
+from ...project.outline import Statement
 from ...project.sources import Source
 from .values import Module, Values
 
@@ -21,8 +21,6 @@ class LoadedModules:
         self.files: dict[ast.stmt, Source] = {}
         """Of each top-level statement that has been run."""
         self.effects_have_run = False
-        self.late: list[Imported] = []
-        """What the checked file has imported in a function, under its guard or lazily, until its effects have run."""
         self.searched_files: set[Source] = set()
         self.unrun_registrations: dict[Source, list[tuple[Source, Statement]]] = {}
         """By the file of each registry that has been searched. Empty unless they are too many to run."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from ....index.questions import annotated_by_a_call
+from ....index.questions import annotated_with_a_validator
 from ...state.alternatives import derived_from, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
@@ -65,8 +65,6 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
         values = values or union(_default(vm, record, name), arguments.more_keywords and ANYTHING) or ANYTHING
         if declared and "converter" in field:
             values = _call_for(vm, declared, field["converter"], [values])
-        if is_validated and any(map(_is_coerced, values)):
-            values = ANYTHING
         if any(name in base.init_only for base in bases):
             init_only.append(values)
         else:
@@ -82,14 +80,14 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
 
 
 def _validated(vm: Machine, cls: Class, name: str, values: Values) -> Values:
-    if any(name in annotated_by_a_call(*base.site) for base in cls.mro if isinstance(base, Class)):
+    if any(name in annotated_with_a_validator(*base.site) for base in cls.mro if isinstance(base, Class)):
         return ANYTHING  # As in `Annotated[str, BeforeValidator(...)]`.
     own = [each for each in _validators_of(cls) if not {name, "*"}.isdisjoint(strings(each["names"]))]
     early = [each for each in own if each["is_early"] == TRUE]
     for validator in (*reversed(early), *(each for each in own if each not in early)):
         given = [(cls,), values] if any(map(_takes_the_class, validator["function"])) else [values]
         values = calls.call(vm, validator["function"], Arguments(given, ANYTHING))
-    return values
+    return ANYTHING if any(map(_is_coerced, values)) else values
 
 
 def _takes_the_class(function: Value) -> bool:

@@ -118,3 +118,17 @@ def test_small_program_is_followed_to_its_end_before_a_finding_stands(tmp_path, 
     body = "    old = switch(1)\n" + "    x = 1\n" * 100 + "    switch(old)\n    Process(target=work).start()\n"
     write(tmp_path, {"library.py": library, "main.py": f"{READER}if __name__ == '__main__':\n{body}"})
     assert findings(tmp_path / "main.py") == []
+
+
+def test_collate_function_is_run_although_the_dataset_takes_all_steps(tmp_path, few_steps):
+    script = """\
+from torch.utils.data import DataLoader
+from library import Rows
+def gather(items): return items + [filler]
+if __name__ == "__main__":
+    filler = 0
+    list(DataLoader(Rows(), num_workers=1, collate_fn=gather))
+"""
+    library = "class Rows:\n    def __getitem__(self, index):\n" + "        index += 1\n" * 300
+    write(tmp_path, {"main.py": script, "library.py": library})
+    assert found(tmp_path / "main.py") == ["5: SPN401"]

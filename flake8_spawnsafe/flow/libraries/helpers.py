@@ -99,5 +99,6 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.received": _received,
     "spawnsafe.is_parent": _is_parent,
     "spawnsafe.is_worker": lambda vm, _arguments: boolean(vm.phase is Phase.WORKER),
+    "spawnsafe.was_cut_short": lambda vm, _arguments: boolean(bool(vm.past_the_budget)),
     "spawnsafe.callers_variables": _callers_variables,
 }

@@ -147,7 +147,8 @@ class Child:
                     for slot, read in self._writes.worker_reads.items()
                     if _restores_what_was_dropped(read, delivery.pickled) and not logs.is_of_the_log(slot)
                 }
-                self._reimport.copied_views = set(map(unpickler.copies.get, _shared_views(delivery)))
+                views = (view for view in _shared_views(delivery) if view in unpickler.copies)
+                self._reimport.copied_views = {unpickler.copies[view]: view for view in views}
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
                 for text in delivery.setup:

@@ -40,8 +40,8 @@ class Reimport:
         self.worker_uses: dict[Site, UnsharedUse] = {}
         """Both by where the thing was made."""
         self.passed_on: set[Site] = set()
-        self.copied_views: set[Instance | None] = set()
-        """The running worker's copies of views of shared memory."""
+        self.copied_views: dict[Instance, Instance] = {}
+        """The running worker's copies of views of shared memory, each with the parent's own."""
         self._temporary_paths: set[Site] = set()
         self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.write_to_view": self._write_to_view}
 
@@ -58,8 +58,9 @@ class Reimport:
             return self._derive(entry, arguments)
         for value in chain(*arguments.all()):
             self.record_use(value, is_a_path=bool(entry.effect_on_new_path))
-        if entry.name == SHARED_VIEW.name:
-            self.copied_views.clear()  # A worker that makes views itself may put them in the place of the copies.
+        if entry.name == SHARED_VIEW.name:  # A worker may put a view of its own in the place of the copy.
+            others = (each for each in self.copied_views.items() if _blocks(each[1].arguments) != _blocks(variables))
+            self.copied_views = dict(others)
         if entry.per_process and vm.importing:
             self._primitives.add(vm.importing)
         if (entry.effect or entry.effect_on_new_path) and vm.is_repeated_by_workers:
@@ -115,6 +116,11 @@ class Reimport:
         if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
+
+
+def _blocks(view: Slots) -> set[Site]:
+    """Where the memory behind a view is made."""
+    return {block.site for block in view.get("buffer", ()) if isinstance(block, Instance)}
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:

@@ -32,10 +32,9 @@ class Reach:
         if "" in words or not words:
             return bool(words)
         statement = source.outline.statement_at(node.lineno)
-        is_whole_class = is_made and source.tree and node in source.tree.body
-        return self.statement_has_one_of(
-            words, (source, statement.without_constructor if is_whole_class else statement)
-        )
+        if is_made and source.tree and node in source.tree.body:
+            statement = statement.without_constructor
+        return self.statement_has_one_of(words, (source, statement))
 
     def statement_has_one_of(self, words: Words, root: Definition) -> bool:
         answers = self._answers.setdefault(words, {})

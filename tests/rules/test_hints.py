@@ -17,6 +17,12 @@ def project(tmp_path):
     return tmp_path
 
 
+def only_finding(project, script):
+    (project / "main.py").write_text(script)
+    (finding,) = findings(project / "main.py")
+    return finding
+
+
 @pytest.mark.parametrize(
     ("fixture", "file", "words"),
     [
@@ -45,9 +51,7 @@ def test_hint_of_a_fixture(project, fixture, file, words):
     ],
 )
 def test_start_in_a_definition(project, code, words):
-    (project / "main.py").write_text(f"from multiprocessing import Manager\n{code}\n")
-
-    (finding,) = findings(project / "main.py")
+    finding = only_finding(project, f"from multiprocessing import Manager\n{code}\n")
 
     assert words in finding.hint
 
@@ -57,42 +61,37 @@ def test_start_in_a_definition(project, code, words):
 )
 def test_hint_leaves_out_no_captured_name_in_silence(project, names, words):
     text = f"from multiprocessing import Process\ndef run({names}): Process(target=lambda: [{names}]).start()\n"
-    (project / "main.py").write_text(text)
-
-    (finding,) = findings(project / "main.py")
+    finding = only_finding(project, text)
 
     assert f"bind {words} with" in finding.hint
 
 
 def test_hint_for_workers_without_an_initializer_names_no_process(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from tqdm.contrib.concurrent import process_map\ndef work(n): return n * scale\n"
-        "if __name__ == '__main__':\n    scale = 2\n    process_map(work, [1])\n"
+        "if __name__ == '__main__':\n    scale = 2\n    process_map(work, [1])\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint == "pass its value to the workers' function, as an argument"
 
 
 def test_hint_binds_no_module(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "def run(key):\n    import json, multiprocessing as mp\n"
-        "    mp.Process(target=lambda: json.dumps(key)).start()\n"
+        "    mp.Process(target=lambda: json.dumps(key)).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert "bind `key` with" in finding.hint
 
 
 def test_guarded_function_needs_the_variables_of_the_guard_too(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Pool\nscale = 2\nif __name__ == '__main__':\n    table = {}\n"
-        "    def look(key): return table[key] * scale\n    Pool().map(look, [1])\n"
+        "    def look(key): return table[key] * scale\n    Pool().map(look, [1])\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.endswith("above the main guard, and bind `table` with functools.partial")
 
@@ -109,12 +108,11 @@ def test_lost_state_is_named_as_users_write_it(project, fixture, name):
 
 
 def test_route_does_not_say_that_a_returned_loader_starts(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from torch.utils.data import DataLoader\ndef make(data):\n"
-        "    return DataLoader(data, num_workers=1, collate_fn=lambda batch: batch)\n"
+        "    return DataLoader(data, num_workers=1, collate_fn=lambda batch: batch)\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.route[-1].note == "its caller gets the loader, and starts the workers"
 
@@ -134,12 +132,11 @@ LAZY_BY_A_PROPERTY = """
 
 @pytest.mark.parametrize("body", [LAZY_BY_A_HELPER, LAZY_BY_A_PROPERTY])
 def test_what_is_opened_on_first_use_is_not_told_to_be(project, body):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         f"import functools, multiprocessing, sqlite3\nclass Store:{body}"
-        "def run():\n    store = Store(); store.count()\n    multiprocessing.Process(target=store.count).start()\n"
+        "def run():\n    store = Store(); store.count()\n    multiprocessing.Process(target=store.count).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.startswith("drop it in Store.__getstate__; it is opened on first use")
 
@@ -152,12 +149,11 @@ def test_what_is_opened_on_first_use_is_not_told_to_be(project, body):
     ],
 )
 def test_hint_warns_of_what_the_plain_way_would_lose(project, at_import, in_parent, in_worker, words):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         f"import logging, numpy, multiprocessing as mp\n{at_import}\ndef work(): {in_worker}\n"
-        f"if __name__ == '__main__':\n    {in_parent}\n    mp.Process(target=work).start()\n"
+        f"if __name__ == '__main__':\n    {in_parent}\n    mp.Process(target=work).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert words in finding.hint
 
@@ -172,43 +168,37 @@ def test_hint_warns_of_what_the_plain_way_would_lose(project, at_import, in_pare
 )
 def test_global_is_named_by_its_own_assignment(project, code):
     start = "if __name__ == '__main__':\n    NAMES.append('b')\n    Process(target=work).start()\n"
-    (project / "main.py").write_text(f"from multiprocessing import Process\n{code}\ndef work(): len(NAMES)\n{start}")
-
-    (finding,) = findings(project / "main.py")
+    finding = only_finding(project, f"from multiprocessing import Process\n{code}\ndef work(): len(NAMES)\n{start}")
 
     assert finding.problem.startswith("`NAMES` ")
 
 
 def test_hint_binds_a_variable_that_is_kept_as_a_default(project):
     text = "from multiprocessing import Process\ndef run(scale): Process(target=lambda scale=scale: scale).start()\n"
-    (project / "main.py").write_text(text)
-
-    (finding,) = findings(project / "main.py")
+    finding = only_finding(project, text)
 
     assert "bind `scale` with functools.partial" in finding.hint
 
 
 @pytest.mark.parametrize(("later", "bound"), [("pass", "self.total"), ("self.total += 1", "self")])
 def test_attribute_is_bound_only_if_it_stays_the_same(project, later, bound):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import multiprocessing as mp\nclass Sum:\n"
         "    def __init__(self): self.total = 0\n"
         f"    def add(self): {later}\n"
-        "    def run(self): mp.Process(target=lambda: print(self.total)).start()\n"
+        "    def run(self): mp.Process(target=lambda: print(self.total)).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert f"bind `{bound}` with" in finding.hint
 
 
 def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import collections, multiprocessing as mp\ndef work(): print(Row(1))\nif __name__ == '__main__':\n"
-        "    Row = collections.namedtuple('Row', 'size')\n    mp.Process(target=work).start()\n"
+        "    Row = collections.namedtuple('Row', 'size')\n    mp.Process(target=work).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.startswith("move this statement")
 
@@ -222,58 +212,53 @@ def test_class_that_a_call_makes_under_the_guard_is_to_be_moved(project):
     ],
 )
 def test_hint_can_be_followed_for_this_holder(project, made, words):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import collections, multiprocessing as mp\nPair = collections.namedtuple('Pair', 'file size')\n"
-        f"def run(size):\n    sent = {made}\n    mp.Process(target=print, args=(sent,)).start()\n"
+        f"def run(size):\n    sent = {made}\n    mp.Process(target=print, args=(sent,)).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert words in finding.hint
 
 
 def test_nested_setting_is_named_in_full(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import multiprocessing as mp\nfrom types import SimpleNamespace as Group\nconfig = Group(data=Group(size=1))\n"
         "def work(): print(config.data.size)\nif __name__ == '__main__':\n"
-        "    config.data.size = 2\n    mp.Process(target=work).start()\n"
+        "    config.data.size = 2\n    mp.Process(target=work).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.message.startswith("`config.data.size` is set only in the parent")
 
 
 def test_long_route_is_shortened_by_whole_names(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import multiprocessing as mp\nfrom types import SimpleNamespace as Group\ndef run(key):\n"
         "    hooks = Group(hooks_by_event={key: {key: {key: Group(callback=lambda: 1)}}})\n"
-        "    app = Group(components_of_the_application=hooks)\n    mp.Process(target=print, args=(app,)).start()\n"
+        "    app = Group(components_of_the_application=hooks)\n    mp.Process(target=print, args=(app,)).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert "in app...callback " in finding.message
 
 
 def test_attribute_that_the_import_does_not_set_has_no_import_time_value(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Process\nclass Options: pass\noptions = Options()\ndef work(): options.size\n"
-        "if __name__ == '__main__':\n    options.size = 2\n    Process(target=work).start()\n"
+        "if __name__ == '__main__':\n    options.size = 2\n    Process(target=work).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert "`options.size` is set only in the parent, so it does not have that value for a Process" in finding.message
 
 
 def test_class_that_is_defined_twice_is_not_blamed_on_a_decorator(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Process\nclass Job: pass\nfirst = Job()\nclass Job: pass\n"
-        "if __name__ == '__main__':\n    Process(target=first).start()\n"
+        "if __name__ == '__main__':\n    Process(target=first).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint == "later code binds `Job` again; give one of the two another name"
 
@@ -290,69 +275,63 @@ def test_variable_of_a_package_is_not_hidden_under_a_guard(project, rest, words)
 
 
 def test_bound_method_is_named_as_what_brings_the_object(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Process\nclass Job:\n    def __init__(self): self.log = open('log')\n"
-        "    def run(self): self.size\nif __name__ == '__main__':\n    Process(target=Job().run).start()\n"
+        "    def run(self): self.size\nif __name__ == '__main__':\n    Process(target=Job().run).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.endswith("or send a function, not the bound method `run`")
 
 
 def test_private_config_is_named_by_the_alias_that_the_worker_reads(project):
     (project / "config.py").write_text("import types\n_C = types.SimpleNamespace(size=1)\ncfg = _C\n")
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Process\nfrom config import cfg\ndef work(): cfg.size\n"
-        "if __name__ == '__main__':\n    cfg.size = 2\n    Process(target=work).start()\n"
+        "if __name__ == '__main__':\n    cfg.size = 2\n    Process(target=work).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.message.startswith("`cfg.size` is set only in the parent")
 
 
 def test_method_that_ignores_its_object_is_to_become_static(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import multiprocessing, threading\nclass Job:\n    def __init__(self): self.lock = threading.Lock()\n"
-        "    def square(self, n): return n * n\ndef main(): multiprocessing.Pool().map(Job().square, [1])\n"
+        "    def square(self, n): return n * n\ndef main(): multiprocessing.Pool().map(Job().square, [1])\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.startswith("make `square` a static method")
     assert finding.route[-1].note.endswith("even under fork; the bound method `square` takes its object along")
 
 
 def test_object_behind_a_bound_method_is_not_called_the_target(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "import logging, multiprocessing\nclass Log(logging.Logger):\n    def listen(self): self.info('on')\n"
-        "def main(): multiprocessing.Process(target=Log('a').listen).start()\n"
+        "def main(): multiprocessing.Process(target=Log('a').listen).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert "Logger, whose method `listen` is given as target, cannot" in finding.message
 
 
 def test_initializer_that_is_called_and_not_passed_is_pointed_out(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from multiprocessing import Pool\ndef prepare(n):\n    global size\n    size = n\ndef work(_): return size\n"
-        "if __name__ == '__main__':\n    Pool(initializer=prepare(2)).map(work, [1])\n"
+        "if __name__ == '__main__':\n    Pool(initializer=prepare(2)).map(work, [1])\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.hint.startswith("initializer=prepare(...) calls it in the parent")
 
 
 def test_generator_inside_an_itertools_iterator_fails_on_every_version(project):
-    (project / "main.py").write_text(
+    finding = only_finding(
+        project,
         "from itertools import chain, islice\nfrom multiprocessing import Process\n"
-        "def main(): Process(target=list, args=(chain([1], islice((n for n in 'ab'), 1)),)).start()\n"
+        "def main(): Process(target=list, args=(chain([1], islice((n for n in 'ab'), 1)),)).start()\n",
     )
-
-    (finding,) = findings(project / "main.py")
 
     assert finding.message.startswith("generator in")
     assert "3.14" not in finding.message

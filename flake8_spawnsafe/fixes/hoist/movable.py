@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...project.sources import Source
-from ...syntax import FunctionNode
+from ...syntax import FunctionNode, is_private
 from ..plans import Declined
 from ..tree.calls import call_of
 from ..tree.effects import is_immutable, is_store
@@ -110,8 +110,7 @@ def require_portable(module: ParsedFile, node: Definition | ast.Lambda) -> None:
     )
     for part in ast.walk(node):
         name = part.id if isinstance(part, ast.Name) else part.attr if isinstance(part, ast.Attribute) else ""
-        is_private = name.startswith("__") and not name.endswith("__")
-        if is_in_class and (is_private or (isinstance(part, ast.Name) and name in ("super", "__class__"))):
+        if is_in_class and (is_private(name) or (isinstance(part, ast.Name) and name in ("super", "__class__"))):
             raise Declined(f"it uses `{name}`, which works only inside its class")
         if isinstance(part, ast.Name) and module.qualified(part) in _SEE_THEIR_SCOPE:
             raise Declined(f"it uses `{name}`, which depends on where it stands")

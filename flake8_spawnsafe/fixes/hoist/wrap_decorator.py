@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from ...syntax import FunctionNode
+from ...syntax import FunctionNode, is_private
 from ..plans import Declined, Decorate, Insert, Plan
 from ..tree.calls import callers
 from ..tree.imports import AddedImports
@@ -43,7 +43,7 @@ def _needed_by_pickle(cause: Cause, decorator: FunctionNode) -> tuple[str, ...]:
     methods = [one for one in decorated_by(workspace, decorator) if isinstance(workspace.parent(one), ast.ClassDef)]
     if not methods:
         return "__module__", "__qualname__"
-    for name in (one.name for one in methods if one.name.startswith("__") and not one.name.endswith("__")):
+    for name in (one.name for one in methods if is_private(one.name)):
         raise Declined(f"pickle cannot find a private method; first rename `{name}` to `{name[1:]}`")
     for read in workspace.attributes("__name__"):
         if not workspace.module_of(read).contains(decorator, read) and not _is_no_function(workspace, read.value):

@@ -84,9 +84,8 @@ class Pickler:
         self._shared_containers = 0
         """How many of those on the present path are the same for each round."""
         self._is_trial = False
-        self._is_task = False
-        """Some values cross only while a process is being started."""
         self._parts_at_start: int | None = None
+        """How many there were when a task began. Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
         self.unseen: list[Value] = []
         """Among these are all unknown values, and the marks that skipped calls have left on objects."""
@@ -126,7 +125,7 @@ class Pickler:
 
     def begin_task(self) -> None:
         """What was dumped so far went at the start of the workers, and was judged then."""
-        self._is_task, self._parts_at_start = True, len(self.parts)
+        self._parts_at_start = len(self.parts)
         self.failures.clear()
         self.unknown_parts.clear()
 
@@ -329,7 +328,8 @@ class Pickler:
 
     def _refuse(self, instance: Instance, hazard: Unpicklable, path: Path) -> bool:
         vm = self._vm
-        if self.library in hazard.carried_by or (hazard.only_at_start if self._is_task else hazard.only_as_task):
+        is_task = self._parts_at_start is not None
+        if self.library in hazard.carried_by or (hazard.only_at_start if is_task else hazard.only_as_task):
             return False
         if hazard.until and vm.pythons[0] > (3, int(hazard.until[2:])):
             return False

@@ -82,10 +82,11 @@ def is_logger(value: Value) -> bool:
 def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Write]) -> Iterator[StaleRead]:
     """After a worker has run: the first record that only the parent's set-up would have let through."""
     by_import, by_worker = _loggers_set_up(writes.by_import), _loggers_set_up(writes.by_worker)
+    imported = ((slot, write) for slot, each in writes.by_import.items() for write in each)
+    in_parent = [(slot, write) for slot, write in (*imported, *lost.items()) if is_of_the_log(slot)]
     for (_, record), site in writes.worker_reads.items():
         if not isinstance(record, _Record) or _may_pass_one_of(by_worker, record):
             continue
-        in_parent = [*((slot, write) for slot, each in writes.by_import.items() for write in each), *lost.items()]
         handlers, to_file = _handlers(in_parent, record), None
         if _may_pass_one_of(by_import, record):
             is_clear = _ASKED not in lost and _UNKNOWN_NAME not in (record.logger, *by_import)

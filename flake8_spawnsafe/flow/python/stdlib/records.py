@@ -54,6 +54,7 @@ def _initialise_record(vm: Machine, arguments: Arguments, is_validated: bool = F
 
 def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_validated: bool) -> None:
     bases = [base for base in reversed(cls.mro) if isinstance(base, Class)]
+    validators = _validators_in(bases) if is_validated else []
     init_only: list[Values] = []
     position = 0
     for name in dict.fromkeys(name for base in bases for name in base.fields):
@@ -61,7 +62,7 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
         field = declared.arguments if declared else {}
         position += field.get("init") != FALSE and field.get("kw_only") != TRUE
         values = _given(arguments, position, name, field)
-        values = _validated(vm, cls, name, values) if values and is_validated else values
+        values = _validated(vm, cls, validators, name, values) if values and is_validated else values
         values = values or union(_default(vm, record, name), arguments.more_keywords and ANYTHING) or ANYTHING
         if declared and "converter" in field:
             values = _call_for(vm, declared, field["converter"], [values])
@@ -75,14 +76,14 @@ def _fill(vm: Machine, record: Instance, cls: Class, arguments: Arguments, is_va
     _initialise_library_fields(vm, record, arguments)
     for hook in _POST_INIT:
         calls.call_special(vm, record, hook, Arguments(init_only))
-    for validator in (each for each in _validators_of(cls) if each["names"] == NONE) if is_validated else ():
+    for validator in (each for each in validators if each["names"] == NONE):
         calls.call(vm, validator["function"], Arguments([(record,)], ANYTHING))
 
 
-def _validated(vm: Machine, cls: Class, name: str, values: Values) -> Values:
+def _validated(vm: Machine, cls: Class, validators: list[Slots], name: str, values: Values) -> Values:
     if any(name in annotated_with_a_validator(*base.site) for base in cls.mro if isinstance(base, Class)):
         return ANYTHING  # As in `Annotated[str, BeforeValidator(...)]`.
-    own = [each for each in _validators_of(cls) if not {name, "*"}.isdisjoint(strings(each["names"]))]
+    own = [each for each in validators if not {name, "*"}.isdisjoint(strings(each["names"]))]
     early = [each for each in own if each["is_early"] == TRUE]
     for validator in (*reversed(early), *(each for each in own if each not in early)):
         given = [(cls,), values] if any(map(_takes_the_class, validator["function"])) else [values]
@@ -107,8 +108,7 @@ def _validator(vm: Machine, arguments: Arguments) -> Values:
     return (validator,)
 
 
-def _validators_of(cls: Class) -> list[Slots]:
-    bases = (base for base in reversed(cls.mro) if isinstance(base, Class))
+def _validators_in(bases: list[Class]) -> list[Slots]:
     members = {name: values[0] for base in bases for name, values in base.attrs.slots.items()}
     found = (member for member in members.values() if isinstance(member, Instance) and member.cls == _VALIDATOR)
     return [each.arguments for each in found]

@@ -6,6 +6,8 @@ import ast
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from ... import limits
@@ -35,6 +37,7 @@ from ..state.values import (
     Value,
     Values,
 )
+from . import lazy_exports
 
 
 def module_for(vm: Machine, found: ModuleFile) -> Module:
@@ -105,7 +108,7 @@ def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False,
     # A plain folder, such as `datasets/`, does not hide the installed library of that name.
     if module.found.file is None and vm.catalog.lists(qualified):
         return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
-    return _from_unreadable(vm, module, name)
+    return _from_unreadable(vm, module, name) or lazy_exports.find(vm, module, name)
 
 
 def record_unreadable(vm: Machine, path: str) -> None:
@@ -140,9 +143,9 @@ def _own_global(vm: Machine, module: Module, name: str, as_imported: bool) -> Va
             return values
         if not values[0].member:
             return import_module(vm, values[0].module, values[0].importer)
-        return _follow(vm, module, name, values[0])
+        return follow(vm, module, name, values[0])
     if values := present(values):
-        return union(*(_follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
+        return union(*(follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
     if name == "__name__":
         return constant(module.name)
     if name == "__file__" and module.source:
@@ -162,22 +165,32 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
         return
     module.executed.add(index)
     statement = module.source.tree.body[index]
+    module.running.append(index)
+    try:
+        with importing(vm, module, statement):
+            statements.execute_block(vm, [statement])
+    finally:
+        module.running.pop()
+
+
+@contextmanager
+def importing(vm: Machine, module: Module, statement: ast.stmt) -> Iterator[None]:
+    """For code that every process runs on behalf of a top-level statement, wherever the analysis first needs it."""
+    assert module.source
     vm.imports.files[statement] = module.source
     outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught)
     vm.frame = Frame(module, Site(module.source, statement), None, None)
     vm.frame.follows_all = not _calls_on_demand(vm, module.source, statement)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
     vm.imports.under_way += 1
-    module.running.append(index)
     other_steps = vm.all_steps - vm.imports.steps
     try:
         with vm.heap.permanently(), vm.with_new_budget():
             vm.frame.returns = Junction(vm)
-            statements.execute_block(vm, [statement])
+            yield
     except DeadEnd:
         pass
     finally:
-        module.running.pop()
         vm.imports.under_way -= 1
         vm.imports.steps = vm.all_steps - other_steps
         vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught = outer
@@ -213,7 +226,7 @@ def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
         module.settled[name] = module.attrs.slots.get(name, ())
 
 
-def _follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
+def follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
     key = (module, name, imported)
     if key in vm.look_ups or len(vm.look_ups) >= limits.IMPORT_DEPTH:
         return ()  # A cycle, or a package that imports its own submodule.

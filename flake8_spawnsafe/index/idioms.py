@@ -86,18 +86,29 @@ def filled_on_first_use(statement: ast.AST) -> str:
 
 def exported_as(source: Source, variables: set[str]) -> Iterator[str]:
     """The keys under which the file puts one of these into the environment."""
-    for statement in all_statements(source.tree) if source.tree and "environ" in source.outline.word_counts else ():
+    statements = all_statements(source.tree) if source.tree and "environ" in source.outline.word_counts else ()
+    for key, value in exports_in(statements):
+        if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
+            yield key
+
+
+def exports_in(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+    """The keys that they set in the environment, each with its value."""
+    for statement in statements:
         match statement:
             case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
-                if any(last_name(part) in variables for part in find(value, ast.expr) if dotted(part)):
-                    yield ast.unparse(key)
+                yield ast.unparse(key), value
 
 
 def inherited_keys(function: ast.AST) -> Iterator[str]:
     """The keys that it reads from the environment."""
     for node in ast.walk(function):
         match node:
-            case ast.Subscript(table, key, ast.Load()) | ast.Call(table, [key, *_]):
+            case (
+                ast.Subscript(table, key, ast.Load())
+                | ast.Call(table, [key, *_])
+                | ast.Compare(key, [ast.In() | ast.NotIn()], [table])
+            ):
                 if dotted(table).endswith(("environ", "environ.get", "getenv")):
                     yield ast.unparse(key)
 

@@ -151,6 +151,14 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
+def fills_it_first(first_use: ast.AST) -> bool:
+    """A worker that begins by giving a shared value its contents is content with one of its own."""
+    match first_use:
+        case ast.Assign([ast.Attribute(holder, "value")], ast.Name() | ast.Attribute() as given):
+            return not dotted(given).startswith(dotted(holder))
+    return False
+
+
 def guards_a_cache(frame: Frame) -> bool:
     """A `with` block that fills a global on first use, and then only reads it, locks only that process's memory."""
     if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):

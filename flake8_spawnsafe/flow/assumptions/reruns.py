@@ -8,7 +8,7 @@ import re
 from ...index import idioms
 from ...index.questions import per_node
 from ...project.sources import Source
-from ...syntax import find, last_name
+from ...syntax import find, last_name, statements_in
 from ..state.alternatives import constant, strings
 from ..state.values import Values
 
@@ -42,6 +42,17 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
             inside = [inner for statement in if_missing for inner in ast.walk(statement)]
             path = test.args[0] if test.args else getattr(test.func, "value", test)
             if node in inside and idioms.may_make(path, inside):
+                return True
+    return False
+
+
+def exports_its_own_flag(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
+    """Code under a test of an environment variable that it sets itself runs once: the workers inherit the variable."""
+    for branch in find(code, ast.If):
+        tested = set(idioms.inherited_keys(branch.test))
+        for arm in (branch.body, branch.orelse) if tested else ():
+            exported = (key for key, _ in idioms.exports_in(statements_in(arm)))
+            if not tested.isdisjoint(exported) and any(node in ast.walk(statement) for statement in arm):
                 return True
     return False
 

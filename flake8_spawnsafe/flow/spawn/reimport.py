@@ -113,7 +113,7 @@ class Reimport:
                 return
             if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
                 return
-        if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
+        if what and not (_is_for_this_process(arguments) or is_done_once(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
@@ -128,10 +128,12 @@ def _is_for_this_process(arguments: Arguments) -> bool:
     return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in chain(*arguments.all()))
 
 
-def _is_done_once(vm: Machine) -> bool:
+def is_done_once(vm: Machine) -> bool:
+    """Whether the parent's import leaves something behind that keeps a worker's from getting here."""
     for frame in vm.frame.with_callers():
-        code = frame.function.node if frame.function else vm.importing if frame.top_level else None
-        if code and not frame.is_catalogue and assumptions.reruns.makes_what_is_missing(code, frame.node):
+        code = frame.function.node if frame.function else vm.importing
+        guesses = assumptions.reruns.makes_what_is_missing, assumptions.reruns.exports_its_own_flag
+        if code and not frame.is_catalogue and any(guess(code, frame.node) for guess in guesses):
             return True
     return False
 

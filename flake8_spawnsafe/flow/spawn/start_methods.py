@@ -12,6 +12,7 @@ from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
 from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
+from .reimport import is_done_once
 
 STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
@@ -98,7 +99,7 @@ def _record_clash(vm: Machine, default: Default, method: Values) -> None:
     asked = vm.process.slots.get((_FIXED_BY_ASKING, default), ())
     if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
-    elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots:
+    elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots and not is_done_once(vm):
         # A worker begins with the method fixed only in the package that has started it.
         starters = strings(vm.process.slots.get(_STARTERS, ())) if vm.phase is Phase.REIMPORT else []
         is_fixed = not starters or default.package in starters

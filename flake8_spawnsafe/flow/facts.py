@@ -181,13 +181,15 @@ Way = tuple[tuple[ast.expr, bool], ...]
 
 
 class Facts:
-    def __init__(self, source: Source, pythons: tuple[Version, ...]) -> None:
+    def __init__(self, source: Source, pythons: tuple[Version, ...], is_command: bool = False) -> None:
         self.source = source
         self.pythons = pythons
         """The supported versions, oldest first."""
         self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
         """A spawned worker begins by running the file."""
-        self.is_script = any(map(tests_module_name, source.tree.body if source.tree else ()))
+        self.is_command = is_command
+        """The packaging makes a console script of it, which the parent and each worker import."""
+        self.is_script = is_command or any(map(tests_module_name, source.tree.body if source.tree else ()))
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.sends_own_code = False

@@ -32,14 +32,14 @@ def package_folders(folder: str) -> list[str]:
     return [each for each in found if isinstance(each, str) and each.isprintable()]
 
 
-def setup_option(setup_cfg: str, name: str) -> str:
+def setup_option(setup_cfg: str, name: str, section: str = "options") -> str:
     """Empty if the text lacks it, or is damaged."""
     import configparser
 
     parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_string(setup_cfg)
-        return parser.get("options", name)
+        return parser.get(section, name)
     except configparser.Error:
         return ""
 

@@ -140,7 +140,8 @@ def _lambda(scene: Scene, failure: Failure) -> Wording:
     if "<locals>" in failure.qualname:
         return Wording(LAMBDA, "lambda", hint, error=_local_object(scene, failure))
     name, module = failure.qualname, os.path.basename(failure.cause.source.path).removesuffix(".py")
-    module = "__main__" if scene.is_here(failure.cause) and scene.facts.is_script else f"...{module}"
+    is_main = scene.is_here(failure.cause) and scene.facts.is_script and not scene.facts.is_command
+    module = "__main__" if is_main else f"...{module}"
     start = f"_pickle.PicklingError: Can't pickle <function {name}>:"
     error = scene.error(
         f"{start} attribute lookup {name} on {module} failed", f"{start} it's not found as {module}.{name}"

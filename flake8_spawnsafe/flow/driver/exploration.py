@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from ... import limits
 from ...index.gate import DATASETS
 from ...index.survey import Survey
+from ...project.console_scripts import is_console_script
 from ...project.sources import Source
 from ...settings import Version
 from ...syntax import tests_module_name
@@ -28,7 +29,7 @@ from .watcher import Watcher
 
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
-    run_along = partial(_settle, survey, source, pythons, set())
+    run_along = partial(_settle, survey, partial(Facts, source, pythons, is_console_script(source.path)), set())
     vm = run_along((), child_does_the_same=not Facts(source, pythons).is_script)
     confirmation.drop_impossible(vm, partial(run_along, child_does_the_same=vm.child_does_the_same))
     return vm.facts
@@ -36,8 +37,7 @@ def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Fac
 
 def _settle(
     survey: Survey,
-    source: Source,
-    pythons: tuple[Version, ...],
+    new_facts: Callable[[], Facts],
     needed: set[ast.AST],
     way: Way,
     child_does_the_same: bool,
@@ -45,7 +45,7 @@ def _settle(
     """Begins with the cheapest assumptions, and begins again whenever one of them turns out to matter."""
     is_precise, rounds_left = bool(way), limits.ROUNDS
     while True:
-        vm = Machine(survey, Facts(source, pythons))
+        vm = Machine(survey, new_facts())
         vm.forced = dict(way)
         vm.child_does_the_same, vm.is_precise = child_does_the_same, is_precise
         exploration = _Exploration(vm, needed)

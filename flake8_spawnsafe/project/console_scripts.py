@@ -1,0 +1,48 @@
+"""Which modules the packaging turns into commands. Such a module needs no main guard to be a program's start."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Iterator
+
+from .. import limits
+from ..settings import folders_up_to_top, text_of, toml_value
+from .layouts import setup_option
+from .sources import Source
+
+_TOML_TABLES = (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts"))
+_GROUPS = ("console_scripts", "gui_scripts")
+
+
+def is_console_script(path: str) -> bool:
+    stem = path.removesuffix(".py").removesuffix(f"{os.sep}__init__")
+    targets = (target for folder in folders_up_to_top(os.path.dirname(path)) for target in _targets(folder, stem))
+    modules = (target.rpartition("=")[2].partition(":")[0].strip() for target in targets if isinstance(target, str))
+    return any(module and stem.endswith(os.sep + module.replace(".", os.sep)) for module in modules)
+
+
+def _targets(folder: str, stem: str) -> Iterator[object]:
+    """Such as `tool.cli:main`, perhaps after `name =`. Only a file that names the module is worth parsing."""
+    for name, read in (("pyproject.toml", _of_pyproject), ("setup.cfg", _of_setup_cfg), ("setup.py", _of_setup_py)):
+        text = text_of(os.path.join(folder, name))
+        if len(text) <= limits.CONFIG_BYTES and f"{os.path.basename(stem)}:" in text:
+            yield from read(text)
+
+
+def _of_pyproject(text: str) -> Iterator[object]:
+    for table in (toml_value(text, *keys) for keys in _TOML_TABLES):
+        yield from table.values() if isinstance(table, dict) else ()
+
+
+def _of_setup_cfg(text: str) -> Iterator[object]:
+    for group in _GROUPS:
+        yield from setup_option(text, group, "options.entry_points").splitlines()
+
+
+def _of_setup_py(text: str) -> Iterator[object]:
+    tree = Source("setup.py", text).tree
+    for table in (node for node in ast.walk(tree) if isinstance(node, ast.Dict)) if tree else ():
+        for key, targets in zip(table.keys, table.values, strict=True):
+            if getattr(key, "value", None) in _GROUPS:
+                yield from (node.value for node in ast.walk(targets) if isinstance(node, ast.Constant))

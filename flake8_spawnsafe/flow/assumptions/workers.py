@@ -43,11 +43,20 @@ def loader_options(arguments: Arguments) -> dict[str, Values]:
 
 def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
     """A package's loader has no workers for an unguarded script elsewhere, if nothing is seen to give it any."""
-    if not counts or loader.path.startswith(os.path.join(os.path.dirname(script.path), "")):
-        return False
     is_lost = all(isinstance(count, Unknown) and not (count.is_result or count.varies) for count in counts)
+    return bool(counts) and is_lost and _takes_the_defaults(script, loader)
+
+
+def is_left_serial(frame: Frame, pool: Source, script: Source) -> bool:
+    """Nor has a package's pool, if it is started only under a test in the package that is undecided."""
+    is_optional = any(each.open_tests for each in frame.with_callers() if not each.module.is_main)
+    return is_optional and _takes_the_defaults(script, pool)
+
+
+def _takes_the_defaults(script: Source, package: Source) -> bool:
+    is_its_own = package.path.startswith(os.path.join(os.path.dirname(script.path), ""))
     reads_settings = not _SETTINGS_READERS.isdisjoint(script.outline.packages)
-    return is_lost and not (reads_settings or any(map(counts_workers, script.outline.word_counts)))
+    return not (is_its_own or reads_settings or any(map(counts_workers, script.outline.word_counts)))
 
 
 def is_behind_a_setting(frame: Frame | None, handlers: list[Handler]) -> bool:

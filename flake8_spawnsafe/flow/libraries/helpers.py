@@ -86,6 +86,7 @@ def _is_marked(vm: Machine, arguments: Arguments) -> Values:
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
+    "spawnsafe.is_unguarded": lambda vm, _arguments: boolean(vm.importing is not None),
     "spawnsafe.is_read_by_key": _is_read_by_key,
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,

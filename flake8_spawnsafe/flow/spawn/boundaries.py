@@ -100,7 +100,8 @@ class Boundaries:
                 library_expressions.evaluate(vm, f"{workers.sends[0]}[]", variables)
             return
         is_persistent = library_expressions.decide(vm, workers.persistent, variables) is True
-        if is_persistent and owner.note(Note.STARTED) == TRUE:
+        starts_once = is_persistent or (owner.role == "process" and not vm.heap.stands_for_many(owner))
+        if starts_once and owner.note(Note.STARTED) == TRUE:
             return
         methods = self._methods(owner, workers, variables)
         if not start_methods.may_all_be_forked(methods):
@@ -168,12 +169,18 @@ class Boundaries:
 
     def _is_left_off_at_import(self, boundary: Boundary, variables: Slots) -> bool:
         vm, counts = self._vm, variables.get("num_workers", ())
-        if not (
-            vm.importing and assumptions.workers.is_left_at_zero(counts, boundary.handed[0].source, vm.facts.source)
-        ):
+        files = boundary.handed[0].source, vm.facts.source
+        if not vm.importing:
             return False
-        vm.observer.required(counts)
-        vm.facts.unjudged.append(Unjudged(boundary, "the unguarded script", (), "their number is not known"))
+        if assumptions.workers.is_left_at_zero(counts, *files):
+            vm.observer.required(counts)
+            reason = "their number is not known"
+        elif not counts and vm.is_repeated_by_workers and assumptions.workers.is_left_serial(vm.frame, *files):
+            vm.observer.required(vm.frame.tests_on_the_way)
+            reason = "it is not known whether they are started"
+        else:
+            return False
+        vm.facts.unjudged.append(Unjudged(boundary, "the unguarded script", (), reason))
         return True
 
     def _last_start(self, owner: Instance) -> _Start | None:

@@ -223,7 +223,8 @@ def _remove_handler(vm: Machine, arguments: Arguments) -> Values:
 
 def _add_handler(vm: Machine, arguments: Arguments) -> Values:
     handlers = arguments.get(1, default=ANYTHING)
-    if [value.class_name for value in handlers if isinstance(value, Instance)] != ["NullHandler"]:
+    is_null = all(isinstance(value, Instance) and value.class_name == "NullHandler" for value in handlers)
+    if not is_null or vm.phase is Phase.WORKER:  # A worker that adds one means to be silent.
         vm.parent_has_a_log |= not vm.is_child
         for name in _names(vm, arguments.get(0)):
             vm.observer.wrote_global(_HANDLER, _Handling(name, vm.site()), handlers)

@@ -44,22 +44,25 @@ from .. import attributes, calls, classes, containers, control, names, operators
 
 def _getattr(vm: Machine, arguments: Arguments) -> Values:
     keys, default = arguments.get(1, default=ANYTHING), arguments.get(2)
-    return union(*(_attribute_of(vm, owner, keys, default) for owner in arguments.get(0)))
+    found = [_attribute_of(vm, owner, keys, default) for owner in arguments.get(0)]
+    return found[0] if len(found) == 1 else union(*found)  # A union forgets which key gives what.
 
 
 def _attribute_of(vm: Machine, owner: Value, keys: Values, default: Values) -> Values:
     if isinstance(owner, Module):
         found = modules.pick(vm, owner, keys)
         return union(present(found), default if MISSING in found else ()) or ANYTHING
-    results = [] if len(strings(keys)) == len(keys) else [_any_attribute(vm, owner)]
-    for name in strings(keys):
-        get = partial(attributes.get, vm, (owner,), name)
-        if default and vm.strict:
-            results.append(control.recover(vm, get, "AttributeError", default))
-        else:
-            has = attributes.has(vm, owner, name) if default else True
-            results.append(default if has is False else get() if has else union(get(), default))
-    return union(*results)
+    return vm.knowledge.for_each(keys, keys, partial(_attribute_named, vm, owner, default))
+
+
+def _attribute_named(vm: Machine, owner: Value, default: Values, key: Value) -> Values:
+    if not (isinstance(key, Const) and isinstance(key.value, str)):
+        return _any_attribute(vm, owner)
+    get = partial(attributes.get, vm, (owner,), key.value)
+    if default and vm.strict:
+        return control.recover(vm, get, "AttributeError", default)
+    has = attributes.has(vm, owner, key.value) if default else True
+    return default if has is False else get() if has else union(get(), default)
 
 
 def _any_attribute(vm: Machine, owner: Value) -> Values:

@@ -7,6 +7,7 @@ import sys
 
 from flake8_spawnsafe.catalog import Catalog
 from flake8_spawnsafe.catalog.schema import Entry, Unpicklable, Workers
+from flake8_spawnsafe.flow.python.stdlib import INTRINSICS
 
 
 def test_every_file_validates(bundled_files):
@@ -23,7 +24,8 @@ def test_every_name_stands_in_the_file_that_is_read_for_it(bundled_files):
 
 def test_every_alias_leads_to_entries(bundled_files):
     catalog = Catalog()
-    assert [alias for file in bundled_files.values() for alias in file.aliases if not catalog.lists(alias)] == []
+    aliases = (alias for file in bundled_files.values() for alias in file.aliases)
+    assert [alias for alias in aliases if not (catalog.lists(alias) or catalog.canonical(alias) in INTRINSICS)] == []
 
 
 def test_every_entry_says_how_it_was_checked(bundled_entries):

@@ -151,11 +151,12 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
-def fills_it_first(first_use: ast.AST) -> bool:
-    """A worker that begins by giving a shared value its contents is content with one of its own."""
-    match first_use:
-        case ast.Assign([ast.Attribute(holder, "value")], ast.Name() | ast.Attribute() as given):
-            return not dotted(given).startswith(dotted(holder))
+def fills_it_first(first_use: Site) -> bool:
+    """A worker whose function begins by giving a shared value its contents is content with one of its own."""
+    for function in functions_around(*first_use)[-1:]:
+        match next((each for each in function.body if not isinstance(each, ast.Global)), None):
+            case ast.Assign([ast.Attribute(_, "value")], ast.Name()) as store:
+                return store is first_use.node
     return False
 
 

@@ -46,15 +46,29 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
     return False
 
 
-def exports_its_own_flag(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
-    """Code under a test of an environment variable that it sets itself runs once: the workers inherit the variable."""
+def exports_its_own_flag(code: ast.AST, node: ast.stmt | ast.expr, at_once: bool) -> bool:
+    """Code that runs if an environment variable is unset, and sets it, runs once: the workers inherit the variable.
+
+    For workers that start `at_once`, at the node, it must have been set by then.
+    """
     for branch in find(code, ast.If):
-        tested = set(idioms.inherited_keys(branch.test))
-        for arm in (branch.body, branch.orelse) if tested else ():
-            exported = (key for key, _ in idioms.exports_in(statements_in(arm)))
-            if not tested.isdisjoint(exported) and any(node in ast.walk(statement) for statement in arm):
+        tested, if_unset = set(idioms.inherited_keys(branch.test)), _arm_if_unset(branch)
+        exports = idioms.exports_in(statements_in(if_unset)) if tested else ()
+        if any(key in tested and (value.lineno < node.lineno or not at_once) for key, value in exports):
+            if any(node in ast.walk(statement) for statement in if_unset):
                 return True
     return False
+
+
+def _arm_if_unset(branch: ast.If) -> list[ast.stmt]:
+    match branch.test:
+        case ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.NotIn()]):
+            return branch.body
+        case ast.Compare(_, [ast.NotEq()], [ast.Constant(text)]) if text:
+            return branch.body
+        case ast.Call() | ast.Compare(ops=[ast.IsNot() | ast.In() | ast.Eq()]):
+            return branch.orelse
+    return []
 
 
 @per_node

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
 from functools import lru_cache
@@ -10,7 +11,7 @@ from ...index.gate import LOADER_OPTIONS
 from ...project.sources import Source
 from ..state.arguments import Arguments
 from ..state.frames import Frame, Handler
-from ..state.values import Unknown, Values
+from ..state.values import Function, Unknown, Values
 
 _WORKER_COUNT = re.compile(r"(workers|n_?jobs|procs|processes|(n|num)_?(worker|proc|cpus?))$", re.IGNORECASE)
 _SETTINGS_READERS = frozenset({"argparse", "click", "configparser", "hydra", "json", "toml", "tomllib", "yaml"})
@@ -48,9 +49,19 @@ def is_left_at_zero(counts: Values, loader: Source, script: Source) -> bool:
 
 
 def is_left_serial(frame: Frame, pool: Source, script: Source) -> bool:
-    """Nor has a package's pool, if it is started only under a test in the package that is undecided."""
-    is_optional = any(each.open_tests for each in frame.with_callers() if not each.module.is_main)
-    return is_optional and _takes_the_defaults(script, pool)
+    """Nor has a package's pool, if it belongs to one of the package's modes, and which is chosen is not known."""
+    is_a_mode = any(_has_picked_a_mode(each) for each in frame.with_callers() if not each.module.is_main)
+    return is_a_mode and _takes_the_defaults(script, pool)
+
+
+def _has_picked_a_mode(frame: Frame) -> bool:
+    """By a test such as `mode == "async"` or `mode is Mode.ASYNC`, or out of a table of functions."""
+    match frame.passed_test:
+        case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Constant(str())]):
+            return True
+        case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Attribute(_, name)]) if name.isupper():
+            return True
+    return sum(isinstance(callee, Function) for callee in frame.callees) > 1
 
 
 def _takes_the_defaults(script: Source, package: Source) -> bool:

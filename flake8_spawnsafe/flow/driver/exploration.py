@@ -30,6 +30,7 @@ from .watcher import Watcher
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
     run_along = partial(_settle, survey, partial(Facts, source, pythons, is_console_script(source.path)), set())
+    # Without a main guard, as in a console script, one run can stand for the parent's import and a child's.
     vm = run_along((), child_does_the_same=not Facts(source, pythons).is_script)
     confirmation.drop_impossible(vm, partial(run_along, child_does_the_same=vm.child_does_the_same))
     return vm.facts

@@ -6,8 +6,6 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 
 from ... import limits
@@ -101,14 +99,14 @@ def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False,
     qualified = f"{spelled or module.name}.{name}"
     if module.found.file and vm.project.is_followed(module.found.file) and vm.catalog.lists_exactly(qualified):
         return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
-    if values := load_global(vm, module, name, as_imported):
+    if values := load_global(vm, module, name, as_imported) or lazy_exports.declared(vm, module, name):
         return values
     if submodule := vm.project.submodule(module.found, name):
         return (module_for(vm, submodule),)
     # A plain folder, such as `datasets/`, does not hide the installed library of that name.
     if module.found.file is None and vm.catalog.lists(qualified):
         return library_calls.named(vm, Library(vm.catalog.canonical(qualified)))
-    return _from_unreadable(vm, module, name) or lazy_exports.find(vm, module, name)
+    return _from_unreadable(vm, module, name) or lazy_exports.from_hook(vm, module, name)
 
 
 def record_unreadable(vm: Machine, path: str) -> None:
@@ -165,32 +163,22 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
         return
     module.executed.add(index)
     statement = module.source.tree.body[index]
-    module.running.append(index)
-    try:
-        with importing(vm, module, statement):
-            statements.execute_block(vm, [statement])
-    finally:
-        module.running.pop()
-
-
-@contextmanager
-def importing(vm: Machine, module: Module, statement: ast.stmt) -> Iterator[None]:
-    """For code that every process runs on behalf of a top-level statement, wherever the analysis first needs it."""
-    assert module.source
     vm.imports.files[statement] = module.source
     outer = (vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught)
     vm.frame = Frame(module, Site(module.source, statement), None, None)
     vm.frame.follows_all = not _calls_on_demand(vm, module.source, statement)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
     vm.imports.under_way += 1
+    module.running.append(index)
     other_steps = vm.all_steps - vm.imports.steps
     try:
         with vm.heap.permanently(), vm.with_new_budget():
             vm.frame.returns = Junction(vm)
-            yield
+            statements.execute_block(vm, [statement])
     except DeadEnd:
         pass
     finally:
+        module.running.pop()
         vm.imports.under_way -= 1
         vm.imports.steps = vm.all_steps - other_steps
         vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught = outer

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import sys
 from functools import lru_cache
 
@@ -11,13 +10,12 @@ from ..python import calls, containers
 from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.places import ADDED_BUILTINS, LibraryState
+from ..state.places import LibraryState
 from ..state.values import (
     ANYTHING,
     NO_REASON,
     NONE,
     REST,
-    TRUE,
     Class,
     Instance,
     Library,
@@ -57,8 +55,6 @@ def attribute(vm: Machine, owner: Library, name: str) -> Values:
 def set_attribute(vm: Machine, owner: Library, name: str, values: Values | None) -> None:
     qualified = vm.catalog.canonical(f"{owner.name}.{name}")
     vm.imports.replaced_names.add(qualified)
-    if values and owner.name == "builtins" and not hasattr(builtins, name):
-        vm.observer.wrote_global(ADDED_BUILTINS, name, TRUE)
     if not qualified.startswith(vm.catalog.listed("inherited")):
         vm.observer.wrote_global(LibraryState("attribute", owner.name), name, values or (), (Library(qualified),))
 

@@ -80,13 +80,18 @@ def _mark(vm: Machine, arguments: Arguments) -> Values:
 
 def _is_marked(vm: Machine, arguments: Arguments) -> Values:
     side_effects.run_catalogued_effects(vm)  # An import may have left the mark.
-    return boolean(bool(present(vm.process.slots.get(_Mark(arguments.get(0))))))
+    marks = vm.process.slots.get(_Mark(arguments.get(0)))
+    return boolean(marks == TRUE if arguments.keyword("surely") == TRUE else bool(present(marks)))
+
+
+def _is_unguarded(vm: Machine, _arguments: Arguments) -> Values:
+    return boolean(vm.importing is not None and (vm.facts.is_run_again or vm.imports.under_way > 0))
 
 
 INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_known": lambda _vm, arguments: boolean(constants(arguments.get(0)) is not None),
     "spawnsafe.is_importing": lambda vm, _arguments: boolean(vm.phase in (Phase.SCRIPT, Phase.REIMPORT)),
-    "spawnsafe.is_unguarded": lambda vm, _arguments: boolean(vm.importing is not None),
+    "spawnsafe.is_unguarded": _is_unguarded,
     "spawnsafe.is_read_by_key": _is_read_by_key,
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,

@@ -39,7 +39,12 @@ def call(vm: Machine, callees: Values, arguments: Arguments) -> Values:
         callable_ones = fitting
     if len(callable_ones) == 1 or _on_separate_objects(callable_ones):
         return vm.knowledge.for_each(callees, callable_ones, lambda callee: _call_one(vm, callee, arguments))
-    return vm.branch([partial(_call_if_it_is, vm, callees, callee, arguments) for callee in callable_ones])
+    frame = vm.frame
+    outer, frame.callees = frame.callees, callees
+    try:
+        return vm.branch([partial(_call_if_it_is, vm, callees, callee, arguments) for callee in callable_ones])
+    finally:
+        frame.callees = outer
 
 
 def call_special(vm: Machine, receiver: Instance, name: str, arguments: Arguments) -> Values:

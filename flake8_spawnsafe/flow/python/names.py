@@ -11,7 +11,7 @@ from ..imports import modules
 from ..libraries import calls as library_calls
 from ..state.alternatives import TOO_MANY, present
 from ..state.machine import Machine, Phase
-from ..state.places import ADDED_BUILTINS, Member
+from ..state.places import LibraryState, Member
 from ..state.tracked import Tracked
 from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values
 
@@ -19,6 +19,8 @@ _BUILTINS: dict[str, Values] = {
     name: ANYTHING if name.startswith("__") and name != "__import__" else (Library(f"builtins.{name}"),)
     for name in (*dir(builtins), "exit", "quit")
 }
+_ADDED_BUILTINS = LibraryState("set-up", "installing the builtin `{}`")
+"""The catalogue's entries name it in these very words."""
 
 
 def load(vm: Machine, name: str) -> Values:
@@ -40,7 +42,7 @@ def load(vm: Machine, name: str) -> Values:
     if frame.is_catalogue:
         return library_calls.named(vm, Library(name, is_module=True))
     if vm.phase is Phase.WORKER and not vm.would_catch("NameError"):
-        vm.observer.read_global(ADDED_BUILTINS, name)
+        vm.observer.read_global(_ADDED_BUILTINS, name)
     return ANYTHING
 
 

@@ -23,7 +23,7 @@ from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Note, Slots, V
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
-from .reimport import Reimport, is_done_once
+from .reimport import Reimport, is_behind_its_own_flag
 
 
 class Delivery(NamedTuple):
@@ -147,7 +147,7 @@ class Boundaries:
         vm = self._vm
         boundary = self._boundary(owner, workers, is_task=False)._replace(is_seen=is_seen)
         reruns_main = workers.reruns_main and not self._is_left_off_at_import(boundary, variables)
-        if reruns_main and is_seen and vm.is_repeated_by_workers and not is_done_once(vm):
+        if reruns_main and is_seen and vm.is_repeated_by_workers and not is_behind_its_own_flag(vm, at_once=True):
             vm.facts.starts_at_import.append(boundary)
             vm.observer.required(vm.frame.tests_on_the_way)
         if vm.phase is Phase.REIMPORT:

@@ -178,7 +178,7 @@ class Child:
         for made, use in self._reimport.worker_uses.items():
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
             has_a_purpose = use.what == "path" or made in self._reimport.passed_on
-            has_a_purpose = has_a_purpose or assumptions.losses.fills_it_first(use.site.node)
+            has_a_purpose = has_a_purpose or assumptions.losses.fills_it_first(use.site)
             statement = _statement_at(made)
             if statement and self._writes.is_replaced_by_worker(statement):
                 continue

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from ...catalog.schema import Entry
@@ -113,7 +114,7 @@ class Reimport:
                 return
             if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
                 return
-        if what and not (_is_for_this_process(arguments) or is_done_once(vm)):
+        if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
@@ -128,14 +129,20 @@ def _is_for_this_process(arguments: Arguments) -> bool:
     return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in chain(*arguments.all()))
 
 
-def is_done_once(vm: Machine) -> bool:
-    """Whether the parent's import leaves something behind that keeps a worker's from getting here."""
+def _is_done_once(vm: Machine) -> bool:
+    return is_behind_its_own_flag(vm) or any(starmap(assumptions.reruns.makes_what_is_missing, _under_way(vm)))
+
+
+def is_behind_its_own_flag(vm: Machine, at_once: bool = False) -> bool:
+    return any(assumptions.reruns.exports_its_own_flag(code, node, at_once) for code, node in _under_way(vm))
+
+
+def _under_way(vm: Machine) -> Iterator[tuple[ast.AST, ast.stmt | ast.expr]]:
+    """Each function or top-level statement that is being run, and how far it has come."""
     for frame in vm.frame.with_callers():
         code = frame.function.node if frame.function else vm.importing
-        guesses = assumptions.reruns.makes_what_is_missing, assumptions.reruns.exports_its_own_flag
-        if code and not frame.is_catalogue and any(guess(code, frame.node) for guess in guesses):
-            return True
-    return False
+        if code and not frame.is_catalogue:
+            yield code, frame.node
 
 
 def _is_conditional(vm: Machine) -> bool:

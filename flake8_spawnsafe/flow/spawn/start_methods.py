@@ -12,7 +12,7 @@ from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
 from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
-from .reimport import is_done_once
+from .reimport import is_behind_its_own_flag
 
 STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
@@ -99,10 +99,11 @@ def _record_clash(vm: Machine, default: Default, method: Values) -> None:
     asked = vm.process.slots.get((_FIXED_BY_ASKING, default), ())
     if len(asked) == 1 and isinstance(asked[0], Write) and vm.phase is not Phase.WORKER:
         vm.facts.clashes.append(StartMethodClash(vm.stack(), asked[0].site))
-    elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots and not is_done_once(vm):
+    elif vm.is_repeated_by_workers and (_ASKED_AT_IMPORT, default) not in vm.process.slots:
         # A worker begins with the method fixed only in the package that has started it.
         starters = strings(vm.process.slots.get(_STARTERS, ())) if vm.phase is Phase.REIMPORT else []
         is_fixed = not starters or default.package in starters
-        if is_fixed and not all(isinstance(value, Const) and value.value == "fork" for value in method):
+        is_fork = all(isinstance(value, Const) and value.value == "fork" for value in method)
+        if is_fixed and not (is_fork or is_behind_its_own_flag(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))

@@ -135,6 +135,8 @@ class Frame:
         """Undecided tests by their spelling, and which way the current path took them. They need no terms."""
         self.passed_test: ast.expr | None = None
         """The innermost undecided test, if the current path takes it to be true."""
+        self.callees: Values = ()
+        """While it makes a call that may mean any of several, those."""
         self.last_test: Values = ()
         self.open_tests: Values = ()
         """What the undecided tests gave that enclose the current statement."""

@@ -15,8 +15,8 @@ class LoadedModules:
         self.modules: dict[Hashable, Module] = {}
         self.resolved: dict[tuple[str, Source], Values] = {}
         """By the name in an import statement, and the file in which that stands."""
-        self.lazy_exports: dict[tuple[Module, str], Values] = {}
-        """What a module's `__getattr__` has given."""
+        self.not_exported: set[tuple[Module, str]] = set()
+        """The names for which a module's `__getattr__` has given nothing."""
         self.under_way = 0
         self.steps = 0
         """Taken by the top-level statements that have been run."""

@@ -69,7 +69,5 @@ CONTENTS = "<contents>"
 KEYS = "<keys>"
 """Another: which keys a container has, whatever they hold."""
 UNKNOWN_IMPORTS = Globals("imports by a name that is not known")
-ADDED_BUILTINS = LibraryState("set-up", "installing the builtin `{}`")
-"""The catalogue's entries name it in these very words."""
 Place = Globals | Member | Made | LibraryState
 Slot = tuple[Place, Hashable]

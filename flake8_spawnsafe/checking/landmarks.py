@@ -48,7 +48,7 @@ def _landmark(source: Source, location: Location) -> Landmark:
 
 
 def _position(source: Source, line: int, column: int) -> tuple[int, int]:
-    return line, len(source.lines[line - 1][: column - 1].encode(errors="replace"))
+    return line, len(source.lines.at(line)[: column - 1].encode(errors="replace"))
 
 
 def _holds(node: ast.AST, start: tuple[int, int], end: tuple[int, int]) -> bool:

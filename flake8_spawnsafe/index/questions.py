@@ -34,7 +34,7 @@ def per_node(question: Callable[[Source, _Node], _Answer]) -> Callable[[Source, 
 
 def may_name(source: Source, node: ast.stmt | ast.expr, word: str) -> bool:
     """False only if the word is not in the node, which saves a walk through it. Only the tree can say that it is."""
-    return word in "".join(source.lines[node.lineno - 1 : node.end_lineno])
+    return word in source.lines.span(node.lineno, node.end_lineno)
 
 
 @per_node

@@ -73,6 +73,7 @@ def _has_word(definition: Definition, wanted: re.Pattern[str]) -> bool:
     """An f-string may name anything, so this asks the lines as they were written, but for whole lines of comment."""
     source, statement = definition
     code = statement.code.split("\n")
-    lines = zip(source.lines[statement.line - 1 : statement.line - 1 + len(code)], code, strict=False)
+    written = source.lines.span(statement.line, statement.line + len(code) - 1)
+    lines = zip(written.split("\n"), code, strict=False)
     text = "\n".join(line for line, left in lines if left and (left == INSIDE_A_STRING or line.lstrip()[:1] != "#"))
     return bool(wanted.search(text) or _REFLECTION.search(statement.code))

@@ -17,6 +17,8 @@ from keyword import iskeyword
 from operator import attrgetter
 from typing import NamedTuple
 
+from .lines import Lines
+
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # `\w` leaves out the combining marks of many scripts.
 MAIN_GUARD = re.compile(r"^if\b.*\b__name__\b", re.MULTILINE)
 INSIDE_A_STRING = " "
@@ -169,8 +171,8 @@ class Outline:
             self.at_import += (imported for name, imported in self._lazy if name in used)
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.code.split("\n")
+    def _lines(self) -> Lines:
+        return Lines(self.code)
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -222,7 +224,7 @@ class Outline:
         return self.statements[bisect_right(self.statements, line, key=attrgetter("line")) - 1]
 
     def code_of(self, first: int, last: int | None) -> str:
-        return "\n".join(self.lines[first - 1 : last])
+        return self._lines.span(first, last)
 
     def _blank(self, match: re.Match[str]) -> str:
         """What is left of a string or comment: its line breaks, and any code that it stands for."""

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
+import gc
 import os
 import re
 import tokenize
-import warnings
 from collections import OrderedDict
 from functools import cached_property
 from typing import Any
 
 from .. import limits
 from ..syntax import find, last_name
+from . import trees
+from .lines import Lines
 from .outline import Outline
 
 _STAR = re.compile(r"import[\s\\]*\*")
@@ -46,15 +48,14 @@ class Source:
         return [*self.outline.definitions, *self.outline.imports]
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")  # Not splitlines(): a form feed does not end a line of Python.
+    def lines(self) -> Lines:
+        return Lines(self.text)
 
     @cached_property
     def tree(self) -> ast.Module | None:
         """None for a file that does not parse."""
         try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(self.text)
+            return trees.parse(self.text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
 
@@ -77,9 +78,35 @@ class Source:
         bases = (base for cls in find(self.tree, ast.ClassDef) for base in cls.bases) if self.tree else ()
         return any(last_name(base).endswith("TestCase") for base in bases)
 
+    def whole_tree(self) -> ast.Module | None:
+        """For a single look at all of it. Its nodes need not be those of `tree`."""
+        return self.tree
+
+    @property
+    def weight(self) -> int:
+        """Of its tree, as the characters of a whole one."""
+        return len(self.text)
+
     def forget_tree(self) -> None:
-        for name in ("tree", "notes", "lines"):
+        for name in ("tree", "notes"):
             self.__dict__.pop(name, None)
+
+
+class _LargeImport(Source):
+    """Its tree keeps only the bodies of those functions that are asked for."""
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        if tree := self.whole_tree():
+            trees.drop_bodies(tree.body, self.lines)
+        return tree
+
+    def whole_tree(self) -> ast.Module | None:
+        return Source(self.path, self.text).tree
+
+    @property
+    def weight(self) -> int:
+        return len(self.text) // 3
 
 
 class SourceCache:
@@ -88,7 +115,7 @@ class SourceCache:
     def __init__(self) -> None:
         self._sources: dict[str, tuple[tuple[int, int], Source]] = {}
         self._parsed: OrderedDict[Source, None] = OrderedDict()
-        self._parsed_characters = 0
+        self._parsed_characters = self._dropped_characters = 0
 
     def read(self, path: str) -> Source | None:
         """None for a file that is missing, unreadable or too large."""
@@ -98,7 +125,8 @@ class SourceCache:
                 return None
             if path not in self._sources or self._sources[path][0] != stamp:
                 with tokenize.open(path) as file:
-                    self._sources[path] = (stamp, Source(path, file.read()))
+                    kind = _LargeImport if size > limits.WHOLE_TREE_BYTES else Source
+                    self._sources[path] = (stamp, kind(path, file.read()))
         except (OSError, SyntaxError, ValueError, LookupError):
             return None
         return self._sources[path][1]
@@ -123,7 +151,7 @@ class SourceCache:
     def note_parsed(self, source: Source) -> None:
         if source not in self._parsed:
             self._parsed[source] = None
-            self._parsed_characters += len(source.text)
+            self._parsed_characters += source.weight
         self._parsed.move_to_end(source)
 
     def trim(self) -> None:
@@ -131,8 +159,12 @@ class SourceCache:
         while self._parsed_characters > limits.CACHED_TREE_CHARACTERS:
             oldest = next(iter(self._parsed))
             del self._parsed[oldest]
-            self._parsed_characters -= len(oldest.text)
+            self._parsed_characters -= oldest.weight
+            self._dropped_characters += oldest.weight
             oldest.forget_tree()
+        if self._dropped_characters > limits.DROPPED_TREE_CHARACTERS:
+            self._dropped_characters = 0
+            gc.collect()  # What is left of earlier checks holds on to the trees, in cycles.
 
 
 def _stamp(path: str) -> tuple[int, int]:

@@ -56,7 +56,7 @@ class Scene:
     ) -> list[Finding]:
         """Empty if a `# noqa` at the cause silences it."""
         is_cited = site.source is not cause.source
-        if is_cited and self._reads_noqa and silences(cause.source.lines[cause.node.lineno - 1], rule.code):
+        if is_cited and self._reads_noqa and silences(cause.source.lines.at(cause.node.lineno), rule.code):
             return []
         route = list(route)
         steps = tuple({step.location: step for step in reversed([*self._choices_on(route), *route])}.values())[::-1]
@@ -73,8 +73,8 @@ class Scene:
 def locate(site: Site) -> Location:
     source, node = site
     end_line = node.end_lineno or node.lineno
-    column = _characters(source.lines[node.lineno - 1], node.col_offset)
-    end_column = _characters(source.lines[end_line - 1], node.end_col_offset or 0)
+    column = _characters(source.lines.at(node.lineno), node.col_offset)
+    end_column = _characters(source.lines.at(end_line), node.end_col_offset or 0)
     return Location(source.path, node.lineno, column + 1, end_line, end_column + 1)
 
 

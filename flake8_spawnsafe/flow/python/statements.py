@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from ... import limits
+from ...project import trees
 from ...project.outline import Imported
 from ...syntax import FunctionNode, mangle, tests_module_name
 from .. import assumptions
@@ -234,6 +235,7 @@ _EXECUTORS: dict[type, Callable[[Machine, Any], None]] = {
     ast.AugAssign: _augmented,
     ast.Delete: _delete,
     ast.FunctionDef: _definition,
+    trees.FunctionDef: _definition,
     ast.AsyncFunctionDef: _definition,
     ast.ClassDef: _definition,
     ast.Import: _import,

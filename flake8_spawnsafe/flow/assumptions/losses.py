@@ -152,11 +152,10 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
 
 
 def fills_it_first(first_use: Site) -> bool:
-    """A worker whose function begins by giving a shared value its contents is content with one of its own."""
-    for function in functions_around(*first_use)[-1:]:
-        match next((each for each in function.body if not isinstance(each, ast.Global)), None):
-            case ast.Assign([ast.Attribute(_, "value")], ast.Name()) as store:
-                return store is first_use.node
+    """A worker that always stores a variable in a shared value before it reads that is content with one of its own."""
+    match first_use.node:
+        case ast.Assign([ast.Attribute(_, "value")], ast.Name()):
+            return any(first_use.node in function.body for function in functions_around(*first_use))
     return False
 
 

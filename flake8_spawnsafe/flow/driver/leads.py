@@ -109,7 +109,9 @@ class Leads:
                 self.global_names.update(names if owner.attrs.place and isinstance(owner, Instance) else ())
 
     def record_item(self, container: Instance, values: Values) -> None:
-        if container in self._homes and any(value in self._owners for value in values if isinstance(value, Instance)):
+        """Pools and bound methods only: to judge each function that a registry is given would cost too much."""
+        chosen = (value for value in values if isinstance(value, Method) or value in self._owners)
+        if container in self._homes and any(map(self.is_direct, chosen)):
             self.record_store(*self._homes[container], (container,))
 
     def _of_class(self, cls: Class) -> set[str]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..project.outline import Imported, attribute_names
 from ..project.sources import Source
-from ..syntax import SCOPES, FunctionNode, all_statements, dotted, find, last_name, targets_in
+from ..syntax import SCOPES, FunctionNode, dotted, find, last_name, statements_in, targets_in
 
 _OWN_ATTRIBUTES = re.compile(r"(?:self|cls|super\(.*?\)|type\(self\))(?:\.__class__)?\.([\w.]+)")
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -102,13 +102,24 @@ def annotated_with_a_validator(_source: Source, cls: ast.stmt | ast.expr) -> set
 
 
 def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
-    functions = _functions_in(source, source.tree) if source.tree else ()
-    return [each for each in functions if each.lineno <= node.lineno <= (each.end_lineno or 0)]
+    return [each for each in _definitions_around(source, node) if isinstance(each, FunctionNode)]
 
 
 @per_node
-def _functions_in(_source: Source, tree: ast.Module) -> list[FunctionNode]:
-    return [each for each in all_statements(tree) if isinstance(each, FunctionNode)]
+def _definitions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode | ast.ClassDef]:
+    """Outermost first. The bodies of the others are left alone, as they may have to be parsed."""
+    around: list[FunctionNode | ast.ClassDef] = []
+    blocks = [source.tree.body] if source.tree else []
+    for block in blocks:
+        for each in statements_in(each for each in block if _spans(each, node)):
+            if isinstance(each, FunctionNode | ast.ClassDef) and _spans(each, node):
+                around.append(each)
+                blocks.append(each.body)
+    return around
+
+
+def _spans(statement: ast.stmt, node: ast.stmt | ast.expr) -> bool:
+    return statement.lineno <= node.lineno <= (statement.end_lineno or 0)
 
 
 def imported_by(statement: ast.Import | ast.ImportFrom) -> list[Imported]:

@@ -15,14 +15,17 @@ def parse(text: str) -> ast.Module:
 
 
 class FunctionDef(ast.FunctionDef):
-    """One whose body has been dropped, and is parsed again if it is needed. `ast` tells nodes by this name."""
+    """One whose body has been dropped, and is parsed again if it is needed.
+
+    It keeps its base's name, by which `ast.unparse` and visitors tell what a node is.
+    """
 
     lines_of_file: Lines
 
     @cached_property
     def body(self) -> list[ast.stmt]:  # type: ignore[override]
         text = self.lines_of_file.span(self.lineno, self.end_lineno)
-        is_indented = not text[: self.col_offset].endswith("\f") and self.col_offset > 0
+        is_indented = text[: self.col_offset].endswith((" ", "\t"))  # A form feed is no indentation.
         # Each line keeps its number and columns, and a last backslash has a line to go on to.
         padded = ("if True:" if is_indented else "") + "\n" * (self.lineno - 1) + text + "\n\n"
         return next(node.body for node in ast.walk(parse(padded)) if isinstance(node, ast.FunctionDef))

@@ -40,7 +40,6 @@ GUESSES = {
     "looks_before_it_acts": ("SPN104/folder-made-if-missing/safe", always(False)),
     "makes_what_is_missing": ("SPN104/archive-unpacked-once/safe", always(False)),
     "exports_its_own_flag": ("SPN103/set-once-under-an-exported-flag/safe", always(False)),
-    "fills_it_first": ("SPN402/value-that-each-worker-fills/safe", always(False)),
     "is_left_serial": ("SPN102/example-leaves-the-mode-alone/safe", always(False)),
     "is_recomputed": ("SPN401/loaded-again-if-not-inherited/safe", always(False)),
     "is_made_again_by": ("SPN305/opened-by-an-earlier-task/safe", always(False)),

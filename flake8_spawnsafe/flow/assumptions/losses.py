@@ -151,14 +151,6 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
-def fills_it_first(first_use: Site) -> bool:
-    """A worker that always stores a variable in a shared value before it reads that is content with one of its own."""
-    match first_use.node:
-        case ast.Assign([ast.Attribute(_, "value")], ast.Name()):
-            return any(first_use.node in function.body for function in functions_around(*first_use))
-    return False
-
-
 def guards_a_cache(frame: Frame) -> bool:
     """A `with` block that fills a global on first use, and then only reads it, locks only that process's memory."""
     if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):

@@ -47,27 +47,28 @@ def makes_what_is_missing(code: ast.AST, node: ast.stmt | ast.expr) -> bool:
 
 
 def exports_its_own_flag(code: ast.AST, node: ast.stmt | ast.expr, at_once: bool) -> bool:
-    """Code that runs if an environment variable is unset, and sets it, runs once: the workers inherit the variable.
+    """Code that runs only if an environment variable is unset or lacks some value, and then sets it so, runs once.
 
-    For workers that start `at_once`, at the node, it must have been set by then.
+    The workers inherit the variable. For those that start `at_once`, at the node, it must have been set by then.
     """
     for branch in find(code, ast.If):
-        tested, if_unset = set(idioms.inherited_keys(branch.test)), _arm_if_unset(branch)
-        exports = idioms.exports_in(statements_in(if_unset)) if tested else ()
-        if any(key in tested and (value.lineno < node.lineno or not at_once) for key, value in exports):
-            if any(node in ast.walk(statement) for statement in if_unset):
-                return True
+        tested = set(idioms.inherited_keys(branch.test))
+        for key, value in idioms.exports_in(statements_in([branch])) if tested else ():
+            if key in tested and (value.lineno < node.lineno or not at_once):
+                if {node, value} <= {inner for each in _arm_without(value, branch) for inner in ast.walk(each)}:
+                    return True
     return False
 
 
-def _arm_if_unset(branch: ast.If) -> list[ast.stmt]:
+def _arm_without(value: ast.expr, branch: ast.If) -> list[ast.stmt]:
+    """The arm that is no longer taken once the variable that is tested has the value."""
     match branch.test:
         case ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.NotIn()]):
             return branch.body
-        case ast.Compare(_, [ast.NotEq()], [ast.Constant(text)]) if text:
-            return branch.body
-        case ast.Call() | ast.Compare(ops=[ast.IsNot() | ast.In() | ast.Eq()]):
+        case ast.Call() | ast.Compare(ops=[ast.IsNot() | ast.In()]):
             return branch.orelse
+        case ast.Compare(_, [ast.Eq() | ast.NotEq() as operator], [other]) if ast.dump(other) == ast.dump(value):
+            return branch.orelse if isinstance(operator, ast.Eq) else branch.body
     return []
 
 

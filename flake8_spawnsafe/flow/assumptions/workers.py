@@ -61,7 +61,7 @@ def _has_picked_a_mode(frame: Frame) -> bool:
             return True
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Attribute(_, name)]) if name.isupper():
             return True
-    return sum(isinstance(callee, Function) for callee in frame.callees) > 1
+    return not frame.loop and sum(isinstance(callee, Function) for callee in frame.callees) > 1
 
 
 def _takes_the_defaults(script: Source, package: Source) -> bool:

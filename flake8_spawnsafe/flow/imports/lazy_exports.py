@@ -1,6 +1,6 @@
 """Names that a module does not bind, and gives when it is asked: by its `__getattr__`, or a library's stand-in.
 
-Only definitions and modules are taken. Other values may differ from one call to the next.
+Only other modules and their definitions are taken. What the hook itself makes may differ from one call to the next.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ def declared(vm: Machine, module: Module, name: str) -> Values:
         return ()
     tree = modules.tree_of(vm, module)
     is_at_top = tree and name in bindings.binders(source, tree)
-    return _definitions(modules.follow(vm, module, name, Import(*imports[0], source))) if is_at_top else ()
+    return _if_imported(module, modules.follow(vm, module, name, Import(*imports[0], source))) if is_at_top else ()
 
 
 def from_hook(vm: Machine, module: Module, name: str) -> Values:
@@ -34,9 +34,9 @@ def from_hook(vm: Machine, module: Module, name: str) -> Values:
     hooks = modules.load_global(vm, module, "__getattr__")
     found: Values = ()
     if hooks and all(isinstance(hook, Function) for hook in hooks):
-        # What the hook stores is a cache, which each process fills for itself.
+        # Each process asks the hook for itself, so what that stores is not the parent's doing.
         with vm.heap.temporarily(), vm.following_all(), suppress(DeadEnd):
-            found = _definitions(calls.call(vm, hooks, Arguments([constant(name)])))
+            found = _if_imported(module, calls.call(vm, hooks, Arguments([constant(name)])))
     if found:
         vm.imports.not_exported.remove((module, name))
     return found
@@ -48,9 +48,6 @@ def _is_lazy(module: Module) -> bool:
     return not {"__getattr__", "sys"}.isdisjoint(module.source.outline.definitions)  # It may store in `sys.modules`.
 
 
-def _definitions(values: Values) -> Values:
-    return tuple(
-        value
-        for value in values
-        if isinstance(value, Module) or (isinstance(value, Function | Class) and "<" not in value.qualname)
-    )
+def _if_imported(module: Module, values: Values) -> Values:
+    homes = (value.module if isinstance(value, Function | Class) else value for value in values)
+    return values if all(isinstance(home, Module) and home is not module for home in homes) else ()

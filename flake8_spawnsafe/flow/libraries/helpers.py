@@ -80,8 +80,7 @@ def _mark(vm: Machine, arguments: Arguments) -> Values:
 
 def _is_marked(vm: Machine, arguments: Arguments) -> Values:
     side_effects.run_catalogued_effects(vm)  # An import may have left the mark.
-    marks = vm.process.slots.get(_Mark(arguments.get(0)))
-    return boolean(marks == TRUE if arguments.keyword("surely") == TRUE else bool(present(marks)))
+    return boolean(bool(present(vm.process.slots.get(_Mark(arguments.get(0))))))
 
 
 def _is_unguarded(vm: Machine, _arguments: Arguments) -> Values:

@@ -11,7 +11,6 @@ from ... import limits
 from ...index.questions import free_names, functions_around
 from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
-from .. import assumptions
 from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
@@ -178,7 +177,6 @@ class Child:
         for made, use in self._reimport.worker_uses.items():
             # A scratch path of a worker's own is harmless, while a lock or queue of its own has no purpose.
             has_a_purpose = use.what == "path" or made in self._reimport.passed_on
-            has_a_purpose = has_a_purpose or assumptions.losses.fills_it_first(use.site)
             statement = _statement_at(made)
             if statement and self._writes.is_replaced_by_worker(statement):
                 continue

@@ -72,5 +72,5 @@ UNCOLLECTED_OBJECTS = 400_000  # Some 70 MB.
 # Parsed files kept between checks. A tree takes 40 to 130 times the memory of its text.
 CACHED_TREE_CHARACTERS = 1_500_000
 DROPPED_TREE_CHARACTERS = 700_000  # After which all garbage is collected.
-WHOLE_TREE_BYTES = 16_000  # A larger imported file keeps only the bodies of those functions that are asked for.
+WHOLE_TREE_CHARACTERS = 700_000  # Past it, a new tree keeps only the bodies of the functions that are asked for.
 SURVEYED_CHARACTERS = 4_000_000  # Checked text after which a run forgets what it has worked out.

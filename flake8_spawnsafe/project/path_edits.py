@@ -15,9 +15,9 @@ _ADDERS = ("sys.path.insert", "sys.path.append", "sys.path.extend", "site.addsit
 
 def path_edits(source: Source) -> Iterator[str]:
     """The constant part of each; what it is relative to is left open."""
-    if ("sys.path" not in source.text and "addsitedir" not in source.text) or not (tree := source.whole_tree()):
+    if ("sys.path" not in source.text and "addsitedir" not in source.text) or source.tree is None:
         return
-    statements = list(all_statements(tree))
+    statements = list(all_statements(source.tree))
     assigned = {dotted(t): s.value for s in reversed(statements) if isinstance(s, ast.Assign) for t in s.targets}
     helpers = (each.name for each in statements if isinstance(each, FunctionNode) and _adds_a_parameter(each))
     adders = (*_ADDERS, *helpers)

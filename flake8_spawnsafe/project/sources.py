@@ -78,35 +78,16 @@ class Source:
         bases = (base for cls in find(self.tree, ast.ClassDef) for base in cls.bases) if self.tree else ()
         return any(last_name(base).endswith("TestCase") for base in bases)
 
-    def whole_tree(self) -> ast.Module | None:
-        """For a single look at all of it. Its nodes need not be those of `tree`."""
-        return self.tree
-
-    @property
-    def weight(self) -> int:
-        """Of its tree, as the characters of a whole one."""
-        return len(self.text)
+    def parse_sparingly(self) -> bool:
+        """Keep only the bodies of those functions that are asked for. False if the whole tree may be in use already."""
+        if "tree" in self.__dict__ or self.tree is None:
+            return False
+        trees.drop_bodies(self.tree.body, self.lines)
+        return True
 
     def forget_tree(self) -> None:
         for name in ("tree", "notes"):
             self.__dict__.pop(name, None)
-
-
-class _LargeImport(Source):
-    """Its tree keeps only the bodies of those functions that are asked for."""
-
-    @cached_property
-    def tree(self) -> ast.Module | None:
-        if tree := self.whole_tree():
-            trees.drop_bodies(tree.body, self.lines)
-        return tree
-
-    def whole_tree(self) -> ast.Module | None:
-        return Source(self.path, self.text).tree
-
-    @property
-    def weight(self) -> int:
-        return len(self.text) // 3
 
 
 class SourceCache:
@@ -114,7 +95,8 @@ class SourceCache:
 
     def __init__(self) -> None:
         self._sources: dict[str, tuple[tuple[int, int], Source]] = {}
-        self._parsed: OrderedDict[Source, None] = OrderedDict()
+        self._parsed: OrderedDict[Source, int] = OrderedDict()
+        """With the size of each tree, in characters of a whole one."""
         self._parsed_characters = self._dropped_characters = 0
 
     def read(self, path: str) -> Source | None:
@@ -125,8 +107,7 @@ class SourceCache:
                 return None
             if path not in self._sources or self._sources[path][0] != stamp:
                 with tokenize.open(path) as file:
-                    kind = _LargeImport if size > limits.WHOLE_TREE_BYTES else Source
-                    self._sources[path] = (stamp, kind(path, file.read()))
+                    self._sources[path] = (stamp, Source(path, file.read()))
         except (OSError, SyntaxError, ValueError, LookupError):
             return None
         return self._sources[path][1]
@@ -150,17 +131,17 @@ class SourceCache:
 
     def note_parsed(self, source: Source) -> None:
         if source not in self._parsed:
-            self._parsed[source] = None
-            self._parsed_characters += source.weight
+            is_spared = self._parsed_characters > limits.WHOLE_TREE_CHARACTERS and source.parse_sparingly()
+            self._parsed[source] = len(source.text) // 3 if is_spared else len(source.text)
+            self._parsed_characters += self._parsed[source]
         self._parsed.move_to_end(source)
 
     def trim(self) -> None:
         """Drop the trees that were used longest ago. Call between checks: a check relies on the identity of nodes."""
         while self._parsed_characters > limits.CACHED_TREE_CHARACTERS:
-            oldest = next(iter(self._parsed))
-            del self._parsed[oldest]
-            self._parsed_characters -= oldest.weight
-            self._dropped_characters += oldest.weight
+            oldest, size = self._parsed.popitem(last=False)
+            self._parsed_characters -= size
+            self._dropped_characters += size
             oldest.forget_tree()
         if self._dropped_characters > limits.DROPPED_TREE_CHARACTERS:
             self._dropped_characters = 0

@@ -1,4 +1,4 @@
-"""Syntax trees. They take most of the memory, and of a large imported file a check needs only a few functions."""
+"""Syntax trees. They take most of the memory, and of an imported file a check needs only a few functions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A large import's tree drops the bodies of its functions, and nobody can tell."""
+"""An import's tree may drop the bodies of its functions, and nobody can tell."""
 
 import ast
 from pathlib import Path
@@ -9,7 +9,7 @@ import flake8_spawnsafe
 from flake8_spawnsafe import limits
 from flake8_spawnsafe.project import trees
 from flake8_spawnsafe.project.lines import Lines
-from tests.support.analysing import LIBRARY, SCRIPT, found
+from tests.support.analysing import PAIR, found
 from tests.support.command import write
 
 AWKWARD = [
@@ -30,6 +30,7 @@ def test_bodies_come_back_the_same_and_in_the_same_place(text):
     assert ast.dump(tree, include_attributes=True) == ast.dump(whole, include_attributes=True)
 
 
-def test_cause_in_a_large_import_is_found_at_its_line(tmp_path):
-    write(tmp_path, {"library.py": LIBRARY + "#" * limits.WHOLE_TREE_BYTES, "main.py": SCRIPT})
+def test_cause_in_a_dropped_body_is_found_at_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_TREE_CHARACTERS", -1)
+    write(tmp_path, PAIR)
     assert found(tmp_path / "main.py") == ["7: SPN201 library.py:2"]

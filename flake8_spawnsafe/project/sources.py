@@ -17,6 +17,7 @@ from . import trees
 from .lines import Lines
 from .outline import Outline
 
+_SAVING = 3  # How many times smaller a tree is without the bodies that nobody needs, roughly.
 _STAR = re.compile(r"import[\s\\]*\*")
 _ALL = re.compile(r"""^__all__ = [\[(]([\s\w"',]*)[\])]$""", re.MULTILINE)
 
@@ -132,7 +133,7 @@ class SourceCache:
     def note_parsed(self, source: Source) -> None:
         if source not in self._parsed:
             is_spared = self._parsed_characters > limits.WHOLE_TREE_CHARACTERS and source.parse_sparingly()
-            self._parsed[source] = len(source.text) // 3 if is_spared else len(source.text)
+            self._parsed[source] = len(source.text) // (_SAVING if is_spared else 1)
             self._parsed_characters += self._parsed[source]
         self._parsed.move_to_end(source)
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import sys
-import warnings
 
 from .. import limits
 from ..analysis import Run
 from ..findings import Analysis, Finding, Location
+from ..project import trees
 from ..project.roots import project_root
 from ..project.versions import supported_versions
 from ..rules.not_analysed import NOT_ANALYSED
@@ -36,8 +35,7 @@ def _analyse(run: Run, document: Document) -> Analysis:
     tree = None
     if len(document.text) <= limits.FILE_CHARACTERS:  # The analysis reports a longer one.
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(document.text)
+            tree = trees.parse(document.text)
         except SyntaxError as error:
             return Analysis([_invalid(run, document, error)], [])
         except (ValueError, RecursionError, MemoryError) as error:

@@ -101,19 +101,15 @@ def annotated_with_a_validator(_source: Source, cls: ast.stmt | ast.expr) -> set
     return {dotted(field.target) for field, call in calls if last_name(call.func).endswith("Validator")}
 
 
-def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
-    return [each for each in _definitions_around(source, node) if isinstance(each, FunctionNode)]
-
-
 @per_node
-def _definitions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode | ast.ClassDef]:
+def functions_around(source: Source, node: ast.stmt | ast.expr) -> list[FunctionNode]:
     """Outermost first. The bodies of the others are left alone, as they may have to be parsed."""
-    around: list[FunctionNode | ast.ClassDef] = []
+    around: list[FunctionNode] = []
     blocks = [source.tree.body] if source.tree else []
     for block in blocks:
         for each in statements_in(each for each in block if _spans(each, node)):
             if isinstance(each, FunctionNode | ast.ClassDef) and _spans(each, node):
-                around.append(each)
+                around += [each] if isinstance(each, FunctionNode) else []
                 blocks.append(each.body)
     return around
 

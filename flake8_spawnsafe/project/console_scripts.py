@@ -6,9 +6,9 @@ import ast
 import os
 from collections.abc import Iterator
 
-from .. import limits
-from ..settings import folders_up_to_top, text_of, toml_value
-from .layouts import setup_option
+from ..settings import folders_up_to_top, toml_value
+from ..syntax import find
+from .layouts import read_packaging, setup_option
 from .sources import Source
 
 _TOML_TABLES = (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts"))
@@ -18,16 +18,14 @@ _GROUPS = ("console_scripts", "gui_scripts")
 def is_console_script(path: str) -> bool:
     stem = path.removesuffix(".py").removesuffix(f"{os.sep}__init__")
     targets = (target for folder in folders_up_to_top(os.path.dirname(path)) for target in _targets(folder, stem))
-    modules = (target.rpartition("=")[2].partition(":")[0].strip() for target in targets if isinstance(target, str))
+    modules = (target.rpartition("=")[2].partition(":")[0].strip() for target in targets)
     return any(module and stem.endswith(os.sep + module.replace(".", os.sep)) for module in modules)
 
 
-def _targets(folder: str, stem: str) -> Iterator[object]:
-    """Such as `tool.cli:main`, perhaps after `name =`. Only a file that names the module is worth parsing."""
+def _targets(folder: str, stem: str) -> Iterator[str]:
+    """Such as `tool.cli:main`, perhaps after `name =`."""
     for name, read in (("pyproject.toml", _of_pyproject), ("setup.cfg", _of_setup_cfg), ("setup.py", _of_setup_py)):
-        text = text_of(os.path.join(folder, name))
-        if len(text) <= limits.CONFIG_BYTES and f"{os.path.basename(stem)}:" in text:
-            yield from read(text)
+        yield from read_packaging(folder, name, f"{os.path.basename(stem)}:", read)
 
 
 def _of_pyproject(text: str) -> Iterator[object]:
@@ -42,7 +40,7 @@ def _of_setup_cfg(text: str) -> Iterator[object]:
 
 def _of_setup_py(text: str) -> Iterator[object]:
     tree = Source("setup.py", text).tree
-    for table in (node for node in ast.walk(tree) if isinstance(node, ast.Dict)) if tree else ():
+    for table in find(tree, ast.Dict) if tree else ():
         for key, targets in zip(table.keys, table.values, strict=True):
             if getattr(key, "value", None) in _GROUPS:
-                yield from (node.value for node in ast.walk(targets) if isinstance(node, ast.Constant))
+                yield from (node.value for node in find(targets, ast.Constant))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from .. import limits
 from ..settings import nested, text_of, toml_value
@@ -20,16 +21,20 @@ _TOML_KEYS = (
 
 
 def package_folders(folder: str) -> list[str]:
-    """Relative to `folder`. Each file is looked at before a parser is paid for, and a damaged one says nothing."""
-    found: list[object] = []
-    for name, word, read in (
-        ("pyproject.toml", "tool", _of_pyproject),
-        ("setup.cfg", "package_dir", _of_setup_cfg),
-        ("setup.py", "package_dir", _of_setup_py),
-    ):
-        text = text_of(os.path.join(folder, name))
-        found += read(text) if len(text) <= limits.CONFIG_BYTES and word in text else ()
-    return [each for each in found if isinstance(each, str) and each.isprintable()]
+    """Relative to `folder`."""
+    found = chain(
+        read_packaging(folder, "pyproject.toml", "tool", _of_pyproject),
+        read_packaging(folder, "setup.cfg", "package_dir", _of_setup_cfg),
+        read_packaging(folder, "setup.py", "package_dir", _of_setup_py),
+    )
+    return [each for each in found if each.isprintable()]
+
+
+def read_packaging(folder: str, name: str, word: str, read: Callable[[str], Iterable[object]]) -> list[str]:
+    """The strings that `read` finds in the file. One that lacks the word is not parsed; a damaged one says nothing."""
+    text = text_of(os.path.join(folder, name))
+    found = read(text) if len(text) <= limits.CONFIG_BYTES and word in text else ()
+    return [each for each in found if isinstance(each, str)]
 
 
 def setup_option(setup_cfg: str, name: str, section: str = "options") -> str:

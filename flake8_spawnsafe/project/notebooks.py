@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import ast
 import bisect
 import itertools
 import json
 import keyword
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from . import trees
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+).*")
 _MAGICS_WITH_PYTHON_BODY = {"capture", "debug", "memit", "prun", "python", "python3", "time", "timeit"}
@@ -112,8 +112,7 @@ def _without_magics(cell: list[str]) -> list[str]:
     attempts: dict[int, Iterator[list[str]]] = {}
     while True:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse("\n".join(lines) + "\n")
+            trees.parse("\n".join(lines) + "\n")
         except SyntaxError as error:
             index = min(error.lineno or 1, len(lines)) - 1
             replacement = next(attempts.setdefault(index, _replacements(written[index:])), None)

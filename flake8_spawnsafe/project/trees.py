@@ -6,6 +6,7 @@ import ast
 import warnings
 from functools import cached_property
 
+from ..syntax import find
 from .lines import Lines
 
 
@@ -28,7 +29,7 @@ class FunctionDef(ast.FunctionDef):
         is_indented = text[: self.col_offset].endswith((" ", "\t"))  # A form feed is no indentation.
         # Each line keeps its number and columns, and a last backslash has a line to go on to.
         padded = ("if True:" if is_indented else "") + "\n" * (self.lineno - 1) + text + "\n\n"
-        return next(node.body for node in ast.walk(parse(padded)) if isinstance(node, ast.FunctionDef))
+        return next(find(parse(padded), ast.FunctionDef)).body
 
 
 def drop_bodies(block: list[ast.stmt], lines: Lines) -> None:

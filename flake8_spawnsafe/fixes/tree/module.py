@@ -6,12 +6,12 @@ import ast
 import builtins
 import os
 import sys
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, count
 
 from ...findings import Location
+from ...project import trees
 from ...syntax import is_main_guard
 from ..plans import Declined
 from .scopes import Scopes, Variable
@@ -25,8 +25,7 @@ class ParsedFile:
         self.text = text
         self.lines = text.split("\n")
         try:
-            with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(text)
+            self.tree = trees.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise Declined("the file cannot be parsed") from None
         self.parent: dict[ast.AST, ast.AST] = {}

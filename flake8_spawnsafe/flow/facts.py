@@ -180,16 +180,30 @@ Way = tuple[tuple[ast.expr, bool], ...]
 """Tests that may go either way, outermost first, each with its outcome."""
 
 
+FORKSERVER_IS_DEFAULT = (3, 14)
+"""On Linux, from this version on."""
+
+
 class Facts:
-    def __init__(self, source: Source, pythons: tuple[Version, ...], is_command: bool = False) -> None:
+    def __init__(
+        self, source: Source, pythons: tuple[Version, ...], is_command: bool = False, default_method: str = "spawn"
+    ) -> None:
         self.source = source
         self.pythons = pythons
         """The supported versions, oldest first."""
+        self.default_method = default_method
+        """What the program is told if it asks for the platform's start method."""
+        self.test_for_spawn: Site | None = None
+        """Where it compares that answer with "spawn" alone, and so may go another way under forkserver."""
+        self.under_forkserver: Facts | None = None
+        """The facts of that other way."""
+        self.chooses_a_start_method = False
         self.is_run_again = not source.is_notebook and os.path.basename(source.path) != "__main__.py"
         """A spawned worker begins by running the file."""
         self.is_command = is_command
         """The packaging makes a console script of it, which the parent and each worker import."""
-        self.is_script = is_command or any(map(tests_module_name, source.tree.body if source.tree else ()))
+        self.has_a_main_guard = any(map(tests_module_name, source.tree.body if source.tree else ()))
+        self.is_script = is_command or self.has_a_main_guard
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.sends_own_code = False

@@ -13,7 +13,7 @@ from ...project.console_scripts import is_console_script
 from ...project.sources import Source
 from ...settings import Version
 from ...syntax import tests_module_name
-from ..facts import Facts, Site, Way
+from ..facts import FORKSERVER_IS_DEFAULT, Facts, Site, Way
 from ..libraries import builders, configs, helpers
 from ..pickle import reducers
 from ..python import statements, stdlib
@@ -29,9 +29,18 @@ from .watcher import Watcher
 
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
-    run_along = partial(_settle, survey, partial(Facts, source, pythons, is_console_script(source.path)), set())
+    is_command = is_console_script(source.path)
+    facts = _explore(survey, partial(Facts, source, pythons, is_command))
+    newest = tuple(version for version in pythons if version >= FORKSERVER_IS_DEFAULT)
+    if facts.test_for_spawn and newest:
+        facts.under_forkserver = _explore(survey, partial(Facts, source, newest, is_command, "forkserver"))
+    return facts
+
+
+def _explore(survey: Survey, new_facts: Callable[[], Facts]) -> Facts:
+    run_along = partial(_settle, survey, new_facts, set())
     # Without a main guard, as in a console script, one run can stand for the parent's import and a child's.
-    vm = run_along((), child_does_the_same=not Facts(source, pythons).is_script)
+    vm = run_along((), child_does_the_same=not new_facts().has_a_main_guard)
     confirmation.drop_impossible(vm, partial(run_along, child_does_the_same=vm.child_does_the_same))
     return vm.facts
 
@@ -69,7 +78,7 @@ class _Exploration:
         watcher = vm.observer = self._watcher = Watcher(vm)
         vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
         vm.intrinsics |= logs.INTRINSICS | configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
-        vm.intrinsics |= watcher.reimport.intrinsics
+        vm.intrinsics |= watcher.reimport.intrinsics | watcher.boundaries.intrinsics
         self._coverage, self._needs, self._rounds = watcher.coverage, watcher.needs, watcher.rounds
         self._needs.needed = needed
         self._entries = Entries(vm, watcher)

@@ -17,9 +17,11 @@ from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Exit, Frame, Junction
 from ..state.machine import Machine, Phase
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Scope, Slots, Unknown, Values
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Scope, Slots, Unknown, Values
 from . import calls, classes, containers, expressions, iteration, statements
 from .arguments import bind
+
+PATCH = Library("unittest.mock._patch")
 
 
 def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
@@ -89,18 +91,20 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
     if function.wrapped:
         call_wrapped = partial(calls.call, vm, function.wrapped, arguments)
         return call_wrapped() if any(arguments.all()) else classes.once(vm, function, call_wrapped)
-    if function.patches:
-        return _call_patched(vm, function, arguments)
+    if function.managers:
+        return _call_within_managers(vm, function, arguments)
     return _call(vm, function, arguments)
 
 
-def _call_patched(vm: Machine, function: Function, arguments: Arguments) -> Values:
-    managers = [manager for manager in function.patches if isinstance(manager, Instance)]
-    for manager in managers:
-        calls.call_special(vm, manager, "__enter__", Arguments([]))
-    result = _call(vm, function, Arguments(arguments.positional, ANYTHING, arguments.keywords))
+def _call_within_managers(vm: Machine, function: Function, arguments: Arguments) -> Values:
+    managers = [manager for manager in function.managers if isinstance(manager, Instance)]
+    if any(manager.cls == PATCH for manager in managers):  # It may add its mock to the arguments.
+        arguments = Arguments(arguments.positional, ANYTHING, arguments.keywords)
     for manager in reversed(managers):
-        calls.call_special(vm, manager, "__exit__", Arguments([]))
+        calls.call_special(vm, manager, "__enter__", Arguments([]))
+    result = _call(vm, function, arguments)
+    for manager in managers:
+        calls.call_special(vm, manager, "__exit__", Arguments([NONE, NONE, NONE]))
     return result
 
 

@@ -15,9 +15,10 @@ from ..libraries import expressions as library_expressions
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
-from ..state.alternatives import parts_of, present, skips_in, strings
+from ..state.alternatives import boolean, parts_of, present, skips_in, strings
+from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
-from ..state.machine import Machine, Phase
+from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import Slot
 from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Note, Slots, Value, Values, Write
 from . import start_methods, unjudged
@@ -66,6 +67,7 @@ class Boundaries:
         self.writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
         self._is_dumping = False
         self._behind_a_setting: set[Instance] = set()
+        self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.is_unshared": self._is_unshared}
 
     def prepare(self, owner: Instance) -> list[Value]:
         """An object with workers has been built. If it is a loader that has none, gives what it reads itself."""
@@ -142,6 +144,13 @@ class Boundaries:
         self._dump(again, workers.sends, library_expressions.variables_of(self._vm, owner))
         self._vm.observer.sent(tuple(again.unseen))
         return not {failure.cause for failure in again.failures} <= {failure.cause for failure in first.failures}
+
+    def _is_unshared(self, vm: Machine, arguments: Arguments) -> Values:
+        """No other process can have changed the object. A loop that reads it, or a global, counts on one to."""
+        [made] = arguments.get(0)
+        is_a_global = isinstance(made, Instance) and made.attrs.place and not vm.importing
+        is_sent = any(start.pickler.has_seen(made) for start in self.starts)
+        return boolean(not (is_sent or is_a_global or vm.phase is Phase.WORKER or vm.frame.is_in_a_loop))
 
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from ...index.idioms import strings_in
+from ...index.questions import per_node
+from ...project.sources import Source
+from ...syntax import find
 from .. import assumptions
-from ..facts import StartMethodClash
+from ..facts import FORKSERVER_IS_DEFAULT, Site, StartMethodClash
 from ..imports import side_effects
 from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
@@ -19,10 +24,8 @@ _FIXED_BY_ASKING = "fixed by asking"
 _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
 _STARTERS = "the packages that have started the script's workers"
-_SPAWN = constant("spawn")
 _FORK_BY_PLATFORM = Const("fork", PlatformChoice)
 _METHODS = ("fork", "spawn", "forkserver")
-_FORKSERVER_IS_DEFAULT = (3, 14)
 
 
 class Default(NamedTuple):
@@ -40,6 +43,7 @@ def call(vm: Machine, callee: Library, action: str, variables: Slots) -> Values:
     record_forced(vm, method)
     if action == "context":
         return (Library(callee.name.rpartition(".")[0], context=() if method == NONE else method),)
+    vm.facts.chooses_a_start_method = True
     if conditions.truth(vm, variables.get("force", FALSE)) is False and not vm.would_catch("RuntimeError"):
         _record_clash(vm, default, method)
     is_forked = any(map(assumptions.forking.is_explicit_fork, vm.process.slots.get(default, ())))
@@ -59,6 +63,7 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
     if vm.phase is Phase.SCRIPT:  # Not journalled: the child's run needs it.
         vm.process.slots[_STARTERS] = union(vm.process.slots.get(_STARTERS, ()), constant(package))
     methods = union(*(value.context or NONE if isinstance(value, Library) else (value,) for value in context))
+    vm.facts.chooses_a_start_method |= methods != NONE and methods != constant(vm.facts.default_method)
     if NONE[0] not in methods:
         return methods
     side_effects.run_catalogued_effects(vm)
@@ -73,7 +78,7 @@ def may_all_be_forked(methods: Values) -> bool:
 
 
 def may_be_forkserver(vm: Machine, methods: Values) -> bool:
-    return "forkserver" in strings(methods) or (NONE[0] in methods and vm.pythons[-1] >= _FORKSERVER_IS_DEFAULT)
+    return "forkserver" in strings(methods) or (NONE[0] in methods and vm.pythons[-1] >= FORKSERVER_IS_DEFAULT)
 
 
 def record_forced(vm: Machine, methods: Values) -> None:
@@ -85,14 +90,32 @@ def _get(vm: Machine, default: Default, fixes_it: bool) -> Values:
     methods = vm.process.slots.get(default, ())
     # A platform that was given fork has no findings, so only the others need an answer.
     chosen = present(tuple(method for method in methods if method != _FORK_BY_PLATFORM) or methods)
+    platforms_own = constant(vm.facts.default_method)
+    if not chosen and default.package == STANDARD and not vm.facts.test_for_spawn:
+        vm.facts.test_for_spawn = _next_test_for_spawn(vm.site())
     if fixes_it:
         if not chosen:
             vm.heap.write(vm.process, (_FIXED_BY_ASKING, default), (Write(vm.site(), ()),))
-        return chosen or _SPAWN
+        return chosen or platforms_own
     if vm.is_repeated_by_workers and vm.phase is not Phase.REIMPORT:  # One run stands for parent and child.
         vm.heap.write(vm.process, (_ASKED_AT_IMPORT, default), NONE)
-        return chosen or union(NONE, _SPAWN)
-    return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else _SPAWN)
+        return chosen or union(NONE, platforms_own)
+    return chosen or (NONE if vm.phase in (Phase.SCRIPT, Phase.ENTRY) else platforms_own)
+
+
+def _next_test_for_spawn(asked: Site) -> Site | None:
+    source = asked.source
+    tests = _tests_for_spawn(source, source.tree) if source.tree else []
+    later = [test for test in tests if test.lineno >= asked.node.lineno]
+    return Site(source, (later or tests)[0]) if tests else None
+
+
+@per_node
+def _tests_for_spawn(_source: Source, tree: ast.Module) -> list[ast.Compare]:
+    """The comparisons that name spawn and no other start method, in the order of their lines."""
+    named = {test: set(strings_in(find(test, ast.Constant))) for test in find(tree, ast.Compare)}
+    tests = (test for test, texts in named.items() if texts.intersection(_METHODS) == {"spawn"})
+    return sorted(tests, key=lambda test: test.lineno)
 
 
 def _record_clash(vm: Machine, default: Default, method: Values) -> None:

@@ -225,7 +225,7 @@ class Function(Definition):
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None
-    patches: Values = ()
+    managers: Values = ()
     """The context managers that decorate it, and so are entered for each call."""
 
 

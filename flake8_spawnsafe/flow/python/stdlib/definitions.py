@@ -64,6 +64,14 @@ def _take_name(vm: Machine, wrappers: Values, originals: Values) -> Values:
     return wrappers
 
 
+def _enter_for_each_call(_vm: Machine, arguments: Arguments) -> Values:
+    """A context manager is used as a decorator."""
+    decorated = tuple(value for value in arguments.get(1) if isinstance(value, Function))
+    for function in decorated:
+        function.managers += arguments.get(0)
+    return decorated
+
+
 def _cache(vm: Machine, arguments: Arguments) -> Values:
     given = arguments.get(0)
     likes = [value.function if isinstance(value, Method) else value for value in given]
@@ -146,6 +154,8 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.property.deleter": _with_deleter,
     "contextlib.contextmanager": _first_argument,
     "contextlib.asynccontextmanager": _first_argument,
+    "builtins.generator.__call__": _enter_for_each_call,
+    "contextlib.ContextDecorator.__call__": _enter_for_each_call,
     "abc.abstractmethod": _first_argument,
     "typing.final": _first_argument,
     "typing.override": _first_argument,

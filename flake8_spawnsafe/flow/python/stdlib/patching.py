@@ -11,8 +11,7 @@ from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import ANYTHING, NONE, SOME_OBJECT, Class, Const, Function, Instance, Values
 from .. import attributes, classes, containers
-
-_PATCH = "unittest.mock._patch"
+from ..functions import PATCH
 
 
 def _by_name(vm: Machine, arguments: Arguments) -> Values:
@@ -25,7 +24,7 @@ def _of_object(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _patch(vm: Machine, owners: Values, names: Values, new: Values) -> Values:
-    patch = containers.new(vm, "", _PATCH)
+    patch = containers.new(vm, "", PATCH.name)
     patch.arguments = {"owners": owners, "names": names, "new": new or SOME_OBJECT}
     return (patch,)
 
@@ -54,7 +53,7 @@ def _decorate(_vm: Machine, patch: Instance, arguments: Arguments) -> Values:
         methods = classes.methods_of(value) if isinstance(value, Class) else ()
         for function in (value, *(method for name, method in methods if name.startswith("test"))):
             if isinstance(function, Function):
-                function.patches += (patch,)
+                function.managers += (patch,)
     return arguments.get(0)
 
 
@@ -69,5 +68,5 @@ _METHODS = {"__enter__": _start, "start": _start, "__exit__": _stop, "stop": _st
 INTRINSICS: dict[str, Intrinsic] = {
     "unittest.mock.patch": _by_name,
     "unittest.mock.patch.object": _of_object,
-    **{f"{_PATCH}.{name}": partial(_on_each, method) for name, method in _METHODS.items()},
+    **{f"{PATCH.name}.{name}": partial(_on_each, method) for name, method in _METHODS.items()},
 }

@@ -229,6 +229,8 @@ class Facts:
         self.unjudged: list[Unjudged] = []
         self.unreadable: dict[str, Stack] = {}
         """The imported files that might have mattered but cannot be read or parsed, and where they were needed."""
+        self.unparsed: dict[str, Stack] = {}
+        """All such files from which a name was used, and where."""
         self.limits: dict[tuple[str, Site], Stack] = {}
         """Each limit that was hit, and where."""
         self.supplied: set[Site] = set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 
 from ..findings import Gap, Location
@@ -11,7 +12,7 @@ from .scene import Scene, locate
 
 
 def gaps_in(scene: Scene) -> list[Gap]:
-    return sorted({*_hand_overs(scene), *_limits(scene), *_configs(scene)})
+    return sorted({*_hand_overs(scene), *_limits(scene), *_configs(scene), *_unparsed_imports(scene)})
 
 
 def _hand_overs(scene: Scene) -> Iterator[Gap]:
@@ -34,6 +35,13 @@ def _limits(scene: Scene) -> Iterator[Gap]:
 def _configs(scene: Scene) -> Iterator[Gap]:
     for path, (reason, stack) in scene.facts.unread_configs.items():
         yield Gap(_place(scene, stack), "config", f"{scene.relative(path)} {reason}")
+
+
+def _unparsed_imports(scene: Scene) -> Iterator[Gap]:
+    for path, stack in scene.facts.unparsed.items():
+        if path not in scene.facts.unreadable:  # Those have a finding.
+            reason = f"{scene.relative(path)} cannot be read, or parsed by Python 3.{sys.version_info.minor}"
+            yield Gap(_place(scene, stack), "import", reason)
 
 
 def _place(scene: Scene, stack: Stack) -> Location:

@@ -178,6 +178,13 @@ def test_unknown_target_is_a_gap_at_its_hand_over(body, why, tmp_path):
     assert why in reason
 
 
+def test_unparsed_file_that_is_called_into_is_a_gap(tmp_path):
+    text = "import multiprocessing, store\ndef main():\n    store.get()\n    multiprocessing.Process().start()\n"
+    _, gaps = analyse(tmp_path, {"main.py": text, "store.py": "def get(:\n"})
+    [(_, kind, reason)] = gaps
+    assert (kind, reason.partition(" by Python")[0]) == ("import", "store.py cannot be read, or parsed")
+
+
 def test_parameter_is_a_gap_as_the_work_but_not_as_its_data(tmp_path):
     text = (
         "import multiprocessing\ndef run(work, data):\n    multiprocessing.Process(target=work, args=(data,)).start()\n"

@@ -10,9 +10,10 @@ from ...index import idioms
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
 from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
-from ..state.alternatives import is_suspect
+from ..state.alternatives import constants, is_suspect
+from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import Class, Function, Instance, Library, Value, Values
+from ..state.values import Class, Function, Instance, Library, Slots, Value, Values
 from .workers import counts_workers
 
 
@@ -80,6 +81,12 @@ def is_an_archive(frame: Frame) -> bool:
         return False
     texts = idioms.strings_in(find(frame.owner[0].site.node, ast.Constant))
     return idioms.is_read_by_key(frame.function.node, frame.node) and not any("npy" in text for text in texts)
+
+
+def kept_transforms(class_name: str, arguments: Arguments) -> Slots:
+    """A class that is not catalogued keeps what it is given under a name such as `transform`, as datasets do."""
+    given = {name: arguments.keyword(name) for name in arguments.keywords if name.endswith(("transform", "transforms"))}
+    return {name: values for name, values in given.items() if class_name[:1].isupper() and not constants(values)}
 
 
 def is_a_placeholder(located: Value) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import os
 import re
 import sys
 from functools import partial
@@ -111,9 +110,7 @@ def attribute(vm: Machine, module: Module, name: str, as_imported: bool = False,
 
 def record_unreadable(vm: Machine, path: str) -> None:
     """It may be sound, if the project needs a newer Python than the one that checks it."""
-    if vm.pythons[0] > sys.version_info[:2]:
-        vm.hit_limit(f"{os.path.basename(path)}, which Python 3.{sys.version_info.minor} cannot parse")
-    else:
+    if vm.pythons[0] <= sys.version_info[:2]:
         vm.facts.unreadable.setdefault(path, vm.stack())
 
 
@@ -122,6 +119,7 @@ def _from_unreadable(vm: Machine, module: Module, name: str) -> Values:
     path, source = module.found.file, module.source
     if path is None or (source and (name not in source.outline.definitions or source.tree)):
         return ()
+    vm.facts.unparsed.setdefault(path, vm.stack())
     if source and vm.gate.of_name(source, name) & vm.gate.wanted_in(vm.facts.source):
         record_unreadable(vm, path)
     return (Unknown(reason=Reason.of("it comes from a file that cannot be read or parsed", unreadable_file=path)),)

@@ -6,6 +6,7 @@ import sys
 from functools import lru_cache
 
 from ...catalog.schema import Entry, Unpicklable
+from .. import assumptions
 from ..python import calls, containers
 from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
@@ -109,7 +110,11 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
     vm.observer.called_unknown(callee, arguments)
     calls.call_unknown(vm, arguments)
     package = callee.name.partition(".")[0]
-    return _result_of(callee.name, package in sys.stdlib_module_names or vm.catalog.describes(package))
+    result = _result_of(callee.name, package in sys.stdlib_module_names or vm.catalog.describes(package))
+    if transforms := assumptions.objects.kept_transforms(name, arguments):
+        # The unknown value stays beside it, for all else that the object may hold.
+        return Instance(Library(callee.name), vm.site(), vm.table(transforms, "attributes")), *result
+    return result
 
 
 @lru_cache(maxsize=4096)

@@ -99,7 +99,8 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
         return None
     if not all(map(classes.is_required_field, in_bases(vm, cls.mro, name))):
         return True
-    is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__")
+    has_a_metaclass = owner is cls and cls.metaclass is not None
+    is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__") or has_a_metaclass
     if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or owner.note(Note.SKIPPED_CALLS))):
         return None
     # A library's record has a declared field only once its constructor has been given that keyword.
@@ -260,7 +261,7 @@ def _known_by_name(vm: Machine, name: str) -> Values:
 def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
     if isinstance(owner, Class):
         found = tuple(bound for value in in_bases(vm, owner.mro, name) for bound in _bind(vm, value, owner, name))
-        found = found or metaclasses.containers_of(vm, owner, name)
+        found = found or metaclasses.attribute(vm, owner, name)
     else:
         found = present(vm.read(owner.attrs, name))
     if found:

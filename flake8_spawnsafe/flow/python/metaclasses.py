@@ -1,13 +1,13 @@
-"""Metaclasses that keep a registry of their classes. What else they do to a class is not modelled."""
+"""Metaclasses: their attributes, and a registry of their classes. What else they do to a class is not modelled."""
 
 from __future__ import annotations
 
 from ...index import idioms
-from ..state.alternatives import constant
+from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Class, Function, Instance, Library, Values
-from . import attributes, containers, functions, iteration
+from ..state.values import ANYTHING, Class, Descriptor, Function, Instance, Library, Method, Value, Values
+from . import attributes, calls, containers, functions, iteration
 
 NEW_CLASS = "the class that is being made"
 """A key in the process's state, for what `type.__new__` gives."""
@@ -23,10 +23,22 @@ def announce(vm: Machine, cls: Class, metaclass: Class, keywords: dict[str, Valu
                 vm.heap.write(vm.process, NEW_CLASS, None)
 
 
-def containers_of(vm: Machine, cls: Class, name: str) -> Values:
-    """Those of its metaclass, which a class offers as its own."""
-    found = attributes.in_bases(vm, cls.metaclass.mro, name) if cls.metaclass else ()
-    return tuple(value for value in found if isinstance(value, Instance) and value.shape)
+def attribute(vm: Machine, cls: Class, name: str) -> Values:
+    """What a class has from its metaclass, as an object has from its class."""
+    if cls.metaclass is None or name.startswith("__"):
+        return ()
+    if found := attributes.in_bases(vm, cls.metaclass.mro, name):
+        return union(*(_bind(vm, value, cls, name) for value in found))
+    hooks = attributes.in_bases(vm, cls.metaclass.mro, "__getattr__")
+    return hooks and calls.call(vm, hooks, Arguments([(cls,), constant(name)]))
+
+
+def _bind(vm: Machine, value: Value, cls: Class, name: str) -> Values:
+    if isinstance(value, Function):
+        return (Method(value, cls, name),)
+    if isinstance(value, Descriptor) and value.kind == "property":
+        return calls.call(vm, value.getter, Arguments([(cls,)]))
+    return (value,) if isinstance(value, Instance) and value.shape else ANYTHING
 
 
 def _parts_of(vm: Machine, cls: Class) -> list[Values]:

@@ -10,7 +10,7 @@ from .... import limits
 from ....project.outline import Imported
 from ... import assumptions
 from ...imports import modules
-from ...state.alternatives import boolean, is_suspect, present, strings, union
+from ...state.alternatives import boolean, is_module, is_suspect, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine, Phase
 from ...state.places import UNKNOWN_IMPORTS
@@ -101,9 +101,16 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
             vm.observer.wrote_global(owner.place, REST, values or ())
         elif isinstance(owner, Instance) and values and values != NONE:
             vm.store(owner.attrs, REST, union(owner.attrs.slots.get(REST, ()), values))
-        elif isinstance(owner, Instance):  # Some attribute is cleared, and it may be the one that matters.
-            vm.heap.note(owner, Note.CHANGED_UNSEEN, ANYTHING)
+        elif isinstance(owner, Instance):
+            _clear_any(vm, owner)
     return NONE
+
+
+def _clear_any(vm: Machine, owner: Instance) -> None:
+    """Some attribute is cleared, and it may be any of those that matter."""
+    for name, values in list(owner.attrs.slots.items()):
+        if any(is_module(value) or is_suspect(value, limits.PICKLE_DEPTH) for value in values):
+            vm.heap.write(owner.attrs, name, ANYTHING)
 
 
 def _has_own_setattr(vm: Machine, instance: Instance) -> bool:

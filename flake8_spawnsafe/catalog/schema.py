@@ -102,7 +102,16 @@ _CHOICES = {
     "start_method": ("get", "set", "context"),
 }
 _EXPRESSIONS = ("enabled", "context", "sends", "setup", "does", "returns", "hooks", "when", "unless", "tasks", "runs")
-_LISTS = ("mutators", "picklers", "plain_attributes", "device_variables", "set_up_words", "inherited", "own_methods")
+_LISTS = (
+    "mutators",
+    "picklers",
+    "plain_attributes",
+    "device_variables",
+    "set_up_words",
+    "inherited",
+    "own_methods",
+    "empty_bases",
+)
 _CASE_KEYS = ("what", "fix", "error", "carried_by", "types")
 _TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}
 

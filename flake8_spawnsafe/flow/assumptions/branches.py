@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-import sys
 from functools import lru_cache
 
 from ...index import idioms
@@ -17,6 +16,8 @@ from ..state.values import Class, Const, Function, Instance, Library, Unknown, V
 _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
+_MAY_ADOPT = ("builtins.", "abc.", "collections.", "contextlib.", "io.", "numbers.", "os.PathLike", "typing")
+"""Where the standard library has abstract classes, to which an object may belong without extending them."""
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 _STEADY_FUNCTIONS = STRING_METHODS | {
     "len", "int", "float", "str", "type", "isinstance", "callable", "get", "getattr", "is_available",
@@ -49,10 +50,9 @@ def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
 
 
 def is_foreign(instance: Instance, cls: Library) -> bool:
-    """A data loader, or an object with only the project's bases, belongs to no installed class but perhaps a loader."""
-    is_installed = cls.name.partition(".")[0] not in sys.stdlib_module_names
+    """A data loader, or an object with only the project's bases, belongs to no library's class but perhaps a loader."""
     is_all_seen = instance.is_loader or all(isinstance(base, Class) for base in instance.mro)
-    return is_all_seen and is_installed and "loader" not in cls.name.lower()
+    return is_all_seen and not cls.name.startswith(_MAY_ADOPT) and "loader" not in cls.name.lower()
 
 
 def follows_the_data(frame: Frame) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from ... import limits
@@ -34,6 +34,24 @@ def can_hold(given: Sequence[Term]) -> bool:
                 claims.append(part.axiom)
             elif part.operator in COMPARISONS and is_with_a_literal(part):
                 _note_literals(part, literals)
+    return all(_has_a_solution(group, literals) for group in _independent_groups(claims))
+
+
+def _independent_groups(claims: list[Term]) -> list[list[Term]]:
+    """They share no unknown. Searched together, each value of one group would repeat the search of the others."""
+    groups: dict[frozenset[Term], list[Term]] = {}
+    for claim in chain(*map(_conjuncts, claims)):
+        related = [unknowns for unknowns in groups if not unknowns.isdisjoint(claim.unknowns)]
+        joined = [*chain(*map(groups.pop, related)), claim]
+        groups.setdefault(claim.unknowns.union(*related), []).extend(joined)
+    return list(groups.values())
+
+
+def _conjuncts(claim: Term) -> list[Term]:
+    return [*chain(*map(_conjuncts, claim.operands))] if claim.operator == "and" else [claim]
+
+
+def _has_a_solution(claims: list[Term], literals: dict[Term, dict[Any, None]]) -> bool:
     tries_left = limits.TRIED_VALUES
 
     def search(values: _Values, start: int) -> bool:

@@ -34,6 +34,8 @@ from ..state.values import (
 )
 from . import calls, classes, containers, metaclasses, unknown_globals
 
+_OF_ANY_OBJECT = frozenset({*dir(object), "__dict__", "__module__", "__weakref__", "__annotations__", "__orig_class__"})
+
 
 def get(vm: Machine, owners: Values, name: str) -> Values:
     if len(owners) == 1:
@@ -99,15 +101,23 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
         return None
     if not all(map(classes.is_required_field, in_bases(vm, cls.mro, name))):
         return True
-    has_a_metaclass = owner is cls and cls.metaclass is not None
-    is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or name.startswith("__") or has_a_metaclass
+    is_open = cls.shape or in_bases(vm, cls.mro, "__getattr__") or _may_be_given_by_python(owner, cls, name)
     if is_open or (isinstance(owner, Instance) and (REST in owner.attrs.slots or owner.note(Note.SKIPPED_CALLS))):
         return None
     # A library's record has a declared field only once its constructor has been given that keyword.
     is_record = cls.entry is not None and cls.entry.parameters.startswith("**")
     is_field = is_record and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
     is_bare = isinstance(owner, Instance) and owner.is_received and owner.entry and owner.entry.per_process
-    return False if is_field or is_bare or classes.is_transparent(vm, cls) else None
+    return False if is_field or is_bare or classes.is_transparent(vm, cls, vm.catalog.listed("empty_bases")) else None
+
+
+def _may_be_given_by_python(owner: Value, cls: Class, name: str) -> bool:
+    """By `type` or `object`, or by a metaclass or a decorator, which may add special methods."""
+    if owner is cls:
+        return name.startswith("__") or cls.metaclass is not None
+    bases = (base for base in cls.mro if isinstance(base, Class))
+    is_reworked = any(base.metaclass or getattr(base.site.node, "decorator_list", True) for base in bases)
+    return name.startswith("__") and (is_reworked or name in _OF_ANY_OBJECT)
 
 
 def of_instance(vm: Machine, instance: Instance, name: str) -> Values:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -211,10 +211,10 @@ def blank(vm: Machine, cls: Class) -> Instance:
     return instance
 
 
-def is_transparent(vm: Machine, cls: Class) -> bool:
+def is_transparent(vm: Machine, cls: Class, empty: Container[str] = ()) -> bool:
     """Whether all that the class inherits is known well enough to say that an attribute is missing."""
     for base in cls.mro:
-        if isinstance(base, Library) and base.name not in containers.SHAPES:
+        if isinstance(base, Library) and base.name not in containers.SHAPES and base.name not in empty:
             entry = vm.catalog.entry(base.name)
             if not (vm.strict and entry and entry.role not in ("", "opaque")):
                 return False

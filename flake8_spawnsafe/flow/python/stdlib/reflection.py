@@ -10,7 +10,7 @@ from .... import limits
 from ....project.outline import Imported
 from ... import assumptions
 from ...imports import modules
-from ...state.alternatives import boolean, is_module, is_suspect, present, strings, union
+from ...state.alternatives import boolean, constants, is_module, is_suspect, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine, Phase
 from ...state.places import UNKNOWN_IMPORTS
@@ -102,14 +102,18 @@ def _setattr(vm: Machine, arguments: Arguments, directly: bool = False) -> Value
         elif isinstance(owner, Instance) and values and values != NONE:
             vm.store(owner.attrs, REST, union(owner.attrs.slots.get(REST, ()), values))
         elif isinstance(owner, Instance):
-            _clear_any(vm, owner)
+            _clear_any(vm, owner, keys)
     return NONE
 
 
-def _clear_any(vm: Machine, owner: Instance) -> None:
-    """Some attribute is cleared, and it may be any of those that matter."""
+def _clear_any(vm: Machine, owner: Instance, keys: Values) -> None:
+    """Some attribute is cleared, and it may be any of those that matter. Those of a library's object are not seen."""
+    if vm.frame.is_catalogue or owner.hazard:
+        vm.heap.note(owner, Note.CHANGED_UNSEEN, ANYTHING)
+        return
     for name, values in list(owner.attrs.slots.items()):
-        if any(is_module(value) or is_suspect(value, limits.PICKLE_DEPTH) for value in values):
+        may_be_meant = not constants(keys) or name in strings(keys)
+        if may_be_meant and any(is_module(value) or is_suspect(value, limits.PICKLE_DEPTH) for value in values):
             vm.heap.write(owner.attrs, name, ANYTHING)
 
 

@@ -34,7 +34,9 @@ class LibraryFile:
     @cached_property
     def import_time_words(self) -> frozenset[str]:
         tables = [inner for table in self.tables.values() for inner in (table, *table.get("method", ()))]
-        chosen = (table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT)
+        chosen = [table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT]
+        for table in chosen:
+            chosen += (other for other in tables if other.get("like") in table["names"] and other not in chosen)
         return self.set_up_words.union(name.rpartition(".")[2] for table in chosen for name in table["names"])
 
     @cached_property

@@ -110,7 +110,7 @@ _LISTS = (
     "set_up_words",
     "inherited",
     "own_methods",
-    "empty_bases",
+    "absent",
 )
 _CASE_KEYS = ("what", "fix", "error", "carried_by", "types")
 _TYPE_NAMES = {str: "a string", bool: "true or false", tuple: "a list of strings"}

@@ -16,7 +16,17 @@ from ..state.values import Class, Const, Function, Instance, Library, Unknown, V
 _LIBRARY_FLAG = re.compile(
     r"\b(sys|flags|backends|settings|config|conf|options|args|is_\w+|has_\w+|use_\w+|debug|enabled)\b"
 )
-_MAY_ADOPT = ("builtins.", "abc.", "collections.", "contextlib.", "io.", "numbers.", "os.PathLike", "typing")
+_MAY_ADOPT = (
+    "builtins.",
+    "abc.",
+    "collections.",
+    "_collections_abc.",
+    "contextlib.",
+    "io.",
+    "numbers.",
+    "os.PathLike",
+    "typing",
+)
 """Where the standard library has abstract classes, to which an object may belong without extending them."""
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 _STEADY_FUNCTIONS = STRING_METHODS | {

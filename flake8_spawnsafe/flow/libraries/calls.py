@@ -30,6 +30,8 @@ from ..state.values import (
 )
 from . import expressions as library_expressions
 
+_SOME_DATASET = Library("builtins._any.dataset")
+
 
 def named(vm: Machine, library: Library) -> Values:
     """What a dotted name stands for."""
@@ -112,8 +114,8 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
     package = callee.name.partition(".")[0]
     result = _result_of(callee.name, package in sys.stdlib_module_names or vm.catalog.describes(package))
     if transforms := assumptions.objects.kept_transforms(name, arguments):
-        # The unknown value stays beside it, for all else that the object may hold.
-        return Instance(Library(callee.name), vm.site(), vm.table(transforms, "attributes")), *result
+        # The unknown value stands for all else that the object holds.
+        return (Instance(_SOME_DATASET, vm.site(), vm.table({**transforms, REST: result}, "attributes")),)
     return result
 
 

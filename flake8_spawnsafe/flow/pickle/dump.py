@@ -305,10 +305,11 @@ class Pickler:
         is_items = table is holder.items
         is_shared = is_items and self._is_next_round and not self._vm.heap.stands_for_many(holder)
         self._shared_containers += is_shared
+        cleared = holder.note(Note.MAY_BE_CLEARED)
         for key, values in slots.items():
             if path and all(map(_is_bare, values)):
                 self.unseen += values
-            else:
+            elif not (cleared and any(isinstance(value, Unknown) or value in values for value in cleared)):
                 accessor = ("[...]" if is_items else ".*") if key is REST else f"[{key!r}]" if is_items else f".{key}"
                 # The items of a state dictionary stand for the holder's attributes, and were stored as those.
                 stored = _store_of(self._vm, table if is_items else holder.attrs, key, values)

@@ -108,7 +108,7 @@ def has(vm: Machine, owner: Value, name: str) -> bool | None:
     is_record = cls.entry is not None and cls.entry.parameters.startswith("**")
     is_field = is_record and any(isinstance(base, Class) and name in base.fields for base in cls.mro)
     is_bare = isinstance(owner, Instance) and owner.is_received and owner.entry and owner.entry.per_process
-    return False if is_field or is_bare or classes.is_transparent(vm, cls, vm.catalog.listed("empty_bases")) else None
+    return False if is_field or is_bare or classes.is_transparent(vm, cls, name) else None
 
 
 def _may_be_given_by_python(owner: Value, cls: Class, name: str) -> bool:

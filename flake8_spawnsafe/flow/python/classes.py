@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -211,12 +211,13 @@ def blank(vm: Machine, cls: Class) -> Instance:
     return instance
 
 
-def is_transparent(vm: Machine, cls: Class, empty: Container[str] = ()) -> bool:
-    """Whether all that the class inherits is known well enough to say that an attribute is missing."""
+def is_transparent(vm: Machine, cls: Class, name: str = "") -> bool:
+    """Whether all that the class inherits is known well enough to say that an attribute, or this one, is missing."""
     for base in cls.mro:
-        if isinstance(base, Library) and base.name not in containers.SHAPES and base.name not in empty:
+        if isinstance(base, Library) and base.name not in containers.SHAPES:
             entry = vm.catalog.entry(base.name)
-            if not (vm.strict and entry and entry.role not in ("", "opaque")):
+            lacks_it = f"{base.name}.{name}" in vm.catalog.listed("absent")
+            if not (lacks_it or (vm.strict and entry and entry.role not in ("", "opaque"))):
                 return False
     return UNKNOWN not in cls.mro
 

@@ -97,7 +97,8 @@ def call(vm: Machine, function: Function, arguments: Arguments) -> Values:
 
 
 def _call_within_managers(vm: Machine, function: Function, arguments: Arguments) -> Values:
-    managers = [manager for manager in function.managers if isinstance(manager, Instance)]
+    # Each call gets a generator of its own.
+    managers = [each.twin() if each.paused else each for each in function.managers if isinstance(each, Instance)]
     if any(manager.cls == PATCH for manager in managers):  # It may add its mock to the arguments.
         arguments = Arguments(arguments.positional, ANYTHING, arguments.keywords)
     for manager in reversed(managers):

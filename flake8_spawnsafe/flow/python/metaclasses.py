@@ -7,7 +7,7 @@ from ..state.alternatives import constant, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.values import ANYTHING, Class, Descriptor, Function, Instance, Library, Method, Value, Values
-from . import attributes, calls, containers, functions, iteration
+from . import attributes, calls, classes, containers, functions, iteration
 
 NEW_CLASS = "the class that is being made"
 """A key in the process's state, for what `type.__new__` gives."""
@@ -29,6 +29,10 @@ def attribute(vm: Machine, cls: Class, name: str) -> Values:
         return ()
     if found := attributes.in_bases(vm, cls.metaclass.mro, name):
         return union(*(_bind(vm, value, cls, name) for value in found))
+    # `__getattr__` is asked only for what the class lacks, and its metaclass or a library's base may have added that.
+    own_methods = {name for name, _ in classes.methods_of(cls.metaclass)}
+    if own_methods & {"__new__", "__init__", "__prepare__"} or not classes.is_transparent(vm, cls):
+        return ()
     hooks = attributes.in_bases(vm, cls.metaclass.mro, "__getattr__")
     return hooks and calls.call(vm, hooks, Arguments([(cls,), constant(name)]))
 

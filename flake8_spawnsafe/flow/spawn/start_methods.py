@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...index.idioms import strings_in
 from ...index.questions import per_node
 from ...project.sources import Source
-from ...syntax import find
+from ...syntax import find, last_name
 from .. import assumptions
 from ..facts import FORKSERVER_IS_DEFAULT, Site, StartMethodClash
 from ..imports import side_effects
@@ -112,10 +112,18 @@ def _next_test_for_spawn(asked: Site) -> Site | None:
 
 @per_node
 def _tests_for_spawn(_source: Source, tree: ast.Module) -> list[ast.Compare]:
-    """The comparisons that name spawn and no other start method, in the order of their lines."""
-    named = {test: set(strings_in(find(test, ast.Constant))) for test in find(tree, ast.Compare)}
-    tests = (test for test, texts in named.items() if texts.intersection(_METHODS) == {"spawn"})
-    return sorted(tests, key=lambda test: test.lineno)
+    """The comparisons of the answer with spawn and no other start method, in the order of their lines."""
+    answers = {"get_start_method"}
+    for statement in find(tree, ast.Assign):
+        if "get_start_method" in _names_in(statement.value):
+            answers.update(map(last_name, statement.targets))
+    tests = [test for test in find(tree, ast.Compare) if not answers.isdisjoint(_names_in(test))]
+    for_spawn = (test for test in tests if set(strings_in(find(test, ast.Constant))) & set(_METHODS) == {"spawn"})
+    return sorted(for_spawn, key=lambda test: test.lineno)
+
+
+def _names_in(expression: ast.expr) -> set[str]:
+    return set(filter(None, map(last_name, ast.walk(expression))))
 
 
 def _record_clash(vm: Machine, default: Default, method: Values) -> None:

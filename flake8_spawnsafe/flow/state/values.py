@@ -259,6 +259,7 @@ class Note(Enum):
 
     SKIPPED_CALLS = "what skipped calls may have stored in it"
     CHANGED_UNSEEN = "it was changed in ways that were not followed, as by giving it this other class"
+    MAY_BE_CLEARED = "what it held when an attribute of unknown name was cleared"
     STARTED = "its workers have started"
     YIELDED = "all that a generator yields"
     OPTIONS = "a dictionary of an argument parser's options"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from functools import partial
 
 from ...facts import COMPUTED_NAME, Site
@@ -66,7 +67,7 @@ def _take_name(vm: Machine, wrappers: Values, originals: Values) -> Values:
 
 def _enter_for_each_call(_vm: Machine, arguments: Arguments) -> Values:
     """A context manager is used as a decorator."""
-    decorated = tuple(value for value in arguments.get(1) if isinstance(value, Function))
+    decorated = tuple(copy(value) for value in arguments.get(1) if isinstance(value, Function))
     for function in decorated:
         function.managers += arguments.get(0)
     return decorated

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from itertools import chain
 from typing import cast
 
 from .... import limits
 from ....project.outline import Imported
 from ... import assumptions
 from ...imports import modules
-from ...state.alternatives import boolean, constants, is_module, is_suspect, present, strings, union
+from ...state.alternatives import boolean, constants, is_suspect, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine, Phase
 from ...state.places import UNKNOWN_IMPORTS
@@ -20,6 +21,7 @@ from ...state.values import (
     MISSING,
     NONE,
     REST,
+    SIMPLE,
     SOME_MODULE,
     SOME_RESULT,
     TRUE,
@@ -111,10 +113,9 @@ def _clear_any(vm: Machine, owner: Instance, keys: Values) -> None:
     if vm.frame.is_catalogue or owner.hazard:
         vm.heap.note(owner, Note.CHANGED_UNSEEN, ANYTHING)
         return
-    for name, values in list(owner.attrs.slots.items()):
-        may_be_meant = not constants(keys) or name in strings(keys)
-        if may_be_meant and any(is_module(value) or is_suspect(value, limits.PICKLE_DEPTH) for value in values):
-            vm.heap.write(owner.attrs, name, ANYTHING)
+    meant = {name: values for name, values in owner.attrs.slots.items() if not constants(keys) or name in strings(keys)}
+    held = tuple(value for value in chain(*meant.values()) if type(value) not in SIMPLE)
+    vm.heap.note(owner, Note.MAY_BE_CLEARED, union(owner.note(Note.MAY_BE_CLEARED), held))
 
 
 def _has_own_setattr(vm: Machine, instance: Instance) -> bool:
@@ -180,7 +181,7 @@ def _copies(vm: Machine, values: Values, depth: int, made: dict[Instance, Instan
             copy.entry, copy.shape, copy.arguments, copy.built = value.entry, value.shape, value.arguments, value.built
             copy.context, copy.varies = value.context, value.varies
             for note, noted in value.notes.slots.items() if value.notes else ():
-                vm.heap.note(copy, cast(Note, note), noted)
+                vm.heap.note(copy, cast(Note, note), _copies(vm, noted, depth - 1, made))
             copy.items = value.items and table(containers.slots_of(vm, value), "items")
             copies.append(copy)
     return values if tuple(copies) == values else tuple(copies)  # A plain value keeps its term.

@@ -55,11 +55,13 @@ def is_left_serial(frame: Frame, pool: Source, script: Source) -> bool:
 
 
 def _has_picked_a_mode(frame: Frame) -> bool:
-    """By a test such as `mode == "async"` or `mode is Mode.ASYNC`, or out of a table of functions."""
+    """By a test such as `mode == "async"`, `mode is Mode.ASYNC` or `"JOB" in os.environ`, or out of a table."""
     match frame.passed_test:
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Constant(str())]):
             return True
         case ast.Compare(_, [ast.Eq() | ast.Is()], [ast.Attribute(_, name)]) if name.isupper():
+            return True
+        case ast.Compare(ast.Constant(), [ast.In()], [ast.Attribute(_, "environ")]):
             return True
     return not frame.loop and sum(isinstance(callee, Function) for callee in frame.callees) > 1
 

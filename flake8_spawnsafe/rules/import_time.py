@@ -151,12 +151,13 @@ def _start_hint(scene: Scene, stack: Stack, is_here: bool) -> str:
 
 
 def _is_for_importers(start: Site) -> bool:
-    """From there on, a package's module only binds names."""
+    """From there on the module only binds names, and it is a package's, or ends with a definition."""
     source, node = start
     folder, file = os.path.split(source.path)
-    rest = (each for each in (source.tree.body if source.tree else ()) if (each.end_lineno or 0) >= node.lineno)
+    rest = [each for each in (source.tree.body if source.tree else ()) if (each.end_lineno or 0) >= node.lineno]
     only_binds = all(isinstance(each, ast.Assign | ast.AnnAssign | ast.ClassDef | FunctionNode) for each in rest)
-    return file == "__init__.py" or (only_binds and is_package(folder))
+    ends_with_a_definition = len(rest) > 1 and isinstance(rest[-1], ast.ClassDef | FunctionNode)
+    return file == "__init__.py" or (only_binds and (ends_with_a_definition or is_package(folder)))
 
 
 def _definition_around(stack: Stack) -> str:

@@ -86,6 +86,22 @@ def test_hint_binds_no_module(project):
     assert "bind `key` with" in finding.hint
 
 
+def test_base_that_the_function_imports_lets_its_class_move(project):
+    finding = only_finding(
+        project,
+        "def run():\n    from multiprocessing import Process\n    from fractions import Fraction\n"
+        "    class Half(Fraction): pass\n    Process(target=print, args=(Half,)).start()\n",
+    )
+
+    assert finding.hint == "move `Half` to module level"
+
+
+def test_start_above_definitions_alone_gets_no_guard(project):
+    finding = only_finding(project, "import multiprocessing\nshared = multiprocessing.Manager()\ndef table(): pass\n")
+
+    assert finding.hint.startswith("move the start out of module level")
+
+
 def test_guarded_function_needs_the_variables_of_the_guard_too(project):
     finding = only_finding(
         project,

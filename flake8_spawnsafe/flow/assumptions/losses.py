@@ -152,7 +152,12 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
 
 
 def guards_a_cache(frame: Frame) -> bool:
-    """A `with` block that fills a global on first use, and then only reads it, locks only that process's memory."""
+    """A `with` block that fills a global on first use, and then only reads it, locks only that process's memory.
+
+    So does one in a method of a subclass of `dict` or `list`.
+    """
+    if isinstance(frame.node, ast.With) and any(cls.shape in ("dict", "list") for cls in frame.owner):
+        return True
     if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):
         return False
     is_local = frame.scope is not None and filled in frame.scope.table.slots

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import partial
 
 from ...index.gate import DATASETS, WORKERS
+from ...index.questions import uses_of_self
+from ...syntax import unmangle
 from .. import assumptions
 from ..libraries import expressions as library_expressions
 from ..python import attributes, calls, classes, iteration
@@ -99,6 +101,8 @@ class Entries:
                 if self._vm.in_test:
                     continue  # A test calls what it wants of its stand-ins.
                 is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
+                if is_worth_it and _is_a_helper(name, cls):
+                    continue
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or (relevance and self._demand.is_wanted(method))
             if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.node):
@@ -143,6 +147,12 @@ class Entries:
     def _is_mentioned(self, definition: Function | Class) -> bool:
         """What the file itself calls is better reached through its callers, which give it real arguments."""
         return self._vm.gate.is_named_again(self._vm.facts.source, definition.qualname.rpartition(".")[2])
+
+
+def _is_a_helper(name: str, cls: Class) -> bool:
+    """A private method that another one calls. That one decides whether it runs."""
+    uses = (use for _, method in classes.methods_of(cls, with_overridden=True) for use in uses_of_self(*method.site))
+    return name.startswith("_") and not name.endswith("__") and any(use[0] == unmangle(name) for use in uses)
 
 
 def _loaders_of(owners: Values) -> Iterator[Instance]:

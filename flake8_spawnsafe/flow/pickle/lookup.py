@@ -11,7 +11,7 @@ from ..imports import modules
 from ..python import attributes, classes
 from ..state.alternatives import is_module, union
 from ..state.machine import Machine
-from ..state.values import Class, Definition, Descriptor, Function, Instance, Method, Unknown, Values
+from ..state.values import Class, Definition, Descriptor, Function, Instance, Library, Method, Unknown, Values
 
 _MANGLES_NAMES = (3, 15)
 
@@ -110,9 +110,14 @@ def _held_by(definition: Definition) -> dict[str, Values]:
 def _names_to_bind(definition: Definition) -> tuple[str, ...]:
     """To bind `self` would drag the whole object along, so its attributes stand in for it where they can.
 
-    A module is imported again.
+    What was imported is imported again.
     """
-    names = [name for name, values in _held_by(definition).items() if not all(map(is_module, values))]
+    imports = definition.site.source.outline.imports
+    names = [
+        name
+        for name, values in _held_by(definition).items()
+        if not all(is_module(value) or (name in imports and isinstance(value, Library | Class)) for value in values)
+    ]
     if "self" in names and isinstance(definition, Function) and "self" not in passed_on(*definition.site):
         asked = [node for node in find(definition.node, ast.Attribute) if dotted(node.value) == "self"]
         called = {call.func for call in find(definition.node, ast.Call)}

@@ -106,7 +106,7 @@ class Graph:
         if node.callees is None:
             source, mentions = node.source, node.code.mentions - _only_assigned(node.code)
             if "__subclasses__" in node.code.code:  # The file imports them just so that they exist.
-                mentions |= {name for name in source.outline.imports if source.outline.word_counts[name] == 1}
+                mentions |= {name for name in source.outline.imports if name not in source.outline.word_counts}
             libraries, definitions = self._references.resolve(source, mentions, own)
             node.libraries, node.declares_globals = tuple(libraries), "global" in mentions
             node.callees = [self._node(*definition) for definition in sorted(definitions, key=_position)]

@@ -147,9 +147,9 @@ class Boundaries:
 
     def _is_unshared(self, vm: Machine, arguments: Arguments) -> Values:
         """No other process can have changed the object. A loop that reads it, or a global, counts on one to."""
-        [made] = arguments.get(0)
-        is_a_global = isinstance(made, Instance) and made.attrs.place and not vm.importing
-        is_sent = any(start.pickler.has_seen(made) for start in self.starts)
+        objects = [value for value in arguments.get(0) if isinstance(value, Instance)]
+        is_a_global = any(each.attrs.place for each in objects) and not vm.importing
+        is_sent = any(start.pickler.has_seen(each) for start in self.starts for each in objects)
         return boolean(not (is_sent or is_a_global or vm.phase is Phase.WORKER or vm.frame.is_in_a_loop))
 
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:

@@ -92,6 +92,10 @@ def tests_module_name(statement: ast.AST | None) -> TypeGuard[ast.If]:
     return isinstance(statement, ast.If) and any(name.id == "__name__" for name in find(statement.test, ast.Name))
 
 
+def has_a_main_guard(tree: ast.Module | None) -> bool:
+    return tree is not None and any(map(tests_module_name, tree.body))
+
+
 def is_main_guard(statement: ast.AST) -> TypeGuard[ast.If]:
     """Whether it is `if __name__ == "__main__":`, written either way round."""
     match statement:

@@ -120,7 +120,14 @@ class Catalog:
                 words.update(file.import_time_words)
                 for target in file.aliases.values():
                     words.update(self.import_time_words(target.partition(".")[0]))
+                words.update(name.rpartition(".")[2] for name in file.models if self._matters_at_import(name))
         return frozenset(self._import_time_words[package])
+
+    def _matters_at_import(self, name: str) -> bool:
+        return any(
+            name in file.import_time_names or (name in file.models and self._matters_at_import(file.models[name]))
+            for file in self._files_for(name)
+        )
 
     @cached_property
     def _user_packages(self) -> frozenset[str]:

@@ -33,11 +33,18 @@ class LibraryFile:
 
     @cached_property
     def import_time_words(self) -> frozenset[str]:
-        tables = [inner for table in self.tables.values() for inner in (table, *table.get("method", ()))]
-        chosen = [table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT]
-        for table in chosen:
-            chosen += (other for other in tables if other.get("like") in table["names"] and other not in chosen)
-        return self.set_up_words.union(name.rpartition(".")[2] for table in chosen for name in table["names"])
+        return self.set_up_words.union(name.rpartition(".")[2] for name in self.import_time_names)
+
+    @cached_property
+    def import_time_names(self) -> frozenset[str]:
+        tables = (inner for table in self.tables.values() for inner in (table, *table.get("method", ())))
+        chosen = (table for table in tables if table.keys() & _IMPORT_TIME_KEYS or table.get("varies") in _PER_IMPORT)
+        return frozenset(name for table in chosen for name in table["names"])
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        """For each entry that is `like` another, that one."""
+        return {name: str(table["like"]) for name, table in self.tables.items() if "like" in table}
 
     @cached_property
     def set_up_words(self) -> frozenset[str]:

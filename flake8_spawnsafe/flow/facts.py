@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ..project.configured import Choice
 from ..project.sources import Source
 from ..settings import Version
-from ..syntax import tests_module_name
+from ..syntax import has_a_main_guard
 
 
 class Site(NamedTuple):
@@ -202,8 +202,7 @@ class Facts:
         """A spawned worker begins by running the file."""
         self.is_command = is_command
         """The packaging makes a console script of it, which the parent and each worker import."""
-        self.has_a_main_guard = any(map(tests_module_name, source.tree.body if source.tree else ()))
-        self.is_script = is_command or self.has_a_main_guard
+        self.is_script = is_command or has_a_main_guard(source.tree)
         self.boundaries: list[Boundary] = []
         """Where spawned workers that run the main module again are started."""
         self.sends_own_code = False

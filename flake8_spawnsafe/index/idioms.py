@@ -14,6 +14,7 @@ from .questions import per_node
 _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
 PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
 SCALARS = _PLAIN_TYPES | {"int", "bool"}
+START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
 _SHORT_HOOK = 15
@@ -158,6 +159,22 @@ def _always_assigns(block: list[ast.stmt], targets: set[str]) -> bool:
         return False
 
     return any(map(assigns, block))
+
+
+@per_node
+def tests_for_spawn(_source: Source, tree: ast.Module) -> list[ast.Compare]:
+    """The comparisons of `get_start_method`'s answer with spawn alone, in the order of their lines."""
+    answers = {"get_start_method"}
+    for statement in find(tree, ast.Assign):
+        if "get_start_method" in _names_in(statement.value):
+            answers.update(map(last_name, statement.targets))
+    tests = [test for test in find(tree, ast.Compare) if not answers.isdisjoint(_names_in(test))]
+    for_spawn = (test for test in tests if set(strings_in(find(test, ast.Constant))) & START_METHODS == {"spawn"})
+    return sorted(for_spawn, key=lambda test: test.lineno)
+
+
+def _names_in(expression: ast.expr) -> set[str]:
+    return set(filter(None, map(last_name, ast.walk(expression))))
 
 
 def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:

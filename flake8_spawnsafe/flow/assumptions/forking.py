@@ -11,8 +11,6 @@ from ...syntax import dotted, find
 from ..state.frames import Frame
 from ..state.values import Const, Function, Library, PlatformChoice, Unknown, Value, Values, Varies
 
-_START_METHODS = frozenset({"fork", "spawn", "forkserver"})
-
 
 def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
     """A comparison with Python 3.14, under a test of the platform, asks whether fork is the default."""
@@ -21,7 +19,7 @@ def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
 
 def is_chosen_by_platform(value: object, frame: Frame) -> bool:
     """The name of a start method that is written after a test of the platform depends on that test."""
-    return frame.platform_tested and value in _START_METHODS
+    return frame.platform_tested and value in idioms.START_METHODS
 
 
 def is_explicit_fork(method: Value) -> bool:
@@ -49,4 +47,4 @@ def _calls_beside_a_test_of_the_start_method(_source: Source, tree: ast.Module) 
     callees = {dotted(call.func) for call in find(tree, ast.Call)}
     compared = idioms.strings_in(operand for test in find(tree, ast.Compare) for operand in find(test, ast.Constant))
     sets_it = any(callee.endswith("set_start_method") for callee in callees)
-    return set() if sets_it or _START_METHODS.isdisjoint(compared) else callees
+    return set() if sets_it or idioms.START_METHODS.isdisjoint(compared) else callees

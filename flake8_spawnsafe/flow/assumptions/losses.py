@@ -156,9 +156,11 @@ def guards_a_cache(frame: Frame) -> bool:
 
     So does one in a method of a subclass of `dict` or `list`.
     """
-    if isinstance(frame.node, ast.With) and any(cls.shape in ("dict", "list") for cls in frame.owner):
+    if not isinstance(frame.node, ast.With):
+        return False
+    if any(cls.shape in ("dict", "list") for cls in frame.owner):
         return True
-    if not (isinstance(frame.node, ast.With) and (filled := idioms.filled_on_first_use(frame.node.body[0]))):
+    if not (filled := idioms.filled_on_first_use(frame.node.body[0])):
         return False
     is_local = frame.scope is not None and filled in frame.scope.table.slots
     callees = (call.func for statement in frame.node.body[1:] for call in find(statement, ast.Call))

@@ -85,8 +85,10 @@ def is_an_archive(frame: Frame) -> bool:
 
 def kept_transforms(class_name: str, arguments: Arguments) -> Slots:
     """A class that is not catalogued keeps what it is given under a name such as `transform`, as datasets do."""
+    if not class_name[:1].isupper():
+        return {}
     given = {name: arguments.keyword(name) for name in arguments.keywords if name.endswith(("transform", "transforms"))}
-    return {name: values for name, values in given.items() if class_name[:1].isupper() and not constants(values)}
+    return {name: values for name, values in given.items() if not constants(values)}
 
 
 def is_a_placeholder(located: Value) -> bool:

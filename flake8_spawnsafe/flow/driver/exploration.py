@@ -12,7 +12,7 @@ from ...index.survey import Survey
 from ...project.console_scripts import is_console_script
 from ...project.sources import Source
 from ...settings import Version
-from ...syntax import tests_module_name
+from ...syntax import has_a_main_guard, tests_module_name
 from ..facts import FORKSERVER_IS_DEFAULT, Facts, Site, Way
 from ..libraries import builders, configs, helpers
 from ..pickle import reducers
@@ -30,17 +30,17 @@ from .watcher import Watcher
 
 def explore(survey: Survey, source: Source, pythons: tuple[Version, ...]) -> Facts:
     is_command = is_console_script(source.path)
-    facts = _explore(survey, partial(Facts, source, pythons, is_command))
+    facts = _explore(survey, source, partial(Facts, source, pythons, is_command))
     newest = tuple(version for version in pythons if version >= FORKSERVER_IS_DEFAULT)
     if facts.test_for_spawn and newest:
-        facts.under_forkserver = _explore(survey, partial(Facts, source, newest, is_command, "forkserver"))
+        facts.under_forkserver = _explore(survey, source, partial(Facts, source, newest, is_command, "forkserver"))
     return facts
 
 
-def _explore(survey: Survey, new_facts: Callable[[], Facts]) -> Facts:
+def _explore(survey: Survey, source: Source, new_facts: Callable[[], Facts]) -> Facts:
     run_along = partial(_settle, survey, new_facts, set())
     # Without a main guard, as in a console script, one run can stand for the parent's import and a child's.
-    vm = run_along((), child_does_the_same=not new_facts().has_a_main_guard)
+    vm = run_along((), child_does_the_same=not has_a_main_guard(source.tree))
     confirmation.drop_impossible(vm, partial(run_along, child_does_the_same=vm.child_does_the_same))
     return vm.facts
 

@@ -116,8 +116,8 @@ def _may_be_given_by_python(owner: Value, cls: Class, name: str) -> bool:
     if owner is cls:
         return name.startswith("__") or cls.metaclass is not None
     bases = (base for base in cls.mro if isinstance(base, Class))
-    is_reworked = any(base.metaclass or getattr(base.site.node, "decorator_list", True) for base in bases)
-    return name.startswith("__") and (is_reworked or name in _OF_ANY_OBJECT)
+    reworkers = (base.metaclass or getattr(base.site.node, "decorator_list", True) for base in bases)
+    return name.startswith("__") and (name in _OF_ANY_OBJECT or any(reworkers))
 
 
 def of_instance(vm: Machine, instance: Instance, name: str) -> Values:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ...index.idioms import strings_in
-from ...index.questions import per_node
-from ...project.sources import Source
-from ...syntax import find, last_name
+from ...index.idioms import START_METHODS, tests_for_spawn
 from .. import assumptions
 from ..facts import FORKSERVER_IS_DEFAULT, Site, StartMethodClash
 from ..imports import side_effects
@@ -25,7 +21,6 @@ _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
 _STARTERS = "the packages that have started the script's workers"
 _FORK_BY_PLATFORM = Const("fork", PlatformChoice)
-_METHODS = ("fork", "spawn", "forkserver")
 
 
 class Default(NamedTuple):
@@ -73,7 +68,7 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
 
 def may_all_be_forked(methods: Values) -> bool:
     """Whether the program may have asked for fork, or nothing is known of its start method."""
-    known = [method.value for method in methods if isinstance(method, Const) and method.value in (None, *_METHODS)]
+    known = [method.value for method in methods if isinstance(method, Const) and method.value in (None, *START_METHODS)]
     return any(map(assumptions.forking.is_explicit_fork, methods)) or all(method == "fork" for method in known)
 
 
@@ -105,25 +100,9 @@ def _get(vm: Machine, default: Default, fixes_it: bool) -> Values:
 
 def _next_test_for_spawn(asked: Site) -> Site | None:
     source = asked.source
-    tests = _tests_for_spawn(source, source.tree) if source.tree else []
+    tests = tests_for_spawn(source, source.tree) if source.tree else []
     later = [test for test in tests if test.lineno >= asked.node.lineno]
     return Site(source, (later or tests)[0]) if tests else None
-
-
-@per_node
-def _tests_for_spawn(_source: Source, tree: ast.Module) -> list[ast.Compare]:
-    """The comparisons of the answer with spawn and no other start method, in the order of their lines."""
-    answers = {"get_start_method"}
-    for statement in find(tree, ast.Assign):
-        if "get_start_method" in _names_in(statement.value):
-            answers.update(map(last_name, statement.targets))
-    tests = [test for test in find(tree, ast.Compare) if not answers.isdisjoint(_names_in(test))]
-    for_spawn = (test for test in tests if set(strings_in(find(test, ast.Constant))) & set(_METHODS) == {"spawn"})
-    return sorted(for_spawn, key=lambda test: test.lineno)
-
-
-def _names_in(expression: ast.expr) -> set[str]:
-    return set(filter(None, map(last_name, ast.walk(expression))))
 
 
 def _record_clash(vm: Machine, default: Default, method: Values) -> None:

@@ -31,6 +31,7 @@ from ..state.values import (
 )
 from . import calls, conditions, enums, iteration, operators, unknown_globals
 
+ENVIRON = Library("os.environ")
 _LOADED_MODULES = Library("sys.modules")
 SHAPES = {
     "builtins.dict": "dict",
@@ -90,17 +91,23 @@ def slots_of(vm: Machine, container: Instance, only_keys: bool = False) -> Slots
 
 def mapping_slots(vm: Machine, mappings: Values) -> Slots:
     """The items that `**mappings` gives."""
-    options: list[Slots] = [
-        slots_of(vm, mapping)
-        if isinstance(mapping, Instance) and mapping.shape == "dict"
-        else {REST: (Unknown(skipped=skips_in((mapping,))),)}
-        for mapping in mappings
-        if not isinstance(mapping, Const)
-    ]
+    options = [_slots_of_mapping(vm, mapping) for mapping in mappings if not isinstance(mapping, Const)]
     if len(options) == 1:
         return options[0]
     keys = dict.fromkeys(key for option in options for key in option)
     return {key: union(*(option.get(key, ABSENT) for option in options)) for key in keys}
+
+
+def is_mapping(instance: Instance) -> bool:
+    return instance.shape == "dict" or instance.cls == ENVIRON
+
+
+def _slots_of_mapping(vm: Machine, mapping: Value) -> Slots:
+    if not (isinstance(mapping, Instance) and is_mapping(mapping)):
+        return {REST: (Unknown(skipped=skips_in((mapping,))),)}
+    if mapping.shape:
+        return slots_of(vm, mapping)
+    return {REST: calls.call_special(vm, mapping, "__getitem__", Arguments([ANYTHING]))}
 
 
 def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
@@ -234,7 +241,7 @@ def update(vm: Machine, container: Instance, slots: Mapping[Hashable, Values]) -
             # Keys that were not seen may replace any constant: settings are merged over defaults like this.
             for old_key, old in list(table.slots.items()):
                 if old_key not in slots and any(isinstance(value, Const) for value in old):
-                    vm.heap.write(table, old_key, union(old, ANYTHING))
+                    vm.heap.write(table, old_key, union(old, derived_from(values)))
         if key is REST or MISSING in values:
             values = union(present(values), table.slots.get(key, () if key is REST else ABSENT))
         vm.store(table, key, values)

@@ -14,15 +14,12 @@ from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.tracked import Tracked
-from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Instance, Library, Unknown, Values, Varies, Write
+from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Instance, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
-
-
 ENVIRONMENT = LibraryState("environment")
 _OF_A_PATCH = ("in_dict", "values", "clear")
 _READERS_OF_ALL = ("os.environ.copy", "os.environ.items", "os.environ.__iter__", "os.path.expandvars")
-_ENVIRON = Library("os.environ")
 _HAS_STARTED = ""
 """A key among the server's variables."""
 
@@ -141,7 +138,7 @@ class Environment:
     def _patch(self, vm: Machine, arguments: Arguments) -> Values:
         patched = arguments.get(0, "in_dict")
         classes = [value.cls for value in patched if isinstance(value, Instance)]
-        if _ENVIRON in classes or _ENVIRON.name in strings(patched):
+        if containers.ENVIRON in classes or containers.ENVIRON.name in strings(patched):
             options = {name: values for name, values in arguments.keywords.items() if name not in _OF_A_PATCH}
             self._update(vm, Arguments([patched, arguments.get(1, "values")], keywords=options))
         return calls.call_unknown(vm, arguments)

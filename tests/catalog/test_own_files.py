@@ -63,6 +63,13 @@ def test_own_entry_can_be_like_a_bundled_one(example, tmp_path):
     assert reported("--catalog=own.toml", "main.py") == ["main.py:3:44: SPN201"]
 
 
+def test_entry_has_the_effect_of_its_model_in_an_imported_file(example, tmp_path):
+    script = "import multiprocessing, logs\nif __name__ == '__main__':\n    multiprocessing.Process().start()\n"
+    files = {"main.py": script, "logs.py": "import a\nLOG = a.B('run.log', 'w')\n"}
+    write(tmp_path, {"own.toml": ENTRY + 'like = "gzip.open"', **files})
+    assert reported("--catalog=own.toml", "main.py") == ["main.py:3:5: SPN104"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..settings import folders_up_to_top, toml_value
 from ..syntax import find
@@ -38,9 +38,28 @@ def _of_setup_cfg(text: str) -> Iterator[object]:
         yield from setup_option(text, group, "options.entry_points").splitlines()
 
 
+def _of_sections(text: str) -> Iterator[str]:
+    """The form with a line such as `[console_scripts]` before each group."""
+    group = ""
+    for line in map(str.strip, text.splitlines()):
+        if line.startswith("["):
+            group = line.strip("[]")
+        elif group in _GROUPS:
+            yield line
+
+
 def _of_setup_py(text: str) -> Iterator[object]:
     tree = Source("setup.py", text).tree
-    for table in find(tree, ast.Dict) if tree else ():
-        for key, targets in zip(table.keys, table.values, strict=True):
-            if getattr(key, "value", None) in _GROUPS:
-                yield from (node.value for node in find(targets, ast.Constant))
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Constant(str(sections)):
+                yield from _of_sections(sections)
+            case ast.Dict(keys, values):
+                pairs = zip(keys, values, strict=True)
+                yield from _lines_in(value for key, value in pairs if getattr(key, "value", None) in _GROUPS)
+            case ast.keyword(group, value) if group in _GROUPS:
+                yield from _lines_in([value])
+
+
+def _lines_in(groups: Iterable[ast.expr]) -> Iterator[str]:
+    return (line for group in groups for node in find(group, ast.Constant) for line in str(node.value).splitlines())

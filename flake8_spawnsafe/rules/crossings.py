@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..findings import Finding, Step
-from ..flow.facts import Boundary, Failure, Kind, Link
+from ..flow.facts import Boundary, Failure, Kind, Link, Site
 from .rule import Rule
 from .scene import Scene, step, steps_to
 
@@ -34,8 +34,7 @@ def visit(scene: Scene, wordings: Wordings) -> Iterator[Finding]:
     for boundary, failure in facts.crossings + (facts.channelled if facts.boundaries else []):
         if failure.kind in wordings and (site := scene.standpoint(failure.cause, boundary, failure.sites)):
             wording = wordings[failure.kind](scene, failure)
-            workers = boundary.workers + scene.cite("at", boundary.handed[0])
-            problem = _problem(scene, wording, failure, workers, by_class=False)
+            problem = _problem(scene, wording, failure, _workers(scene, boundary, site), by_class=False)
             route = _route_to(boundary, wording, failure)
             route += [step(failure.used, "the worker uses it here")] if failure.used else []
             hint = _hint(wording, failure)
@@ -76,6 +75,13 @@ def _shortened(path: str) -> str:
         return path
     ends = (".".join(names[start:]) for start in range(2, len(names)))
     return f"{names[0]}...{next((end for end in ends if len(end) < _LONGEST_PATH // 2), names[-1])}"
+
+
+def _workers(scene: Scene, boundary: Boundary, standpoint: Site) -> str:
+    """A finding on one hand-over would seem to speak of that one, so it names the other."""
+    handed = boundary.handed[0]
+    is_on_another = handed != standpoint and any(other.handed[0] == standpoint for other in scene.facts.boundaries)
+    return boundary.workers + (f" (at {scene.place_of(handed)})" if is_on_another else scene.cite("at", handed))
 
 
 def _problem(scene: Scene, wording: Wording, failure: Failure, workers: str, by_class: bool) -> str:

@@ -145,9 +145,14 @@ def _start_hint(scene: Scene, stack: Stack, is_here: bool) -> str:
     """A guard around a definition, or around a package's variables, would hide names from those who import them."""
     home = _definition_around(stack)
     if not home and is_here and not _is_for_importers(stack[-1]):
-        return f"move this, and the work that goes with it, under {_GUARD}"
+        return _for_this_file(scene, f"move this, and the work that goes with it, under {_GUARD}")
     place = "" if home or is_here else f" (at {scene.place_of(stack[-1])})"
     return f"move the start out of {home or 'module level'}{place}, into a function that only guarded code calls"
+
+
+def _for_this_file(scene: Scene, hint: str) -> str:
+    """A console script imports its module, and so never runs what is under a guard there."""
+    return hint.replace(f"under {_GUARD}", "inside the console script's function") if scene.facts.is_command else hint
 
 
 def _is_for_importers(start: Site) -> bool:
@@ -179,7 +184,7 @@ def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:
         hint = "pass allow_none=True to get_start_method, or use `get_context`"
     else:
         site = call if scene.is_here(call) else _standpoint(scene, clash.stack) if scene.facts.is_script else None
-        reason, hint = "each spawned worker runs it again", rule.hint
+        reason, hint = "each spawned worker runs it again", _for_this_file(scene, rule.hint)
     if site:
         problem = f"set_start_method{scene.cite('at', call)} raises 'context has already been set', because {reason}"
         route = steps_through(clash.stack, "the start method is set here")
@@ -194,4 +199,5 @@ def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[F
             f"in each child process{'' if site == handed else f' (see {scene.place_of(handed)})'}"
         )
         route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
-        yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, SIDE_EFFECT_AT_IMPORT.hint, route)
+        hint = _for_this_file(scene, SIDE_EFFECT_AT_IMPORT.hint)
+        yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, hint, route)

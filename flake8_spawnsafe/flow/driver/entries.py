@@ -66,7 +66,7 @@ class Entries:
         vm, coverage = self._vm, self._coverage
         self._demand.note_users_of_datasets(cls)
         methods = sorted(self._methods_worth_entering(cls), key=lambda method: self._is_mentioned(method[1]))
-        if not any(coverage.is_pending(function, cls) for _, function in methods):
+        if not any(coverage.is_pending(function.original, cls) for _, function in methods):
             return
         with vm.heap.temporarily(), suppress(DeadEnd):
             vm.frame.node = cls.site.node
@@ -75,9 +75,9 @@ class Entries:
                 for text in cls.entry.hooks if cls.entry else ():
                     library_expressions.evaluate(vm, text, {"self": instances})
             for name, function in methods:
-                if name == "__init__" or not coverage.is_pending(function, cls):
+                if name == "__init__" or not coverage.is_pending(function.original, cls):
                     continue
-                coverage.reach(function, cls)
+                coverage.reach(function.original, cls)
                 if self._demand.is_wanted(function) or self._demand.may_reach_workers(function, Arguments([instances])):
                     self._call(function, partial(self._call_method, instances, name))
             for instance in instances:
@@ -97,7 +97,7 @@ class Entries:
     def _methods_worth_entering(self, cls: Class) -> Iterable[tuple[str, Function]]:
         relevance = self._relevance_of(cls) & self.wanted
         for name, method in classes.methods_of(cls):
-            if not method.module.is_main:
+            if not method.original.module.is_main:
                 if self._vm.in_test:
                     continue  # A test calls what it wants of its stand-ins.
                 is_worth_it = self._relevance_of(method) & WORKERS or name in self._leads.names_of(cls)
@@ -105,7 +105,7 @@ class Entries:
                     continue
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or (relevance and self._demand.is_wanted(method))
-            if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.node):
+            if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.original.node):
                 yield name, method
 
     def _call_method(self, instances: Values, name: str, arguments: Arguments) -> Values:

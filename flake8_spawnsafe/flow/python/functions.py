@@ -75,7 +75,7 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
             results = union(values, tuple(result for result in results if not isinstance(result, Unknown)))
         for result in results:
             if isinstance(result, Function) and result not in values and "<locals>" not in defined.qualname:
-                result.is_wrapper = True
+                result.decorates = defined
         values = results
     return values
 

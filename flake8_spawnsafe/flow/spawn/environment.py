@@ -87,8 +87,10 @@ class Environment:
         return changed
 
     def _read(self, keys: Values, default: Values) -> Values:
-        """It gives the same each time, until the program sets a variable."""
+        """Unknown or its default, as an option is. It gives the same each time, until the program sets a variable."""
         values = self._get(keys)
+        if values is _FROM_ENVIRONMENT:
+            values = union(values, tuple(value for value in default if value != NONE[0]))
         if not (self._vm.is_tracking and len(keys) == 1 and len(default) < 2 and constants(keys + default)):
             return values
         return Tracked.of(values, terms.member(terms.ALWAYS, (*keys, *default, self._settings)))

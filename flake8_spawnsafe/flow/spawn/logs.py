@@ -28,6 +28,7 @@ _HANDLER_LEVEL = LibraryState("log", "level of a handler")
 _RECORD = LibraryState("log", "record")
 _ASKED: Slot = LibraryState("log", "question"), "handlers"
 """The parent has looked at the handlers that are there already, and what it then does is not known."""
+_DISABLED: Slot = LibraryState("log", "disabled"), "up to"
 _ROOT, _UNKNOWN_NAME = "", "?"
 
 
@@ -84,8 +85,9 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
     by_import, by_worker = _loggers_set_up(writes.by_import), _loggers_set_up(writes.by_worker)
     imported = ((slot, write) for slot, each in writes.by_import.items() for write in each)
     in_parent = [(slot, write) for slot, write in (*imported, *lost.items()) if is_of_the_log(slot)]
+    disabled = dict(in_parent).get(_DISABLED)
     for (_, record), site in writes.worker_reads.items():
-        if not isinstance(record, _Record) or _may_pass_one_of(by_worker, record):
+        if not isinstance(record, _Record) or _may_pass_one_of(by_worker, record) or _may_cover(disabled, record):
             continue
         handlers, to_file = _handlers(in_parent, record), None
         if _may_pass_one_of(by_import, record):
@@ -183,6 +185,12 @@ def _holds_back(levels: Values, record: _Record) -> bool:
     return bool(levels) and all(level and level > record.level for level in map(_as_level, levels))
 
 
+def _may_cover(disabled: Write | None, record: _Record) -> bool:
+    """After `logging.disable`, a forked worker would have dropped the record too."""
+    levels = map(_as_level, disabled.values if disabled else ())
+    return any(level is None or level >= record.level for level in levels)
+
+
 def _as_level(value: Value) -> int | None:
     level = _LEVELS.get(str(value.value).lower(), value.value) if isinstance(value, Const) else None
     return level if isinstance(level, int) else None
@@ -206,6 +214,11 @@ def _set_level(vm: Machine, arguments: Arguments) -> Values:
                 vm.observer.wrote_global(_LEVEL, name, level)
         elif isinstance(owner, Instance) and owner.entry and "setLevel" in owner.entry.methods:
             vm.observer.wrote_global(_HANDLER_LEVEL, owner.site, level)
+    return NONE
+
+
+def _disable(vm: Machine, arguments: Arguments) -> Values:
+    vm.observer.wrote_global(*_DISABLED, arguments.get(0, default=ANYTHING))
     return NONE
 
 
@@ -243,6 +256,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     f"{LOGGER}.addHandler": _add_handler,
     f"{LOGGER}.removeHandler": _remove_handler,
     f"{LOGGER}.hasHandlers": _ask_for_handlers,
+    "logging._disable": _disable,
     "logging._set_level": _set_level,
     **{f"{LOGGER}.{name}": partial(_log, level, True) for name, level in _LEVELS.items()},
     **{f"logging.{name}": partial(_log, level, False) for name, level in _LEVELS.items()},

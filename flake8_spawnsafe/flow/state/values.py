@@ -220,13 +220,22 @@ class Function(Definition):
     """The class name that mangles `__private` names."""
     wrapped: Values = ()
     """What a library's wrapper, such as `lru_cache`, calls; it has no code of its own then."""
-    is_wrapper = False
-    """A decorator returned it in the place of a module-level function."""
+    decorates: Function | Class | None = None
+    """The module-level definition or method in whose place a decorator has returned it."""
     named_after: Definition | None = None
     """Whose name `functools.wraps` gave it."""
     named_at: Site | None = None
     managers: Values = ()
     """The context managers that decorate it, and so are entered for each call."""
+
+    @property
+    def is_wrapper(self) -> bool:
+        return self.decorates is not None
+
+    @property
+    def original(self) -> Function:
+        """One decorator's wrappers share their code, so they are told apart by what they wrap."""
+        return self.decorates if isinstance(self.decorates, Function) else self
 
 
 class Class(Definition):

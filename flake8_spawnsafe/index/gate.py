@@ -162,8 +162,6 @@ class Gate:
             return relevance
         if node.method and relevance & WORKERS and not relevance & _CROWDED:
             relevance |= self._bit_of(node.method)
-            if node.method == "run" and node.statement.bases:  # It may be a thread's.
-                relevance |= self._bit_of("start")
         return relevance & ~WORKERS
 
     def _asks_for(self, relevance: int, node: Node) -> bool:

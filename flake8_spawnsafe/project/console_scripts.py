@@ -18,7 +18,7 @@ _GROUPS = ("console_scripts", "gui_scripts")
 def is_console_script(path: str) -> bool:
     stem = path.removesuffix(".py").removesuffix(f"{os.sep}__init__")
     targets = (target for folder in folders_up_to_top(os.path.dirname(path)) for target in _targets(folder, stem))
-    modules = (target.rpartition("=")[2].partition(":")[0].strip() for target in targets)
+    modules = (target.partition("#")[0].rpartition("=")[2].partition(":")[0].strip() for target in targets)
     return any(module and stem.endswith(os.sep + module.replace(".", os.sep)) for module in modules)
 
 

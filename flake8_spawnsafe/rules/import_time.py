@@ -14,6 +14,7 @@ from .rule import Rule
 from .scene import Scene, step, steps_through
 
 _GUARD = '`if __name__ == "__main__":`'
+_INTO_THE_COMMAND = "move this, and the work that goes with it, into the function that the console script calls"
 _BOOTSTRAPPING = (
     "RuntimeError: An attempt has been made to start a new process before the current process "
     "has finished its bootstrapping phase."
@@ -145,14 +146,14 @@ def _start_hint(scene: Scene, stack: Stack, is_here: bool) -> str:
     """A guard around a definition, or around a package's variables, would hide names from those who import them."""
     home = _definition_around(stack)
     if not home and is_here and not _is_for_importers(stack[-1]):
-        return _for_this_file(scene, f"move this, and the work that goes with it, under {_GUARD}")
+        return _unless_a_command(scene, f"move this, and the work that goes with it, under {_GUARD}")
     place = "" if home or is_here else f" (at {scene.place_of(stack[-1])})"
     return f"move the start out of {home or 'module level'}{place}, into a function that only guarded code calls"
 
 
-def _for_this_file(scene: Scene, hint: str) -> str:
+def _unless_a_command(scene: Scene, hint_for_a_guard: str) -> str:
     """A console script imports its module, and so never runs what is under a guard there."""
-    return hint.replace(f"under {_GUARD}", "inside the console script's function") if scene.facts.is_command else hint
+    return _INTO_THE_COMMAND if scene.facts.is_command else hint_for_a_guard
 
 
 def _is_for_importers(start: Site) -> bool:
@@ -184,7 +185,7 @@ def _start_method(scene: Scene, clash: StartMethodClash) -> Iterator[Finding]:
         hint = "pass allow_none=True to get_start_method, or use `get_context`"
     else:
         site = call if scene.is_here(call) else _standpoint(scene, clash.stack) if scene.facts.is_script else None
-        reason, hint = "each spawned worker runs it again", _for_this_file(scene, rule.hint)
+        reason, hint = "each spawned worker runs it again", _unless_a_command(scene, rule.hint)
     if site:
         problem = f"set_start_method{scene.cite('at', call)} raises 'context has already been set', because {reason}"
         route = steps_through(clash.stack, "the start method is set here")
@@ -199,5 +200,5 @@ def _side_effect(scene: Scene, effect: Effect, boundary: Boundary) -> Iterator[F
             f"in each child process{'' if site == handed else f' (see {scene.place_of(handed)})'}"
         )
         route = [*steps_through(effect.stack, f"this {effect.what}"), step(boundary.started[0], "workers start here")]
-        hint = _for_this_file(scene, SIDE_EFFECT_AT_IMPORT.hint)
+        hint = _unless_a_command(scene, SIDE_EFFECT_AT_IMPORT.hint)
         yield from scene.finding(SIDE_EFFECT_AT_IMPORT, site, cause, problem, hint, route)

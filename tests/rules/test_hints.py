@@ -33,6 +33,7 @@ def only_finding(project, script):
         ("SPN203/factory-with-dynamic-base", "main.py", HELPER),
         ("SPN204/class-named-at-run-time", "main.py", HELPER),
         ("SPN305/ordered-dict-needs-arguments", "main.py", "self.__dict__, None, iter(self.items())"),
+        ("SPN302/argparse-filetype-in-namespace", "main.py", "a path in place of FileType"),
     ],
 )
 def test_hint_of_a_fixture(project, fixture, file, words):
@@ -351,3 +352,24 @@ def test_generator_inside_an_itertools_iterator_fails_on_every_version(project):
 
     assert finding.message.startswith("generator in")
     assert "3.14" not in finding.message
+
+
+@pytest.mark.parametrize(
+    "work", ["mp.Pool()", "mp.set_start_method('spawn')", "open('log', 'w')"], ids=["start", "method", "effect"]
+)
+def test_console_script_is_not_told_to_use_a_guard(project, work):
+    (project / "pyproject.toml").write_text("[project.scripts]\ntool = 'main:main'\n")
+
+    finding = only_finding(project, f"import multiprocessing as mp\ndef main():\n    mp.Pool()\n{work}\n")
+
+    assert "into the function that the console script calls" in finding.hint
+
+
+def test_finding_on_one_hand_over_names_the_other(project):
+    finding = only_finding(
+        project,
+        "from multiprocessing import Process\n"
+        "def main():\n    first = Process()\n    first.start()\n    Process(args=(first,)).start()\n",
+    )
+
+    assert "for a Process (at main.py:5)" in finding.problem

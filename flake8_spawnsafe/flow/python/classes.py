@@ -189,18 +189,8 @@ def _make(vm: Machine, cls: Class, arguments: Arguments) -> Values:
         if isinstance(instance, Instance) and isinstance(instance.cls, Class) and cls in instance.cls.mro:
             vm.observer.made(instance)
             if not calls.call_special(vm, instance, "__init__", arguments):
-                initialise_unseen(vm, arguments.after((instance,)))
+                calls.call_unknown(vm, arguments)
     return instances
-
-
-def initialise_unseen(vm: Machine, arguments: Arguments) -> Values:
-    """Stands for the `__init__` of `object`, and of any base that is not known. The instance is the first argument."""
-    calls.call_unknown(vm, arguments.with_positional(arguments.positional[1:]))
-    for instance in (value for value in arguments.get(0) if isinstance(value, Instance)):
-        for name, values in assumptions.objects.kept_transforms(arguments).items():
-            if not (instance.entry or name in instance.attrs.slots):
-                vm.store(instance.attrs, name, values)
-    return ANYTHING
 
 
 def new(vm: Machine, cls: Class, arguments: Arguments) -> Values:

@@ -103,11 +103,11 @@ def is_mapping(instance: Instance) -> bool:
 
 
 def _slots_of_mapping(vm: Machine, mapping: Value) -> Slots:
-    if not (isinstance(mapping, Instance) and is_mapping(mapping)):
-        return {REST: (Unknown(skipped=skips_in((mapping,))),)}
-    if mapping.shape:
+    if isinstance(mapping, Instance) and mapping.shape == "dict":
         return slots_of(vm, mapping)
-    return {REST: calls.call_special(vm, mapping, "__getitem__", Arguments([ANYTHING]))}
+    if isinstance(mapping, Instance) and mapping.cls == ENVIRON:
+        return {REST: calls.call_special(vm, mapping, "__getitem__", Arguments([ANYTHING]))}
+    return {REST: (Unknown(skipped=skips_in((mapping,))),)}
 
 
 def lookup(vm: Machine, container: Instance, keys: Values) -> Values:

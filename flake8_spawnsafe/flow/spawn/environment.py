@@ -14,7 +14,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.tracked import Tracked
-from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Instance, Unknown, Values, Varies, Write
+from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Const, Instance, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 ENVIRONMENT = LibraryState("environment")
@@ -87,13 +87,17 @@ class Environment:
         return changed
 
     def _read(self, keys: Values, default: Values) -> Values:
-        """Unknown or its default, as an option is. It gives the same each time, until the program sets a variable."""
+        """It gives the same each time, until the program sets a variable."""
         values = self._get(keys)
-        if values is _FROM_ENVIRONMENT:
-            values = union(values, tuple(value for value in default if value != NONE[0]))
+        if self._may_be_unset(keys):
+            values = union(values, tuple(value for value in default if isinstance(value, Const) and value.value))
         if not (self._vm.is_tracking and len(keys) == 1 and len(default) < 2 and constants(keys + default)):
             return values
         return Tracked.of(values, terms.member(terms.ALWAYS, (*keys, *default, self._settings)))
+
+    def _may_be_unset(self, keys: Values) -> bool:
+        """A worker's variables are often set where that is not seen."""
+        return self._vm.phase is not Phase.WORKER and self.variables.keys().isdisjoint(("", *strings(keys)))
 
     def _get(self, keys: Values) -> Values:
         for key in strings(keys):

@@ -34,8 +34,9 @@ def dropped_by(vm: Machine, pickled: Pickler, in_script: bool) -> Iterator[Dropp
     Outside a script, a caller may pass what makes again all that a hook drops, such as a `worker_init_fn`.
     """
     for holder, part in pickled.parts.items():
-        cls = holder.cls
-        if isinstance(cls, Class) and (in_script and _has_plain_bases(vm, cls) if part.hook else _is_queue(holder)):
+        if not isinstance(cls := holder.cls, Class) or (part.hook and not in_script):
+            continue
+        if _has_plain_bases(vm, cls) if part.hook else _is_queue(holder):
             members = {name for base in cls.mro if isinstance(base, Class) for name in base.attrs.slots}
             if members.isdisjoint(_SUPPLY_ATTRIBUTES) and len(members & _FETCH_ITEMS) < 2:
                 restorers = (method for name, method in classes.methods_of(cls, True) if name == "__setstate__")

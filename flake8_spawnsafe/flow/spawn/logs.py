@@ -85,9 +85,9 @@ def lost_records(writes: GlobalWrites, boundary: Boundary, lost: dict[Slot, Writ
     by_import, by_worker = _loggers_set_up(writes.by_import), _loggers_set_up(writes.by_worker)
     imported = ((slot, write) for slot, each in writes.by_import.items() for write in each)
     in_parent = [(slot, write) for slot, write in (*imported, *lost.items()) if is_of_the_log(slot)]
-    disabled = dict(in_parent).get(_DISABLED)
+    disabled = _disabled_level(in_parent)
     for (_, record), site in writes.worker_reads.items():
-        if not isinstance(record, _Record) or _may_pass_one_of(by_worker, record) or _may_cover(disabled, record):
+        if not isinstance(record, _Record) or record.level <= disabled or _may_pass_one_of(by_worker, record):
             continue
         handlers, to_file = _handlers(in_parent, record), None
         if _may_pass_one_of(by_import, record):
@@ -119,6 +119,12 @@ def methods_that_may_lose(lost: dict[Slot, Write]) -> Words:
         for name, level in _LEVELS.items()
         if (has_a_file if level >= _DEFAULT_LEVEL else _lets_through(levels, _Record(_ROOT, level)))
     )
+
+
+def _disabled_level(writes: list[tuple[Slot, Write]]) -> int:
+    """After `logging.disable`, a forked worker drops the records up to this level too."""
+    write = dict(writes).get(_DISABLED)
+    return min((_as_level(level) or 0 for level in write.values), default=0) if write else 0
 
 
 def _is_a_file(handler: Value) -> bool:
@@ -185,12 +191,6 @@ def _holds_back(levels: Values, record: _Record) -> bool:
     return bool(levels) and all(level and level > record.level for level in map(_as_level, levels))
 
 
-def _may_cover(disabled: Write | None, record: _Record) -> bool:
-    """After `logging.disable`, a forked worker would have dropped the record too."""
-    levels = map(_as_level, disabled.values if disabled else ())
-    return any(level is None or level >= record.level for level in levels)
-
-
 def _as_level(value: Value) -> int | None:
     level = _LEVELS.get(str(value.value).lower(), value.value) if isinstance(value, Const) else None
     return level if isinstance(level, int) else None
@@ -218,7 +218,8 @@ def _set_level(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _disable(vm: Machine, arguments: Arguments) -> Values:
-    vm.observer.wrote_global(*_DISABLED, arguments.get(0, default=ANYTHING))
+    """Under a test, as for `--quiet`, the other path may lose records."""
+    vm.observer.wrote_global(*_DISABLED, ANYTHING if vm.undecided else arguments.get(0, default=ANYTHING))
     return NONE
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...facts import COMPUTED_NAME, Site
 from ...imports import registries
-from ...state.alternatives import constant, present, strings, union
+from ...state.alternatives import constant, constants, present, strings, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine
 from ...state.values import (
@@ -121,7 +121,7 @@ def _type(vm: Machine, arguments: Arguments) -> Values:
         return union(*map(_type_of, arguments.get(0)))
     names, bases, namespace = arguments.positional
     slots = {key: present(values) for key, values in containers.mapping_slots(vm, namespace).items()}
-    if not strings(names) and not vm.importing:
+    if not constants(names) and not vm.importing:
         names = constant(COMPUTED_NAME)
     cls = _make_class(vm, names, iteration.iterate(vm, bases).each, slots)
     return (cls,) if cls else ANYTHING

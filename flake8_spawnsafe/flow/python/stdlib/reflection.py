@@ -298,7 +298,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.super": _super,
     "builtins.eval": _eval,
     "builtins.object.__new__": _new,
-    "builtins.object.__init__": classes.initialise_unseen,
+    "builtins.object.__init__": lambda vm, given: calls.call_unknown(vm, given.with_positional(given.positional[1:])),
     "builtins.object.__setattr__": partial(_setattr, directly=True),
     "builtins.object.__delattr__": partial(_setattr, directly=True),
     "builtins.object.__getattribute__": _getattribute,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
@@ -14,6 +15,8 @@ from ..project.versions import supported_versions
 from ..rules.not_analysed import NOT_ANALYSED
 from .documents import READ_ERRORS, Document, is_notebook
 from .selection import wanted
+
+_PORT_IT = "this is Python 2; port the file, or exclude it"
 
 
 def analyse_file(run: Run, path: str, content: str | bytes | None = None) -> Analysis:
@@ -43,8 +46,9 @@ def _analyse(run: Run, document: Document) -> Analysis:
             return Analysis([not_analysed(document.path, problem, NOT_ANALYSED.hint)], [])
     cells = document.notebook.cells if document.notebook else []
     invalid_cells = [_invalid(run, document, cell.error) for cell in cells if cell.error]
+    repeated = [cell for cell in invalid_cells if cell.hint == _PORT_IT][1:]  # The first speaks for the notebook.
     findings, gaps = run.analyse(document.path, document.text, tree)
-    return Analysis(invalid_cells + findings, gaps)
+    return Analysis([cell for cell in invalid_cells if cell not in repeated] + findings, gaps)
 
 
 def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
@@ -57,7 +61,7 @@ def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
     elif error.msg.startswith("multiple exception types"):
         hint = "add parentheses, which Python needs before 3.14; if the file is Python 2, port or exclude it"
     if error.msg.startswith(("Missing parentheses in call to", "leading zeros in decimal integer")):
-        hint = "this is Python 2; port the file, or exclude it"
+        hint = _PORT_IT
     return not_analysed(
         path,
         f"this cannot be checked, because of a syntax error: {error.msg}",
@@ -73,9 +77,9 @@ def _unreadable(path: str, error: Exception) -> Finding:
     if isinstance(error, OSError):
         return not_analysed(path, f"the file cannot be read: {error.strerror}", "make it readable, or exclude it")
     if is_notebook(path):
-        return not_analysed(
-            path, f"the file is not a valid notebook: {error}", "save it again from Jupyter, or exclude it"
-        )
+        # Jupyter converts an older format, but does not open what is not JSON.
+        remedy = "repair its JSON" if isinstance(error, json.JSONDecodeError) else "save it again from Jupyter"
+        return not_analysed(path, f"the file is not a valid notebook: {error}", f"{remedy}, or exclude it")
     return not_analysed(path, f"the file cannot be decoded: {error}", "save it as UTF-8, or correct its coding line")
 
 

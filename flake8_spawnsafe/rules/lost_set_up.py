@@ -93,7 +93,8 @@ def _hint(stale_read: StaleRead) -> str:
         return _before_importing(stale_read)
     place = "worker_init_fn=" if boundary.is_loader else "initializer="
     when = "at the start of the process's function" if boundary.is_single else f"in each worker, with {place}"
-    return f"repeat it {when}{'; open the file there to append' if stale_read.holds else ''}"
+    what = "set logging up again" if stale_read.kind == "log" else "repeat it"
+    return f"{what} {when}{'; open the file there to append' if stale_read.holds else ''}"
 
 
 def _before_importing(stale_read: StaleRead) -> str:

@@ -53,3 +53,8 @@ def test_a_broken_cell_is_reported_and_the_others_are_checked():
     cells["cells"].append(json.loads(notebook("x = 1\nx +* 2"))["cells"][0])
     write(".", {"n.ipynb": json.dumps(cells).encode("utf-8-sig"), "new.ipynb": ""})
     assert reported() == ["n.ipynb:cell 3:2:1: SPN204", "n.ipynb:cell 5:2:4: SPN001"]
+
+
+def test_a_notebook_in_python_2_is_reported_once():
+    write(".", {"n.ipynb": notebook("print 1", "x +* 2", "print 2")})
+    assert reported() == ["n.ipynb:cell 1:1:1: SPN001", "n.ipynb:cell 2:1:4: SPN001"]

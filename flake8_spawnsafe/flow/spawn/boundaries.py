@@ -150,7 +150,8 @@ class Boundaries:
         objects = [value for value in arguments.get(0) if isinstance(value, Instance)]
         is_a_global = any(each.attrs.place for each in objects) and not vm.importing
         is_sent = any(start.pickler.has_seen(each) for start in self.starts for each in objects)
-        return boolean(not (is_sent or is_a_global or vm.phase is Phase.WORKER or vm.frame.is_in_a_loop))
+        is_polled = any(vm.frame.has_begun_a_loop_since(each.site) for each in objects)
+        return boolean(not (is_sent or is_a_global or is_polled or vm.phase is Phase.WORKER))
 
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm

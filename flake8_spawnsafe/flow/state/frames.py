@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from ...index.questions import functions_around
 from ..facts import Site
 from ..logic.paths import Path, meeting
 from .alternatives import union
@@ -166,6 +167,13 @@ class Frame:
     def is_in_a_loop(self) -> bool:
         """Its own, or a caller's."""
         return any(frame.loop for frame in self.with_callers())
+
+    def has_begun_a_loop_since(self, made: Site) -> bool:
+        """A loop around the call that has made an object makes another in each round, and does not count."""
+        for frame in self.with_callers():
+            if frame.loop or (frame.function and frame.function.node in functions_around(*made)):
+                return frame.loop is not None
+        return False
 
     @property
     def is_recursive(self) -> bool:

@@ -56,5 +56,5 @@ def test_a_broken_cell_is_reported_and_the_others_are_checked():
 
 
 def test_a_notebook_in_python_2_is_reported_once():
-    write(".", {"n.ipynb": notebook("print 1", "x +* 2", "print 2")})
-    assert reported() == ["n.ipynb:cell 1:1:1: SPN001", "n.ipynb:cell 2:1:4: SPN001"]
+    write(".", {"n.ipynb": notebook("print 1", "x = 1\nx +* 2", "print 2")})
+    assert reported() == ["n.ipynb:cell 1:1:1: SPN001", "n.ipynb:cell 2:2:4: SPN001"]

@@ -45,7 +45,8 @@ class Child:
         self._check_names(delivery)
         side_effects.run_catalogued_effects(vm)
         lost = self._lost(delivery)
-        dropped = list(left_out.dropped_by(vm, delivery.pickled, delivery.boundary.in_script))
+        # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
+        dropped = list(left_out.dropped_by(vm, delivery.pickled)) if delivery.boundary.in_script else []
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.setup + delivery.runs,

@@ -28,15 +28,10 @@ class Dropped(NamedTuple):
     """For a queue, whose own hook sends nothing that a subclass adds, where the attribute was set."""
 
 
-def dropped_by(vm: Machine, pickled: Pickler, in_script: bool) -> Iterator[Dropped]:
-    """What a forked worker would have had, and neither the class nor its `__setstate__` is seen to supply.
-
-    Outside a script, a caller may pass what makes again all that a hook drops, such as a `worker_init_fn`.
-    """
+def dropped_by(vm: Machine, pickled: Pickler) -> Iterator[Dropped]:
+    """What a forked worker would have had, and neither the class nor its `__setstate__` is seen to supply."""
     for holder, part in pickled.parts.items():
-        if not isinstance(cls := holder.cls, Class) or (part.hook and not in_script):
-            continue
-        if _has_plain_bases(vm, cls) if part.hook else _is_queue(holder):
+        if isinstance(cls := holder.cls, Class) and (_has_plain_bases(vm, cls) if part.hook else _is_queue(holder)):
             members = {name for base in cls.mro if isinstance(base, Class) for name in base.attrs.slots}
             if members.isdisjoint(_SUPPLY_ATTRIBUTES) and len(members & _FETCH_ITEMS) < 2:
                 restorers = (method for name, method in classes.methods_of(cls, True) if name == "__setstate__")

@@ -23,6 +23,7 @@ GUESSES = {
     "is_test_for_fork": ("SPN401/inherited-only-on-older-linux/safe", always(False)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
     "is_foreign": ("SPN101/loader-tested-for-a-module/safe", always(False)),
+    "differs_from_the_unknown": ("SPN303/original-kept-only-if-nothing-is-converted/safe", always(False)),
     "changes_its_object": ("SPN401/config-read-in-parent/broken", always(False)),
     "is_converted_in_place": ("SPN201/inner-tables-converted-in-place/safe", always(False)),
     "only_lets_go": ("SPN302/closed-if-any-are-open/safe", always(False)),

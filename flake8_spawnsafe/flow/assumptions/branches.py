@@ -59,6 +59,14 @@ def is_misspelt_constant(unknown: Unknown, other: Const) -> bool:
     return bool(unknown.constant_name) and other.type is str and other.value.upper() != unknown.constant_name
 
 
+def differs_from_the_unknown(value: Value) -> bool:
+    """No unknown value `is` an object that the program has made and that does not pickle.
+
+    Or code that keeps an original if `new is old` would seem to keep whatever it converts in a way that is not seen.
+    """
+    return isinstance(value, Instance) and bool(value.hazard) and not (value.entry and value.entry.form == "value")
+
+
 def is_foreign(instance: Instance, cls: Library) -> bool:
     """A data loader, or an object with only the project's bases, belongs to no library's class but perhaps a loader."""
     is_all_seen = instance.is_loader or all(isinstance(base, Class) for base in instance.mro)

@@ -289,6 +289,8 @@ def equal(left: Value, right: Value, by_identity: bool = False) -> bool | None:
         if isinstance(one, Unknown) and isinstance(other, Const):
             if assumptions.branches.is_misspelt_constant(one, other) or (one.truth and not other.value):
                 return False
+        if isinstance(one, Unknown) and by_identity and assumptions.branches.differs_from_the_unknown(other):
+            return False
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if isinstance(left, Library) and isinstance(right, Library):

@@ -20,8 +20,10 @@ from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
 from ..state.tracked import condition_of
-from ..state.values import ABSENT, FALSE, REST, Instance, Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, FALSE, MISSING, REST, Instance, Unknown, Value, Values, Varies, Write
 
+LOG_DISABLED: Slot = LibraryState("log", "disabled"), "up to"
+"""It excuses a loss, so unlike the others it counts only if each path has set it."""
 LATE_IMPORTS = Globals("imports that only the parent runs")
 """Its keys are the files that they run."""
 _ACCESS_HOOKS = (".__getattr__", ".__getattribute__", ".__setattr__", ".__getitem__", ".__setitem__")
@@ -47,6 +49,8 @@ class GlobalWrites:
         """The last writes on the present path that a child's import does not repeat."""
         writes_of = self._possible_writes if self._vm.is_precise else self._last_writes
         found = {slot: writes_of(slot) for slot in cast(dict[Slot, Values], self._by_parent.slots)}
+        if MISSING in self._by_parent.slots.get(LOG_DISABLED, ()):
+            del found[LOG_DISABLED]
         return {slot: writes for slot, writes in found.items() if writes}
 
     def _possible_writes(self, slot: Slot) -> list[Write]:

@@ -15,7 +15,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.values import ANYTHING, NONE, TRUE, Class, Const, Instance, Library, Value, Values, Write
-from .global_writes import GlobalWrites
+from .global_writes import LOG_DISABLED, GlobalWrites
 
 _LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40, "exception": 40, "critical": 50}
 _DEFAULT_LEVEL = _LEVELS["warning"]
@@ -28,7 +28,6 @@ _HANDLER_LEVEL = LibraryState("log", "level of a handler")
 _RECORD = LibraryState("log", "record")
 _ASKED: Slot = LibraryState("log", "question"), "handlers"
 """The parent has looked at the handlers that are there already, and what it then does is not known."""
-_DISABLED: Slot = LibraryState("log", "disabled"), "up to"
 _ROOT, _UNKNOWN_NAME = "", "?"
 
 
@@ -123,7 +122,7 @@ def methods_that_may_lose(lost: dict[Slot, Write]) -> Words:
 
 def _disabled_level(writes: list[tuple[Slot, Write]]) -> int:
     """After `logging.disable`, a forked worker drops the records up to this level too."""
-    write = dict(writes).get(_DISABLED)
+    write = dict(writes).get(LOG_DISABLED)
     return min((_as_level(level) or 0 for level in write.values), default=0) if write else 0
 
 
@@ -218,8 +217,7 @@ def _set_level(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _disable(vm: Machine, arguments: Arguments) -> Values:
-    """Under a test, as for `--quiet`, the other path may lose records."""
-    vm.observer.wrote_global(*_DISABLED, ANYTHING if vm.undecided else arguments.get(0, default=ANYTHING))
+    vm.observer.wrote_global(*LOG_DISABLED, arguments.get(0, default=ANYTHING))
     return NONE
 
 

@@ -65,6 +65,8 @@ class Link(NamedTuple):
     """The holder's class is the project's, so users can change it."""
     is_tuple: bool = False
     """Its fields are sent whatever a `__getstate__` says."""
+    is_for_workers: bool = False
+    """The holder is a dataset, transform or process."""
 
 
 COMPUTED_NAME = "<computed name>"
@@ -266,9 +268,16 @@ class Facts:
         return self.is_script or boundary.in_script or is_here or not self.supplied.isdisjoint(sites)
 
     def latent_standpoint(self, failure: Failure) -> Site | None:
-        """The cause, or else the statement that stores it in an object of the project, if either is in this file."""
-        stored = next((link.stored for link in reversed(failure.path) if link.is_own), None)
-        return next((site for site in (failure.cause, stored) if site and site.source is self.source), None)
+        """The cause, or else a statement in this file that stores it, or a helper with it, in an object of the project.
+
+        An inner dataset is reported in its own file.
+        """
+        sites: list[Site | None] = [failure.cause]
+        for link in (link for link in reversed(failure.path) if link.is_own):
+            sites.append(link.stored)
+            if link.is_for_workers:
+                break
+        return next((site for site in sites if site and site.source is self.source), None)
 
     def may_give_findings(self) -> bool:
         at_import = self.boundaries and (self.effects or self.clashes or self.channelled or self.worker_exits_at_import)

@@ -16,7 +16,7 @@ from ..state.alternatives import parts_of, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine
-from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Values
+from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
 from .pytest_fixtures import Fixtures
 from .watcher import Watcher
@@ -75,7 +75,7 @@ class Entries:
                 for text in cls.entry.hooks if cls.entry else ():
                     library_expressions.evaluate(vm, text, {"self": instances})
             for name, function in methods:
-                if name == "__init__" or not coverage.is_pending(function.original, cls):
+                if name == "__init__" or not coverage.is_pending(function.original, cls) or _restarts(made, function):
                     continue
                 coverage.reach(function.original, cls)
                 if self._demand.is_wanted(function) or self._demand.may_reach_workers(function, Arguments([instances])):
@@ -153,6 +153,12 @@ def _is_a_helper(name: str, cls: Class) -> bool:
     """A private method that another one calls. That one decides whether it runs."""
     uses = (use for _, method in classes.methods_of(cls, with_overridden=True) for use in uses_of_self(*method.site))
     return name.startswith("_") and not name.endswith("__") and any(use[0] == unmangle(name) for use in uses)
+
+
+def _restarts(made: Instance | None, method: Function) -> bool:
+    """A process starts once, so one that the file has started is not given to another method that would."""
+    is_started = made is not None and made.role == "process" and bool(made.note(Note.STARTED))
+    return is_started and any(use[0] == "start" for use in uses_of_self(*method.site))
 
 
 def _loaders_of(owners: Values) -> Iterator[Instance]:

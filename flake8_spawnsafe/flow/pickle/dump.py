@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from ... import limits
-from ...catalog.schema import Unpicklable
+from ...catalog.schema import MEANT_FOR_WORKERS, Unpicklable
 from ...index.outliving import EMPTIED
 from ...index.questions import free_names, uses_first_parameter
 from ..facts import Carrier, Failure, Link, Site
@@ -410,7 +410,8 @@ def _link(holder: Instance, accessor: str, stored: Site | None) -> Link:
     is_known_by_class = is_own or holder.role in ("dataset", "transform")
     variable = holder.variable if len(holder.variable) > 1 and (is_known_by_class or not holder.built) else ""
     name = holder.class_name if is_known_by_class else ""
-    return Link(accessor, name, variable, holder.site, stored, is_own, holder.shape == "tuple")
+    is_for_workers = holder.role in MEANT_FOR_WORKERS
+    return Link(accessor, name, variable, holder.site, stored, is_own, holder.shape == "tuple", is_for_workers)
 
 
 def _is_imported(vm: Machine, module: str) -> bool:

@@ -131,3 +131,27 @@ def test_skipped_call_that_decides_what_is_made_is_followed(kind, expected, tmp_
     )
     write(tmp_path, {"stages.py": stages, "main.py": main})
     assert [finding.split()[1] for finding in found(tmp_path / "main.py")] == expected
+
+
+@pytest.mark.parametrize(
+    ("register", "dispatch"),
+    [
+        ("self.cli = typer.Typer(); self.cli.command()(self.serve)", "self.cli()"),
+        (
+            "self.cli = argparse.ArgumentParser()\n"
+            "        self.cli.add_subparsers().add_parser('serve').set_defaults(command=self.serve)",
+            "self.cli.parse_args().command()",
+        ),
+    ],
+    ids=["typer", "argparse"],
+)
+def test_method_that_a_constructor_makes_a_command_is_followed(register, dispatch, tmp_path):
+    library = (
+        "import argparse, multiprocessing, typer\nclass App:\n"
+        f"    def __init__(self):\n        {register}\n"
+        f"    def run(self, task):\n        self.task = task\n        {dispatch}\n"
+        "    def serve(self):\n        multiprocessing.Process(target=self.task).start()\n"
+    )
+    main = "from library import App\nif __name__ == '__main__':\n    App().run(lambda: 1)\n"
+    write(tmp_path, {"library.py": library, "main.py": main})
+    assert found(tmp_path / "main.py") == ["3: SPN201"]

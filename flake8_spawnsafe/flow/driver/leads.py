@@ -28,7 +28,7 @@ class Leads:
         """For each, the attributes in which it holds something that has such attributes."""
         self._own_methods: dict[tuple[Class, int], set[str]] = {}
         self._homes: dict[Instance, tuple[Instance | Class, str]] = {}
-        """For a container, the attribute that it was last stored in."""
+        """For a container, or a library's object, the attribute that it was last stored in."""
         self.global_names: set[str] = set()
         """Those of objects that any code may get at."""
 
@@ -99,7 +99,7 @@ class Leads:
         for value in values:
             if type(value) in SIMPLE:
                 continue
-            if isinstance(value, Instance) and value.shape:
+            if isinstance(value, Instance) and (value.shape or value.role == "opaque"):
                 self._homes[value] = owner, name
             inner, is_direct = self.names_of(value).difference(_IMPLICIT), self.is_direct(value)
             if inner or is_direct:
@@ -113,6 +113,11 @@ class Leads:
         chosen = (value for value in values if isinstance(value, Method) or value in self._owners)
         if container in self._homes and any(map(self.is_direct, chosen)):
             self.record_store(*self._homes[container], (container,))
+
+    def record_default(self, values: Values) -> None:
+        """A subcommand's function comes back from its parser, or any above that, and is then called."""
+        if any(map(self.is_direct, values)):
+            self.global_names.update(("parse_args", "parse_known_args"))
 
     def _of_class(self, cls: Class) -> set[str]:
         if cls not in self._names:

@@ -163,6 +163,9 @@ class Watcher(Observer):
     def filled(self, container: Instance, values: Values) -> None:
         self.leads.record_item(container, values)
 
+    def given_as_a_default(self, values: Values) -> None:
+        self.leads.record_default(values)
+
     def used(self, value: Value) -> None:
         self.reimport.record_use(value)
 

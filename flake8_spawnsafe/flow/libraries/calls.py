@@ -180,6 +180,8 @@ def _call_method(vm: Machine, receiver: Value, method: Entry, arguments: Argumen
     variables.update(library_expressions.bind(vm, method, arguments))
     variation = vm.observer.library_called(None, method, arguments.after((receiver,)), variables)
     _keep(vm, receiver.attrs, method, variables, adds=True)
+    if instance and method.keeps:
+        vm.observer.filled(instance, union(*arguments.all()))
     return _perform(vm, method, variables, instance) or variation
 
 

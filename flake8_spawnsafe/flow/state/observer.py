@@ -86,7 +86,10 @@ class Observer(Protocol):
         """An attribute is set."""
 
     def filled(self, container: Instance, values: Values) -> None:
-        """The program puts an item into a built-in container."""
+        """The program puts an item into a built-in container, or gives a library's object one to keep."""
+
+    def given_as_a_default(self, values: Values) -> None:
+        """To an argument parser."""
 
     def used(self, value: Value) -> None:
         """The value is asked for an attribute, or is given to code that is not followed."""

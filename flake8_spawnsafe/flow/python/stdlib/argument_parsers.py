@@ -29,6 +29,7 @@ def _add_argument(vm: Machine, arguments: Arguments) -> Values:
 def _set_defaults(vm: Machine, arguments: Arguments) -> Values:
     for name, values in arguments.keywords.items():
         _add_option(vm, arguments.get(0), name, union(ANYTHING, values))
+        vm.observer.given_as_a_default(values)
     return NONE
 
 

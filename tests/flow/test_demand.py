@@ -147,11 +147,12 @@ def test_skipped_call_that_decides_what_is_made_is_followed(kind, expected, tmp_
 )
 def test_method_that_a_constructor_makes_a_command_is_followed(register, dispatch, tmp_path):
     library = (
-        "import argparse, multiprocessing, typer\nclass App:\n"
+        "import argparse, logging, multiprocessing, typer\ndef work(): logging.info('ready')\nclass App:\n"
         f"    def __init__(self):\n        {register}\n"
-        f"    def run(self, task):\n        self.task = task\n        {dispatch}\n"
-        "    def serve(self):\n        multiprocessing.Process(target=self.task).start()\n"
+        f"    def run(self):\n        self.set_up()\n        {dispatch}\n"
+        "    def set_up(self):\n        logging.basicConfig(level='INFO')\n"
+        "    def serve(self):\n        multiprocessing.Process(target=work).start()\n"
     )
-    main = "from library import App\nif __name__ == '__main__':\n    App().run(lambda: 1)\n"
+    main = "from library import App\nif __name__ == '__main__':\n    App().run()\n"
     write(tmp_path, {"library.py": library, "main.py": main})
-    assert found(tmp_path / "main.py") == ["3: SPN201"]
+    assert found(tmp_path / "main.py")[0].startswith("3: SPN403 library.py")

@@ -75,9 +75,11 @@ class Entries:
                 for text in cls.entry.hooks if cls.entry else ():
                     library_expressions.evaluate(vm, text, {"self": instances})
             for name, function in methods:
-                if name == "__init__" or not coverage.is_pending(function.original, cls) or _restarts(made, function):
+                if name == "__init__" or not coverage.is_pending(function.original, cls):
                     continue
                 coverage.reach(function.original, cls)
+                if _restarts(made, function):
+                    continue
                 if self._demand.is_wanted(function) or self._demand.may_reach_workers(function, Arguments([instances])):
                     self._call(function, partial(self._call_method, instances, name))
             for instance in instances:

@@ -152,7 +152,8 @@ def test_method_that_a_constructor_makes_a_command_is_followed(register, dispatc
         f"    def run(self):\n        self.set_up()\n        {dispatch}\n"
         "    def set_up(self):\n        logging.basicConfig(level='INFO')\n"
         "    def serve(self):\n        multiprocessing.Process(target=work).start()\n"
+        "def main():\n    return App().run()\n"
     )
-    main = "from library import App\nif __name__ == '__main__':\n    App().run()\n"
+    main = "from library import main\nif __name__ == '__main__':\n    main()\n"
     write(tmp_path, {"library.py": library, "main.py": main})
     assert found(tmp_path / "main.py")[0].startswith("3: SPN403 library.py")

@@ -13,7 +13,7 @@ from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_o
 from ..state.alternatives import constants, is_suspect
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import Class, Function, Instance, Library, Slots, Value, Values
+from ..state.values import Class, Const, Function, Instance, Library, Slots, Value, Values
 from .workers import counts_workers
 
 
@@ -92,6 +92,14 @@ def kept_transforms(arguments: Arguments) -> Slots:
 def is_a_placeholder(located: Value) -> bool:
     """A name that would locate a whole installed package is more often a placeholder, which locates nothing."""
     return isinstance(located, Library) and located.is_module
+
+
+def is_a_choice(default: Value) -> bool:
+    """An environment variable may have its default, if that is one word or number.
+
+    A path or an address gets taken apart, and its parts would be mixed with those of an unknown one.
+    """
+    return isinstance(default, Const) and bool(default.value) and str(default.value).isalnum()
 
 
 def may_be_overridden(key: str) -> bool:

@@ -14,7 +14,7 @@ from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.tracked import Tracked
-from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Const, Instance, Unknown, Values, Varies, Write
+from ..state.values import ANYTHING, NONE, REST, SOME_OBJECT, TRUE, Instance, Unknown, Values, Varies, Write
 
 _FROM_ENVIRONMENT: Values = (Unknown(varies=Varies.ENVIRONMENT),)
 ENVIRONMENT = LibraryState("environment")
@@ -90,7 +90,7 @@ class Environment:
         """It gives the same each time, until the program sets a variable."""
         values = self._get(keys)
         if self._may_be_unset(keys):
-            values = union(values, tuple(value for value in default if isinstance(value, Const) and value.value))
+            values = union(values, tuple(filter(assumptions.objects.is_a_choice, default)))
         if not (self._vm.is_tracking and len(keys) == 1 and len(default) < 2 and constants(keys + default)):
             return values
         return Tracked.of(values, terms.member(terms.ALWAYS, (*keys, *default, self._settings)))

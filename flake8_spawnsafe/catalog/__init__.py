@@ -124,10 +124,12 @@ class Catalog:
         return frozenset(self._import_time_words[package])
 
     def _matters_at_import(self, name: str) -> bool:
-        return any(
-            name in file.import_time_names or (name in file.models and self._matters_at_import(file.models[name]))
-            for file in self._files_for(name)
-        )
+        """By its own entry, or by the one that it is like."""
+        for file in self._files_for(name):
+            if name in file.tables:
+                model = file.models.get(name)
+                return name in file.import_time_names or (model is not None and self._matters_at_import(model))
+        return False
 
     @cached_property
     def _user_packages(self) -> frozenset[str]:

@@ -93,6 +93,7 @@ def test_files_as_users_save_them(content):
         ("a.py", b"x = 1\n\n\n# caf\xe9\n", "1:1", "cannot be decoded"),
         ("a.py", b"# coding: klingon\n", "1:1", "klingon"),
         ("a.py", b"x = 1\0\n", "1:1", "null bytes"),
+        ("a.ipynb", "<<<<<<< HEAD\n", "1:1", "not a valid notebook"),
         ("a.ipynb", "<<<<<<< HEAD\n", "1:1", "repair its JSON"),
         ("a.ipynb", '{"worksheets": []}', "1:1", "save it again from Jupyter"),
     ],

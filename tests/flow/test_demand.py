@@ -156,4 +156,5 @@ def test_method_that_a_constructor_makes_a_command_is_followed(register, dispatc
     )
     main = "from library import main\nif __name__ == '__main__':\n    main()\n"
     write(tmp_path, {"library.py": library, "main.py": main})
-    assert found(tmp_path / "main.py")[0].startswith("3: SPN403 library.py")
+    line = next(number for number, text in enumerate(library.splitlines(), 1) if "basicConfig" in text)
+    assert found(tmp_path / "main.py") == [f"3: SPN403 library.py:{line}"]

@@ -83,8 +83,10 @@ def is_an_archive(frame: Frame) -> bool:
     return idioms.is_read_by_key(frame.function.node, frame.node) and not any("npy" in text for text in texts)
 
 
-def kept_transforms(arguments: Arguments) -> Slots:
+def kept_transforms(class_name: str, arguments: Arguments) -> Slots:
     """A class that is not catalogued keeps what it is given under a name such as `transform`, as datasets do."""
+    if not class_name[:1].isupper():
+        return {}
     given = {name: arguments.keyword(name) for name in arguments.keywords if name.endswith(("transform", "transforms"))}
     return {name: values for name, values in given.items() if not constants(values)}
 

@@ -78,7 +78,7 @@ class Demand:
         """What one method makes for another is offered to nobody, unless that one passes it on. So it must be run."""
         own = {unmangle(name): method for name, method in classes.methods_of(cls) if method.module.is_main}
         users = {name for name, method in own.items() if self._leads.relevance_of(method) & self._wanted & DATASETS}
-        while users and (further := [name for name in own.keys() - users if _uses_one_of(own[name], users)]):
+        while users and (further := [name for name in own.keys() - users if uses_one_of(own[name], users)]):
             users.update(further)
         self._users_of_datasets.update(own[name].node for name in users)
 
@@ -196,5 +196,5 @@ def _with_parts(values: Iterable[Value], depth: int) -> Iterator[Value]:
         values = [part for value in layer if isinstance(value, Instance) for part in (value.cls, *parts_of(value))]
 
 
-def _uses_one_of(method: Function, names: set[str]) -> bool:
+def uses_one_of(method: Function, names: set[str]) -> bool:
     return any(use[0] in names for use in uses_of_self(*method.site))

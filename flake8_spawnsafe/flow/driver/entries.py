@@ -18,6 +18,7 @@ from ..state.frames import DeadEnd
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
+from .demand import uses_one_of
 from .pytest_fixtures import Fixtures
 from .watcher import Watcher
 
@@ -160,7 +161,7 @@ def _is_a_helper(name: str, cls: Class) -> bool:
 def _restarts(made: Instance | None, method: Function) -> bool:
     """A process starts once, so one that the file has started is not given to another method that would."""
     is_started = made is not None and made.role == "process" and bool(made.note(Note.STARTED))
-    return is_started and any(use[0] == "start" for use in uses_of_self(*method.site))
+    return is_started and uses_one_of(method, {"start"})
 
 
 def _loaders_of(owners: Values) -> Iterator[Instance]:

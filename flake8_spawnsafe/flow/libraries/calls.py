@@ -113,7 +113,7 @@ def call(vm: Machine, callee: Library, arguments: Arguments) -> Values:
     calls.call_unknown(vm, arguments)
     package = callee.name.partition(".")[0]
     result = _result_of(callee.name, package in sys.stdlib_module_names or vm.catalog.describes(package))
-    if name[:1].isupper() and (transforms := assumptions.objects.kept_transforms(arguments)):
+    if transforms := assumptions.objects.kept_transforms(name, arguments):
         # The unknown value stands for all else that the object holds.
         return (Instance(_SOME_DATASET, vm.site(), vm.table({**transforms, REST: result}, "attributes")),)
     return result

@@ -304,7 +304,8 @@ def test_librarys_object_is_one_value(project):
         class Job:
             def __init__(self):
                 self.app = web.App(lambda: None)
-        mp.Process(target=id, args=(Job(),)).start()
+        if __name__ == "__main__":
+            mp.Process(target=id, args=(Job(),)).start()
     """)
     outcome = project.run("main.py", env={"PYTHONPATH": str(project.folder / "site-packages")})
     assert_explained(project, outcome, "SPN303", ".app is of type web.App\n", "build it in the worker")
@@ -316,7 +317,8 @@ def test_state_of_a_librarys_base_class(project):
     outcome = project.run_main("""
         import multiprocessing as mp, queue
         class Inbox(queue.Queue): ...
-        mp.Process(target=id, args=(Inbox(),)).start()
+        if __name__ == "__main__":
+            mp.Process(target=id, args=(Inbox(),)).start()
     """)
     assert_explained(project, outcome, "SPN303", " obj is of type Inbox\n", project.line("class Inbox"))
 

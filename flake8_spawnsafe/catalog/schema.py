@@ -51,6 +51,7 @@ class Unpicklable(NamedTuple):
     unless_imported: str = ""
     only_as_task: bool = False
     only_at_start: bool = False
+    only_if_used: bool = False
     once_started: bool = False
     cases: tuple[Case, ...] = ()
 

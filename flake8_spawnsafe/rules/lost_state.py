@@ -147,5 +147,5 @@ def _copied_view(scene: Scene, duplicate: Duplicate) -> Iterator[Finding]:
             step(boundary.handed[0], f"a copy is handed to {boundary.workers} here"),
             step(used, "the worker writes to its copy here"),
         ]
-        hint = "send the shared Array or RawArray itself, and make the view in the worker"
+        hint = "send the shared Array or SharedMemory itself, and make the view in the worker"
         yield from scene.finding(DUPLICATED_PRIMITIVE, site, made, problem, hint, route)

@@ -56,7 +56,8 @@ for part in dataset.dbs:
 OPEN_HANDLE = Rule(
     code="SPN302",
     name="open-handle",
-    flags="A file, HDF5 file, database connection or other handle that is sent to a worker.",
+    flags="A file, HDF5 file, database connection or other handle that is sent to a worker. Also the number of "
+    "a file descriptor, if the worker uses it.",
     why="A handle stands for something that the operating system gave to one process, so pickle refuses it, even "
     "once it is closed. Opening on first use is not enough by itself: if the parent reads one item, the handle "
     "is there again. Drop it in `__getstate__` too.",

@@ -39,7 +39,7 @@ REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
 # Other versions word their errors differently, and dill carries less on some.
 WORDED_FOR = (3, 11)
 # Each is or holds a number, which pickle takes, and which means nothing in the child.
-PICKLED_BUT_USELESS = {"os.pipe.end", "serial.Serial"}
+PICKLED_BUT_USELESS = {"os.dup", "os.eventfd", "os.memfd_create", "os.open", "os.pipe.end", "serial.Serial"}
 # Each takes a server, a driver, a terminal or a system library to make, and so has no row.
 NEED_MORE_THAN_A_PACKAGE = {
     "curses.initscr",

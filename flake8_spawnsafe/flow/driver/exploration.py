@@ -77,8 +77,7 @@ class _Exploration:
         self._vm = vm
         watcher = vm.observer = self._watcher = Watcher(vm)
         vm.intrinsics = stdlib.INTRINSICS | helpers.INTRINSICS | reducers.INTRINSICS | set_ups.INTRINSICS
-        vm.intrinsics |= logs.INTRINSICS | configs.INTRINSICS | builders.INTRINSICS | watcher.environment.intrinsics
-        vm.intrinsics |= watcher.reimport.intrinsics | watcher.boundaries.intrinsics
+        vm.intrinsics |= logs.INTRINSICS | configs.INTRINSICS | builders.INTRINSICS | watcher.intrinsics
         self._coverage, self._needs, self._rounds = watcher.coverage, watcher.needs, watcher.rounds
         self._needs.needed = needed
         self._entries = Entries(vm, watcher)

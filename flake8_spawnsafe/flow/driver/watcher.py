@@ -60,6 +60,8 @@ class Watcher(Observer):
             vm, self.writes, self.environment, self.boundaries, self.coverage, self.leads, self.needs
         )
         self.rounds = Rounds(vm, self.boundaries, self.coverage, self.needs, self.repeats)
+        self.intrinsics = self.environment.intrinsics | self.reimport.intrinsics | self.boundaries.intrinsics
+        self.intrinsics |= self.child.descriptors.intrinsics
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         return self.demand.should_follow(function, arguments)

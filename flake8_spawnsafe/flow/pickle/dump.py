@@ -87,6 +87,7 @@ class Pickler:
         self._parts_at_start: int | None = None
         """How many there were when a task began. Some values cross only while a process is being started."""
         self.failures: list[Failure] = []
+        self.failing_if_used: dict[Instance, Failure] = {}
         self.unseen: list[Value] = []
         """Among these are all unknown values, and the marks that skipped calls have left on objects."""
         self.doubts: list[Value] = []
@@ -349,6 +350,9 @@ class Pickler:
             error=hazard.error,
             versions=versions,
         )
+        if hazard.only_if_used:
+            self.failing_if_used[instance] = failure._replace(root=self._root, path=path)
+            return False
         self._record(failure, path)
         return True
 

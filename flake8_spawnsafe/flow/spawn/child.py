@@ -24,6 +24,7 @@ from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Instance, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
+from .descriptors import Descriptors
 from .environment import Environment
 from .global_writes import GlobalWrites
 from .reimport import SHARED_VIEW, Reimport
@@ -35,6 +36,7 @@ class Child:
         self._writes = writes
         self._reimport = reimport
         self._environment = environment
+        self.descriptors = Descriptors()
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
@@ -53,14 +55,16 @@ class Child:
             *(d.site for d in delivery.pickled.by_name),
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
+            *(each.site for each in delivery.pickled.failing_if_used),
         )
-        if work not in self._done and (dropped or _shared_views(delivery) or self._may_notice(delivery, lost)):
+        is_incomplete = dropped or delivery.pickled.failing_if_used or _shared_views(delivery)
+        if work not in self._done and (is_incomplete or self._may_notice(delivery, lost)):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             stale_reads = self._stale_reads(delivery)
-            if self.lookout:
-                vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in self.lookout.failures())
-                self.lookout = None
+            failures = (*self.descriptors.failures.values(), *(self.lookout.failures() if self.lookout else ()))
+            vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in failures)
+            self.lookout = None
             # Imports run only as far as they are needed, and one of them may do what the parent has done.
             words = Words().union(*map(self._words_of_set_up, stale_reads))
             if side_effects.run_calls_that_name(vm, words, {each.written.source for each in stale_reads}):
@@ -149,6 +153,7 @@ class Child:
                 }
                 views = (view for view in _shared_views(delivery) if view in unpickler.copies)
                 self._reimport.copied_views = {unpickler.copies[view]: view for view in views}
+                self.descriptors.watch(delivery.pickled, unpickler.copies)
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
                 for text in delivery.setup:

@@ -119,9 +119,10 @@ class Reimport:
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
 
-def _blocks(view: Slots) -> set[Site]:
-    """Where the memory behind a view is made."""
-    return {block.site for block in view.get("buffer", ()) if isinstance(block, Instance)}
+def _blocks(view: Slots) -> set[Site | None]:
+    """Where the memory behind a view is made. A block with a name can be opened anywhere, so all such count as one."""
+    blocks = (block for block in view.get("buffer", ()) if isinstance(block, Instance))
+    return {block.site if block.entry and block.entry.per_process else None for block in blocks}
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:

@@ -10,7 +10,7 @@ from itertools import chain
 from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS, WORKERS
-from ...index.questions import passed_on, uses_of_self
+from ...index.questions import attributes_named, passed_on, uses_of_self
 from ...project.outline import dotted_names
 from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
@@ -26,6 +26,7 @@ from .setters import Setters
 
 _DEPTH, _DEPTH_IN_TESTS = 3, 6
 """How deep an argument is looked into. In a test fewer kinds of value count, so the search can go further."""
+_OF_A_TESTS_SET_UP = ("skip", "skipTest", "SkipTest", "set_start_method")
 
 
 class Demand:
@@ -157,6 +158,8 @@ class Demand:
             return True
         if not vm.in_test and bindings.returns_a_value(*function.site):
             return True  # It may be a loader, which this file then fills or starts.
+        if vm.in_test and not attributes_named(*function.site).isdisjoint(_OF_A_TESTS_SET_UP):
+            return True
         return self.is_involved(chain(*arguments.all(), *function.captured().values()))
 
     def is_involved(self, given: Iterable[Value]) -> bool:

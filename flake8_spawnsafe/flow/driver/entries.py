@@ -143,7 +143,7 @@ class Entries:
     def _arguments_for(self, function: Function) -> Arguments:
         if not self._vm.in_test or "<locals>" in function.qualname:
             return Arguments.unknown()
-        fixtures = Fixtures(self._vm)
+        fixtures = Fixtures(self._vm, function)
         fixtures.set_up()
         return fixtures.arguments_for(function)
 

@@ -48,7 +48,7 @@ class Leads:
         if isinstance(value, Instance | Class):
             return bool(value.entry and value.entry.workers) or not self.names_of(value).isdisjoint(_IMPLICIT)
         if isinstance(value, Function):
-            if self.relevance_of(value) & WORKERS:
+            if any(self.relevance_of(layer) & WORKERS for layer in value.layers):
                 return True
             captured = list(chain(*value.captured().values())) if depth else []
             if captured and self.is_asked_by(value, captured):
@@ -138,9 +138,10 @@ class Leads:
             pending: dict[str, list[tuple[str, ...]]] = {}
             # An overridden method counts too: `super()` may call it.
             for name, method in classes.methods_of(cls, with_overridden=True):
-                pending.setdefault(unmangle(name), []).extend(uses_of_self(*method.site))
+                uses = pending.setdefault(unmangle(name), [])
+                uses += (use for layer in method.layers for use in uses_of_self(*layer.site))
                 if (implicit := names.intersection(_IMPLICIT)) and "self" in passed_on(*method.site):
-                    pending[unmangle(name)] += ((each,) for each in implicit)
+                    uses += ((each,) for each in implicit)
             while callers := [name for name, uses in pending.items() if _leads_on(uses, found, holding)]:
                 found.update(name for name in callers if not name.endswith("__") or name in _IMPLICIT)
                 pending = {name: uses for name, uses in pending.items() if name not in callers}

@@ -159,7 +159,9 @@ class SkippedCall:
         bases = dict.fromkeys(base for cls in self._classes for base in cls.mro if isinstance(base, Class))
         for value in chain(*(base.attrs.slots.get(name, ()) for base in bases)):
             for function in value.getter if isinstance(value, Descriptor) else (value,):
-                if isinstance(function, Function | Class):
+                if isinstance(function, Function):
+                    yield from (layer.site for layer in function.layers)
+                elif isinstance(function, Class):
                     yield function.site
         for base in bases:  # It may be a method of something that the object holds.
             yield from self._vm.products.methods_near(base.site, name)

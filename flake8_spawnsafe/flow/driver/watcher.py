@@ -24,6 +24,7 @@ from ..spawn.environment import Environment
 from ..spawn.global_writes import GlobalWrites
 from ..spawn.next_round import NextRound
 from ..spawn.reimport import Reimport
+from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
@@ -64,7 +65,7 @@ class Watcher(Observer):
         self.intrinsics |= self.child.descriptors.intrinsics
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
-        return self.demand.should_follow(function, arguments)
+        return any(self.demand.should_follow(layer, arguments) for layer in function.layers)
 
     def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
         vm, caller = self._vm, frame.caller
@@ -86,7 +87,7 @@ class Watcher(Observer):
 
     def skipped(self, function: Function, arguments: Arguments) -> Values:
         self.makers.note_given(chain(*arguments.all()))
-        return self.needs.skip(function, arguments)
+        return union(*(self.needs.skip(layer, arguments) for layer in function.layers))
 
     def entered(self, frame: Frame, arguments: Arguments) -> None:
         function, caller = frame.function, self._vm.frame
@@ -94,7 +95,7 @@ class Watcher(Observer):
         frame.is_needed = self.demand.is_needed(function, arguments) or (
             caller.is_needed and (not function.module.is_main or self.demand.spares_own_calls)
         )
-        is_on_the_way = function.module.is_main or self.leads.relevance_of(function) & WORKERS
+        is_on_the_way = any(each.module.is_main or self.leads.relevance_of(each) & WORKERS for each in function.layers)
         frame.is_detour = not (is_on_the_way or any(map(self.leads.is_direct, chain(*arguments.all()))))
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))

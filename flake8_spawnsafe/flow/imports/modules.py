@@ -24,6 +24,7 @@ from ..state.values import (
     ABSENT,
     ANYTHING,
     MISSING,
+    TRUE,
     Class,
     Function,
     Import,
@@ -35,6 +36,9 @@ from ..state.values import (
     Values,
 )
 from . import lazy_exports
+
+_HIDDEN_MAIN = "the main module is replaced, or has another file"
+"""A key in the process's state."""
 
 
 def module_for(vm: Machine, found: ModuleFile) -> Module:
@@ -153,6 +157,17 @@ def store_global(vm: Machine, module: Module, name: str, values: Values | None) 
     if not module.is_main and not module.running and name not in module.settled:
         _bind_lazily(vm, module, name)
     vm.store(module.attrs, name, values)
+    if module.is_main and name == "__file__":
+        hide_main(vm, True)
+
+
+def hide_main(vm: Machine, is_hidden: bool) -> None:
+    """Code that spares its users a main guard keeps workers from finding the script."""
+    vm.heap.write(vm.process, _HIDDEN_MAIN, TRUE if is_hidden else None)
+
+
+def may_main_be_hidden(vm: Machine) -> bool:
+    return _HIDDEN_MAIN in vm.process.slots
 
 
 def run_statement(vm: Machine, module: Module, index: int) -> None:

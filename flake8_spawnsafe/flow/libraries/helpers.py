@@ -99,6 +99,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.generator.__enter__": _enter,
     "spawnsafe.leave": _leave,
     "builtins.generator.__exit__": _leave,
+    "spawnsafe.skip": lambda vm, _arguments: vm.throw("SkipTest"),
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
     "spawnsafe.received": _received,

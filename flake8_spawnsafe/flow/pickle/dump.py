@@ -168,6 +168,8 @@ class Pickler:
         if definition in self._seen:
             return
         self._seen.add(definition)
+        if isinstance(definition, Class) and reducers.has_a_registered_metaclass(self._vm, definition):
+            return
         if self.library == "pickle" and not definition.disguised:
             if failure := lookup.failure_of(self._vm, definition):
                 self._record(self._with_unsendable(failure, definition), path)

@@ -11,7 +11,7 @@ from ..imports import modules
 from ..python import attributes, classes
 from ..state.alternatives import is_module, union
 from ..state.machine import Machine
-from ..state.values import Class, Definition, Descriptor, Function, Instance, Library, Method, Unknown, Values
+from ..state.values import ANYTHING, Class, Definition, Descriptor, Function, Instance, Library, Method, Unknown, Values
 
 _MANGLES_NAMES = (3, 15)
 
@@ -83,6 +83,8 @@ def look_up(vm: Machine, named: Definition) -> Values:
     """What stands under the definition's name now. Empty if nothing does."""
     names = named.qualname.split(".")
     found = modules.load_global(vm, named.module, names[0])
+    if not found and modules.load_global(vm, named.module, "__getattr__"):
+        return ANYTHING
     for name in map(mangle, names[1:], names):
         members = union(*(attributes.in_bases(vm, o.mro, name) if isinstance(o, Class) else (o,) for o in found))
         found = union(*(value.getter if isinstance(value, Descriptor) else (value,) for value in members))

@@ -24,6 +24,13 @@ def is_registered(vm: Machine, instance: Instance) -> bool:
     return any(_Registered(_identity(cls)) in vm.process.slots for cls in (instance.cls, *types))
 
 
+def has_a_registered_metaclass(vm: Machine, cls: Class) -> bool:
+    metaclasses = [base.metaclass for base in cls.mro if isinstance(base, Class) and base.metaclass]
+    if metaclasses:
+        side_effects.run_catalogued_effects(vm)
+    return any(_Registered(_identity(metaclass)) in vm.process.slots for metaclass in metaclasses)
+
+
 def sends_modules(vm: Machine) -> bool:
     side_effects.run_catalogued_effects(vm)
     return _Registered(Library("types.ModuleType")) in vm.process.slots

@@ -187,6 +187,8 @@ def set_item(vm: Machine, owners: Values, keys: Values, values: Values | None) -
             vm.observer.called_unknown(owner, Arguments([values or ()]))
             if owner.place:
                 vm.observer.wrote_global(owner.place, unknown_globals.key_of(keys), values or ())
+        elif owner == _LOADED_MODULES and keys == constant("__main__"):
+            modules.hide_main(vm, values != (vm.main,))
 
 
 def _columns(owner: Instance, keys: Values) -> list[Slot]:

@@ -15,7 +15,7 @@ from .. import assumptions
 from ..facts import Site
 from ..state.alternatives import union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd, Exit, Frame, Junction
+from ..state.frames import EXITS, DeadEnd, Exit, Frame, Junction
 from ..state.machine import Machine, Phase
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Library, Scope, Slots, Unknown, Values
 from . import calls, classes, containers, expressions, iteration, statements
@@ -81,8 +81,10 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
 
 
 def _decorator(vm: Machine, node: ast.expr) -> Values:
-    if isinstance(node, ast.Call) and dotted(node.func).startswith("pytest."):
-        return ANYTHING  # What a test is parametrised with is long to evaluate, and goes nowhere that can be followed.
+    # What a test is parametrised with is long to evaluate, and whether it is skipped matters only to a finding.
+    name = dotted(node.func) if isinstance(node, ast.Call) else ""
+    if name.startswith("pytest.") and not (vm.is_precise and vm.catalog.entry(name)):
+        return ANYTHING
     values = expressions.evaluate(vm, node)
     return ANYTHING if any(map(assumptions.branches.is_run_at_each_call, values)) else values
 
@@ -196,7 +198,7 @@ def _result(vm: Machine, frame: Frame) -> Values:
         if isinstance(end, Exit) and not returns.results:
             raise
         # A call that can only raise is more often abstract, or misjudged, than the end of the program.
-        if not returns.results and not vm.strict and vm.uncaught != "SystemExit":
+        if not returns.results and not vm.strict and vm.uncaught not in EXITS:
             return ANYTHING
     frame.scope.table.live = frame.is_captured
     return returns.meet() or ANYTHING

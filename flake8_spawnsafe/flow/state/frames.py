@@ -23,7 +23,10 @@ class DeadEnd(Exception):
 
 
 class Exit(DeadEnd):
-    """The program ends here."""
+    """The program ends here, or the test does."""
+
+
+EXITS = ("SystemExit", "SkipTest")
 
 
 class Junction:

@@ -17,7 +17,7 @@ from ...project.imports import ModuleFile
 from ..facts import Facts, Site, Stack, Way
 from .arguments import Arguments
 from .budget import Budget
-from .frames import DeadEnd, Exit, Frame, Handler, Junction
+from .frames import EXITS, DeadEnd, Exit, Frame, Handler, Junction
 from .heap import Changes, Heap
 from .knowledge import Knowledge
 from .loaded import LoadedModules
@@ -316,7 +316,7 @@ class Machine:
                 self.uncaught = ""
                 (handler.junction.jump if handler.frame is self.frame else handler.junction.abandon)()
         self.uncaught = class_names[0]
-        raise Exit if self.uncaught == "SystemExit" else DeadEnd
+        raise Exit if self.uncaught in EXITS else DeadEnd
 
     def refuse_if_tried(self, values: Values, is_refused: Callable[[Value], object]) -> None:
         """Code asks what kind of value it has by trying something on it, and catching the `TypeError`."""

@@ -237,6 +237,11 @@ class Function(Definition):
         """One decorator's wrappers share their code, so they are told apart by what they wrap."""
         return self.decorates if isinstance(self.decorates, Function) else self
 
+    @property
+    def layers(self) -> tuple[Function, ...]:
+        """A wrapper's own code does not show what a call of it does."""
+        return (self, self.decorates) if isinstance(self.decorates, Function) else (self,)
+
 
 class Class(Definition):
     mro: list[Class | Library | Unknown]

@@ -109,3 +109,7 @@ def defaults(function: FunctionNode | ast.Lambda) -> dict[str, ast.expr]:
     positional = zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults), strict=False)
     pairs = (*reversed(list(positional)), *zip(signature.kwonlyargs, signature.kw_defaults, strict=True))
     return {parameter.arg: default for parameter, default in pairs if default}
+
+
+def is_static(function: ast.AST) -> bool:
+    return "staticmethod" in map(last_name, getattr(function, "decorator_list", ()))

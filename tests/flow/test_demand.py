@@ -158,3 +158,55 @@ def test_method_that_a_constructor_makes_a_command_is_followed(register, dispatc
     write(tmp_path, {"library.py": library, "main.py": main})
     line = next(number for number, text in enumerate(library.splitlines(), 1) if "basicConfig" in text)
     assert found(tmp_path / "main.py") == [f"3: SPN403 library.py:{line}"]
+
+
+DECORATOR = """
+def logged(function):
+    def wrapper(*args):
+        print("called with", args)
+        result = function(*args)
+        return result
+    return wrapper
+"""
+LIBRARIES = {
+    "decorated_methods": """
+class Runner:
+    @logged
+    def go(self, task): self.start(task)
+    @logged
+    def start(self, task): Process(target=task).start()
+go = Runner().go
+""",
+    "decorated_constructor": """
+class Job:
+    @logged
+    def __init__(self, task): self.task = task
+def go(task): Process(target=id, args=(Job(task),)).start()
+""",
+    "decorated_setter": """
+TASK = None
+@logged
+def keep(task):
+    global TASK
+    TASK = task
+def work(): TASK()
+def go(task):
+    keep(task)
+    Process(target=work).start()
+""",
+    "static_method": """
+class Runner:
+    @staticmethod
+    def drive(worker): worker.start()
+def go(task): Runner.drive(Process(target=task))
+""",
+}
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_call_is_judged_by_the_code_that_it_really_runs(name, tmp_path, monkeypatch):
+    library = "from multiprocessing import Process\nfrom tools import logged\n" + LIBRARIES[name]
+    main = "import library\nif __name__ == '__main__':\n    library.go(lambda: 1)\n"
+    write(tmp_path, {"tools.py": DECORATOR, "library.py": library, "main.py": main})
+    assert found(tmp_path / "main.py")
+    assert_demand_changes_nothing([tmp_path / "main.py"], monkeypatch)

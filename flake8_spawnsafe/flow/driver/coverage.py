@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...catalog.schema import MEANT_FOR_WORKERS
-from ...syntax import last_name
+from ...syntax import is_static
 from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
@@ -38,8 +38,8 @@ class Coverage:
             reached[function.node, cls.site.node] = None
 
     def is_pending(self, function: Function, cls: Class | None = None) -> bool:
-        is_static = "staticmethod" in map(last_name, getattr(function.node, "decorator_list", ()))
-        return (function.node, cls.site.node if cls and not is_static else None) not in self._table_for(function)
+        key = function.node, cls.site.node if cls and not is_static(function.node) else None
+        return key not in self._table_for(function)
 
     def claim(self, function: Function) -> bool:
         """Whether it is still to be entered, which the caller then does."""

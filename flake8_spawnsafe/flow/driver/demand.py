@@ -26,7 +26,8 @@ from .setters import Setters
 
 _DEPTH, _DEPTH_IN_TESTS = 3, 6
 """How deep an argument is looked into. In a test fewer kinds of value count, so the search can go further."""
-_OF_A_TESTS_SET_UP = ("skip", "skipTest", "SkipTest", "set_start_method")
+_SPARING_A_TEST = ("skip", "skipif", "skipIf", "skipUnless", "skipTest", "SkipTest", "xfail", "set_start_method")
+"""A helper that names one of these may keep a test from failing."""
 
 
 class Demand:
@@ -63,6 +64,8 @@ class Demand:
             bindings.is_short(function.node)
             or self._needs.record(function, arguments).may_shape_a_value(self._needs.lacking)
         ):
+            return True
+        if vm.in_test and vm.is_precise and not attributes_named(*function.site).isdisjoint(_SPARING_A_TEST):
             return True
         if self.may_reach_workers(function, arguments):
             return function.module.is_main or not caller.module.is_main or self._takes_part(function, arguments)
@@ -114,7 +117,7 @@ class Demand:
         leads = self._leads
         if leads.relevance_of(function) & WORKERS:
             return True
-        receivers = arguments.get(0) if function.owner else ()
+        receivers = arguments.receivers_of(function)
         if function.qualname.endswith(".__init__") and self._has_leading_class(receivers):
             return True  # It prepares what the other methods use.
         name = unmangle(function.qualname.rpartition(".")[2])
@@ -138,6 +141,8 @@ class Demand:
             return False
         if function.owner or not bindings.is_short(function.node):
             return True
+        if any(isinstance(call.func, ast.Subscript) for call in find(node, ast.Call)):
+            return True
         names = dotted_names(source.outline.code_of(node.lineno, node.end_lineno)) - {function.qualname}
         return any(each.is_definition for _, each in self._vm.references.resolve(source, names, own=True)[1])
 
@@ -158,8 +163,6 @@ class Demand:
             return True
         if not vm.in_test and bindings.returns_a_value(*function.site):
             return True  # It may be a loader, which this file then fills or starts.
-        if vm.in_test and not attributes_named(*function.site).isdisjoint(_OF_A_TESTS_SET_UP):
-            return True
         return self.is_involved(chain(*arguments.all(), *function.captured().values()))
 
     def is_involved(self, given: Iterable[Value]) -> bool:

@@ -74,7 +74,7 @@ class Needs:
         for value in given:
             if isinstance(value, Instance | Unknown):
                 vm.observer.escaped(value, depth=0)
-        if function.owner and bindings.returns_itself(*function.site) and arguments.get(0):
+        if function.has_a_receiver and bindings.returns_itself(*function.site) and arguments.get(0):
             return arguments.get(0)
         if assumptions.objects.returns_plain_data(function):
             return ANYTHING

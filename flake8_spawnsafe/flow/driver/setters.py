@@ -36,11 +36,11 @@ class Setters:
 
     def _fills_a_global(self, function: Function, arguments: Arguments) -> bool:
         positions = {index for index, values in enumerate(arguments.positional) if any(map(_is_a_global, values))}
-        if function.owner and not _is_asked_by_the_checked_file(function, self._vm.frame):
+        if function.has_a_receiver and not _is_asked_by_the_checked_file(function, self._vm.frame):
             positions.discard(0)  # A library's methods change their own objects all the time.
         elif function.owner and _fills_a_table_of_its_class(function):
             return True
-        elif function.owner and 0 in positions and self._vm.in_script:
+        elif function.has_a_receiver and 0 in positions and self._vm.in_script:
             if self._needs.record(function, arguments).may_set(ANY_ATTRIBUTE):
                 return True
         return bool(positions) and not positions.isdisjoint(bindings.filled_parameters(*function.site))

@@ -45,7 +45,7 @@ class SkippedCall:
     def add(self, arguments: Arguments) -> bool:
         """True if it is given a new class, whose methods may change the answers."""
         classes = len(self._classes)
-        receivers = arguments.get(0) if self.function.owner else ()
+        receivers = arguments.receivers_of(self.function)
         for value in chain(*arguments.all(), *self.function.captured().values()):
             if type(value) not in SIMPLE:
                 (self._receivers if value in receivers else self._given).add(value)
@@ -53,7 +53,7 @@ class SkippedCall:
         return len(self._classes) > classes
 
     def add_dependencies(self, arguments: Arguments) -> None:
-        receivers = arguments.get(0) if self.function.owner else ()
+        receivers = arguments.receivers_of(self.function)
         for values in arguments.all():
             if values is receivers:
                 self._behind_receivers |= _skips_within(values, 0)
@@ -131,7 +131,11 @@ class SkippedCall:
 
     def _returns_what_it_fills(self, result: Answer) -> bool:
         """A method's own object is marked, and so need not be counted."""
-        return result.has_parameters and not self.function.owner and self._ask(ANY_ATTRIBUTE).product is Product.HAZARDS
+        return (
+            result.has_parameters
+            and not self.function.has_a_receiver
+            and self._ask(ANY_ATTRIBUTE).product is Product.HAZARDS
+        )
 
     def _may_fill_itself(self) -> bool:
         """A subclass of `dict` or `list` keeps what it is given as items, not as attributes."""

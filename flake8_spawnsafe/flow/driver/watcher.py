@@ -103,7 +103,7 @@ class Watcher(Observer):
         if self.child.lookout:
             self.child.lookout.entered.add(function.node)
         self.coverage.reach(function)
-        for receiver in arguments.get(0) if function.owner else ():
+        for receiver in arguments.receivers_of(function):
             self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
 
     def left(self, frame: Frame, result: Values) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from ... import limits
 from ...index import bindings
 from ...index.questions import attributes_assigned, is_generator
-from ...syntax import FunctionNode, defaults, dotted
+from ...syntax import FunctionNode, defaults, dotted, is_static
 from .. import assumptions
 from ..facts import Site
 from ..state.alternatives import union
@@ -34,6 +34,7 @@ def define(vm: Machine, node: FunctionNode | ast.Lambda) -> Function:
     function.closure = enclosing_scope(frame)
     function.defaults = evaluate_defaults(vm, node)
     function.owner = frame.owner
+    function.has_a_receiver = frame.is_class_body and not is_static(node)
     function.private = frame.private
     if not isinstance(node, ast.Lambda) and not frame.is_class_body:
         vm.observer.defined(function)
@@ -216,7 +217,7 @@ def _give_up(vm: Machine, function: Function, arguments: Arguments) -> None:
             vm.past_the_budget.append(function.site)
         for name in bindings.changed_by(function.site.source, function.node):
             vm.observer.wrote_global(function.module.attrs.place, name, ANYTHING)
-    for receiver in arguments.get(0) if function.owner else ():
+    for receiver in arguments.receivers_of(function):
         for name in attributes_assigned(*function.site):
             if isinstance(receiver, Instance) and name in receiver.attrs.slots:
                 vm.heap.write(receiver.attrs, name, ANYTHING)

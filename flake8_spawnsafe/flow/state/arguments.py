@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 
 from .alternatives import present, union
-from .values import REST, Reason, Unknown, Values
+from .values import REST, Function, Reason, Unknown, Values
 
 _PARAMETER: Values = (Unknown(reason=Reason.of("it comes from a parameter, and no call was seen", is_parameter=True)),)
 
@@ -52,6 +52,9 @@ class Arguments:
         if 0 <= position < len(self.positional):
             return self.positional[position]
         return present(self.keywords.get(name)) or default
+
+    def receivers_of(self, function: Function) -> Values:
+        return self.get(0) if function.has_a_receiver else ()
 
     def keyword(self, name: str) -> Values:
         return present(self.keywords.get(name))

@@ -216,6 +216,8 @@ class Function(Definition):
     defaults: dict[str, Values]
     owner: list[Class]
     """The enclosing class, once it is made: what `super()` starts from."""
+    has_a_receiver = False
+    """It is a method, and no static one."""
     private: str
     """The class name that mangles `__private` names."""
     wrapped: Values = ()

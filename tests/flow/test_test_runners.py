@@ -1,0 +1,104 @@
+"""A test that its runner skips, or sets up to fork, has no finding. Real pytest agrees."""
+
+import re
+
+import pytest
+
+from tests.support.analysing import found
+from tests.support.command import write
+from tests.support.running import run
+
+IMPORTS = "import multiprocessing as mp, pytest, unittest, helpers\n"
+SEND = "worker = mp.Process(target=lambda: 1); worker.start(); worker.join()"
+OTHER_FILES = {
+    "helpers.py": """
+import multiprocessing as mp, pytest, unittest
+LACKS = mp.get_start_method() != "fork"
+HAS = mp.get_start_method() == "fork"
+def marked(condition): return lambda test: pytest.mark.skipif(condition, reason="")(test)
+def require(condition):
+    print("asked")
+    if condition:
+        pytest.skip()
+def choose(method):
+    print("chosen")
+    mp.set_start_method(method, force=True)
+""",
+    "conftest.py": """
+import multiprocessing as mp, pytest, helpers
+@pytest.fixture
+def if_LACKS(): helpers.require(helpers.LACKS)
+@pytest.fixture
+def if_HAS(): helpers.require(helpers.HAS)
+@pytest.fixture
+def use_fork(): mp.set_start_method("fork", force=True)
+@pytest.fixture
+def use_spawn(): mp.set_start_method("spawn", force=True)
+""",
+}
+CASE = "class Jobs(unittest.TestCase):\n"
+SKIPS = {
+    "call": "def test():\n    if helpers.{0}: pytest.skip()\n    SEND",
+    "helper": "def test():\n    helpers.require(helpers.{0})\n    SEND",
+    "module": "if helpers.{0}: pytest.skip(allow_module_level=True)\ndef test(): SEND",
+    "fixture": "def test(if_{0}): SEND",
+    "named_fixture": "@pytest.mark.usefixtures('if_{0}')\ndef test(): SEND",
+    "mark": "@pytest.mark.skipif(helpers.{0}, reason='')\ndef test(): SEND",
+    "expected_failure": "@pytest.mark.xfail(helpers.{0}, reason='')\ndef test(): SEND",
+    "mark_in_a_variable": "old = pytest.mark.skipif(helpers.{0}, reason='')\n@old\ndef test(): SEND",
+    "mark_from_a_helper": "@helpers.marked(helpers.{0})\ndef test(): SEND",
+    "mark_of_the_module": "pytestmark = [pytest.mark.skipif(helpers.{0}, reason='')]\ndef test(): SEND",
+    "mark_of_the_class": "@pytest.mark.skipif(helpers.{0}, reason='')\nclass TestJobs:\n    def test(self): SEND",
+    "unless": CASE + "    @unittest.skipUnless(not helpers.{0}, '')\n    def test(self): SEND",
+    "set_up": CASE + "    def setUp(self):\n        if helpers.{0}: self.skipTest('')\n    def test(self): SEND",
+    "set_up_of_the_class": CASE
+    + "    @classmethod\n    def setUpClass(cls):\n        if helpers.{0}: raise unittest.SkipTest\n"
+    "    def test(self): SEND",
+}
+SET_UPS = {
+    "helper": "def test():\n    helpers.choose('{0}')\n    SEND",
+    "named_fixture": "@pytest.mark.usefixtures('use_{0}')\ndef test(): SEND",
+    "module": "def setup_module(): helpers.choose('{0}')\ndef test(): SEND",
+    "method": "class TestJobs:\n    def setup_method(self): helpers.choose('{0}')\n    def test(self): SEND",
+    "fixture_of_the_class": "class TestJobs:\n    @pytest.fixture\n    def ready(self): helpers.choose('{0}')\n"
+    "    def test(self, ready): SEND",
+    "unasked_fixture": "class TestJobs:\n    @pytest.fixture(autouse=True)\n"
+    "    def ready(self): helpers.choose('{0}')\n    def test(self): SEND",
+}
+
+
+def write_tests(folder, templates, setting):
+    codes = {name: template.format(setting).replace("SEND", SEND) for name, template in templates.items()}
+    tests = {f"test_{name}.py": IMPORTS + code for name, code in codes.items()}
+    write(folder, OTHER_FILES | tests)
+    return sorted(tests)
+
+
+@pytest.mark.parametrize(("condition", "fails"), [("LACKS", False), ("HAS", True)])
+def test_skipped_test_has_no_finding(condition, fails, tmp_path):
+    names = write_tests(tmp_path, SKIPS, condition)
+    assert [name for name in names if found(tmp_path / name)] == (names if fails else [])
+
+
+@pytest.mark.parametrize(("method", "fails"), [("fork", False), ("spawn", True)])
+def test_set_up_chooses_the_start_method(method, fails, tmp_path):
+    names = write_tests(tmp_path, SET_UPS, method)
+    assert [name for name in names if found(tmp_path / name)] == (names if fails else [])
+
+
+@pytest.mark.parametrize("mark", ["pytest.mark.skip", "pytest.mark.skip(reason='')", "unittest.skip('')"])
+def test_test_that_never_runs_has_no_finding(mark, tmp_path):
+    write(tmp_path, {"test_jobs.py": f"{IMPORTS}@{mark}\ndef test_old(): {SEND}\ndef test_new(): {SEND}\n"})
+    assert [finding.split(":")[0] for finding in found(tmp_path / "test_jobs.py")] == ["4"]
+
+
+@pytest.mark.running
+@pytest.mark.parametrize(
+    ("templates", "setting", "fails"),
+    [(SKIPS, "LACKS", False), (SKIPS, "HAS", True), (SET_UPS, "fork", False), (SET_UPS, "spawn", True)],
+)
+def test_pytest_agrees(templates, setting, fails, tmp_path):
+    names = write_tests(tmp_path, templates, setting)
+    output = run(tmp_path, "spawn", arguments=["-m", "pytest", "-q", "--tb=no"]).stdout
+    assert re.search(r"\d+ (passed|skipped|failed)", output)
+    assert [name for name in names if f"FAILED {name}" in output] == (names if fails else [])

@@ -21,11 +21,13 @@ from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.places import Slot
-from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Note, Slots, Value, Values, Write
+from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Library, Note, Slots, Value, Values, Write
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
 from .reimport import Reimport, is_behind_its_own_flag
+
+_PICKLING_ERRORS = frozenset({"PicklingError", "PickleError"})
 
 
 class Delivery(NamedTuple):
@@ -307,7 +309,10 @@ class Boundaries:
     def _methods(self, owner: Instance, workers: Workers, variables: Slots) -> Values:
         context = library_expressions.evaluate(self._vm, workers.context, variables)
         self._vm.observer.required(context)
-        return start_methods.methods_of(self._vm, owner.context or context, workers.package)
+        methods = start_methods.methods_of(self._vm, owner.context or context, workers.package)
+        # What a program has put in the place of the library's class may start its workers in any way.
+        is_replaced = isinstance(owner.cls, Library) and owner.cls.name in self._vm.imports.replaced_names
+        return ANYTHING if is_replaced else methods
 
     def _hand_down(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
         """A child's default is the method that started it. Where that differs, its work is no entry like any other."""
@@ -330,7 +335,7 @@ class Boundaries:
 
 def _expects_failure(vm: Machine) -> bool:
     """Whether the program deals with a pickling error, or is a test that puts mocks in the place of the workers."""
-    if vm.expecting_errors or any("PicklingError" in h.catches and not h.raises_again for h in vm.handlers):
+    if vm.expecting_errors or any(h.catches & _PICKLING_ERRORS and not h.raises_again for h in vm.handlers):
         return True
     return any(map(_mocks_the_workers, {vm.facts.source, *(site.source for site in vm.stack())}))
 

@@ -20,6 +20,13 @@ def require(condition):
     print("asked")
     if condition:
         pytest.skip()
+def after(prepare, setting):
+    def decorate(test):
+        def wrapper():
+            prepare(setting)
+            return test()
+        return wrapper
+    return decorate
 def choose(method):
     print("chosen")
     mp.set_start_method(method, force=True)
@@ -47,6 +54,8 @@ SKIPS = {
     "expected_failure": "@pytest.mark.xfail(helpers.{0}, reason='')\ndef test(): SEND",
     "mark_in_a_variable": "old = pytest.mark.skipif(helpers.{0}, reason='')\n@old\ndef test(): SEND",
     "mark_from_a_helper": "@helpers.marked(helpers.{0})\ndef test(): SEND",
+    "decorator": "@helpers.after(helpers.require, helpers.{0})\ndef test(): SEND",
+    "mark_on_a_wrapper": "@helpers.marked(helpers.{0})\n@helpers.after(id, 0)\ndef test(): SEND",
     "mark_of_the_module": "pytestmark = [pytest.mark.skipif(helpers.{0}, reason='')]\ndef test(): SEND",
     "mark_of_the_class": "@pytest.mark.skipif(helpers.{0}, reason='')\nclass TestJobs:\n    def test(self): SEND",
     "unless": CASE + "    @unittest.skipUnless(not helpers.{0}, '')\n    def test(self): SEND",
@@ -58,6 +67,7 @@ SKIPS = {
 SET_UPS = {
     "helper": "def test():\n    helpers.choose('{0}')\n    SEND",
     "named_fixture": "@pytest.mark.usefixtures('use_{0}')\ndef test(): SEND",
+    "decorator": "@helpers.after(helpers.choose, '{0}')\ndef test(): SEND",
     "module": "def setup_module(): helpers.choose('{0}')\ndef test(): SEND",
     "method": "class TestJobs:\n    def setup_method(self): helpers.choose('{0}')\n    def test(self): SEND",
     "fixture_of_the_class": "class TestJobs:\n    @pytest.fixture\n    def ready(self): helpers.choose('{0}')\n"

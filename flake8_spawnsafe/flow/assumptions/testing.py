@@ -13,6 +13,7 @@ from ...syntax import dotted, find, is_main_guard, last_name
 from ..state.frames import Frame
 
 _WORKER_MAKER = re.compile(r"(Process|Pool|DataLoader)\w*(\.start)?$|get_context$")
+_SKIPPER = re.compile("skip|(require|need)s?_fork|fork_only|only_fork", re.I)
 _EXCUSES = frozenset({"assertRaises", "assertRaisesRegex", "raises", "skip", "skipTest", "xfail"})
 _SCRIPT_NAME = re.compile("_*(main|train|run|eval|test|demo|example|infer|predict|bench)")
 _SMOKE_TEST_LINES = 25
@@ -31,11 +32,10 @@ def mocks_the_workers(_source: Source, tree: ast.Module) -> bool:
 
 
 def is_skipped_by_start_method(definition: ast.AST) -> bool:
-    """A test whose `skip` decorator speaks of start methods runs only where it works."""
+    """A test whose decorator speaks of skipping or requiring, and of start methods, runs only where it works."""
     decorators = getattr(definition, "decorator_list", ())
-    skips = (node for node in decorators if isinstance(node, ast.Call) and "skip" in dotted(node.func).lower())
-    others = (dotted(node) for node in decorators if "skip" in dotted(node).lower())
-    return any(re.search("fork|spawn|start_method", text, re.I) for text in (*map(ast.unparse, skips), *others))
+    skips = (node for node in decorators if _SKIPPER.search(dotted(getattr(node, "func", node))))
+    return any(re.search("fork|spawn|start_method", ast.unparse(node), re.I) for node in skips)
 
 
 def may_expect_the_failure(frame: Frame) -> bool:

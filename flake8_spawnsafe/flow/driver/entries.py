@@ -47,7 +47,8 @@ class Entries:
             if "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots:
                 self._rounds.settle_entry(partial(self._enter_methods, definition, None))
         elif self._coverage.claim(definition):
-            self._call(definition, partial(calls.call, self._vm, (definition,)))
+            callee = self._as_a_runner_finds_it(definition)
+            self._call(callee, partial(self._call_function, callee))
 
     def enter_leftovers(self, nested: Iterable[Function | Class], callbacks: Iterable[Function | Method] = ()) -> None:
         """What the code that has just run made and did not call: methods of its objects, and nested definitions."""
@@ -111,6 +112,17 @@ class Entries:
             if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.original.node):
                 yield name, method
 
+    def _as_a_runner_finds_it(self, function: Function) -> Function:
+        """A test's decorator may skip it, or choose its start method."""
+        found = self._vm.main.attrs.slots.get(function.qualname, ()) if self._vm.in_test else ()
+        return next((each for each in found if isinstance(each, Function) and each.original is function), function)
+
+    def _call_function(self, function: Function, arguments: Arguments) -> Values:
+        results = calls.call(self._vm, (function,), arguments)
+        if function.is_wrapper and self._coverage.is_pending(function.original):  # Its call was not seen.
+            return calls.call(self._vm, (function.original,), arguments)
+        return results
+
     def _call_method(self, instances: Values, name: str, arguments: Arguments) -> Values:
         found = attributes.get(self._vm, instances, name)
         is_property = all(isinstance(value, Instance) for value in found)
@@ -120,7 +132,7 @@ class Entries:
         return union(results, stored)  # A caller may read either.
 
     def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
-        if not assumptions.forking.is_left_to_fork(function):
+        if not assumptions.forking.is_left_to_fork(function.original):
             self._rounds.settle_entry(partial(self._call_once, function, call))
 
     def _call_once(self, function: Function, call: Callable[[Arguments], Values]) -> None:
@@ -141,11 +153,11 @@ class Entries:
         coverage.defined = outer
 
     def _arguments_for(self, function: Function) -> Arguments:
-        if not self._vm.in_test or "<locals>" in function.qualname:
+        if not self._vm.in_test or "<locals>" in function.original.qualname:
             return Arguments.unknown()
         fixtures = Fixtures(self._vm, function)
         fixtures.set_up()
-        return fixtures.arguments_for(function)
+        return fixtures.arguments_for(function.original)
 
     def _is_mentioned(self, definition: Function | Class) -> bool:
         """What the file itself calls is better reached through its callers, which give it real arguments."""

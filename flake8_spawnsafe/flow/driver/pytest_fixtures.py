@@ -20,7 +20,7 @@ from ..python import calls, classes, functions
 from ..state.alternatives import parts_of, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import Function, Instance, Library, Module, Values
+from ..state.values import Class, Function, Instance, Library, Module, Values
 
 _OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch", "mocker": "pytest_mock.MockerFixture"}
 _HOOKS = (
@@ -35,7 +35,8 @@ class Fixtures:
     def __init__(self, vm: Machine, test: Function) -> None:
         self._vm = vm
         self._test = test
-        self._methods = {name: method for cls in test.owner for name, method in classes.methods_of(cls)}
+        self._classes = test.original.owner
+        self._methods = {name: method for cls in self._classes for name, method in classes.methods_of(cls)}
         conftests = reversed(vm.project.conftests(vm.facts.source))
         self._modules = [vm.main, *(modules.module_for(vm, vm.project.module_file(source)) for source in conftests)]
         self._values: dict[str, Values] = {}
@@ -64,8 +65,9 @@ class Fixtures:
 
     def _marks(self) -> Iterator[Instance]:
         """The test's own, and those of its class and its module."""
-        for table in (self._test.attrs, *(cls.attrs for cls in self._test.owner), self._vm.main.attrs):
-            for value in table.slots.get("pytestmark", ()):
+        owners: list[Function | Class | Module] = [*self._test.layers, *self._classes, self._vm.main]
+        for owner in owners:
+            for value in owner.attrs.slots.get("pytestmark", ()):
                 marks = parts_of(value) if isinstance(value, Instance) and value.shape else (value,)
                 yield from (mark for mark in marks if isinstance(mark, Instance))
 

@@ -102,6 +102,14 @@ def test_test_that_never_runs_has_no_finding(mark, tmp_path):
     assert [finding.split(":")[0] for finding in found(tmp_path / "test_jobs.py")] == ["4"]
 
 
+@pytest.mark.parametrize(
+    "mark", ["pytest.mark.skipif(os.cpu_count() < 2, reason='')", "unittest.skipUnless(os.getuid(), '')"]
+)
+def test_test_that_may_run_has_its_finding(mark, tmp_path):
+    write(tmp_path, {"test_jobs.py": f"{IMPORTS}import os\n@{mark}\ndef test(): {SEND}\n"})
+    assert found(tmp_path / "test_jobs.py") == ["4: SPN201"]
+
+
 @pytest.mark.running
 @pytest.mark.parametrize(
     ("templates", "setting", "fails"),

@@ -74,5 +74,5 @@ class Coverage:
         return self._vm.in_script and assumptions.testing.is_smoke_test(frame)
 
     def record_judged(self, pickler: Pickler) -> None:
-        for instance in pickler.parts:
+        for instance in pickler.objects:
             self.used_classes.update(base.site for base in instance.mro if isinstance(base, Class))

@@ -113,6 +113,8 @@ class Boundaries:
             with vm.knowledge.aside():
                 conditions.learn_truth(vm, library_expressions.evaluate(vm, workers.enabled, variables))
                 self._spawn(owner, workers, variables, methods, is_seen)
+        elif any(map(assumptions.forking.is_explicit_fork, methods)):
+            self._inherit(workers, variables)
         elif is_seen and not any(isinstance(method, Const) for method in methods):
             unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
         self._hand_down(methods, workers, workers.setup, variables)
@@ -155,6 +157,12 @@ class Boundaries:
         is_sent = any(start.pickler.has_seen(each) for start in self.starts for each in objects)
         is_polled = any(vm.frame.has_begun_a_loop_since(each.site) for each in objects)
         return boolean(not (is_sent or is_a_global or is_polled or vm.phase is Phase.WORKER))
+
+    def _inherit(self, workers: Workers, variables: Slots) -> None:
+        """What a file gives to forked workers, it is content not to pickle."""
+        for value in library_expressions.evaluate(self._vm, workers.sends[0], variables) if workers.sends else ():
+            if isinstance(value, Instance):
+                self._vm.observer.consumed(value)
 
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm

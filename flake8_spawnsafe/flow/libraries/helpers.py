@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..imports import side_effects
-from ..python import containers, control
+from ..python import calls, containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
@@ -73,6 +73,11 @@ def _leave(vm: Machine, arguments: Arguments) -> Values:
     return NONE
 
 
+def _in_a_thread(vm: Machine, arguments: Arguments) -> Values:
+    """If it exits, only the thread ends."""
+    return vm.outlast(partial(calls.call, vm, arguments.get(0), arguments.with_positional(arguments.positional[1:])))
+
+
 def _mark(vm: Machine, arguments: Arguments) -> Values:
     vm.heap.write(vm.process, _Mark(arguments.get(0)), TRUE if arguments.get(1, default=TRUE) == TRUE else None)
     return NONE
@@ -99,6 +104,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.generator.__enter__": _enter,
     "spawnsafe.leave": _leave,
     "builtins.generator.__exit__": _leave,
+    "spawnsafe.in_a_thread": _in_a_thread,
     "spawnsafe.skip": lambda vm, _arguments: vm.throw("SkipTest"),
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,

@@ -255,7 +255,10 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
             vm.expecting_errors += _expects_error(item.context_expr, managers)
             if item.optional_vars:
                 statements.assign(vm, item.optional_vars, entered)
-        statements.execute_block(vm, statement.body)
+        if vm.expecting_errors > expecting_errors:
+            _try_except(vm, ast.Try(statement.body, [ast.ExceptHandler(None, None, [])], [], []))
+        else:
+            statements.execute_block(vm, statement.body)
     finally:
         frame.cleanups, vm.expecting_errors = outer, expecting_errors
     for pending in reversed(exits):

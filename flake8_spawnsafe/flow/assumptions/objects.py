@@ -91,6 +91,11 @@ def kept_transforms(class_name: str, arguments: Arguments) -> Slots:
     return {name: values for name, values in given.items() if not constants(values)}
 
 
+def is_called(name: str) -> bool:
+    """An attribute of a library's object that is given as `target`, `func` or the like is a method of that object."""
+    return name.lstrip("._") in ("target", "func", "fn", "function", "initializer")
+
+
 def is_a_placeholder(located: Value) -> bool:
     """A name that would locate a whole installed package is more often a placeholder, which locates nothing."""
     return isinstance(located, Library) and located.is_module

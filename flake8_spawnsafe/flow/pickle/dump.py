@@ -10,6 +10,7 @@ from ... import limits
 from ...catalog.schema import MEANT_FOR_WORKERS, Unpicklable
 from ...index.outliving import EMPTIED
 from ...index.questions import free_names, uses_first_parameter
+from .. import assumptions
 from ..facts import Carrier, Failure, Link, Site
 from ..logic.terms import ALWAYS, Term
 from ..python import attributes, calls
@@ -133,8 +134,11 @@ class Pickler:
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(self._vm.knowledge.possible(values)) if len(values) > 1 else values:
             failures = len(self.failures)
+            name = path[-1].accessor if path else self._root
+            if isinstance(value, Unknown) and value.reason.method and assumptions.objects.is_called(name):
+                self._dump_method(value.reason.method, path)
             # Code that resolves any dotted name may give a module or a member, and is mostly asked for a member.
-            if isinstance(value, Unknown) and not (value.is_module and len(values) == 1):
+            elif isinstance(value, Unknown) and not (value.is_module and len(values) == 1):
                 self.unseen.append(value)
                 self.unknown_parts.append(UnknownPart(self._root, path, value))
             elif isinstance(value, Instance):

@@ -25,6 +25,7 @@ from ..state.values import (
     Method,
     Module,
     Note,
+    Reason,
     Super,
     Table,
     Unknown,
@@ -316,6 +317,8 @@ def _missing(vm: Machine, owner: Value, name: str) -> Values:
         is_certain = has(vm, owner, name) is False
     if is_certain:
         return vm.missing("AttributeError")
+    if isinstance(owner, Instance) and owner.hazard and isinstance(owner.cls, Library):
+        return (Unknown(reason=Reason.unlisted(owner, name)),)
     return derived_from(owner.varies) if isinstance(owner, Instance) else ANYTHING
 
 

@@ -14,7 +14,6 @@ from .values import (
     ANYTHING,
     FALSE,
     MISSING,
-    NO_REASON,
     SIMPLE,
     SOME_OBJECT,
     TRUE,
@@ -137,7 +136,7 @@ def derived_from(*operands: Values) -> Values:
         for value in values:
             if value is UNKNOWN or type(value) is not Unknown:
                 continue
-            if value.varies or value.skipped or (value.reason is not NO_REASON and result is ANYTHING):
+            if value.varies or value.skipped or (value.reason.text and result is ANYTHING):
                 unknown = Unknown(
                     None,
                     value.varies,

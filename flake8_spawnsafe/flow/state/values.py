@@ -68,11 +68,19 @@ class Reason(int):
     text = ""
     is_parameter = False
     unreadable_file = ""
+    method: Method | None = None
+    """What it is if it can be called: an attribute of a library's object, which the catalogue does not list."""
 
     @classmethod
     def of(cls, text: str, *, is_parameter: bool = False, unreadable_file: str = "") -> Reason:
         reason = cls()
         reason.text, reason.is_parameter, reason.unreadable_file = text, is_parameter, unreadable_file
+        return reason
+
+    @classmethod
+    def unlisted(cls, owner: Instance, name: str) -> Reason:
+        reason = cls()
+        reason.method = Method(UNKNOWN, owner, name)
         return reason
 
 

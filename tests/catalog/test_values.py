@@ -40,7 +40,7 @@ REMOVED_SINCE = ("cv2.CascadeClassifier", "mediapipe.solutions")
 WORDED_FOR = (3, 11)
 # Each is or holds a number, which pickle takes, and which means nothing in the child.
 PICKLED_BUT_USELESS = {"os.dup", "os.eventfd", "os.memfd_create", "os.open", "os.pipe.end", "serial.Serial"}
-# Each takes a server, a driver, a terminal or a system library to make, and so has no row.
+# Each takes a server, a driver, a terminal, a system library or a running test to make, and so has no row.
 NEED_MORE_THAN_A_PACKAGE = {
     "curses.initscr",
     "curses.newpad",
@@ -51,6 +51,10 @@ NEED_MORE_THAN_A_PACKAGE = {
     "pika._Channel",
     "pyodbc.Cursor",
     "pyodbc.connect",
+    "pytest._capfd",
+    "pytest._caplog",
+    "pytest._capsys",
+    "pytest._request",
     "turbojpeg.TurboJPEG",
     "websocket.create_connection",
 }

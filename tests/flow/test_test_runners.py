@@ -1,4 +1,4 @@
-"""A test that its runner skips, or sets up to fork, has no finding. Real pytest agrees."""
+"""Marks, fixtures and set-up decide whether a test has a finding. Real pytest agrees."""
 
 import re
 
@@ -14,6 +14,7 @@ OTHER_FILES = {
     "helpers.py": """
 import multiprocessing as mp, pytest, unittest
 LACKS = mp.get_start_method() != "fork"
+READ = UNREAD = 0
 HAS = mp.get_start_method() == "fork"
 def marked(condition): return lambda test: pytest.mark.skipif(condition, reason="")(test)
 def require(condition):
@@ -31,8 +32,16 @@ def choose(method):
     print("chosen")
     mp.set_start_method(method, force=True)
 """,
+    "plugin.py": """
+import pytest, helpers
+@pytest.fixture
+def plugged_fork(): helpers.choose("fork")
+@pytest.fixture
+def plugged_spawn(): helpers.choose("spawn")
+""",
     "conftest.py": """
 import multiprocessing as mp, pytest, helpers
+pytest_plugins = ["plugin"]
 @pytest.fixture
 def if_LACKS(): helpers.require(helpers.LACKS)
 @pytest.fixture
@@ -58,6 +67,9 @@ SKIPS = {
     "mark_on_a_wrapper": "@helpers.marked(helpers.{0})\n@helpers.after(id, 0)\ndef test(): SEND",
     "mark_of_the_module": "pytestmark = [pytest.mark.skipif(helpers.{0}, reason='')]\ndef test(): SEND",
     "mark_of_the_class": "@pytest.mark.skipif(helpers.{0}, reason='')\nclass TestJobs:\n    def test(self): SEND",
+    "mark_of_a_base": "@helpers.marked(helpers.{0})\nclass Base: pass\nclass TestJobs(Base):\n    def test(self): SEND",
+    "its_helper": "def send(): SEND\n@helpers.marked(helpers.{0})\ndef test(): send()",
+    "its_fixture": "@pytest.fixture\ndef sent(): SEND\n@helpers.marked(helpers.{0})\ndef test(sent): pass",
     "unless": CASE + "    @unittest.skipUnless(not helpers.{0}, '')\n    def test(self): SEND",
     "set_up": CASE + "    def setUp(self):\n        if helpers.{0}: self.skipTest('')\n    def test(self): SEND",
     "set_up_of_the_class": CASE
@@ -68,12 +80,30 @@ SET_UPS = {
     "helper": "def test():\n    helpers.choose('{0}')\n    SEND",
     "named_fixture": "@pytest.mark.usefixtures('use_{0}')\ndef test(): SEND",
     "decorator": "@helpers.after(helpers.choose, '{0}')\ndef test(): SEND",
+    "plugin": "def test(plugged_{0}): SEND",
+    "imported_fixture": "from plugin import plugged_{0} as ready\ndef test(ready): SEND",
+    "renamed_fixture": "@pytest.fixture(name='ready')\ndef prepare(): helpers.choose('{0}')\ndef test(ready): SEND",
     "module": "def setup_module(): helpers.choose('{0}')\ndef test(): SEND",
     "method": "class TestJobs:\n    def setup_method(self): helpers.choose('{0}')\n    def test(self): SEND",
     "fixture_of_the_class": "class TestJobs:\n    @pytest.fixture\n    def ready(self): helpers.choose('{0}')\n"
     "    def test(self, ready): SEND",
     "unasked_fixture": "class TestJobs:\n    @pytest.fixture(autouse=True)\n"
     "    def ready(self): helpers.choose('{0}')\n    def test(self): SEND",
+}
+CHECK = (
+    "worker = mp.Process(target=work, args=(helpers.READ,)); worker.start(); worker.join(); assert not worker.exitcode"
+)
+WORK = "def work(expected): assert helpers.READ == expected\n"
+SETTINGS = {
+    name: WORK + template.replace("CHECK", CHECK)
+    for name, template in {
+        "module": "def setup_module(): helpers.{0} += 1\ndef test(): CHECK",
+        "unasked_fixture": "@pytest.fixture(autouse=True)\ndef ready(): helpers.{0} += 1\ndef test(): CHECK",
+        "named_fixture": "@pytest.fixture\ndef ready(): helpers.{0} += 1\n"
+        "@pytest.mark.usefixtures('ready')\ndef test(): CHECK",
+        "class": CASE + "    @classmethod\n    def setUpClass(cls): helpers.{0} += 1\n    def test(self): CHECK",
+        "item": "def test(monkeypatch):\n    monkeypatch.setitem(vars(helpers), '{0}', -1)\n    CHECK",
+    }.items()
 }
 
 
@@ -84,15 +114,22 @@ def write_tests(folder, templates, setting):
     return sorted(tests)
 
 
-@pytest.mark.parametrize(("condition", "fails"), [("LACKS", False), ("HAS", True)])
-def test_skipped_test_has_no_finding(condition, fails, tmp_path):
-    names = write_tests(tmp_path, SKIPS, condition)
-    assert [name for name in names if found(tmp_path / name)] == (names if fails else [])
+each_suite = pytest.mark.parametrize(
+    ("templates", "setting", "fails"),
+    [
+        (SKIPS, "LACKS", False),
+        (SKIPS, "HAS", True),
+        (SET_UPS, "fork", False),
+        (SET_UPS, "spawn", True),
+        (SETTINGS, "UNREAD", False),
+        (SETTINGS, "READ", True),
+    ],
+)
 
 
-@pytest.mark.parametrize(("method", "fails"), [("fork", False), ("spawn", True)])
-def test_set_up_chooses_the_start_method(method, fails, tmp_path):
-    names = write_tests(tmp_path, SET_UPS, method)
+@each_suite
+def test_just_the_failing_tests_have_findings(templates, setting, fails, tmp_path):
+    names = write_tests(tmp_path, templates, setting)
     assert [name for name in names if found(tmp_path / name)] == (names if fails else [])
 
 
@@ -111,12 +148,9 @@ def test_test_that_may_run_has_its_finding(mark, tmp_path):
 
 
 @pytest.mark.running
-@pytest.mark.parametrize(
-    ("templates", "setting", "fails"),
-    [(SKIPS, "LACKS", False), (SKIPS, "HAS", True), (SET_UPS, "fork", False), (SET_UPS, "spawn", True)],
-)
+@each_suite
 def test_pytest_agrees(templates, setting, fails, tmp_path):
     names = write_tests(tmp_path, templates, setting)
     output = run(tmp_path, "spawn", arguments=["-m", "pytest", "-q", "--tb=no"]).stdout
     assert re.search(r"\d+ (passed|skipped|failed)", output)
-    assert [name for name in names if f"FAILED {name}" in output] == (names if fails else [])
+    assert [name for name in names if re.search(f"(FAILED|ERROR) {name}", output)] == (names if fails else [])

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from ...index.gate import DATASETS, WORKERS
-from ...index.questions import uses_of_self
+from ...index.questions import attributes_named, free_names, uses_of_self
 from ...syntax import unmangle
 from .. import assumptions
 from ..libraries import expressions as library_expressions
 from ..python import attributes, calls, classes, iteration
 from ..state.alternatives import parts_of, union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd
+from ..state.frames import SKIPPED, DeadEnd
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
@@ -32,14 +32,11 @@ class Entries:
         self._makers = watcher.makers
         self._rounds = watcher.rounds
         self._relevance_of = watcher.leads.relevance_of
+        self._named_by_skipped_tests: set[str] = set()
         self.wanted = vm.gate.wanted_in(vm.facts.source)
 
     def worth_entering(self, definitions: Iterable[Function | Class]) -> list[Function | Class]:
-        relevant = (definition for definition in definitions if self._relevance_of(definition) & self.wanted)
-        return sorted(
-            (d for d in relevant if not assumptions.testing.is_skipped_by_start_method(d.site.node)),
-            key=self._is_mentioned,
-        )
+        return sorted((each for each in definitions if self._relevance_of(each) & self.wanted), key=self._is_mentioned)
 
     def enter(self, definition: Function | Class) -> None:
         if isinstance(definition, Class):
@@ -83,7 +80,7 @@ class Entries:
                 if _restarts(made, function):
                     continue
                 if self._demand.is_wanted(function) or self._demand.may_reach_workers(function, Arguments([instances])):
-                    self._call(function, partial(self._call_method, instances, name))
+                    self._call(function, partial(self._call_method, instances, name), instances)
             for instance in instances:
                 vm.observer.escaped(instance, depth=2)
 
@@ -109,7 +106,7 @@ class Entries:
                     continue
             else:  # The gate cannot see what a method reaches through `self`.
                 is_worth_it = relevance & WORKERS or (relevance and self._demand.is_wanted(method))
-            if is_worth_it and not assumptions.testing.is_skipped_by_start_method(method.original.node):
+            if is_worth_it:
                 yield name, method
 
     def _as_a_runner_finds_it(self, function: Function) -> Function:
@@ -131,18 +128,37 @@ class Entries:
         stored = tuple(loader for loader in _loaders_of(instances) if loader not in held)
         return union(results, stored)  # A caller may read either.
 
-    def _call(self, function: Function, call: Callable[[Arguments], Values]) -> None:
-        if not assumptions.forking.is_left_to_fork(function.original):
-            self._rounds.settle_entry(partial(self._call_once, function, call))
+    def _call(self, function: Function, call: Callable[[Arguments], Values], receivers: Values = ()) -> None:
+        original = function.original
+        is_spared = original.qualname.rpartition(".")[2] in self._named_by_skipped_tests
+        classes_of_receivers = (each.cls for each in receivers if isinstance(each, Instance))
+        decorated = (original, *(cls for cls in classes_of_receivers if isinstance(cls, Class)))
+        if is_spared or any(assumptions.testing.is_skipped_by_start_method(each.site.node) for each in decorated):
+            self._note_skipped(original)
+        elif not assumptions.forking.is_left_to_fork(original):
+            self._rounds.settle_entry(partial(self._call_once, function, call, receivers))
 
-    def _call_once(self, function: Function, call: Callable[[Arguments], Values]) -> None:
+    @contextmanager
+    def _unless_skipped(self, function: Function) -> Iterator[None]:
+        try:
+            yield
+        except DeadEnd:
+            if self._vm.uncaught == SKIPPED:
+                self._note_skipped(function.original)
+
+    def _note_skipped(self, test: Function) -> None:
+        """Its helpers and fixtures are not run either, unless another test runs them."""
+        parameters = (parameter.arg for parameter in test.node.args.args)
+        self._named_by_skipped_tests.update(free_names(*test.site), attributes_named(*test.site), parameters)
+
+    def _call_once(self, function: Function, call: Callable[[Arguments], Values], receivers: Values) -> None:
         vm, coverage = self._vm, self._coverage
         if function.module.is_main:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
-        with vm.heap.temporarily(), vm.with_new_budget(), self._makers.for_entry(), suppress(DeadEnd):
+        with vm.heap.temporarily(), vm.with_new_budget(), self._makers.for_entry(), self._unless_skipped(function):
             vm.budget.begin_detour(vm.entry_share)
-            for value in call(self._arguments_for(function)):
+            for value in call(self._arguments_for(function, receivers)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
                     if isinstance(result, Instance):
                         vm.observer.escaped(result, depth=2)
@@ -152,10 +168,10 @@ class Entries:
             self.enter_leftovers(list(coverage.defined))
         coverage.defined = outer
 
-    def _arguments_for(self, function: Function) -> Arguments:
+    def _arguments_for(self, function: Function, receivers: Values) -> Arguments:
         if not self._vm.in_test or "<locals>" in function.original.qualname:
             return Arguments.unknown()
-        fixtures = Fixtures(self._vm, function)
+        fixtures = Fixtures(self._vm, function, receivers)
         fixtures.set_up()
         return fixtures.arguments_for(function.original)
 

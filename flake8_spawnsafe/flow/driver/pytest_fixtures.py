@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...index import bindings
 from ...index.gate import WORKERS
 from ...index.origins import Product
+from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT
 from ...index.questions import per_node
 from ...project.sources import Source
@@ -16,13 +17,14 @@ from .. import assumptions
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..libraries import expressions as library_expressions
-from ..python import calls, classes, functions
+from ..python import attributes, calls, classes, functions, iteration
 from ..state.alternatives import parts_of, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
-from ..state.values import Class, Function, Instance, Library, Module, Values
+from ..state.values import Class, Function, Instance, Library, Method, Module, Values
 
-_OWN_FIXTURES = {"monkeypatch": "pytest.MonkeyPatch", "mocker": "pytest_mock.MockerFixture"}
+_PATCHERS = {"monkeypatch": "pytest.MonkeyPatch", "mocker": "pytest_mock.MockerFixture"}
+_OWN_FIXTURES = _PATCHERS | {name: f"pytest._{name}" for name in ("capfd", "caplog", "capsys", "request")}
 _HOOKS = (
     *("pytest_configure", "pytest_sessionstart"),
     *("setup_module", "setup_function", "setup_class", "setup_method", "setUpModule", "setUpClass"),
@@ -32,28 +34,29 @@ _HOOKS = (
 class Fixtures:
     """Those of one test. Each runs once."""
 
-    def __init__(self, vm: Machine, test: Function) -> None:
+    def __init__(self, vm: Machine, test: Function, receivers: Values) -> None:
         self._vm = vm
         self._test = test
-        self._classes = test.original.owner
+        self._receivers = receivers
+        self._classes = [each.cls for each in receivers if isinstance(each, Instance) and isinstance(each.cls, Class)]
         self._methods = {name: method for cls in self._classes for name, method in classes.methods_of(cls)}
-        conftests = reversed(vm.project.conftests(vm.facts.source))
-        self._modules = [vm.main, *(modules.module_for(vm, vm.project.module_file(source)) for source in conftests)]
+        sources = reversed(vm.project.conftests(vm.facts.source))
+        conftests = [modules.module_for(vm, vm.project.module_file(source)) for source in sources]
+        self._modules = [vm.main, *conftests, *(plugin for each in conftests for plugin in _plugins_of(vm, each))]
         self._values: dict[str, Values] = {}
 
     def set_up(self) -> None:
-        """Run what may choose the start method, or skip the test, although no parameter asks for it."""
+        """Run what no parameter asks for. Outside the test's file, only what may skip it or choose its start method."""
         vm = self._vm
-        named = [name for mark in self._marks() for name in calls.call_special(vm, mark, "_set_up", Arguments([]))]
+        named = union(*(calls.call_special(vm, mark, "_set_up", Arguments([])) for mark in self._marks()))
         for module in reversed(self._modules):
-            if module.source and (tree := self._tree_if_it_matters(module)):
-                for node in _unasked(module.source, tree):
-                    if vm.gate.of_node(module.source, node) & WORKERS:
-                        self._values[node.name] = self._run(modules.load_global(vm, module, node.name))
+            for name, node in self._set_up_in(module).items():
+                if module.source and _is_unasked(node) and self._matters_unasked(module.source, node):
+                    self._values[name] = self._run(modules.load_global(vm, module, node.name))
         for name, method in self._methods.items():
-            if method is not self._test and _is_unasked(method.node) and vm.gate.of_node(*method.site) & WORKERS:
-                self._values[name] = self._run((method,))
-        for name in strings(tuple(named)):
+            if method is not self._test and _is_unasked(method.node) and self._matters_unasked(*method.site):
+                self._values[name] = self._run(attributes.get(vm, self._receivers, name))
+        for name in strings(named):
             self._value_of(name)
 
     def arguments_for(self, function: Function) -> Arguments:
@@ -64,8 +67,9 @@ class Fixtures:
         return arguments
 
     def _marks(self) -> Iterator[Instance]:
-        """The test's own, and those of its class and its module."""
-        owners: list[Function | Class | Module] = [*self._test.layers, *self._classes, self._vm.main]
+        """The test's own, and those of its classes and its module."""
+        bases = (base for cls in self._classes for base in cls.mro if isinstance(base, Class))
+        owners: list[Function | Class | Module] = [*self._test.layers, *bases, self._vm.main]
         for owner in owners:
             for value in owner.attrs.slots.get("pytestmark", ()):
                 marks = parts_of(value) if isinstance(value, Instance) and value.shape else (value,)
@@ -78,57 +82,73 @@ class Fixtures:
         return self._values[name]
 
     def _find(self, name: str) -> Values:
+        vm = self._vm
         if (method := self._methods.get(name)) and assumptions.testing.is_fixture(method.node):
-            return self._run((method,)) if self._matters(*method.site) else ()
+            return self._run(attributes.get(vm, self._receivers, name)) if self._matters(*method.site) else ()
         for module in self._modules:
-            if (
-                module.source
-                and name in module.source.outline.definitions
-                and (tree := modules.tree_of(self._vm, module))
-            ):
-                for node in reversed(tree.body):
-                    if isinstance(node, FunctionNode) and node.name == name and assumptions.testing.is_fixture(node):
-                        matters = self._matters(module.source, node)
-                        return self._run(modules.load_global(self._vm, module, name)) if matters else ()
-        return (
-            library_calls.call(self._vm, Library(_OWN_FIXTURES[name]), Arguments([])) if name in _OWN_FIXTURES else ()
-        )
+            node = self._set_up_in(module).get(name)
+            for value in modules.load_global(vm, module, node.name if node else name):
+                if isinstance(value, Function) and assumptions.testing.is_fixture(value.original.node):
+                    return self._run((value,)) if self._matters(*value.original.site) else ()
+        return library_calls.call(vm, Library(_OWN_FIXTURES[name]), Arguments([])) if name in _OWN_FIXTURES else ()
 
     def _run(self, fixtures: Values) -> Values:
         vm = self._vm
         results: list[Values] = []
-        for function in fixtures:
+        for fixture in fixtures:
+            function = fixture.function if isinstance(fixture, Method) else fixture
             if isinstance(function, Function):
-                arguments = self.arguments_for(function)
+                arguments = self.arguments_for(function.original)
                 with library_expressions.catalogue_frame(vm, {}):  # What a library calls is always followed.
-                    returned = calls.call(vm, (function,), arguments)
+                    returned = calls.call(vm, (fixture,), arguments)
                 for value in returned:
                     paused = value.paused if isinstance(value, Instance) else None
                     results.append(functions.resume(vm, paused, stops_at_yield=True) if paused else (value,))
         return union(*results)
 
     def _matters(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        answer = self._vm.products.ask((source, node), RESULT, lambda _: ())
+        return answer.product is Product.HAZARDS or answer.has_parameters or self._has_effects(source, node)
+
+    def _matters_unasked(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        if source is self._vm.facts.source:
+            return self._has_effects(source, node)
+        return bool(self._vm.gate.of_node(source, node) & WORKERS)
+
+    def _has_effects(self, source: Source, node: ast.stmt | ast.expr) -> bool:
         if self._vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
             return True
-        if any(parameter.arg in _OWN_FIXTURES for parameter in find(node, ast.arg)):
+        if any(parameter.arg in _PATCHERS for parameter in find(node, ast.arg)):
             return True
-        answer = self._vm.products.ask((source, node), RESULT, lambda _: ())
-        return answer.product is Product.HAZARDS or answer.has_parameters
+        return self._vm.products.ask((source, node), ANY_ATTRIBUTE, lambda _: ()).product is Product.HAZARDS
 
-    def _tree_if_it_matters(self, module: Module) -> ast.Module | None:
-        """Most of a `conftest.py` is never parsed."""
-        is_relevant = module.is_main or (module.source and self._vm.gate.of_file(module.source) & WORKERS)
-        return modules.tree_of(self._vm, module) if is_relevant else None
+    def _set_up_in(self, module: Module) -> dict[str, FunctionNode]:
+        """Empty for a file that does not lead to workers, so that most of those are never parsed."""
+        if module.source is None or not (module.is_main or self._vm.gate.of_file(module.source) & WORKERS):
+            return {}
+        tree = modules.tree_of(self._vm, module)
+        return _fixtures_and_hooks(module.source, tree) if tree else {}
+
+
+def _plugins_of(vm: Machine, conftest: Module) -> Iterator[Module]:
+    if conftest.source and (listed := modules.load_global(vm, conftest, "pytest_plugins")):
+        for name in strings(listed) or strings(iteration.iterate(vm, listed).any):
+            yield from (each for each in modules.import_module(vm, name, conftest.source) if isinstance(each, Module))
 
 
 @per_node
-def _unasked(_source: Source, tree: ast.Module) -> list[FunctionNode]:
-    return [node for node in tree.body if isinstance(node, FunctionNode) and _is_unasked(node)]
+def _fixtures_and_hooks(_source: Source, tree: ast.Module) -> dict[str, FunctionNode]:
+    """By the names under which tests ask for them."""
+    nodes = (node for node in tree.body if isinstance(node, FunctionNode))
+    chosen = (node for node in nodes if node.name in _HOOKS or assumptions.testing.is_fixture(node))
+    return {getattr(_options_of(node).get("name"), "value", node.name): node for node in chosen}
 
 
 def _is_unasked(node: FunctionNode | ast.Lambda) -> bool:
     """A hook, or a fixture with `autouse`."""
-    if isinstance(node, ast.Lambda):
-        return False
-    keywords = (keyword.arg for each in node.decorator_list for keyword in getattr(each, "keywords", ()))
-    return node.name in _HOOKS or "autouse" in keywords
+    return isinstance(node, FunctionNode) and (node.name in _HOOKS or "autouse" in _options_of(node))
+
+
+def _options_of(function: FunctionNode) -> dict[str | None, ast.expr]:
+    decorators = (each for each in function.decorator_list if isinstance(each, ast.Call))
+    return {keyword.arg: keyword.value for each in decorators for keyword in each.keywords}

@@ -11,6 +11,7 @@ from ..imports import side_effects
 from ..python import calls, containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
+from ..state.frames import SKIPPED
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
 
@@ -105,7 +106,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.leave": _leave,
     "builtins.generator.__exit__": _leave,
     "spawnsafe.in_a_thread": _in_a_thread,
-    "spawnsafe.skip": lambda vm, _arguments: vm.throw("SkipTest"),
+    "spawnsafe.skip": lambda vm, _arguments: vm.throw(SKIPPED),
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
     "spawnsafe.received": _received,

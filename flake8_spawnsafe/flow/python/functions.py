@@ -82,10 +82,11 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
 
 
 def _decorator(vm: Machine, node: ast.expr) -> Values:
-    # What a test is parametrised with is long to evaluate, and whether it is skipped matters only to a finding.
-    name = dotted(node.func) if isinstance(node, ast.Call) else ""
-    if name.startswith("pytest.") and not (vm.is_precise and vm.catalog.entry(name)):
-        return ANYTHING
+    if isinstance(node, ast.Call) and dotted(node.func).startswith("pytest."):
+        # What a test is parametrised with is long to evaluate, and a condition for skipping matters only to a finding.
+        is_worth_it = vm.is_precise or all(isinstance(argument, ast.Constant) for argument in node.args)
+        if not (is_worth_it and vm.catalog.entry(dotted(node.func))):
+            return ANYTHING
     values = expressions.evaluate(vm, node)
     return ANYTHING if any(map(assumptions.branches.is_run_at_each_call, values)) else values
 
@@ -188,7 +189,7 @@ def _result(vm: Machine, frame: Frame) -> Values:
     assert frame.function and frame.scope
     node = frame.function.node
     returns = frame.returns = Junction(vm)
-    frame.scope.table.live, frame.yielded, frame.assumed = True, [], {}
+    frame.scope.table.live, frame.yielded, frame.assumed, vm.uncaught = True, [], {}, ""
     try:
         if isinstance(node, ast.Lambda):
             returns.arrive(expressions.evaluate(vm, node.body))

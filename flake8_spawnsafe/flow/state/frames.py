@@ -26,7 +26,9 @@ class Exit(DeadEnd):
     """The program ends here, or the test does."""
 
 
-EXITS = ("SystemExit", "SkipTest")
+SKIPPED = "SkipTest"
+EXITS = ("SystemExit", SKIPPED)
+"""The exceptions that end it, by name."""
 
 
 class Junction:

@@ -70,6 +70,9 @@ SKIPS = {
     "mark_of_a_base": "@helpers.marked(helpers.{0})\nclass Base: pass\nclass TestJobs(Base):\n    def test(self): SEND",
     "its_helper": "def send(): SEND\n@helpers.marked(helpers.{0})\ndef test(): send()",
     "its_fixture": "@pytest.fixture\ndef sent(): SEND\n@helpers.marked(helpers.{0})\ndef test(sent): pass",
+    "mixin": "class Mixin:\n    def test(self): SEND\n@helpers.marked(helpers.{0})\nclass TestJobs(Mixin): pass",
+    "flag_from_the_set_up": "class TestJobs:\n    lacks = True\n    def setup_method(self): self.lacks = helpers.{0}\n"
+    "    def test(self):\n        if self.lacks: pytest.skip()\n        SEND",
     "unless": CASE + "    @unittest.skipUnless(not helpers.{0}, '')\n    def test(self): SEND",
     "set_up": CASE + "    def setUp(self):\n        if helpers.{0}: self.skipTest('')\n    def test(self): SEND",
     "set_up_of_the_class": CASE

@@ -41,7 +41,8 @@ class Entries:
     def enter(self, definition: Function | Class) -> None:
         if isinstance(definition, Class):
             # One that the module has deleted again is only a base for others.
-            if "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots:
+            is_kept = "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots
+            if is_kept and not self._is_a_mixin_of_tests(definition):
                 self._rounds.settle_entry(partial(self._enter_methods, definition, None))
         elif self._coverage.claim(definition):
             callee = self._as_a_runner_finds_it(definition)
@@ -59,6 +60,12 @@ class Entries:
             if isinstance(method, Method) and isinstance(method.function, Function):
                 if self.worth_entering([method.function]) and self._coverage.claim(method.function):
                     self._call(method.function, partial(calls.call, self._vm, (method,)))
+
+    def _is_a_mixin_of_tests(self, cls: Class) -> bool:
+        """Its tests run only as those of its subclasses, which may skip them or set them up."""
+        if not self._vm.in_test or cls.entry or cls.qualname.startswith("Test"):
+            return False
+        return any(isinstance(other, Class) and cls in other.mro[1:] for other in self._coverage.defined)
 
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:
         """On the object that the file has made, or else on a fresh one."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from ...index import bindings
+from ...index import bindings, idioms
 from ...index.gate import WORKERS
 from ...index.origins import Product
 from ...index.outliving import ANY_ATTRIBUTE
@@ -43,7 +43,7 @@ class Fixtures:
         sources = reversed(vm.project.conftests(vm.facts.source))
         conftests = [modules.module_for(vm, vm.project.module_file(source)) for source in sources]
         self._modules = [vm.main, *conftests, *(plugin for each in conftests for plugin in _plugins_of(vm, each))]
-        self._values: dict[str, Values] = {}
+        self._values: dict[str, Values] = dict.fromkeys(_parametrised(test.original.node), ())
 
     def set_up(self) -> None:
         """Run what no parameter asks for. Outside the test's file, only what may skip it or choose its start method."""
@@ -116,7 +116,8 @@ class Fixtures:
         return bool(self._vm.gate.of_node(source, node) & WORKERS)
 
     def _has_effects(self, source: Source, node: ast.stmt | ast.expr) -> bool:
-        if self._vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
+        """Before a finding stands, any fixture may be the one that mends it."""
+        if self._vm.is_precise or self._vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
             return True
         if any(parameter.arg in _PATCHERS for parameter in find(node, ast.arg)):
             return True
@@ -146,7 +147,18 @@ def _fixtures_and_hooks(_source: Source, tree: ast.Module) -> dict[str, Function
 
 def _is_unasked(node: FunctionNode | ast.Lambda) -> bool:
     """A hook, or a fixture with `autouse`."""
-    return isinstance(node, FunctionNode) and (node.name in _HOOKS or "autouse" in _options_of(node))
+    if isinstance(node, ast.Lambda):
+        return False
+    autouse = _options_of(node).get("autouse")
+    return node.name in _HOOKS or bool(getattr(autouse, "value", autouse))
+
+
+def _parametrised(test: FunctionNode | ast.Lambda) -> Iterator[str]:
+    """These parameters get no fixture, even if one has their name."""
+    for node in getattr(test, "decorator_list", ()):
+        match node:
+            case ast.Call(ast.Attribute(_, "parametrize"), [names, _], []):
+                yield from " ".join(idioms.strings_in([names])).replace(",", " ").split()
 
 
 def _options_of(function: FunctionNode) -> dict[str | None, ast.expr]:

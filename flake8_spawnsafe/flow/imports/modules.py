@@ -157,8 +157,6 @@ def store_global(vm: Machine, module: Module, name: str, values: Values | None) 
     if not module.is_main and not module.running and name not in module.settled:
         _bind_lazily(vm, module, name)
     vm.store(module.attrs, name, values)
-    if module.is_main and name == "__file__":
-        hide_main(vm, True)
 
 
 def hide_main(vm: Machine, is_hidden: bool) -> None:

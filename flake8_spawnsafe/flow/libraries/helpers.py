@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ..imports import side_effects
 from ..python import calls, containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
-from ..state.frames import SKIPPED
+from ..state.frames import SKIPPED, Exit
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
 
@@ -76,7 +77,16 @@ def _leave(vm: Machine, arguments: Arguments) -> Values:
 
 def _in_a_thread(vm: Machine, arguments: Arguments) -> Values:
     """If it exits, only the thread ends."""
-    return vm.outlast(partial(calls.call, vm, arguments.get(0), arguments.with_positional(arguments.positional[1:])))
+    with suppress(Exit):
+        calls.call(vm, arguments.get(0), arguments.with_positional(arguments.positional[1:]))
+    return NONE
+
+
+def _skip(vm: Machine, _arguments: Arguments) -> Values:
+    """Only a precise run has all of a test's set-up, on which the decision may rest."""
+    if vm.is_precise:
+        vm.throw(SKIPPED)
+    return NONE
 
 
 def _mark(vm: Machine, arguments: Arguments) -> Values:
@@ -106,7 +116,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.leave": _leave,
     "builtins.generator.__exit__": _leave,
     "spawnsafe.in_a_thread": _in_a_thread,
-    "spawnsafe.skip": lambda vm, _arguments: vm.throw(SKIPPED),
+    "spawnsafe.skip": _skip,
     "spawnsafe.mark": _mark,
     "spawnsafe.is_marked": _is_marked,
     "spawnsafe.received": _received,

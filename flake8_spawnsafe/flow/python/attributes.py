@@ -161,6 +161,8 @@ def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
             _put_on_instance(vm, owner, name, values)
         elif isinstance(owner, Module):
             modules.store_global(vm, owner, name, values)
+            if owner.is_main and name == "__file__":
+                modules.hide_main(vm, True)
         elif isinstance(owner, Function | Class):
             vm.store(owner.attrs, name, values)
             owner.disguised |= _may_hide_its_name(owner, name, values or ())

@@ -82,10 +82,9 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
 
 
 def _decorator(vm: Machine, node: ast.expr) -> Values:
-    if isinstance(node, ast.Call) and dotted(node.func).startswith("pytest."):
-        # What a test is parametrised with is long to evaluate, and a condition for skipping matters only to a finding.
-        is_worth_it = vm.is_precise or all(isinstance(argument, ast.Constant) for argument in node.args)
-        if not (is_worth_it and vm.catalog.entry(dotted(node.func))):
+    if isinstance(node, ast.Call) and (name := dotted(node.func)).startswith("pytest."):
+        # What a test is parametrised with is long to evaluate, and whether it is skipped matters only to a finding.
+        if not (name.endswith(".usefixtures") or (vm.is_precise and vm.catalog.entry(name))):
             return ANYTHING
     values = expressions.evaluate(vm, node)
     return ANYTHING if any(map(assumptions.branches.is_run_at_each_call, values)) else values

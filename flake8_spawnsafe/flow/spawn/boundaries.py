@@ -167,9 +167,10 @@ class Boundaries:
     def _spawn(self, owner: Instance, workers: Workers, variables: Slots, methods: Values, is_seen: bool) -> None:
         vm = self._vm
         boundary = self._boundary(owner, workers, is_task=False)._replace(is_seen=is_seen)
-        if workers.reruns_main and self._is_left_off_at_import(boundary, variables):
+        is_left_off = workers.reruns_main and self._is_left_off_at_import(boundary, variables)
+        if is_left_off and workers.loader:
             return
-        reruns_main = workers.reruns_main and not modules.may_main_be_hidden(vm)
+        reruns_main = workers.reruns_main and not (is_left_off or modules.may_main_be_hidden(vm))
         if reruns_main and is_seen and vm.is_repeated_by_workers and not is_behind_its_own_flag(vm, at_once=True):
             vm.facts.starts_at_import.append(boundary)
             vm.observer.required(vm.frame.tests_on_the_way)

@@ -24,8 +24,8 @@ from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Instance, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
-from .descriptors import Descriptors
 from .environment import Environment
+from .file_descriptors import FileDescriptors
 from .global_writes import GlobalWrites
 from .reimport import SHARED_VIEW, Reimport
 
@@ -36,7 +36,7 @@ class Child:
         self._writes = writes
         self._reimport = reimport
         self._environment = environment
-        self.descriptors = Descriptors()
+        self.descriptors = FileDescriptors()
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()

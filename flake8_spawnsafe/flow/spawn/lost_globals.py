@@ -194,9 +194,8 @@ def _is_sent_along(delivery: Delivery, slot: Slot) -> bool:
 def _names_the_process(slot: Slot, write: Write) -> bool:
     """Such a value is kept to tell the parent from a child, so a child is meant not to have it."""
     is_its_number = any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
-    made = getattr(write.site.node, "value", None) or write.site.node
-    is_in_a_text = any(isinstance(part.value, str) for part in find(made, ast.Constant))  # As in a path.
-    return (is_its_number and not is_in_a_text) or assumptions.losses.marks_the_parent(slot[1], write.values)
+    is_in_a_path = any("/" in str(part.value) for part in find(write.site.node, ast.Constant))
+    return (is_its_number and not is_in_a_path) or assumptions.losses.marks_the_parent(slot[1], write.values)
 
 
 def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:

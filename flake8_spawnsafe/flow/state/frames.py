@@ -70,6 +70,7 @@ class Junction:
 
     def abandon(self, result: Values = ()) -> NoReturn:
         self.arrive(result)
+        self.vm.uncaught = ""
         raise DeadEnd
 
     def meet(self) -> Values:

@@ -308,19 +308,11 @@ class Machine:
             self.nesting -= 1
         return junction.meet()
 
-    def outlast(self, action: Callable[[], Values]) -> Values:
-        """Go on from its end, or else, with nothing, from where it began."""
-        try:
-            return self.branch([action])
-        except DeadEnd:
-            return ()
-
     def throw(self, *class_names: str) -> NoReturn:
         """Raise an exception, given the names of its class and of that class's bases."""
         lineage = _lineage(class_names)
         for handler in reversed(self.handlers):
             if (self.strict or handler.frame is self.frame) and handler.catches & lineage:
-                self.uncaught = ""
                 (handler.junction.jump if handler.frame is self.frame else handler.junction.abandon)()
         self.uncaught = class_names[0]
         raise Exit if self.uncaught in EXITS else DeadEnd

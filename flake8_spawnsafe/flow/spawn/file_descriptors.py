@@ -8,10 +8,10 @@ from ..facts import Failure
 from ..pickle.dump import Pickler
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine
-from ..state.values import NONE, Const, Instance, Value, Values
+from ..state.values import NONE, Const, Instance, Unknown, Value, Values, Varies
 
 
-class Descriptors:
+class FileDescriptors:
     def __init__(self) -> None:
         self._received: dict[Value, Failure] = {}
         self.failures: dict[Value, Failure] = {}
@@ -23,9 +23,15 @@ class Descriptors:
         self.failures = {}
 
     def _use(self, vm: Machine, arguments: Arguments) -> Values:
-        """A worker that may have opened one of its own, or that expects the error, is taken to cope."""
+        """It does not count if the worker may have opened one of its own."""
         used = [value for value in arguments.get(0) if not isinstance(value, Const)]
-        if all(value in self._received for value in used) and not vm.would_catch("OSError"):
+        if all(value in self._received for value in used) and not _is_prepared(vm):
             for value in used:
                 self.failures.setdefault(value, self._received[value]._replace(used=vm.site()))
         return NONE
+
+
+def _is_prepared(vm: Machine) -> bool:
+    """The code expects the error, or has asked which process it is in."""
+    asks = any(isinstance(test, Unknown) and test.varies is Varies.PROCESS for test in vm.frame.tests_on_the_way)
+    return asks or any(map(vm.would_catch, ("IOError", "EnvironmentError", "error")))

@@ -192,3 +192,13 @@ def is_plain_type(node: ast.expr, names: frozenset[str] = _PLAIN_TYPES) -> bool:
 
 def strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
     return (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+
+
+@per_node
+def copies_in(_source: Source, function: FunctionNode) -> set[tuple[str, str]]:
+    """Both names of each assignment such as `old = config.size`, also where it is a part of one to a tuple."""
+    copies: set[tuple[str, str]] = set()
+    for assignment in find(function, ast.Assign):
+        targets, values = (getattr(side, "elts", [side]) for side in (assignment.targets[0], assignment.value))
+        copies.update(zip(map(dotted, targets), map(dotted, values), strict=False))
+    return {names for names in copies if all(names)}

@@ -125,9 +125,9 @@ def lookup(vm: Machine, container: Instance, keys: Values) -> Values:
         chosen = [table.slots[key] for key in strings(keys) if key in table.slots]
         return union(*chosen, *slots_of(vm, container).values(), ABSENT)
     if container.shape != "dict":
-        known = _from_the_start(table, known)
-        if table.place and not all(key in table.slots for key in known):
+        if table.place and not all(key in table.slots for key in known):  # Past the end, or counted from there.
             vm.observer.read_global(table.place, REST)  # Whatever the parent has appended may stand there.
+        known = _from_the_start(table, known)
     found = [vm.read(table, key) or _among_the_rest(vm, table, key) for key in known]
     for key, values in zip(known, found, strict=True) if table.place else ():
         modules.record_choice(vm, key, values)

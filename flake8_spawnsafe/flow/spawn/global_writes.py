@@ -8,10 +8,12 @@ from functools import cache
 from typing import cast
 
 from ... import limits
-from ...index import bindings
+from ...index import bindings, idioms
+from ...index.questions import functions_around
 from ...index.reach import ANY_WORD, Words
 from ...project.outline import Imported
 from ...project.sources import Source
+from ...syntax import dotted
 from .. import assumptions
 from ..facts import Site
 from ..logic import terms
@@ -20,7 +22,7 @@ from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Globals, LibraryState, Made, Member, Place, Slot
 from ..state.tracked import condition_of
-from ..state.values import ABSENT, FALSE, MISSING, REST, Instance, Unknown, Value, Values, Varies, Write
+from ..state.values import ABSENT, ANYTHING, FALSE, MISSING, REST, Instance, Unknown, Value, Values, Varies, Write
 
 LOG_DISABLED: Slot = LibraryState("log", "disabled"), "up to"
 """It excuses a loss, so unlike the others it counts only if each path has set it."""
@@ -154,7 +156,7 @@ class GlobalWrites:
             is_only_one = not earlier and not vm.frame.is_in_a_loop
             write = write._replace(original=earlier[0].original if earlier else before, is_only_one=is_only_one)
             # A statement that stands at the top level itself is run by the child too.
-            is_undone = earlier and (_restores(write, key) or all(_counts_back(write, each) for each in earlier))
+            is_undone = earlier and (_restores(write, key) or all(_reverses(write, each) for each in earlier))
             is_harmless = vm.importing is vm.frame.node or is_undone
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
 
@@ -181,15 +183,20 @@ class GlobalWrites:
 
 
 def _restores(write: Write, key: Hashable) -> bool:
-    is_known = key is not REST and len(write.values) == 1 and not isinstance(write.values[0], Unknown)
+    """An unknown value that importing has made is told from others by its place."""
+    value, *others = write.values or ANYTHING
+    is_known = key is not REST and not others and (not isinstance(value, Unknown) or value.place is not None)
     return is_known and write.values == write.original
 
 
-def _counts_back(write: Write, earlier: Write) -> bool:
-    """As `depth -= 1` after `depth += 1`."""
+def _reverses(write: Write, earlier: Write) -> bool:
+    """As `depth -= 1` after `depth += 1`, or as `config.size = old` after `old = config.size`."""
     match earlier.site.node, write.site.node:
         case ast.AugAssign(_, ast.Add(), ast.Constant(up)), ast.AugAssign(_, ast.Sub(), ast.Constant(down)):
             return earlier.is_only_one and up == down
+        case _, ast.Assign([target], value) if earlier.is_only_one:
+            saved = (idioms.copies_in(earlier.site.source, each) for each in functions_around(*earlier.site))
+            return any((dotted(value), dotted(target)) in copies for copies in saved)
     return False
 
 

@@ -75,7 +75,7 @@ def _set_item(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 def _pop(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     keys = arguments.get(0, default=constant(-1))
     found = containers.lookup(vm, container, keys)
-    if keys == constant(-1) and container.items and _ends_with_its_one_appended_item(container):
+    if keys == constant(-1) and container.items and _ends_with_an_appended_item(container):
         vm.store(container.items, len(container.items.slots) - 1, None)
     elif present(found):
         containers.put(vm, container, keys, None)
@@ -86,15 +86,13 @@ def _pop_first(vm: Machine, container: Instance, _arguments: Arguments) -> Value
     return _pop(vm, container, Arguments([constant(0)]))
 
 
-def _ends_with_its_one_appended_item(container: Instance) -> bool:
+def _ends_with_an_appended_item(container: Instance) -> bool:
     """Taking it off leaves a stack as it began. Only a global may have others below, which a loop might take too."""
     table = container.items
-    if container.shape != "list" or table is None:
+    if container.shape == "dict" or table is None:
         return False
     last = len(table.slots) - 1
-    return (
-        list(table.slots) == list(range(last + 1)) and list(table.stored_at) == [last] and bool(table.place or not last)
-    )
+    return list(table.slots) == list(range(last + 1)) and last in table.stored_at and bool(table.place or not last)
 
 
 def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Values:
@@ -190,8 +188,12 @@ def _extend(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     return NONE
 
 
-def _remove(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
-    containers.put(vm, container, ANYTHING, None)
+def _remove(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    table = container.items
+    if table and _ends_with_an_appended_item(container) and table.slots[len(table.slots) - 1] == arguments.get(0):
+        vm.store(table, len(table.slots) - 1, None)
+    else:
+        containers.put(vm, container, ANYTHING, None)
     return NONE
 
 

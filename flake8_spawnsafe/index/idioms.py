@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from types import EllipsisType
 
@@ -196,9 +197,10 @@ def strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
 
 @per_node
 def copies_in(_source: Source, function: FunctionNode) -> set[tuple[str, str]]:
-    """Both names of each assignment such as `old = config.size`, also where it is a part of one to a tuple."""
+    """Both names of each assignment such as `old = config.size`, unless the copy is assigned again."""
     copies: set[tuple[str, str]] = set()
     for assignment in find(function, ast.Assign):
         targets, values = (getattr(side, "elts", [side]) for side in (assignment.targets[0], assignment.value))
         copies.update(zip(map(dotted, targets), map(dotted, values), strict=False))
-    return {names for names in copies if all(names)}
+    assigned = Counter(map(dotted, targets_in(function.body)))
+    return {(copy, original) for copy, original in copies if copy and original and assigned[copy] < 2}

@@ -73,6 +73,9 @@ SKIPS = {
     "mixin": "class Mixin:\n    def test(self): SEND\n@helpers.marked(helpers.{0})\nclass TestJobs(Mixin): pass",
     "flag_from_the_set_up": "class TestJobs:\n    lacks = True\n    def setup_method(self): self.lacks = helpers.{0}\n"
     "    def test(self):\n        if self.lacks: pytest.skip()\n        SEND",
+    "started_by_the_set_up": "@helpers.marked(helpers.{0})\n"
+    + CASE
+    + "    def setUp(self): SEND\n    def test(self): pass",
     "unless": CASE + "    @unittest.skipUnless(not helpers.{0}, '')\n    def test(self): SEND",
     "set_up": CASE + "    def setUp(self):\n        if helpers.{0}: self.skipTest('')\n    def test(self): SEND",
     "set_up_of_the_class": CASE
@@ -100,11 +103,9 @@ WORK = "def work(expected): assert helpers.READ == expected\n"
 SETTINGS = {
     name: WORK + template.replace("CHECK", CHECK)
     for name, template in {
-        "module": "def setup_module(): helpers.{0} += 1\ndef test(): CHECK",
-        "unasked_fixture": "@pytest.fixture(autouse=True)\ndef ready(): helpers.{0} += 1\ndef test(): CHECK",
+        "asked_fixture": "@pytest.fixture(autouse=True)\ndef ready(): helpers.{0} += 1\ndef test(ready): CHECK",
         "named_fixture": "@pytest.fixture\ndef ready(): helpers.{0} += 1\n"
         "@pytest.mark.usefixtures('ready')\ndef test(): CHECK",
-        "class": CASE + "    @classmethod\n    def setUpClass(cls): helpers.{0} += 1\n    def test(self): CHECK",
         "item": "def test(monkeypatch):\n    monkeypatch.setitem(vars(helpers), '{0}', -1)\n    CHECK",
     }.items()
 }
@@ -148,6 +149,14 @@ def test_test_that_never_runs_has_no_finding(mark, tmp_path):
 def test_test_that_may_run_has_its_finding(mark, tmp_path):
     write(tmp_path, {"test_jobs.py": f"{IMPORTS}import os\n@{mark}\ndef test(): {SEND}\n"})
     assert found(tmp_path / "test_jobs.py") == ["4: SPN201"]
+
+
+def test_globals_that_all_tests_reset_do_not_count(tmp_path):
+    reset = "@pytest.fixture(autouse=True)\ndef reset(monkeypatch): monkeypatch.setattr(helpers, 'READ', int('0'))\n"
+    write(
+        tmp_path, OTHER_FILES | {"test_jobs.py": f"{IMPORTS}{WORK}{reset}def test(): {CHECK}\ndef test_bad(): {SEND}"}
+    )
+    assert found(tmp_path / "test_jobs.py") == ["6: SPN201"]
 
 
 @pytest.mark.running

@@ -10,6 +10,7 @@ from ...index import idioms
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
 from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
+from ..facts import Link
 from ..state.alternatives import constants, is_suspect
 from ..state.arguments import Arguments
 from ..state.frames import Frame
@@ -91,9 +92,10 @@ def kept_transforms(class_name: str, arguments: Arguments) -> Slots:
     return {name: values for name, values in given.items() if not constants(values)}
 
 
-def is_called(name: str) -> bool:
+def is_called(root: str, path: tuple[Link, ...]) -> bool:
     """An attribute of a library's object that is given as `target`, `func` or the like is a method of that object."""
-    return name.lstrip("._") in ("target", "func", "fn", "function", "initializer")
+    name = path[-1].accessor.lstrip("._") if path else root
+    return name in ("target", "func", "fn", "function", "initializer") and not (path and path[-1].is_own)
 
 
 def is_a_placeholder(located: Value) -> bool:

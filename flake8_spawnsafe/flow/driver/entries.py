@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
 
 from ...index.gate import DATASETS, WORKERS
-from ...index.questions import attributes_named, free_names, uses_of_self
+from ...index.questions import uses_of_self
 from ...syntax import unmangle
 from .. import assumptions
 from ..libraries import expressions as library_expressions
 from ..python import attributes, calls, classes, iteration
 from ..state.alternatives import parts_of, union
 from ..state.arguments import Arguments
-from ..state.frames import SKIPPED, DeadEnd
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
 from .demand import uses_one_of
-from .pytest_fixtures import Fixtures
+from .pytest_fixtures import Fixtures, apply_marks
+from .runner import Runner
 from .watcher import Watcher
 
 
@@ -31,8 +30,9 @@ class Entries:
         self._leads = watcher.leads
         self._makers = watcher.makers
         self._rounds = watcher.rounds
+        self._writes = watcher.writes
         self._relevance_of = watcher.leads.relevance_of
-        self._named_by_skipped_tests: set[str] = set()
+        self._runner = Runner(vm)
         self.wanted = vm.gate.wanted_in(vm.facts.source)
 
     def worth_entering(self, definitions: Iterable[Function | Class]) -> list[Function | Class]:
@@ -42,10 +42,10 @@ class Entries:
         if isinstance(definition, Class):
             # One that the module has deleted again is only a base for others.
             is_kept = "." in definition.qualname or definition.qualname in self._vm.main.attrs.slots
-            if is_kept and not self._is_a_mixin_of_tests(definition):
+            if is_kept and not self._runner.is_only_a_base(definition, self._coverage.defined):
                 self._rounds.settle_entry(partial(self._enter_methods, definition, None))
         elif self._coverage.claim(definition):
-            callee = self._as_a_runner_finds_it(definition)
+            callee = self._runner.as_collected(definition)
             self._call(callee, partial(self._call_function, callee))
 
     def enter_leftovers(self, nested: Iterable[Function | Class], callbacks: Iterable[Function | Method] = ()) -> None:
@@ -61,12 +61,6 @@ class Entries:
                 if self.worth_entering([method.function]) and self._coverage.claim(method.function):
                     self._call(method.function, partial(calls.call, self._vm, (method,)))
 
-    def _is_a_mixin_of_tests(self, cls: Class) -> bool:
-        """Its tests run only as those of its subclasses, which may skip them or set them up."""
-        if not self._vm.in_test or cls.entry or cls.qualname.startswith("Test"):
-            return False
-        return any(isinstance(other, Class) and cls in other.mro[1:] for other in self._coverage.defined)
-
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:
         """On the object that the file has made, or else on a fresh one."""
         vm, coverage = self._vm, self._coverage
@@ -74,9 +68,13 @@ class Entries:
         methods = sorted(self._methods_worth_entering(cls), key=lambda method: self._is_mentioned(method[1]))
         if not any(coverage.is_pending(function.original, cls) for _, function in methods):
             return
-        with vm.heap.temporarily(), suppress(DeadEnd):
+        if self._runner.passes_over(cls):
+            return
+        with vm.heap.temporarily(), self._runner.running(cls):
             vm.frame.node = cls.site.node
             with vm.with_new_budget():
+                if vm.in_test:
+                    apply_marks(vm, (cls,))
                 instances = (made,) if made else self._object_in_use(cls)
                 for text in cls.entry.hooks if cls.entry else ():
                     library_expressions.evaluate(vm, text, {"self": instances})
@@ -116,11 +114,6 @@ class Entries:
             if is_worth_it:
                 yield name, method
 
-    def _as_a_runner_finds_it(self, function: Function) -> Function:
-        """A test's decorator may skip it, or choose its start method."""
-        found = self._vm.main.attrs.slots.get(function.qualname, ()) if self._vm.in_test else ()
-        return next((each for each in found if isinstance(each, Function) and each.original is function), function)
-
     def _call_function(self, function: Function, arguments: Arguments) -> Values:
         results = calls.call(self._vm, (function,), arguments)
         if function.is_wrapper and self._coverage.is_pending(function.original):  # Its call was not seen.
@@ -136,34 +129,20 @@ class Entries:
         return union(results, stored)  # A caller may read either.
 
     def _call(self, function: Function, call: Callable[[Arguments], Values], receivers: Values = ()) -> None:
-        original = function.original
-        is_spared = original.qualname.rpartition(".")[2] in self._named_by_skipped_tests
-        classes_of_receivers = (each.cls for each in receivers if isinstance(each, Instance))
-        decorated = (original, *(cls for cls in classes_of_receivers if isinstance(cls, Class)))
-        if is_spared or any(assumptions.testing.is_skipped_by_start_method(each.site.node) for each in decorated):
-            self._note_skipped(original)
-        elif not assumptions.forking.is_left_to_fork(original):
+        if not (self._runner.passes_over(function.original) or assumptions.forking.is_left_to_fork(function.original)):
             self._rounds.settle_entry(partial(self._call_once, function, call, receivers))
-
-    @contextmanager
-    def _unless_skipped(self, function: Function) -> Iterator[None]:
-        try:
-            yield
-        except DeadEnd:
-            if self._vm.uncaught == SKIPPED:
-                self._note_skipped(function.original)
-
-    def _note_skipped(self, test: Function) -> None:
-        """Its helpers and fixtures are not run either, unless another test runs them."""
-        parameters = (parameter.arg for parameter in test.node.args.args)
-        self._named_by_skipped_tests.update(free_names(*test.site), attributes_named(*test.site), parameters)
 
     def _call_once(self, function: Function, call: Callable[[Arguments], Values], receivers: Values) -> None:
         vm, coverage = self._vm, self._coverage
         if function.module.is_main:
             vm.frame.node = function.site.node
         outer, coverage.defined, coverage.made = coverage.defined, [], {}
-        with vm.heap.temporarily(), vm.with_new_budget(), self._makers.for_entry(), self._unless_skipped(function):
+        with (
+            vm.heap.temporarily(),
+            vm.with_new_budget(),
+            self._makers.for_entry(),
+            self._runner.running(function.original),
+        ):
             vm.budget.begin_detour(vm.entry_share)
             for value in call(self._arguments_for(function, receivers)):
                 for result in iteration.iterate(vm, (value,)).any if getattr(value, "paused", None) else (value,):
@@ -179,7 +158,7 @@ class Entries:
         if not self._vm.in_test or "<locals>" in function.original.qualname:
             return Arguments.unknown()
         fixtures = Fixtures(self._vm, function, receivers)
-        fixtures.set_up()
+        fixtures.set_up(self._writes)
         return fixtures.arguments_for(function.original)
 
     def _is_mentioned(self, definition: Function | Class) -> bool:

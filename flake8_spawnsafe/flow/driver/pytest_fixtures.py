@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...index import bindings, idioms
 from ...index.gate import WORKERS
@@ -12,12 +12,13 @@ from ...index.outliving import ANY_ATTRIBUTE
 from ...index.products import RESULT
 from ...index.questions import per_node
 from ...project.sources import Source
-from ...syntax import FunctionNode, find
+from ...syntax import FunctionNode, find, last_name
 from .. import assumptions
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..libraries import expressions as library_expressions
 from ..python import attributes, calls, classes, functions, iteration
+from ..spawn.global_writes import GlobalWrites
 from ..state.alternatives import parts_of, strings, union
 from ..state.arguments import Arguments
 from ..state.machine import Machine
@@ -45,18 +46,15 @@ class Fixtures:
         self._modules = [vm.main, *conftests, *(plugin for each in conftests for plugin in _plugins_of(vm, each))]
         self._values: dict[str, Values] = dict.fromkeys(_parametrised(test.original.node), ())
 
-    def set_up(self) -> None:
-        """Run what no parameter asks for. Outside the test's file, only what may skip it or choose its start method."""
-        vm = self._vm
-        named = union(*(calls.call_special(vm, mark, "_set_up", Arguments([])) for mark in self._marks()))
-        for module in reversed(self._modules):
-            for name, node in self._set_up_in(module).items():
-                if module.source and _is_unasked(node) and self._matters_unasked(module.source, node):
-                    self._values[name] = self._run(modules.load_global(vm, module, node.name))
-        for name, method in self._methods.items():
-            if method is not self._test and _is_unasked(method.node) and self._matters_unasked(*method.site):
-                self._values[name] = self._run(attributes.get(vm, self._receivers, name))
-        for name in strings(named):
+    def set_up(self, writes: GlobalWrites) -> None:
+        """Run what no parameter asks for. The globals that all tests reset are mostly as in a worker."""
+        named = strings(apply_marks(self._vm, (*self._test.layers, *self._classes)))
+        asked = {*named, *(parameter.arg for parameter in self._test.original.node.args.args)}
+        with writes.uncounted():
+            for name, fixtures in self._unasked():
+                if name not in asked:
+                    self._values[name] = self._run(fixtures)
+        for name in named:
             self._value_of(name)
 
     def arguments_for(self, function: Function) -> Arguments:
@@ -66,14 +64,15 @@ class Fixtures:
             arguments.keywords = {name: values for name in names if (values := self._value_of(name))}
         return arguments
 
-    def _marks(self) -> Iterator[Instance]:
-        """The test's own, and those of its classes and its module."""
-        bases = (base for cls in self._classes for base in cls.mro if isinstance(base, Class))
-        owners: list[Function | Class | Module] = [*self._test.layers, *bases, self._vm.main]
-        for owner in owners:
-            for value in owner.attrs.slots.get("pytestmark", ()):
-                marks = parts_of(value) if isinstance(value, Instance) and value.shape else (value,)
-                yield from (mark for mark in marks if isinstance(mark, Instance))
+    def _unasked(self) -> Iterator[tuple[str, Values]]:
+        vm = self._vm
+        for module in reversed(self._modules):
+            for name, node in self._set_up_in(module).items():
+                if module.source and _is_unasked(node) and self._matters_unasked(module.source, node):
+                    yield name, modules.load_global(vm, module, node.name)
+        for name, method in self._methods.items():
+            if method is not self._test and _is_unasked(method.node) and self._matters_unasked(*method.site):
+                yield name, attributes.get(vm, self._receivers, name)
 
     def _value_of(self, name: str) -> Values:
         if name not in self._values:
@@ -107,21 +106,23 @@ class Fixtures:
         return union(*results)
 
     def _matters(self, source: Source, node: ast.stmt | ast.expr) -> bool:
-        answer = self._vm.products.ask((source, node), RESULT, lambda _: ())
-        return answer.product is Product.HAZARDS or answer.has_parameters or self._has_effects(source, node)
-
-    def _matters_unasked(self, source: Source, node: ast.stmt | ast.expr) -> bool:
-        if source is self._vm.facts.source:
-            return self._has_effects(source, node)
-        return bool(self._vm.gate.of_node(source, node) & WORKERS)
-
-    def _has_effects(self, source: Source, node: ast.stmt | ast.expr) -> bool:
         """Before a finding stands, any fixture may be the one that mends it."""
-        if self._vm.is_precise or self._vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
+        vm = self._vm
+        if vm.is_precise or vm.gate.of_node(source, node) & WORKERS or bindings.sets_globals(source, node):
             return True
         if any(parameter.arg in _PATCHERS for parameter in find(node, ast.arg)):
             return True
-        return self._vm.products.ask((source, node), ANY_ATTRIBUTE, lambda _: ()).product is Product.HAZARDS
+        answer = vm.products.ask((source, node), RESULT, lambda _: ())
+        return answer.product is Product.HAZARDS or answer.has_parameters
+
+    def _matters_unasked(self, source: Source, node: ast.stmt | ast.expr) -> bool:
+        """Outside the test's file, only if it may skip the test or choose its start method."""
+        vm = self._vm
+        if vm.gate.of_node(source, node) & WORKERS:
+            return True
+        return source is vm.facts.source and (
+            vm.is_precise or vm.products.ask((source, node), ANY_ATTRIBUTE, lambda _: ()).product is Product.HAZARDS
+        )
 
     def _set_up_in(self, module: Module) -> dict[str, FunctionNode]:
         """Empty for a file that does not lead to workers, so that most of those are never parsed."""
@@ -129,6 +130,15 @@ class Fixtures:
             return {}
         tree = modules.tree_of(self._vm, module)
         return _fixtures_and_hooks(module.source, tree) if tree else {}
+
+
+def apply_marks(vm: Machine, marked: Iterable[Function | Class]) -> Values:
+    """Theirs, their bases' and the module's. One may skip the test. Gives the names of the fixtures that they add."""
+    owners = (owner for each in marked for owner in getattr(each, "mro", [each]) if isinstance(owner, Function | Class))
+    tables = (*(owner.attrs for owner in owners), vm.main.attrs)
+    held = [value for table in tables for value in table.slots.get("pytestmark", ()) if isinstance(value, Instance)]
+    marks = [mark for value in held for mark in (parts_of(value) if value.shape else (value,))]
+    return union(*(calls.call_special(vm, m, "_set_up", Arguments([])) for m in marks if isinstance(m, Instance)))
 
 
 def _plugins_of(vm: Machine, conftest: Module) -> Iterator[Module]:
@@ -155,10 +165,10 @@ def _is_unasked(node: FunctionNode | ast.Lambda) -> bool:
 
 def _parametrised(test: FunctionNode | ast.Lambda) -> Iterator[str]:
     """These parameters get no fixture, even if one has their name."""
-    for node in getattr(test, "decorator_list", ()):
-        match node:
-            case ast.Call(ast.Attribute(_, "parametrize"), [names, _], []):
-                yield from " ".join(idioms.strings_in([names])).replace(",", " ").split()
+    marks = (each for each in getattr(test, "decorator_list", ()) if isinstance(each, ast.Call))
+    for mark in marks:
+        if last_name(mark.func) == "parametrize" and all(option.arg != "indirect" for option in mark.keywords):
+            yield from " ".join(idioms.strings_in(mark.args[:1])).replace(",", " ").split()
 
 
 def _options_of(function: FunctionNode) -> dict[str | None, ast.expr]:

@@ -12,7 +12,7 @@ from ..imports import side_effects
 from ..python import calls, containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
-from ..state.frames import SKIPPED, Exit
+from ..state.frames import SKIPPED, DeadEnd
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
 
@@ -76,9 +76,10 @@ def _leave(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _in_a_thread(vm: Machine, arguments: Arguments) -> Values:
-    """If it exits, only the thread ends."""
-    with suppress(Exit):
-        calls.call(vm, arguments.get(0), arguments.with_positional(arguments.positional[1:]))
+    """One that is sure to exit, as a watchdog is, has not come to that yet."""
+    given = arguments.with_positional(arguments.positional[1:])
+    with suppress(DeadEnd):
+        vm.branch([partial(calls.call, vm, arguments.get(0), given)])
     return NONE
 
 

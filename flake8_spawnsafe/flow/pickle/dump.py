@@ -134,8 +134,7 @@ class Pickler:
     def _dump_all(self, values: Values, path: Path) -> None:
         for value in _plausible(self._vm.knowledge.possible(values)) if len(values) > 1 else values:
             failures = len(self.failures)
-            name = path[-1].accessor if path else self._root
-            if isinstance(value, Unknown) and value.reason.method and assumptions.objects.is_called(name):
+            if isinstance(value, Unknown) and value.reason.method and assumptions.objects.is_called(self._root, path):
                 self._dump_method(value.reason.method, path)
             # Code that resolves any dotted name may give a module or a member, and is mostly asked for a member.
             elif isinstance(value, Unknown) and not (value.is_module and len(values) == 1):

@@ -83,8 +83,9 @@ def look_up(vm: Machine, named: Definition) -> Values:
     """What stands under the definition's name now. Empty if nothing does."""
     names = named.qualname.split(".")
     found = modules.load_global(vm, named.module, names[0])
-    if not found and isinstance(named, Class) and named.made_in_function:
-        return modules.load_global(vm, named.module, "__getattr__") and ANYTHING  # That may make it on request.
+    may_be_made_on_request = not found and isinstance(named, Class) and named.made_in_function
+    if may_be_made_on_request and modules.load_global(vm, named.module, "__getattr__"):
+        return ANYTHING
     for name in map(mangle, names[1:], names):
         members = union(*(attributes.in_bases(vm, o.mro, name) if isinstance(o, Class) else (o,) for o in found))
         found = union(*(value.getter if isinstance(value, Descriptor) else (value,) for value in members))

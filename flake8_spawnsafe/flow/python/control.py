@@ -15,7 +15,7 @@ from ...syntax import dotted, find, statements_in
 from ..logic.paths import Path
 from ..state.alternatives import derived_from
 from ..state.arguments import Arguments
-from ..state.frames import SKIPPED, DeadEnd, Handler, Junction, Loop
+from ..state.frames import DeadEnd, Handler, Junction, Loop
 from ..state.heap import Changes
 from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values
@@ -256,9 +256,6 @@ def _with(vm: Machine, statement: ast.With | ast.AsyncWith) -> None:
             if item.optional_vars:
                 statements.assign(vm, item.optional_vars, entered)
         statements.execute_block(vm, statement.body)
-    except DeadEnd:
-        if vm.expecting_errors == expecting_errors or vm.uncaught in ("", SKIPPED):
-            raise
     finally:
         frame.cleanups, vm.expecting_errors = outer, expecting_errors
     for pending in reversed(exits):

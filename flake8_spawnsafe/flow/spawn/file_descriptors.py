@@ -34,4 +34,4 @@ class FileDescriptors:
 def _is_prepared(vm: Machine) -> bool:
     """The code expects the error, or has asked which process it is in."""
     asks = any(isinstance(test, Unknown) and test.varies is Varies.PROCESS for test in vm.frame.tests_on_the_way)
-    return asks or any(map(vm.would_catch, ("IOError", "EnvironmentError", "error")))
+    return asks or any(map(vm.would_catch, ("OSError", "IOError", "EnvironmentError", "error")))

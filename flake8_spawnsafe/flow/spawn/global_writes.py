@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Container, Hashable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import cast
 
@@ -159,6 +160,14 @@ class GlobalWrites:
             is_undone = earlier and (_restores(write, key) or all(_reverses(write, each) for each in earlier))
             is_harmless = vm.importing is vm.frame.node or is_undone
             vm.heap.write(self._by_parent, slot, None if is_harmless else (write,))
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """No worker is taken to lack what the parent first sets in here."""
+        earlier = self.slots()
+        yield
+        for slot in self.slots() - earlier:
+            self._vm.heap.write(self._by_parent, slot, None)
 
     def record_import(self, imported: Imported) -> None:
         vm = self._vm

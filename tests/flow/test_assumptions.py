@@ -68,6 +68,7 @@ GUESSES = {
     "may_be_overlaid": ("SPN401/section-overlaid-by-the-initializer/safe", always(False)),
     "guards_a_cache": ("SPN402/lock-around-a-lazy-global/safe", always(False)),
     "is_a_choice": ("SPN403/log-level-from-the-environment-with-a-default/broken", always(False)),
+    "asks_which_process": ("SPN102/guard-by-the-name-of-the-process/safe", always(False)),
     "is_called": ("SPN303/method-of-an-event-loop/broken", always(False)),
     "kept_transforms": ("SPN201/transform-of-an-uncatalogued-dataset/broken", always({})),
     "are_alike": ("SPN201/picked-by-max/broken", always(False)),

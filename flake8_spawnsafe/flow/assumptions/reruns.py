@@ -10,7 +10,8 @@ from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import find, last_name, statements_in
 from ..state.alternatives import constant, strings
-from ..state.values import Values
+from ..state.frames import Frame
+from ..state.values import Unknown, Values, Varies
 
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 
@@ -18,6 +19,14 @@ _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 def is_test_for_the_parent(lefts: Values, rights: Values) -> bool:
     """A comparison with the name of the main module or process is a main guard, wherever the other side is from."""
     return lefts in _PARENT_NAMES or rights in _PARENT_NAMES
+
+
+def asks_which_process(frame: Frame) -> bool:
+    """What stands under an undecided test of the process's name or number is not done by a worker."""
+    tests: Values = ()
+    for each in frame.with_callers():
+        tests += each.open_tests + (each.earlier_tests if each.has_returned_early else ())
+    return any(isinstance(test, Unknown) and test.varies is Varies.PROCESS for test in tests)
 
 
 def formats_coarsely(formats: Values) -> bool:

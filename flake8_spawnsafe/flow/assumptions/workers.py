@@ -75,9 +75,8 @@ def _takes_the_defaults(script: Source, package: Source) -> bool:
 def is_behind_a_setting(frame: Frame | None, handlers: list[Handler]) -> bool:
     """What fails under fork too is not done: a pool that another file has only under an undecided test is off."""
     while frame is not None and not frame.module.is_main:
-        has_returned_early = frame.function is not None and bool(frame.returns.results)
         has_raised = any(handler.frame is frame and handler.junction.results for handler in handlers)
-        if frame.open_tests or has_returned_early or has_raised:
+        if frame.open_tests or frame.has_returned_early or has_raised:
             return True
         frame = frame.caller
     return False

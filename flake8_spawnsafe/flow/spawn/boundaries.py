@@ -25,7 +25,7 @@ from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Library, Note,
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
-from .reimport import Reimport, is_behind_its_own_flag
+from .reimport import Reimport, is_left_to_the_parent
 
 _PICKLING_ERRORS = frozenset({"PicklingError", "PickleError"})
 
@@ -171,7 +171,7 @@ class Boundaries:
         if is_left_off and workers.loader:
             return
         reruns_main = workers.reruns_main and not (is_left_off or modules.may_main_be_hidden(vm))
-        if reruns_main and is_seen and vm.is_repeated_by_workers and not is_behind_its_own_flag(vm, at_once=True):
+        if reruns_main and is_seen and vm.is_repeated_by_workers and not is_left_to_the_parent(vm, at_once=True):
             vm.facts.starts_at_import.append(boundary)
             vm.observer.required(vm.frame.tests_on_the_way)
         if vm.phase is Phase.REIMPORT:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from .. import assumptions
 from ..facts import Failure
 from ..pickle.dump import Pickler
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine
-from ..state.values import NONE, Const, Instance, Unknown, Value, Values, Varies
+from ..state.values import NONE, Const, Instance, Value, Values
 
 
 class FileDescriptors:
@@ -32,6 +33,5 @@ class FileDescriptors:
 
 
 def _is_prepared(vm: Machine) -> bool:
-    """The code expects the error, or has asked which process it is in."""
-    asks = any(isinstance(test, Unknown) and test.varies is Varies.PROCESS for test in vm.frame.tests_on_the_way)
-    return asks or any(map(vm.would_catch, ("OSError", "IOError", "EnvironmentError", "error")))
+    expects_the_error = any(map(vm.would_catch, ("OSError", "IOError", "EnvironmentError", "error")))
+    return expects_the_error or assumptions.reruns.asks_which_process(vm.frame)

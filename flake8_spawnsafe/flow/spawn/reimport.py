@@ -131,11 +131,12 @@ def _is_for_this_process(arguments: Arguments) -> bool:
 
 
 def _is_done_once(vm: Machine) -> bool:
-    return is_behind_its_own_flag(vm) or any(starmap(assumptions.reruns.makes_what_is_missing, _under_way(vm)))
+    return is_left_to_the_parent(vm) or any(starmap(assumptions.reruns.makes_what_is_missing, _under_way(vm)))
 
 
-def is_behind_its_own_flag(vm: Machine, at_once: bool = False) -> bool:
-    return any(assumptions.reruns.exports_its_own_flag(code, node, at_once) for code, node in _under_way(vm))
+def is_left_to_the_parent(vm: Machine, at_once: bool = False) -> bool:
+    has_a_flag = any(assumptions.reruns.exports_its_own_flag(code, node, at_once) for code, node in _under_way(vm))
+    return has_a_flag or assumptions.reruns.asks_which_process(vm.frame)
 
 
 def _under_way(vm: Machine) -> Iterator[tuple[ast.AST, ast.stmt | ast.expr]]:

@@ -13,7 +13,7 @@ from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
 from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
-from .reimport import is_behind_its_own_flag
+from .reimport import is_left_to_the_parent
 
 STANDARD = "multiprocessing"
 _FIXED_BY_ASKING = "fixed by asking"
@@ -114,6 +114,6 @@ def _record_clash(vm: Machine, default: Default, method: Values) -> None:
         starters = strings(vm.process.slots.get(_STARTERS, ())) if vm.phase is Phase.REIMPORT else []
         is_fixed = not starters or default.package in starters
         is_fork = all(isinstance(value, Const) and value.value == "fork" for value in method)
-        if is_fixed and not (is_fork or is_behind_its_own_flag(vm)):
+        if is_fixed and not (is_fork or is_left_to_the_parent(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.clashes.append(StartMethodClash(vm.stack(), None))

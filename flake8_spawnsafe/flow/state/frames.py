@@ -192,7 +192,12 @@ class Frame:
     @property
     def is_on_every_path(self) -> bool:
         """No path has returned from it yet, and it is in no comprehension, which may be empty."""
-        return self.scope is self.function_scope and not (self.function and self.returns.results)
+        return self.scope is self.function_scope and not self.has_returned_early
+
+    @property
+    def has_returned_early(self) -> bool:
+        """On some other path."""
+        return self.function is not None and bool(self.returns.results)
 
     @property
     def function_scope(self) -> Scope | None:

@@ -13,7 +13,9 @@ from ..state.alternatives import constant, present, skips_in
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine
-from ..state.values import ANYTHING, Instance, Scope, Slots, Unknown, Values
+from ..state.values import ANYTHING, Instance, Reason, Scope, Slots, Unknown, Values
+
+AMONG_THE_OPTIONS = Reason.of("it may be among options that are not known")
 
 
 def evaluate(vm: Machine, text: str, variables: Mapping[Hashable, Values]) -> Values:
@@ -50,7 +52,7 @@ def bind(vm: Machine, entry: Entry, arguments: Arguments) -> Slots:
     if arguments.more_keywords and variables.get(count) == defaults.get(count, ()) and count not in arguments.keywords:
         # It may be among the options that are not known, but a test spells out the workers that it wants.
         if not (vm.in_test and vm.frame.is_in_a_test):
-            variables[count] = (Unknown(skipped=skips_in(arguments.more_keywords)),)
+            variables[count] = (Unknown(skipped=skips_in(arguments.more_keywords), reason=AMONG_THE_OPTIONS),)
     return variables
 
 

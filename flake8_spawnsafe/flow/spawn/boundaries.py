@@ -168,8 +168,9 @@ class Boundaries:
         vm = self._vm
         boundary = self._boundary(owner, workers, is_task=False)._replace(is_seen=is_seen)
         is_left_off = workers.reruns_main and self._is_left_off_at_import(boundary, variables)
-        if is_left_off and workers.loader:
-            return
+        counts = (getattr(count, "reason", None) for count in variables.get(workers.enabled, ()))
+        if is_left_off and any(reason is library_expressions.AMONG_THE_OPTIONS for reason in counts):
+            return  # Nothing so much as names a number of workers.
         reruns_main = workers.reruns_main and not (is_left_off or modules.may_main_be_hidden(vm))
         if reruns_main and is_seen and vm.is_repeated_by_workers and not is_left_to_the_parent(vm, at_once=True):
             vm.facts.starts_at_import.append(boundary)

@@ -360,3 +360,15 @@ def test_librarys_registry(project):
     outcome = project.run("main.py", env={"PYTHONPATH": str(project.folder / "site-packages")})
     assert outcome.status == 1
     assert f"set at {project.line('register')}    SPN403" in outcome.explanation
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there it takes a race to get a worker into this state")
+def test_worker_that_finds_no_pipe_has_been_sent_nothing(project):
+    """On Windows a worker starts before anything is pickled. If that fails, the parent closes the pipe under it."""
+    outcome = project.run_main("""
+        import subprocess, sys
+        code = "import os, multiprocessing.spawn as spawn; spawn.spawn_main(os.open('.', os.O_RDONLY))"
+        worker = subprocess.run([sys.executable, "-c", code, "--multiprocessing-fork"], capture_output=True, text=True)
+        print("IsADirectoryError" in worker.stderr)
+    """)
+    assert (outcome.status, outcome.stdout, outcome.stderr) == (0, "True\n", "")

@@ -77,7 +77,8 @@ class Witness:
             diagnosis.import_failure(error)
             or diagnosis.unpickling_failure(error, self._parents_files)
             or self._lost_state(error)
-            or diagnosis.other_start_failure(error)
+            # The briefing comes first: without it, the parent has given up on this worker and sent nothing.
+            or (diagnosis.other_start_failure(error) if self._briefing else [])
         )
         self._report("a worker failed as it started", problems, Severity.FATAL)
         self._has_failed = True

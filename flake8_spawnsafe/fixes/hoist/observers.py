@@ -23,16 +23,17 @@ def observers(workspace: Workspace, function: Iterable[ast.expr]) -> list[ast.AS
 def _is_blind(workspace: Workspace, node: ast.expr) -> bool:
     if call := call_given(workspace, node):
         entry = entry_of(workspace, call)
-        # What an opaque object does with a function is known only if the catalogue has it call that.
-        is_described = entry is not None and (entry.role not in ("", "opaque") or _calls_a_parameter(entry))
-        only_keeps = is_described or is_known(workspace.library_name(call.func), "calling")
+        only_keeps = bool(entry and _only_keeps(entry)) or is_known(workspace.library_name(call.func), "calling")
         return only_keeps or hands_over(workspace, call) or getattr(workspace.parent(node), "arg", "") == "key"
     return bool(call_of(workspace, node)) or is_tested(workspace, node)
 
 
-def _calls_a_parameter(entry: Entry) -> bool:
+def _only_keeps(entry: Entry) -> bool:
+    """What an opaque object does with a function is known only if the catalogue has it call that."""
+    if entry.role != "opaque":
+        return bool(entry.role)
     called = (name.removeprefix("builtins.") for part in (entry, *entry.methods.values()) for name in calls_in(part))
-    return bool(entry.role) and not set(re.findall(r"\w+", entry.parameters)).isdisjoint(called)
+    return not set(re.findall(r"\w+", entry.parameters)).isdisjoint(called)
 
 
 def tells_apart(observer: ast.AST) -> bool:

@@ -9,9 +9,9 @@ from ...index import idioms
 from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import find, last_name, statements_in
-from ..state.alternatives import constant, strings
+from ..state.alternatives import constant, strings, varies_by_process
 from ..state.frames import Frame
-from ..state.values import Unknown, Values, Varies
+from ..state.values import Values
 
 _PARENT_NAMES = (constant("__main__"), constant("MainProcess"))
 
@@ -26,7 +26,7 @@ def asks_which_process(frame: Frame) -> bool:
     tests: Values = ()
     for each in frame.with_callers():
         tests += each.open_tests + (each.earlier_tests if each.has_returned_early else ())
-    return any(isinstance(test, Unknown) and test.varies is Varies.PROCESS for test in tests)
+    return varies_by_process(tests)
 
 
 def formats_coarsely(formats: Values) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from ..imports import side_effects
 from ..python import calls, containers, control
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
-from ..state.frames import SKIPPED, DeadEnd
+from ..state.frames import SKIPPED
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
 
@@ -78,8 +77,7 @@ def _leave(vm: Machine, arguments: Arguments) -> Values:
 def _in_a_thread(vm: Machine, arguments: Arguments) -> Values:
     """One that is sure to exit, as a watchdog is, has not come to that yet."""
     given = arguments.with_positional(arguments.positional[1:])
-    with suppress(DeadEnd):
-        vm.branch([partial(calls.call, vm, arguments.get(0), given)])
+    vm.outlast(partial(calls.call, vm, arguments.get(0), given))
     return NONE
 
 

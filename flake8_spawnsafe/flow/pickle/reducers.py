@@ -19,21 +19,21 @@ class _Registered(NamedTuple):
 
 def is_registered(vm: Machine, instance: Instance) -> bool:
     """Whether the program has told pickle how to send objects of this type."""
-    side_effects.run_catalogued_effects(vm)
-    types = (Library(name) for name in instance.hazard.types) if instance.hazard else ()
-    return any(_Registered(_identity(cls)) in vm.process.slots for cls in (instance.cls, *types))
+    types = map(Library, instance.hazard.types) if instance.hazard else ()
+    return _has_a_reducer(vm, instance.cls, *types)
 
 
 def has_a_registered_metaclass(vm: Machine, cls: Class) -> bool:
-    metaclasses = [base.metaclass for base in cls.mro if isinstance(base, Class) and base.metaclass]
-    if metaclasses:
-        side_effects.run_catalogued_effects(vm)
-    return any(_Registered(_identity(metaclass)) in vm.process.slots for metaclass in metaclasses)
+    return any(_has_a_reducer(vm, base.metaclass) for base in cls.mro if isinstance(base, Class) and base.metaclass)
 
 
 def sends_modules(vm: Machine) -> bool:
+    return _has_a_reducer(vm, Library("types.ModuleType"))
+
+
+def _has_a_reducer(vm: Machine, *classes: Value) -> bool:
     side_effects.run_catalogued_effects(vm)
-    return _Registered(Library("types.ModuleType")) in vm.process.slots
+    return any(_Registered(_identity(cls)) in vm.process.slots for cls in classes)
 
 
 def is_pickler_replaced(vm: Machine) -> bool:

@@ -12,7 +12,6 @@ from .. import assumptions
 from ..facts import Site
 from ..state.alternatives import boolean, constant, present, union
 from ..state.arguments import Arguments
-from ..state.frames import DeadEnd
 from ..state.machine import Machine, Phase
 from ..state.values import (
     ABSENT,
@@ -246,20 +245,13 @@ def _boolean(vm: Machine, node: ast.BoolOp) -> Values:
     frame, outer = vm.frame, vm.frame.open_tests
     frame.open_tests += values
     try:
-        last = (_if_it_returns if any(results) else evaluate)(vm, node.values[-1])
+        may_exit = any(results) and isinstance(node.values[-1], ast.Call)  # As in `is_ready or sys.exit()`.
+        last = vm.outlast(partial(evaluate, vm, node.values[-1])) if may_exit else evaluate(vm, node.values[-1])
     finally:
         frame.open_tests, vm.heap.path = outer, path
     if stops_on and values == SOME_RESULT and not any(isinstance(value, Const | Unknown) for value in last):
         return values  # `given or default`
     return union(*results, last)
-
-
-def _if_it_returns(vm: Machine, node: ast.expr) -> Values:
-    """Empty for a call that never does, as in `is_ready or sys.exit()`. The path then goes on without it."""
-    try:
-        return vm.branch([partial(evaluate, vm, node)]) if isinstance(node, ast.Call) else evaluate(vm, node)
-    except DeadEnd:
-        return ()
 
 
 def _compare(vm: Machine, node: ast.Compare) -> Values:

@@ -14,7 +14,7 @@ from ...syntax import find, last_name
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
 from ..python.classes import FIRST_ARGUMENTS
-from ..state.alternatives import constants, parts_of, strings
+from ..state.alternatives import constants, parts_of, strings, varies_by_process
 from ..state.machine import Machine
 from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import (
@@ -193,9 +193,12 @@ def _is_sent_along(delivery: Delivery, slot: Slot) -> bool:
 
 def _names_the_process(slot: Slot, write: Write) -> bool:
     """Such a value is kept to tell the parent from a child, so a child is meant not to have it."""
-    is_its_number = any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in write.values)
-    is_in_a_path = any("/" in str(part.value) for part in find(write.site.node, ast.Constant))
-    return (is_its_number and not is_in_a_path) or assumptions.losses.marks_the_parent(slot[1], write.values)
+    is_its_number = varies_by_process(write.values) and not _spells_a_path(write.site.node)
+    return is_its_number or assumptions.losses.marks_the_parent(slot[1], write.values)
+
+
+def _spells_a_path(node: ast.AST) -> bool:
+    return any("/" in str(part.value) for part in find(node, ast.Constant))
 
 
 def _may_be_a_setting(vm: Machine, writes: GlobalWrites, slot: Slot) -> bool:

@@ -15,6 +15,7 @@ from .. import assumptions
 from ..facts import SENT_VIEW, Effect, Site
 from ..libraries import expressions as library_expressions
 from ..python import operators
+from ..state.alternatives import varies_by_process
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import NONE, UNKNOWN, Instance, Library, Slots, Unknown, Value, Values, Varies
@@ -127,7 +128,7 @@ def _blocks(view: Slots) -> set[Site | None]:
 
 def _is_for_this_process(arguments: Arguments) -> bool:
     """A file that is named after the process is nobody else's."""
-    return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in chain(*arguments.all()))
+    return varies_by_process(chain(*arguments.all()))
 
 
 def _is_done_once(vm: Machine) -> bool:

@@ -30,6 +30,7 @@ from .values import (
     Unknown,
     Value,
     Values,
+    Varies,
 )
 
 _new = tuple.__new__  # Three times as quick as a named tuple's own constructor.
@@ -68,6 +69,10 @@ def union(*alternatives: Values) -> Values:
         skips = skips_in(chain((widened,), *(value.note(Note.SKIPPED_CALLS) for value in dropped)))
         widened = Unknown(skipped=skips, reason=TOO_MANY)
     return (*objects[: limits.ALTERNATIVES - 1], widened)
+
+
+def varies_by_process(values: Iterable[Value]) -> bool:
+    return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in values)
 
 
 def skips_in(values: Iterable[Value]) -> Skips:

@@ -308,6 +308,13 @@ class Machine:
             self.nesting -= 1
         return junction.meet()
 
+    def outlast(self, action: Callable[[], Values]) -> Values:
+        """Its result. If it never returns, go on with nothing from where it began."""
+        try:
+            return self.branch([action])
+        except DeadEnd:
+            return ()
+
     def throw(self, *class_names: str) -> NoReturn:
         """Raise an exception, given the names of its class and of that class's bases."""
         lineage = _lineage(class_names)

@@ -18,7 +18,7 @@ from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.places import Made, Slot
+from ..state.places import Globals, Made, Slot
 from ..state.values import MISSING, NONE, REST, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
@@ -91,6 +91,12 @@ def may_be_overlaid(inner: Made, by_worker: Iterable[Slot]) -> bool:
     return any(place._replace(ordinal=inner.ordinal) == inner for place in overlaid)
 
 
+def left_for_later_tasks(written: set[Slot], read: Iterable[Slot]) -> set[Slot]:
+    """What a task sets and does not use, it sets for the pool's later tasks, and each worker gets such a task."""
+    used = {(place, key) if isinstance(place, Globals) else place for place, key in read}
+    return {slot for slot in written if slot not in used and slot[0] not in used}
+
+
 def assigns_a_variable(frame: Frame) -> bool:
     """A value that is computed from a plain variable differs each time, and one from `args.name` does not.
 
@@ -129,9 +135,9 @@ def is_constructing_a_singleton(frame: Frame) -> bool:
 
 
 @per_node
-def keeps_one_instance(_source: Source, metaclass_call: ast.stmt | ast.expr) -> bool:
-    """A metaclass whose `__call__` tests for, and stores, something under the class makes singletons."""
-    statements = list(statements_in(metaclass_call.body)) if isinstance(metaclass_call, FunctionNode) else []
+def keeps_one_instance(_source: Source, maker: ast.stmt | ast.expr) -> bool:
+    """A metaclass or decorator that tests for, and stores, something under the class makes singletons."""
+    statements = list(statements_in(maker.body)) if isinstance(maker, FunctionNode) else []
     targets = (
         target
         for target in targets_in(s for s in statements if isinstance(s, ast.If))

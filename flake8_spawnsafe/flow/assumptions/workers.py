@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from ...index.gate import LOADER_OPTIONS
 from ...project.sources import Source
+from ...syntax import last_name
 from ..state.arguments import Arguments
 from ..state.frames import Frame, Handler
 from ..state.values import Function, Unknown, Values
@@ -32,6 +33,12 @@ def has_workers(question: str) -> bool | None:
     if not comparison:
         return True if re.search(r"\b_?(num|n)_\w+$", subject) else None
     return {"Eq 0": False, "Gt 0": True, "Lt 1": False}.get(comparison)
+
+
+def caps_a_count(call: ast.AST) -> bool:
+    """In a `min` that names a length, or a number of workers or cores, what is unknown is 1 or more."""
+    names = map(last_name, ast.walk(call))
+    return any(name in ("len", "cpu_count") or counts_workers(name) for name in names)
 
 
 def loader_options(arguments: Arguments) -> dict[str, Values]:

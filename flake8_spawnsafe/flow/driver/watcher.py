@@ -199,6 +199,8 @@ class Watcher(Observer):
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
+        if self._vm.phase is Phase.WORKER:
+            singletons.put_back(self._vm, values)
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
             singletons.adopt(self._vm, Member(place, key), values)
 

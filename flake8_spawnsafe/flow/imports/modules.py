@@ -18,8 +18,8 @@ from ..libraries import calls as library_calls
 from ..python import attributes, statements
 from ..state.alternatives import constant, present, strings, union
 from ..state.frames import DeadEnd, Frame, Junction
-from ..state.machine import Machine
-from ..state.places import Globals
+from ..state.machine import Machine, Phase
+from ..state.places import ANY_MODULE, Globals
 from ..state.values import (
     ABSENT,
     ANYTHING,
@@ -88,6 +88,11 @@ def locate(vm: Machine, name: object) -> Values:
         found = attributes.get(vm, found, part)
     record_choice(vm, name, found)
     return found
+
+
+def one_of_unknown_name(vm: Machine, otherwise: Values) -> Values:
+    """What a worker sets on it may be any module's variable."""
+    return (Unknown(truth=True, place=ANY_MODULE),) if vm.phase is Phase.WORKER else otherwise
 
 
 def record_choice(vm: Machine, name: object, values: Values) -> None:

@@ -283,6 +283,8 @@ def _of_definition(vm: Machine, owner: Function | Class, name: str) -> Values:
         return constant(owner.qualname.rpartition(".")[2])
     if isinstance(owner, Class):
         return _built_into(vm, owner, name)
+    if name == "__globals__":
+        return containers.namespace_of(vm, owner.module)
     return constant(owner.qualname) if name == "__qualname__" and not owner.named_after else ()
 
 

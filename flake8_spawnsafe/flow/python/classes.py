@@ -157,10 +157,15 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
         return enums.member_with(cls, arguments.get(0))
     if cls.mro[-1] in _TYPED_DICTS:
         return calls.call(vm, (Library("builtins.dict"),), arguments)
-    hooks = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ()
-    if any(isinstance(hook, Function) and assumptions.losses.keeps_one_instance(*hook.site) for hook in hooks):
+    if is_singleton(vm, cls):
         return once(vm, cls, partial(_make_singleton, vm, cls, arguments))
     return _make(vm, cls, arguments)
+
+
+def is_singleton(vm: Machine, cls: Class) -> bool:
+    """By its metaclass, or by the function that a decorator has put in its place."""
+    makers = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else cls.stand_ins
+    return any(isinstance(maker, Function) and assumptions.losses.keeps_one_instance(*maker.site) for maker in makers)
 
 
 def _make_singleton(vm: Machine, cls: Class, arguments: Arguments) -> Values:

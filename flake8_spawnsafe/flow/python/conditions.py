@@ -192,7 +192,7 @@ def assume(vm: Machine, test: ast.expr, outcome: bool) -> bool:
     possible = True
     for table, key in _subjects(vm, test):
         held = values = table.slots.get(key, ())
-        if isinstance(test, ast.Call) and any(map(_is_refused, values)):
+        if any(map(_is_refused, values)) and _asks_for_a_type(test):
             # The test may be the very one that keeps such a value from going on, and its type is not known.
             undecided = [v for v in values if _is_refused(v) and _outcome_with(vm, test, table, key, v) is None]
             values = tuple(UNKNOWN if value in undecided else value for value in values)
@@ -222,6 +222,11 @@ def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
             if isinstance(operator, ast.Eq) == outcome and function and name in stored_keys(*function.site):
                 return constant(text)
     return ()
+
+
+def _asks_for_a_type(test: ast.expr) -> bool:
+    """Given that it is about some slot."""
+    return isinstance(test.left if isinstance(test, ast.Compare) else test, ast.Call)
 
 
 def _is_refused(value: Value) -> bool:

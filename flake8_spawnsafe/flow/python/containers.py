@@ -143,7 +143,8 @@ def get_item(vm: Machine, owners: Values, keys: Values) -> Values:
                 vm.observer.read_global(*column)
             results.append(calls.call_special(vm, owner, "__getitem__", Arguments([keys])) or ANYTHING)
         elif owner == _LOADED_MODULES:
-            results += (modules.locate(vm, getattr(key, "value", None)) for key in keys)
+            results += (modules.locate(vm, name) for name in strings(keys))
+            results.append(() if constants(keys) else modules.one_of_unknown_name(vm, ANYTHING))
         elif owner == operators.VERSION_INFO and keys == constant(0):
             results.append(constant(3))
         elif isinstance(owner, Class) and enums.is_enum(owner):

@@ -78,6 +78,8 @@ def decorate(vm: Machine, statement: FunctionNode | ast.ClassDef, make: Callable
             if isinstance(result, Function) and result not in values and "<locals>" not in defined.qualname:
                 result.decorates = defined
         values = results
+    if isinstance(defined, Class):
+        defined.stand_ins = values
     return values
 
 

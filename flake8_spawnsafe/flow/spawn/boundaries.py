@@ -33,6 +33,7 @@ _PICKLING_ERRORS = frozenset({"PicklingError", "PickleError"})
 class Delivery(NamedTuple):
     """Work for the child run."""
 
+    owner: Instance
     boundary: Boundary
     pickled: Pickler
     variables: Slots
@@ -272,7 +273,7 @@ class Boundaries:
                     *writes,
                     *(definition.site for definition in pickler.by_name),
                 )
-                self.deliveries.setdefault(key, Delivery(boundary, pickler, sent, workers.setup, runs, writes))
+                self.deliveries.setdefault(key, Delivery(owner, boundary, pickler, sent, workers.setup, runs, writes))
         return pickler
 
     def _holds_its_iterator(self, loader: Instance, pickler: Pickler) -> bool:

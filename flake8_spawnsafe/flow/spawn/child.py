@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -11,6 +12,7 @@ from ... import limits
 from ...index.questions import free_names, functions_around
 from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
+from .. import assumptions
 from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
 from ..libraries import expressions as library_expressions
@@ -40,6 +42,8 @@ class Child:
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
+        self._set_by_tasks: defaultdict[Instance, set[Slot]] = defaultdict(set)
+        """For each pool, what its tasks so far have left for the next."""
 
     def receive(self, delivery: Delivery) -> None:
         """The heap must be as importing left it."""
@@ -72,6 +76,8 @@ class Child:
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
                 vm.facts.stale_reads.append(stale_read)
+            left = assumptions.losses.left_for_later_tasks(self._writes.by_worker, self._writes.worker_reads)
+            self._set_by_tasks[delivery.owner] |= left if delivery.runs else set()
             self._run_exports()
             vm.facts.duplicates += self._duplicates(delivery)
 
@@ -137,7 +143,7 @@ class Child:
         outer = vm.frame, vm.phase, vm.in_script
         vm.frame = Frame(vm.main, (boundary.handed + boundary.started)[-1], None, None)
         vm.phase, vm.in_script = Phase.WORKER, boundary.in_script
-        self._writes.begin_worker()
+        self._writes.begin_worker(self._set_by_tasks[delivery.owner])
         self._reimport.worker_uses.clear()
         vm.past_the_budget.clear()
         try:

@@ -129,10 +129,10 @@ class GlobalWrites:
         files = (key for place, key in self.by_worker if place == LATE_IMPORTS and isinstance(key, Source))
         return sorted(files, key=lambda source: source.path)
 
-    def begin_worker(self) -> None:
+    def begin_worker(self, set_already: set[Slot]) -> None:
         self.worker += 1
         self._replaced_in_doubt.clear()
-        self.worker_reads, self.by_worker, self.empty_registries = {}, set(), {}
+        self.worker_reads, self.by_worker, self.empty_registries = {}, set(set_already), {}
 
     def record_read(self, place: Place, key: Hashable) -> None:
         if self._is_worker_itself() and not assumptions.objects.only_lets_go(*self._vm.site()):

@@ -13,10 +13,10 @@ from ...project.sources import Source
 from ...syntax import find, last_name
 from .. import assumptions
 from ..facts import Boundary, Holding, Site, StaleRead
-from ..python.classes import FIRST_ARGUMENTS
+from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
 from ..state.alternatives import constants, parts_of, strings, varies_by_process
 from ..state.machine import Machine
-from ..state.places import CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
+from ..state.places import ANY_MODULE, CONTENTS, KEYS, Globals, Key, LibraryState, Made, Member, Place, Slot
 from ..state.values import (
     MISSING,
     REST,
@@ -130,6 +130,9 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     go_by_names = all(isinstance(key, str) and key != KEYS for key in (*own_keys, written[1], read[1]))
     if is_container(place) and own_keys and not go_by_names:
         return True
+    if written[1] == FIRST_ARGUMENTS:  # It makes up for them if it sets anything on its singleton.
+        if any(other == Member(place, FIRST_RESULT) for other, _ in writes.by_worker):
+            return True
     is_replaced = isinstance(place, Made) and (
         writes.is_replaced_by_worker(place.statement) or assumptions.losses.may_be_overlaid(place, writes.by_worker)
     )
@@ -149,6 +152,8 @@ def _is_refilled(write: Write, filled: set[Place]) -> bool:
 def _around(place: Place) -> Iterator[Slot]:
     """The slots through which anything in the place may be set."""
     yield place, REST
+    if isinstance(place, Globals):
+        yield from ((ANY_MODULE, REST), (Member(ANY_MODULE, "__dict__"), REST))
     if isinstance(place, Member) and isinstance(place.owner, Member):
         yield place.owner, place.name
         yield from _around(place.owner)

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from ..python import classes
 from ..state.machine import Machine
 from ..state.places import Member
-from ..state.values import Class, Instance, Values
+from ..state.values import REST, Class, Instance, Values
 
 ITEMS = "[]"
 """The name of the member that holds a container's items."""
+
+
+def put_back(vm: Machine, values: Values) -> None:
+    """A worker that keeps a singleton which it was sent has the parent's from now on."""
+    for value in values:
+        if isinstance(value, Instance) and value.is_received and isinstance(value.cls, Class):
+            if classes.is_singleton(vm, value.cls) and (place := value.cls.attrs.place):
+                vm.heap.write(value.cls.attrs, classes.FIRST_RESULT, (value,))
+                vm.observer.wrote_global(place, REST, ())
 
 
 def adopt(vm: Machine, place: Member, values: Values, depth: int = 2) -> None:

@@ -69,5 +69,7 @@ CONTENTS = "<contents>"
 KEYS = "<keys>"
 """Another: which keys a container has, whatever they hold."""
 UNKNOWN_IMPORTS = Globals("imports by a name that is not known")
+ANY_MODULE = Member(UNKNOWN_IMPORTS, "module")
+"""What such an import gives a worker."""
 Place = Globals | Member | Made | LibraryState
 Slot = tuple[Place, Hashable]

@@ -263,6 +263,8 @@ class Class(Definition):
     """Of the nearest catalogued base."""
     shape: str
     metaclass: Class | None = None
+    stand_ins: Values = ()
+    """What its decorators have given."""
     subclasses: dict[Site, Class]
     may_hold_a_hazard: Callable[[], bool] = bool
     """Whether its code makes anything that may not pickle."""

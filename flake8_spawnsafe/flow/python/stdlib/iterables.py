@@ -9,7 +9,7 @@ from itertools import chain
 
 from ....index.questions import is_generator
 from ... import assumptions
-from ...state.alternatives import boolean, constant, derived_from, union
+from ...state.alternatives import boolean, constant, constants, derived_from, union
 from ...state.arguments import Arguments
 from ...state.machine import Intrinsic, Machine, Phase
 from ...state.values import (
@@ -218,6 +218,8 @@ def _extreme(pick: Callable[..., object], vm: Machine, arguments: Arguments) -> 
         operands = iteration.contents(vm, value).known if isinstance(value, Instance) and value.items else []
     if pick is min and constant(0) in operands:
         return constant(0)
+    if pick is min and constant(1) in operands and assumptions.workers.caps_a_count(vm.frame.node):
+        operands = [constant(1) if constants(each) is None else each for each in operands]
     picked = operators.fold(pick, *operands) if len(operands) > 1 and not arguments.keywords else ANYTHING
     return operators.as_result(picked)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from ....index.questions import annotated_with_a_validator
@@ -15,6 +15,7 @@ from ...state.values import (
     NONE,
     TRUE,
     Class,
+    Const,
     Descriptor,
     Function,
     Instance,
@@ -134,19 +135,24 @@ def _rebuilt(vm: Machine, arguments: Arguments) -> Values:
     return union(*results)
 
 
-def _as_dict(vm: Machine, arguments: Arguments) -> Values:
-    """`asdict` converts the records and containers inside it too, so those become unknown."""
+def _as_dict(is_converted: Callable[[Value], bool], vm: Machine, arguments: Arguments) -> Values:
+    """What is converted becomes unknown."""
     records = [value for value in arguments.get(0) if isinstance(value, Instance) and isinstance(value.cls, Class)]
     if len(records) != len(arguments.get(0)) or arguments.keywords:
         return calls.call_unknown(vm, arguments)
-    return tuple(containers.new(vm, "dict", slots=_converted(_fields_of(vm, record))) for record in records)
+
+    def converted(record: Instance) -> Slots:
+        return {name: ANYTHING if any(map(is_converted, held)) else held for name, held in _fields_of(vm, record)}
+
+    return tuple(containers.new(vm, "dict", slots=converted(record)) for record in records)
 
 
-def _converted(fields: Iterable[tuple[str, Values]]) -> Slots:
-    def is_compound(value: Value) -> bool:
-        return isinstance(value, Instance) and bool(value.shape or getattr(value.cls, "fields", None))
+def _is_compound(value: Value) -> bool:
+    return isinstance(value, Instance) and bool(value.shape or getattr(value.cls, "fields", None))
 
-    return {name: ANYTHING if any(map(is_compound, values)) else values for name, values in fields}
+
+def _may_be_serialised(value: Value) -> bool:
+    return not isinstance(value, Const)
 
 
 def _fields_of(vm: Machine, record: Instance) -> Iterator[tuple[str, Values]]:
@@ -203,8 +209,12 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.dataclass.__init__": _initialise_record,
     "typing.NamedTuple.__init__": _initialise_record,
     "typing.NamedTuple._replace": _rebuilt,
-    "typing.NamedTuple._asdict": _as_dict,
-    "dataclasses.asdict": _as_dict,
+    **dict.fromkeys(
+        ("typing.NamedTuple._asdict", "dataclasses.asdict", "attr.asdict"), partial(_as_dict, _is_compound)
+    ),
+    **dict.fromkeys(
+        ("pydantic.BaseModel.model_dump", "pydantic.BaseModel.dict"), partial(_as_dict, _may_be_serialised)
+    ),
     "dataclasses.replace": _rebuilt,
     "attr.evolve": _rebuilt,
     f"{classes.FIELD.name}.default": _default_by_method,

@@ -244,6 +244,15 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
     return union(*results)
 
 
+def _exec(vm: Machine, arguments: Arguments) -> Values:
+    """The text is not read. In a worker it may set any variable of the module in which it runs."""
+    if vm.phase is Phase.WORKER:
+        for namespace in arguments.get(1, "globals") or containers.namespace_of(vm, vm.frame.module):
+            if isinstance(namespace, Instance) and namespace.module and (place := namespace.module.attrs.place):
+                vm.observer.wrote_global(place, REST, ())
+    return calls.call_unknown(vm, arguments)
+
+
 def _import_module(vm: Machine, arguments: Arguments) -> Values:
     given, packages = arguments.get(0, "name", ANYTHING), strings(arguments.get(1, "package"))
     is_own_package = not packages or packages[0] == vm.frame.module.name
@@ -258,7 +267,8 @@ def _import_module(vm: Machine, arguments: Arguments) -> Values:
     if len(wanted) < len(given) and vm.phase is Phase.WORKER:
         vm.observer.wrote_global(UNKNOWN_IMPORTS, REST, ())
     found = [modules.import_module(vm, name, vm.frame.source) for name in wanted]
-    other = ANYTHING if vm.would_catch("ImportError") else SOME_MODULE  # A handler may take the name for a member's.
+    # A handler may take the name for a member's.
+    other = modules.one_of_unknown_name(vm, ANYTHING if vm.would_catch("ImportError") else SOME_MODULE)
     return union(*found, () if len(found) == len(given) else other)
 
 
@@ -297,6 +307,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "builtins.callable": _callable,
     "builtins.super": _super,
     "builtins.eval": _eval,
+    "builtins.exec": _exec,
     "builtins.object.__new__": _new,
     "builtins.object.__init__": lambda vm, given: calls.call_unknown(vm, given.with_positional(given.positional[1:])),
     "builtins.object.__setattr__": partial(_setattr, directly=True),

@@ -218,8 +218,6 @@ class Facts:
         """The causes inside values that the file is content to use in one process."""
         self.ways: dict[Site, Way] = {}
         """To where each function, class and hazard was made, and each attribute was set."""
-        self.way_to_fork: Way = ()
-        """To where a test of the platform has chosen fork."""
         self.starts_at_import: list[Boundary] = []
         self.worker_exits_at_import = False
         self.effects: list[Effect] = []

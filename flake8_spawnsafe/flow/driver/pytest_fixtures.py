@@ -138,7 +138,14 @@ def apply_marks(vm: Machine, marked: Iterable[Function | Class]) -> Values:
     tables = (*(owner.attrs for owner in owners), vm.main.attrs)
     held = [value for table in tables for value in table.slots.get("pytestmark", ()) if isinstance(value, Instance)]
     marks = [mark for value in held for mark in (parts_of(value) if value.shape else (value,))]
-    return union(*(calls.call_special(vm, m, "_set_up", Arguments([])) for m in marks if isinstance(m, Instance)))
+    return union(*(_apply(vm, mark) for mark in marks if isinstance(mark, Instance)))
+
+
+def _apply(vm: Machine, mark: Instance) -> Values:
+    """A test that runs has not been skipped, which may tell on what platform it does."""
+    for name, outcome in (("condition", False), ("requirement", True)):
+        vm.knowledge.learn(vm.knowledge.claim_of(mark.arguments.get(name, ()), outcome))
+    return calls.call_special(vm, mark, "_set_up", Arguments([]))
 
 
 def _plugins_of(vm: Machine, conftest: Module) -> Iterator[Module]:

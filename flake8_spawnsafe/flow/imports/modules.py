@@ -149,8 +149,8 @@ def _own_global(vm: Machine, module: Module, name: str, as_imported: bool) -> Va
         if not values[0].member:
             return import_module(vm, values[0].module, values[0].importer)
         return follow(vm, module, name, values[0])
-    if values := present(values):
-        return union(*(follow(vm, module, name, value) if isinstance(value, Import) else (value,) for value in values))
+    if values and (bound := present(values)):
+        return vm.knowledge.for_each(values, bound, partial(follow, vm, module, name))
     if name == "__name__":
         return constant(module.name)
     if name == "__file__" and module.source:
@@ -230,7 +230,10 @@ def _bind_lazily(vm: Machine, module: Module, name: str) -> None:
         module.settled[name] = module.attrs.slots.get(name, ())
 
 
-def follow(vm: Machine, module: Module, name: str, imported: Import) -> Values:
+def follow(vm: Machine, module: Module, name: str, imported: Value) -> Values:
+    """What a variable's value stands for."""
+    if not isinstance(imported, Import):
+        return (imported,)
     key = (module, name, imported)
     if key in vm.look_ups or len(vm.look_ups) >= limits.IMPORT_DEPTH:
         return ()  # A cycle, or a package that imports its own submodule.

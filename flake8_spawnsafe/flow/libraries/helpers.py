@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 from .. import assumptions
 from ..imports import side_effects
-from ..python import calls, containers, control
+from ..logic import terms
+from ..python import calls, containers, control, iteration
 from ..state.alternatives import boolean, constants, present, strings, union
 from ..state.arguments import Arguments
 from ..state.frames import SKIPPED
 from ..state.machine import Intrinsic, Machine, Phase
+from ..state.tracked import Tracked
 from ..state.values import ANYTHING, FALSE, NONE, TRUE, Unknown, Values, Varies
+
+_OF_THE_PLATFORM: Values = (Unknown(varies=Varies.PLATFORM),)
 
 
 class _Mark(NamedTuple):
@@ -37,6 +41,12 @@ def _is_parent(vm: Machine, _arguments: Arguments) -> Values:
     if vm.is_child:
         return FALSE
     return TRUE if vm.phase is Phase.SCRIPT else ANYTHING
+
+
+def _by_platform(vm: Machine, arguments: Arguments) -> Values:
+    answers = (strings(each) or strings(iteration.iterate(vm, each).any) for each in arguments.positional)
+    term = terms.by_platform(*(each[0] if len(each) == 1 else frozenset(each) for each in answers))
+    return Tracked.of(_OF_THE_PLATFORM, term) if vm.is_precise else _OF_THE_PLATFORM
 
 
 def _callers_variables(vm: Machine, _arguments: Arguments) -> Values:
@@ -109,6 +119,7 @@ INTRINSICS: dict[str, Intrinsic] = {
     "spawnsafe.is_read_by_key": _is_read_by_key,
     "spawnsafe.is_named": _is_named,
     "spawnsafe.may_start_with": _may_start_with,
+    "spawnsafe.by_platform": _by_platform,
     "spawnsafe.shared_view": lambda _vm, _arguments: (Unknown(None, Varies.SHARED, is_result=True),),
     "spawnsafe.enter": _enter,
     "builtins.generator.__enter__": _enter,

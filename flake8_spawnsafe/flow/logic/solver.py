@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from ... import limits
-from .terms import COMPARISONS, Term, is_number, is_with_a_literal
+from .terms import COMPARISONS, PLATFORM, Term, is_number, is_with_a_literal
 
 _Values = dict[Term, Any]
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
@@ -64,7 +64,7 @@ def _has_a_solution(claims: list[Term], literals: dict[Term, dict[Any, None]]) -
             except TypeError:  # The program's own test would have raised it.
                 return False
             except _Open as stop:
-                samples = _samples(list(literals.get(stop.term, ())))
+                samples = _samples(stop.term, list(literals.get(stop.term, ())))
                 return any(search({**values, stop.term: sample}, position) for sample in samples)
         return True
 
@@ -76,6 +76,8 @@ def _value(term: Term, values: _Values) -> Any:
         return term.value
     if term.operator == "not":
         return not _value(term.operands[0], values)
+    if term.operator == "by platform":
+        return term.value[_value(PLATFORM, values)]
     if term.operator in ("and", "or"):
         for operand in term.operands:
             if bool(value := _value(operand, values)) == (term.operator == "or"):
@@ -86,10 +88,9 @@ def _value(term: Term, values: _Values) -> Any:
         return _COMPARE[term.operator](left, tuple(right) if term.operator == "in" else right)
     if term.operator in COMPARISONS or (term.operator == "result" and term.value in STRING_METHODS):
         operands = [_value(operand, values) for operand in term.operands]
-        if term.operator in COMPARISONS and all(isinstance(operand, str) for operand in operands):
-            return _COMPARE[term.operator](*operands)
-        if term.operator == "result" and all(isinstance(operand, str | frozenset) for operand in operands):
-            return getattr(str, term.value)(*(each if isinstance(each, str) else tuple(each) for each in operands))
+        if all(isinstance(operand, str | frozenset) for operand in operands):
+            function = _COMPARE.get(term.operator) or getattr(str, term.value)
+            return function(*(each if isinstance(each, str) else tuple(each) for each in operands))
     if term not in values:
         raise _Open(term)
     return values[term]
@@ -100,13 +101,13 @@ def _note_literals(comparison: Term, literals: dict[Term, dict[Any, None]]) -> N
     value = next(each.value for each in reversed(comparison.operands) if each.is_literal)
     given = sorted(value, key=repr) if comparison.operator == "in" else [value]
     for part in comparison.parts():
-        if part in part.unknowns:
+        if part in part.unknowns and part is not PLATFORM:
             literals.setdefault(part, {}).update(dict.fromkeys(given))
 
 
-def _samples(literals: list[Any]) -> Iterator[Any]:
+def _samples(unknown: Term, literals: list[Any]) -> Iterator[Any]:
     """A number that is compared with whole ones is taken to be whole, unless it may be a fraction of one."""
-    yield from _OTHERS
+    yield from range(3) if unknown is PLATFORM else _OTHERS
     yield from literals
     if numbers := [each for each in literals if is_number(each)]:
         ordered = sorted({0, *numbers})

@@ -67,6 +67,11 @@ def symbol(is_single: bool) -> Term:
     return term
 
 
+def by_platform(on_linux: Hashable, on_macos: Hashable, on_windows: Hashable) -> Term:
+    """All such terms share one unknown, so tests of the platform go together however they are spelt."""
+    return Term("by platform", (PLATFORM,), (on_linux, on_macos, on_windows))
+
+
 def bind(term: Term, axiom: Term) -> None:
     """Before any other term is built from the symbol."""
     if axiom is not ALWAYS and len(axiom.unknowns) <= limits.TERM_SIZE:
@@ -134,3 +139,7 @@ def lasting(condition: Term) -> Term:
 def _unknown(term: Term) -> Term:
     term.unknowns |= {term}
     return term
+
+
+PLATFORM = symbol(is_single=True)
+"""Its value picks one of the three that `by_platform` is given."""

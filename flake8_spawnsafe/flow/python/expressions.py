@@ -58,8 +58,6 @@ def _constant(vm: Machine, node: ast.Constant) -> Values:
     if node.value is ...:
         return ANYTHING
     if assumptions.forking.is_chosen_by_platform(node.value, vm.frame):
-        if node.value == "fork" and vm.way:
-            vm.facts.way_to_fork = vm.way
         return (Const(node.value, PlatformChoice),)
     return constant(node.value)
 

@@ -12,7 +12,7 @@ from ..libraries import calls as library_calls
 from ..state.alternatives import TOO_MANY, present
 from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Member
-from ..state.tracked import Tracked
+from ..state.tracked import Tracked, narrowed
 from ..state.values import ANYTHING, UNKNOWN, Instance, Library, Table, Unknown, Values
 
 _BUILTINS: dict[str, Values] = {
@@ -66,7 +66,7 @@ def store(vm: Machine, name: str, values: Values | None) -> None:
         and isinstance(values[0], Unknown)
         and not values[0].place
     ):
-        values = (values[0]._replace(place=Member(table.place, name)),)
+        values = narrowed(values, (values[0]._replace(place=Member(table.place, name)),))
     modules.store_global(vm, frame.module, name, values)
 
 

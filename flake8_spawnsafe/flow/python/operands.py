@@ -91,6 +91,8 @@ def _of_call(vm: Machine, callee: ast.expr, arguments: list[ast.expr]) -> Term |
     match callee, arguments:
         case ast.Name("bool"), [given]:
             return terms.negation(terms.negation(term_of(vm, given)))
+        case ast.Name("hasattr"), [ast.Name("os"), ast.Constant("fork")]:
+            return terms.by_platform(True, True, False)
         case (ast.Attribute(owner, "get"), [ast.Constant(str(name)), *default]) | (
             ast.Name("getattr"),
             [owner, ast.Constant(str(name)), *default],

@@ -71,7 +71,7 @@ def _note_method_call(vm: Machine, call: ast.Call, method: ast.Attribute) -> Non
 
 def _tracked(vm: Machine, node: ast.expr, values: Values) -> Tracked:
     if held := _held(vm, node, values):
-        term = _own_term(vm, held)
+        term = getattr(values, "term", None) or _own_term(vm, held)  # An imported name has that of what it stands for.
         return held if held is values else Tracked.of(values, term, held.conditions)
     built = operands.worked_out(vm, node, values)
     if by_key := _by_key(vm, node):

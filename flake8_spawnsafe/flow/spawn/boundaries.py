@@ -85,7 +85,7 @@ class Boundaries:
         workers, variables = owner.entry.workers, library_expressions.variables_of(vm, owner)
         if not owner.context and workers.context != "None":
             start_methods.record_forced(vm, library_expressions.evaluate(vm, workers.context, variables))
-        if self._is_enabled(workers, variables):
+        if self._enabled(workers, variables):
             if not owner.entry.per_process:
                 self.owners[owner] = workers
             if assumptions.workers.is_behind_a_setting(vm.frame, vm.handlers):
@@ -100,7 +100,7 @@ class Boundaries:
             vm.heap.note(owner, Note.STARTED, TRUE)  # A manager leaves the workers to its server.
             return
         variables = library_expressions.variables_of(vm, owner)
-        if not self._is_enabled(workers, variables):
+        if not (enabled := self._enabled(workers, variables)):
             # Without workers the parent reads the items itself, and so opens whatever is opened on first use.
             if is_seen and workers.loader and workers.sends and vm.phase is not Phase.REIMPORT and not vm.in_test:
                 library_expressions.evaluate(vm, f"{workers.sends[0]}[]", variables)
@@ -109,15 +109,15 @@ class Boundaries:
         starts_once = is_persistent or (owner.role == "process" and not vm.heap.stands_for_many(owner))
         if starts_once and owner.note(Note.STARTED) == TRUE:
             return
-        methods = self._methods(owner, workers, variables)
-        if not start_methods.may_all_be_forked(methods):
-            with vm.knowledge.aside():
-                conditions.learn_truth(vm, library_expressions.evaluate(vm, workers.enabled, variables))
+        with vm.knowledge.aside():
+            conditions.learn_truth(vm, enabled)
+            methods = self._methods(owner, workers, variables)
+            if not start_methods.may_all_be_forked(methods):
                 self._spawn(owner, workers, variables, methods, is_seen)
-        elif any(map(assumptions.forking.is_explicit_fork, methods)):
-            self._inherit(workers, variables)
-        elif is_seen and not any(isinstance(method, Const) for method in methods):
-            unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
+            elif any(map(assumptions.forking.is_explicit_fork, methods)):
+                self._inherit(workers, variables)
+            elif is_seen and not any(isinstance(method, Const) for method in methods):
+                unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
         self._hand_down(methods, workers, workers.setup, variables)
         if is_seen and (is_persistent or not workers.loader):
             vm.heap.note(owner, Note.STARTED, TRUE)
@@ -125,7 +125,7 @@ class Boundaries:
     def give_task(self, owner: Instance, task: Entry, variables: Slots) -> None:
         """A task is pickled whatever the start method is."""
         workers = _workers_of(owner)
-        if workers and self._vm.phase is not Phase.REIMPORT and self._is_enabled(workers, variables):
+        if workers and self._vm.phase is not Phase.REIMPORT and self._enabled(workers, variables):
             self._send(owner, workers, self._boundary(owner, workers, is_task=True), variables, task)
             self._hand_down(self._methods(owner, workers, variables), workers, task.runs, variables)
 
@@ -311,12 +311,13 @@ class Boundaries:
             pickler.dump(name, values)
         return values
 
-    def _is_enabled(self, workers: Workers, variables: Slots) -> bool:
+    def _enabled(self, workers: Workers, variables: Slots) -> Values:
+        """What says whether there are workers. Empty if there are none."""
         values = library_expressions.evaluate(self._vm, workers.enabled, variables)
         outcome = conditions.truth(self._vm, values)
         if outcome is None:
             self._require_if_it_matters(values)
-        return outcome is not False
+        return () if outcome is False else values
 
     def _methods(self, owner: Instance, workers: Workers, variables: Slots) -> Values:
         context = library_expressions.evaluate(self._vm, workers.context, variables)

@@ -9,10 +9,12 @@ from ...index.idioms import START_METHODS, tests_for_spawn
 from .. import assumptions
 from ..facts import FORKSERVER_IS_DEFAULT, Site, StartMethodClash
 from ..imports import side_effects
+from ..logic import terms
 from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
-from ..state.values import FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
+from ..state.tracked import condition_of
+from ..state.values import ABSENT, FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
 from .reimport import is_left_to_the_parent
 
 STANDARD = "multiprocessing"
@@ -21,6 +23,7 @@ _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
 _STARTERS = "the packages that have started the script's workers"
 _FORK_BY_PLATFORM = Const("fork", PlatformChoice)
+_NOT_LINUX = terms.by_platform(False, True, True)
 
 
 class Default(NamedTuple):
@@ -57,13 +60,22 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
     """The start methods that workers with this context may get. None stands for the platform's own."""
     if vm.phase is Phase.SCRIPT:  # Not journalled: the child's run needs it.
         vm.process.slots[_STARTERS] = union(vm.process.slots.get(_STARTERS, ()), constant(package))
-    methods = union(*(value.context or NONE if isinstance(value, Library) else (value,) for value in context))
+    possible = vm.knowledge.possible
+    given = (each.context or NONE if isinstance(each, Library) else (each,) for each in possible(context))
+    methods = union(*map(possible, given))
     vm.facts.chooses_a_start_method |= methods != NONE and methods != constant(vm.facts.default_method)
     if NONE[0] not in methods:
         return methods
     side_effects.run_catalogued_effects(vm)
-    default = vm.process.slots.get(Default(package), NONE)
-    return union(tuple(m for m in methods if m != NONE[0]), present(default), NONE if MISSING in default else ())
+    default = possible(vm.process.slots.get(Default(package), ABSENT))
+    unset = _unset(vm, condition_of(default, MISSING)) if MISSING in default else ()
+    return union(tuple(m for m in methods if m != NONE[0]), present(default), unset)
+
+
+def _unset(vm: Machine, condition: terms.Term) -> Values:
+    """What a program gets that chooses no start method under the condition."""
+    is_old = vm.pythons[-1] < FORKSERVER_IS_DEFAULT
+    return (_FORK_BY_PLATFORM,) if is_old and vm.knowledge.rules_out(terms.all_of((condition, _NOT_LINUX))) else NONE
 
 
 def may_all_be_forked(methods: Values) -> bool:

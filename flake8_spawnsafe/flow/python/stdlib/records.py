@@ -209,12 +209,9 @@ INTRINSICS: dict[str, Intrinsic] = {
     "dataclasses.dataclass.__init__": _initialise_record,
     "typing.NamedTuple.__init__": _initialise_record,
     "typing.NamedTuple._replace": _rebuilt,
-    **dict.fromkeys(
-        ("typing.NamedTuple._asdict", "dataclasses.asdict", "attr.asdict"), partial(_as_dict, _is_compound)
-    ),
-    **dict.fromkeys(
-        ("pydantic.BaseModel.model_dump", "pydantic.BaseModel.dict"), partial(_as_dict, _may_be_serialised)
-    ),
+    "typing.NamedTuple._asdict": partial(_as_dict, _is_compound),
+    **{f"{module}.asdict": partial(_as_dict, _is_compound) for module in ("dataclasses", "attr")},
+    **{f"pydantic.BaseModel.{name}": partial(_as_dict, _may_be_serialised) for name in ("model_dump", "dict")},
     "dataclasses.replace": _rebuilt,
     "attr.evolve": _rebuilt,
     f"{classes.FIELD.name}.default": _default_by_method,

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from ... import limits
-from .terms import COMPARISONS, PLATFORM, Term, is_number, is_with_a_literal
+from .terms import COMPARISONS, DOMAINS, PLATFORM, Term, is_number, is_with_a_literal
 
 _Values = dict[Term, Any]
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
@@ -64,7 +64,7 @@ def _has_a_solution(claims: list[Term], literals: dict[Term, dict[Any, None]]) -
             except TypeError:  # The program's own test would have raised it.
                 return False
             except _Open as stop:
-                samples = _samples(stop.term, list(literals.get(stop.term, ())))
+                samples = DOMAINS.get(stop.term) or _samples(list(literals.get(stop.term, ())))
                 return any(search({**values, stop.term: sample}, position) for sample in samples)
         return True
 
@@ -101,13 +101,13 @@ def _note_literals(comparison: Term, literals: dict[Term, dict[Any, None]]) -> N
     value = next(each.value for each in reversed(comparison.operands) if each.is_literal)
     given = sorted(value, key=repr) if comparison.operator == "in" else [value]
     for part in comparison.parts():
-        if part in part.unknowns and part is not PLATFORM:
+        if part in part.unknowns:
             literals.setdefault(part, {}).update(dict.fromkeys(given))
 
 
-def _samples(unknown: Term, literals: list[Any]) -> Iterator[Any]:
+def _samples(literals: list[Any]) -> Iterator[Any]:
     """A number that is compared with whole ones is taken to be whole, unless it may be a fraction of one."""
-    yield from range(3) if unknown is PLATFORM else _OTHERS
+    yield from _OTHERS
     yield from literals
     if numbers := [each for each in literals if is_number(each)]:
         ordered = sorted({0, *numbers})

@@ -143,3 +143,6 @@ def _unknown(term: Term) -> Term:
 
 PLATFORM = symbol(is_single=True)
 """Its value picks one of the three that `by_platform` is given."""
+MINOR_VERSION = symbol(is_single=True)
+DOMAINS = {PLATFORM: range(3), MINOR_VERSION: range(8, 17)}
+"""The unknowns that have only these values. The versions reach just past the newest Python."""

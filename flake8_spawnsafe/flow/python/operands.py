@@ -60,7 +60,7 @@ def term_of(vm: Machine, node: ast.expr) -> Term:
 
 def _of_comparison(vm: Machine, operator: ast.cmpop, left: ast.expr, right: ast.expr) -> Term:
     """Of the operator or its opposite, whichever is not among the negated."""
-    first, second = term_of(vm, left), term_of(vm, right)
+    first, second = _versions(vm, left, right) or (term_of(vm, left), term_of(vm, right))
     match operator:
         case ast.In() | ast.NotIn():
             return terms.compared("in", first, _choices(vm, right))
@@ -71,6 +71,21 @@ def _of_comparison(vm: Machine, operator: ast.cmpop, left: ast.expr, right: ast.
         case ast.Is() | ast.IsNot() if not (second.is_literal and not isinstance(second.value, int | float | str)):
             return terms.all_of((terms.compared("==", first, second), terms.result("is", first, second)))
     return terms.compared("==", first, second)
+
+
+def _versions(vm: Machine, left: ast.expr, right: ast.expr) -> tuple[Term, Term] | None:
+    """Python's version and a constant, as two minor versions that compare alike."""
+    if (operators.VERSION_INFO,) not in (vm.frame.evaluated.get(each) for each in (left, getattr(left, "value", left))):
+        return None
+    match left, [getattr(part, "value", None) for part in getattr(right, "elts", [right])]:
+        case (ast.Attribute(_, "minor") | ast.Subscript(_, ast.Constant(1)), [int(minor)]) | (
+            ast.Subscript(_, ast.Slice(upper=ast.Constant(2))),
+            [3, int(minor)],
+        ):
+            return terms.MINOR_VERSION, terms.literal(minor)
+        case _, [3, int(minor)] | [3, int(minor), 0]:  # The whole is longer, and so greater from that version on.
+            return terms.MINOR_VERSION, terms.literal(minor - 0.5)
+    return None
 
 
 def _choices(vm: Machine, node: ast.expr) -> Term:

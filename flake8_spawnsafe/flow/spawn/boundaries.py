@@ -113,6 +113,7 @@ class Boundaries:
             conditions.learn_truth(vm, enabled)
             methods = self._methods(owner, workers, variables)
             if not start_methods.may_all_be_forked(methods):
+                start_methods.assume_no_fork(vm, methods)
                 self._spawn(owner, workers, variables, methods, is_seen)
             elif any(map(assumptions.forking.is_explicit_fork, methods)):
                 self._inherit(workers, variables)

@@ -13,7 +13,7 @@ from ..logic import terms
 from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
-from ..state.tracked import condition_of
+from ..state.tracked import Tracked, condition_of
 from ..state.values import ABSENT, FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
 from .reimport import is_left_to_the_parent
 
@@ -23,7 +23,6 @@ _ASKED_AT_IMPORT = "asked at import"
 """Each makes a key in the process's state, together with a `Default`."""
 _STARTERS = "the packages that have started the script's workers"
 _FORK_BY_PLATFORM = Const("fork", PlatformChoice)
-_NOT_LINUX = terms.by_platform(False, True, True)
 
 
 class Default(NamedTuple):
@@ -68,14 +67,25 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
         return methods
     side_effects.run_catalogued_effects(vm)
     default = possible(vm.process.slots.get(Default(package), ABSENT))
-    unset = _unset(vm, condition_of(default, MISSING)) if MISSING in default else ()
-    return union(tuple(m for m in methods if m != NONE[0]), present(default), unset)
+    methods = union(tuple(m for m in methods if m != NONE[0]), present(default))
+    if MISSING not in default:
+        return methods
+    is_spawned = terms.all_of((condition_of(default, MISSING), _does_not_fork_by_default(vm)))
+    if vm.is_precise and vm.knowledge.rules_out(is_spawned):
+        return union(methods, (_FORK_BY_PLATFORM,))
+    return Tracked.of(union(methods, NONE), None, {NONE[0]: is_spawned})
 
 
-def _unset(vm: Machine, condition: terms.Term) -> Values:
-    """What a program gets that chooses no start method under the condition."""
-    is_old = vm.pythons[-1] < FORKSERVER_IS_DEFAULT
-    return (_FORK_BY_PLATFORM,) if is_old and vm.knowledge.rules_out(terms.all_of((condition, _NOT_LINUX))) else NONE
+def assume_no_fork(vm: Machine, methods: Values) -> None:
+    """What a program does only where its workers are forked is no concern of the others."""
+    if vm.is_precise:
+        vm.knowledge.learn(terms.any_of(condition_of(methods, m) for m in methods if m != _FORK_BY_PLATFORM))
+
+
+def _does_not_fork_by_default(vm: Machine) -> terms.Term:
+    elsewhere = terms.by_platform(False, True, True)
+    is_new = terms.negation(terms.compared("<", terms.MINOR_VERSION, terms.literal(FORKSERVER_IS_DEFAULT[1])))
+    return elsewhere if vm.pythons[-1] < FORKSERVER_IS_DEFAULT else terms.any_of((elsewhere, is_new))
 
 
 def may_all_be_forked(methods: Values) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from ...index.idioms import START_METHODS, tests_for_spawn
@@ -14,7 +14,7 @@ from ..python import conditions
 from ..state.alternatives import constant, present, strings, union
 from ..state.machine import Machine, Phase
 from ..state.tracked import Tracked, condition_of
-from ..state.values import ABSENT, FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Values, Write
+from ..state.values import ABSENT, FALSE, MISSING, NONE, Const, Library, PlatformChoice, Slots, Value, Values, Write
 from .reimport import is_left_to_the_parent
 
 STANDARD = "multiprocessing"
@@ -59,33 +59,37 @@ def methods_of(vm: Machine, context: Values, package: str = STANDARD) -> Values:
     """The start methods that workers with this context may get. None stands for the platform's own."""
     if vm.phase is Phase.SCRIPT:  # Not journalled: the child's run needs it.
         vm.process.slots[_STARTERS] = union(vm.process.slots.get(_STARTERS, ()), constant(package))
-    possible = vm.knowledge.possible
-    given = (each.context or NONE if isinstance(each, Library) else (each,) for each in possible(context))
-    methods = union(*map(possible, given))
+    methods = _each_replaced(vm, context, lambda each: each.context or NONE if isinstance(each, Library) else (each,))
     vm.facts.chooses_a_start_method |= methods != NONE and methods != constant(vm.facts.default_method)
-    if NONE[0] not in methods:
-        return methods
+    return _each_replaced(vm, methods, lambda method: _default(vm, package) if method == NONE[0] else (method,))
+
+
+def _default(vm: Machine, package: str) -> Values:
     side_effects.run_catalogued_effects(vm)
-    default = possible(vm.process.slots.get(Default(package), ABSENT))
-    methods = union(tuple(m for m in methods if m != NONE[0]), present(default))
-    if MISSING not in default:
-        return methods
-    is_spawned = terms.all_of((condition_of(default, MISSING), _does_not_fork_by_default(vm)))
-    if vm.is_precise and vm.knowledge.rules_out(is_spawned):
-        return union(methods, (_FORK_BY_PLATFORM,))
-    return Tracked.of(union(methods, NONE), None, {NONE[0]: is_spawned})
+    chosen = vm.process.slots.get(Default(package), ABSENT)
+    return _each_replaced(vm, chosen, lambda method: _platforms_own(vm) if method is MISSING else (method,))
+
+
+def _platforms_own(vm: Machine) -> Values:
+    if not vm.is_precise:
+        return NONE
+    forks = terms.by_platform(True, False, False)
+    if vm.pythons[-1] >= FORKSERVER_IS_DEFAULT:
+        forks = terms.all_of((forks, terms.compared("<", terms.MINOR_VERSION, terms.literal(FORKSERVER_IS_DEFAULT[1]))))
+    return Tracked.of((*NONE, _FORK_BY_PLATFORM), None, {NONE[0]: terms.negation(forks), _FORK_BY_PLATFORM: forks})
+
+
+def _each_replaced(vm: Machine, values: Values, replace: Callable[[Value], Values]) -> Values:
+    """Those that are possible on the present path, each with its condition."""
+    options = list(map(replace, values))
+    ways = [condition_of(values, value) for value in values]
+    return vm.knowledge.possible(Tracked.merged(union(*options), options, ways))
 
 
 def assume_no_fork(vm: Machine, methods: Values) -> None:
     """What a program does only where its workers are forked is no concern of the others."""
     if vm.is_precise:
         vm.knowledge.learn(terms.any_of(condition_of(methods, m) for m in methods if m != _FORK_BY_PLATFORM))
-
-
-def _does_not_fork_by_default(vm: Machine) -> terms.Term:
-    elsewhere = terms.by_platform(False, True, True)
-    is_new = terms.negation(terms.compared("<", terms.MINOR_VERSION, terms.literal(FORKSERVER_IS_DEFAULT[1])))
-    return elsewhere if vm.pythons[-1] < FORKSERVER_IS_DEFAULT else terms.any_of((elsewhere, is_new))
 
 
 def may_all_be_forked(methods: Values) -> bool:

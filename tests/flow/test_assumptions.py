@@ -20,7 +20,6 @@ GUESSES = {
     "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
     "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
     "is_a_predicate": ("SPN303/predicate-of-a-library-asked-twice/safe", always(False)),
-    "is_test_for_fork": ("SPN401/inherited-only-on-older-linux/safe", always(False)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
     "is_foreign": ("SPN101/loader-tested-for-a-module/safe", always(False)),
     "differs_from_the_unknown": ("SPN303/original-kept-only-if-nothing-is-converted/safe", always(False)),
@@ -76,6 +75,9 @@ GUESSES = {
     "changes_in_place": ("SPN303/list-filled-before-a-call-tests-it/broken", always(False)),
     "is_a_placeholder": ("SPN303/locate-of-placeholder-default/safe", always(False)),
     "is_run_at_each_call": ("SPN102/decorator-package-runs-nothing-at-import/safe", always(False)),
+    "caps_a_count": ("SPN401/one-job-capped-by-the-cores/safe", always(False)),
+    "left_for_later_tasks": ("SPN401/set-by-an-earlier-task/safe", always(set())),
+    "is_a_handler": ("SPN401/handler-of-a-server/broken", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),
 }
 HOMES = {

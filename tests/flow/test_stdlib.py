@@ -114,6 +114,8 @@ TESTS = [
     ("", "bad if isinstance(None, (int, type(None))) else 0", "bad if isinstance(bad, (int, type(None))) else 0"),
     ("counts = collections.defaultdict(bad)", "counts", "counts if type(counts) is dict else 0"),
     ("", "bad if max(0, 2 - 1) else 0", "bad if max(0, 0 - 1) else 0"),
+    ("import inspect", "bad if inspect.isfunction(bad) else 0", "0 if inspect.isfunction(bad) else bad"),
+    ("held = [1, memoryview(b'')]", "[v for v in held if v is not None]", "[v for v in held if type(v) in (int, str)]"),
     ("", "bad if int(2 / 2) else 0", "bad if int(1 / 2) else 0"),
     ("", "[vars(box)[k] for k in {'f'} - ({'g'} | {'h'})]", "[vars(box)[k] for k in {'f'} - ({'g'} | {'f'})]"),
     (

@@ -13,7 +13,7 @@ from ..logic import terms
 from ..state.alternatives import constant, is_module, present, skips_in, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
-from ..state.machine import Machine
+from ..state.machine import Machine, Phase
 from ..state.places import KEYS
 from ..state.tracked import condition_of, narrowed
 from ..state.values import (
@@ -86,6 +86,8 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     vm.frame.was_platform_tested = vm.frame.platform_tested
     values = expressions.evaluate(vm, test)
     outcome = truth(vm, values)
+    if outcome is None and vm.phase is Phase.WORKER and vm.is_precise and any(map(_is_of_the_platform, values)):
+        outcome = _where_it_was_started(vm, test)
     vm.frame.last_test = values
     if outcome is None and vm.importing:
         vm.frame.earlier_tests += values
@@ -96,6 +98,17 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
             vm.frame.earlier_tests += values
         return None if answer is None else answer == positive
     return outcome
+
+
+def _where_it_was_started(vm: Machine, test: ast.expr) -> bool | None:
+    """A worker's tests are not tracked, but it runs on a platform on which the parent has spawned it."""
+    with vm.tracking_anyway(), vm.knowledge.aside(vm.way_to_worker):
+        values = expressions.evaluate(vm, test)
+        return operators.agreed(way for way in (True, False) if vm.heap.path.allows(vm.knowledge.claim_of(values, way)))
+
+
+def _is_of_the_platform(value: Value) -> bool:
+    return isinstance(value, Unknown) and value.varies is Varies.PLATFORM
 
 
 def decide_and_pass(vm: Machine, test: ast.expr) -> bool | None:

@@ -13,6 +13,7 @@ from .. import assumptions
 from ..facts import Boundary, BoundaryKind, Crossing, Site, Unjudged
 from ..imports import modules
 from ..libraries import expressions as library_expressions
+from ..logic.paths import Path
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
@@ -42,6 +43,7 @@ class Delivery(NamedTuple):
     """What the worker does after its set-up. The results are sent back."""
     parent_writes: dict[Slot, list[Write]]
     """What the parent had written when the workers started: a forked one would have inherited it."""
+    path: Path
 
 
 class _Start(NamedTuple):
@@ -69,6 +71,8 @@ class Boundaries:
         """How many they have met, also where the program expects them."""
         self.starts: list[_Start] = []
         self.writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
+        self._paths: dict[Instance, Path] = {}
+        """On which the workers of each were started."""
         self._is_dumping = False
         self._behind_a_setting: set[Instance] = set()
         self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.is_unshared": self._is_unshared}
@@ -186,6 +190,7 @@ class Boundaries:
             # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
             is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
             self.writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
+            self._paths[owner] = vm.heap.path
             if (
                 workers.reruns_main
                 and workers.package == start_methods.STANDARD
@@ -274,7 +279,8 @@ class Boundaries:
                     *writes,
                     *(definition.site for definition in pickler.by_name),
                 )
-                self.deliveries.setdefault(key, Delivery(owner, boundary, pickler, sent, workers.setup, runs, writes))
+                delivery = Delivery(owner, boundary, pickler, sent, workers.setup, runs, writes, self._paths[owner])
+                self.deliveries.setdefault(key, delivery)
         return pickler
 
     def _holds_its_iterator(self, loader: Instance, pickler: Pickler) -> bool:

@@ -142,7 +142,7 @@ class Child:
         vm, boundary = self._vm, delivery.boundary
         outer = vm.frame, vm.phase, vm.in_script
         vm.frame = Frame(vm.main, (boundary.handed + boundary.started)[-1], None, None)
-        vm.phase, vm.in_script = Phase.WORKER, boundary.in_script
+        vm.phase, vm.in_script, vm.way_to_worker = Phase.WORKER, boundary.in_script, delivery.path
         self._writes.begin_worker(self._set_by_tasks[delivery.owner])
         self._reimport.worker_uses.clear()
         vm.past_the_budget.clear()

@@ -70,6 +70,9 @@ class Machine:
         self.limits_hit = 0
         self.past_the_budget: list[Site] = []
         """The functions that the present worker had no steps left for."""
+        self.way_to_worker = self.heap.path
+        """What the parent had learnt when it started the present worker."""
+        self._tracks_anyway = False
         self.imports = LoadedModules()
         variables = self.heap.table({}, Globals("__main__"))
         self.main = Module("__main__", ModuleFile(facts.source.path, ()), facts.source, variables)
@@ -130,7 +133,7 @@ class Machine:
     @property
     def is_tracking(self) -> bool:
         """A worker is run once for all the paths that start it, and the catalogue's tests are not the program's."""
-        if not self.is_precise or self.phase is Phase.WORKER or self.frame.is_catalogue:
+        if not self.is_precise or (self.phase is Phase.WORKER and not self._tracks_anyway) or self.frame.is_catalogue:
             return False
         return not self.frame.is_detour or self.all_steps < limits.TRACKED_STEPS
 
@@ -184,6 +187,14 @@ class Machine:
                 self.facts.cut_short = f"the limit of {limits.STEPS:,} steps"
             self.own_steps += self.budget.own_steps
             self.budget = outer
+
+    @contextmanager
+    def tracking_anyway(self) -> Iterator[None]:
+        outer, self._tracks_anyway = self._tracks_anyway, True
+        try:
+            yield
+        finally:
+            self._tracks_anyway = outer
 
     @contextmanager
     def in_doubt(self) -> Iterator[None]:

@@ -88,7 +88,7 @@ def test_linux_forks_only_in_older_versions(versions, findings, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("inherits", "findings"), [("IS_OLD and name == 'linux'", []), ("name == 'linux'", ["6: SPN401"])]
+    ("inherits", "findings"), [("IS_OLD and name == 'linux'", []), ("name == 'linux'", ["8: SPN401"])]
 )
 def test_a_worker_runs_where_it_was_spawned(inherits, findings, tmp_path):
     work = f"def work(given):\n    print(SIZE if {inherits} else given)\n"

@@ -54,7 +54,7 @@ def _analyse(run: Run, document: Document) -> Analysis:
 def _invalid(run: Run, document: Document, error: SyntaxError) -> Finding:
     path, python = document.path, "{}.{}".format(*sys.version_info)
     oldest = supported_versions(path, document.text, run.settings_for(path))[0]
-    hint = f"correct it, or run spawnsafe with a Python that knows this syntax (this is {python})"
+    hint = f"correct it, run spawnsafe with a Python that knows this syntax (this is {python}), or exclude the file"
     if oldest > sys.version_info[:2]:
         needed = "{}.{}".format(*oldest)
         hint = f"run spawnsafe with Python {needed} or newer, as the project requires (this is {python}), or correct it"

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import COMPUTED_NAME, Failure
+from ..flow.facts import COMPUTED_NAME, Failure, Site
+from ..index.questions import functions_around
 from ..syntax import dotted, find, last_name
 from . import crossings
 from .crossings import Wording
@@ -277,9 +278,17 @@ def _binding(failure: Failure) -> str:
     names = _listed(failure.captures)
     if failure.cause.source.is_notebook:
         names = f"{names} and the notebook's variables" if names else "any of the notebook's variables"
+    if wrapped := [name for name in failure.captures if name in _wrapped_around(failure.cause)]:
+        return f"; `{wrapped[0]}` has lost its name to its wrapper, so send that, and call its `__wrapped__` there"
     if failure.unsendable:
         return f"; `{failure.unsendable[0]}` cannot be pickled either, so bind only plain values with functools.partial"
     return f", and bind {names} with functools.partial" if names else ""
+
+
+def _wrapped_around(cause: Site) -> set[str]:
+    """What the decorator in which it stands gives to `functools.wraps`."""
+    calls = (call for function in functions_around(*cause) for call in find(function, ast.Call))
+    return {dotted(call.args[0]) for call in calls if last_name(call.func) == "wraps" and call.args}
 
 
 def _listed(names: tuple[str, ...]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ..findings import Finding
 from ..flow.facts import Boundary, Effect, Facts, Site, Stack, StartMethodClash
 from ..project.roots import is_package
-from ..syntax import FunctionNode, find
+from ..syntax import FunctionNode, find, is_main_guard
 from .rule import Rule
 from .scene import Scene, step, steps_through
 
@@ -161,6 +161,7 @@ def _is_for_importers(start: Site) -> bool:
     source, node = start
     folder, file = os.path.split(source.path)
     rest = [each for each in (source.tree.body if source.tree else ()) if (each.end_lineno or 0) >= node.lineno]
+    rest = [each for each in rest if not (is_main_guard(each) and is_package(folder))]
     only_binds = all(isinstance(each, ast.Assign | ast.AnnAssign | ast.ClassDef | FunctionNode) for each in rest)
     ends_with_a_definition = len(rest) > 1 and isinstance(rest[-1], ast.ClassDef | FunctionNode)
     return file == "__init__.py" or (only_binds and (ends_with_a_definition or is_package(folder)))

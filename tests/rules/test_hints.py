@@ -77,6 +77,16 @@ def test_hint_for_workers_without_an_initializer_names_no_process(project):
     assert finding.hint == "pass its value to the workers' function, as an argument"
 
 
+def test_hint_binds_no_function_that_has_lost_its_name(project):
+    finding = only_finding(
+        project,
+        "import functools, multiprocessing\ndef apart(job):\n    def work(): job()\n    @functools.wraps(job)\n"
+        "    def start(): multiprocessing.Process(target=work).start()\n    return start\n",
+    )
+
+    assert finding.hint.endswith("so send that, and call its `__wrapped__` there")
+
+
 def test_hint_binds_no_module(project):
     finding = only_finding(
         project,
@@ -99,6 +109,15 @@ def test_base_that_the_function_imports_lets_its_class_move(project):
 
 def test_start_above_definitions_alone_gets_no_guard(project):
     finding = only_finding(project, "import multiprocessing\nshared = multiprocessing.Manager()\ndef table(): pass\n")
+
+    assert finding.hint.startswith("move the start out of module level")
+
+
+def test_main_guard_of_a_packages_module_does_not_make_it_a_script(project):
+    (project / "__init__.py").touch()
+    finding = only_finding(
+        project, "import multiprocessing\npool = multiprocessing.Pool()\nif __name__ == '__main__': print(pool)\n"
+    )
 
     assert finding.hint.startswith("move the start out of module level")
 

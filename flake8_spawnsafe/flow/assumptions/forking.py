@@ -28,6 +28,12 @@ def prefer_explicit_fork(owners: Values) -> Values:
     return forked or owners
 
 
+def is_for_a_missing_fork(caught: frozenset[str], tried: list[ast.stmt]) -> bool:
+    """An `except ValueError` whose `try` begins by asking for fork runs only on Windows, which has none."""
+    calls = find(tried[0], ast.Call) if "ValueError" in caught else ()
+    return any("fork" in idioms.strings_in(call.args) for call in calls)
+
+
 def is_left_to_fork(function: Function) -> bool:
     """In a file that tests the start method, a function that it calls, but was not seen to, runs only under fork."""
     source, name = function.site.source, function.qualname.rpartition(".")[2]

@@ -184,6 +184,7 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
     vm.frame = Frame(module, Site(module.source, statement), None, None)
     vm.frame.follows_all = not _calls_on_demand(vm, module.source, statement)
     vm.handlers, vm.strict, vm.undecided, vm.importing = [], False, 0, statement
+    loop, vm.knowledge.loop = vm.knowledge.loop, None
     vm.imports.under_way += 1
     module.running.append(index)
     other_steps = vm.all_steps - vm.imports.steps
@@ -195,6 +196,7 @@ def run_statement(vm: Machine, module: Module, index: int) -> None:
         pass
     finally:
         module.running.pop()
+        vm.knowledge.loop = loop
         vm.imports.under_way -= 1
         vm.imports.steps = vm.all_steps - other_steps
         vm.frame, vm.handlers, vm.strict, vm.undecided, vm.importing, vm.uncaught = outer

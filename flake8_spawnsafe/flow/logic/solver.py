@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
+from math import ceil, floor
 from typing import Any
 
 from ... import limits
-from .terms import COMPARISONS, DOMAINS, PLATFORM, Term, is_number, is_with_a_literal
+from .terms import COMPARISONS, MINOR_VERSION, PLATFORM, Term, conjuncts, is_number, is_with_a_literal
 
 _Values = dict[Term, Any]
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
@@ -40,15 +41,11 @@ def can_hold(given: Sequence[Term]) -> bool:
 def _independent_groups(claims: list[Term]) -> list[list[Term]]:
     """They share no unknown. Searched together, each value of one group would repeat the search of the others."""
     groups: dict[frozenset[Term], list[Term]] = {}
-    for claim in chain(*map(_conjuncts, claims)):
+    for claim in chain(*map(conjuncts, claims)):
         related = [unknowns for unknowns in groups if not unknowns.isdisjoint(claim.unknowns)]
         joined = [*chain(*map(groups.pop, related)), claim]
         groups.setdefault(claim.unknowns.union(*related), []).extend(joined)
     return list(groups.values())
-
-
-def _conjuncts(claim: Term) -> list[Term]:
-    return [*chain(*map(_conjuncts, claim.operands))] if claim.operator == "and" else [claim]
 
 
 def _has_a_solution(claims: list[Term], literals: dict[Term, dict[Any, None]]) -> bool:
@@ -64,7 +61,7 @@ def _has_a_solution(claims: list[Term], literals: dict[Term, dict[Any, None]]) -
             except TypeError:  # The program's own test would have raised it.
                 return False
             except _Open as stop:
-                samples = DOMAINS.get(stop.term) or _samples(list(literals.get(stop.term, ())))
+                samples = _samples(stop.term, list(literals.get(stop.term, ())))
                 return any(search({**values, stop.term: sample}, position) for sample in samples)
         return True
 
@@ -105,7 +102,13 @@ def _note_literals(comparison: Term, literals: dict[Term, dict[Any, None]]) -> N
             literals.setdefault(part, {}).update(dict.fromkeys(given))
 
 
-def _samples(literals: list[Any]) -> Iterator[Any]:
+def _samples(unknown: Term, literals: list[Any]) -> Iterable[Any]:
+    if unknown is MINOR_VERSION:
+        return sorted({whole for each in literals for whole in range(ceil(each) - 1, floor(each) + 2)})
+    return range(3) if unknown is PLATFORM else _around(literals)
+
+
+def _around(literals: list[Any]) -> Iterator[Any]:
     """A number that is compared with whole ones is taken to be whole, unless it may be a fraction of one."""
     yield from _OTHERS
     yield from literals

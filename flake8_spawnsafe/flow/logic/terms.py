@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from itertools import chain
 from typing import Any
 
 from ... import limits
@@ -124,9 +125,14 @@ def any_of(conditions: Iterable[Term]) -> Term:
     kept = dict.fromkeys(conditions)
     if any(each is ALWAYS or (each.operator == "not" and each.operands[0] in kept) for each in kept):
         return ALWAYS
-    if sum(each.size for each in kept) > limits.TERM_SIZE:
-        return ALWAYS
+    if sum(each.size for each in kept) > limits.TERM_SIZE:  # Then only what they all require.
+        first, *others = map(conjuncts, kept)
+        return all_of(each for each in first if all(each in other for other in others))
     return Term("or", tuple(kept)) if len(kept) > 1 else next(iter(kept), NEVER)
+
+
+def conjuncts(claim: Term) -> list[Term]:
+    return [*chain(*map(conjuncts, claim.operands))] if claim.operator == "and" else [claim]
 
 
 def lasting(condition: Term) -> Term:
@@ -143,6 +149,5 @@ def _unknown(term: Term) -> Term:
 
 PLATFORM = symbol(is_single=True)
 """Its value picks one of the three that `by_platform` is given."""
+WINDOWS = by_platform(False, False, True)
 MINOR_VERSION = symbol(is_single=True)
-DOMAINS = {PLATFORM: range(3), MINOR_VERSION: range(8, 17)}
-"""The unknowns that have only these values. The versions reach just past the newest Python."""

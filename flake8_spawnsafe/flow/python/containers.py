@@ -12,6 +12,7 @@ from ..state.alternatives import constant, constants, derived_from, parts_of, pr
 from ..state.arguments import Arguments
 from ..state.machine import Machine
 from ..state.places import KEYS, Slot
+from ..state.tracked import for_any_round
 from ..state.values import (
     ABSENT,
     ANYTHING,
@@ -255,10 +256,11 @@ def append(vm: Machine, container: Instance, values: Values, certain: bool = Tru
     assert table is not None
     if table.place and container.shape == "set" and constants(values) and values in table.slots.values():
         return  # Set-up that the parent repeats changes nothing.
+    values = for_any_round(values)
     if certain and REST not in table.slots and len(table.slots) < limits.CONTAINER_ITEMS:
-        vm.store(table, len(table.slots), tuple(values))  # Without a term, as a loop's one item stands for many.
+        vm.store(table, len(table.slots), values)
     else:
-        vm.store(table, REST, union(table.slots.get(REST, ()), values))
+        vm.store(table, REST, union(table.slots[REST], values) if REST in table.slots else values)
 
 
 def extend(vm: Machine, container: Instance, items: iteration.Items) -> None:

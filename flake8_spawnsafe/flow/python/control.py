@@ -12,6 +12,8 @@ from ... import limits
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
 from ...syntax import dotted, find, statements_in
+from .. import assumptions
+from ..logic import terms
 from ..logic.paths import Path
 from ..state.alternatives import derived_from
 from ..state.arguments import Arguments
@@ -84,7 +86,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
     outer = frame.loop
     end = Junction(vm)
     vm.nesting += 1
-    vm.knowledge.loops += 1
+    outermost = vm.knowledge.begin_loop()
     try:
         try:
             for _ in rounds:
@@ -109,7 +111,7 @@ def _loop(vm: Machine, loop: ast.For | ast.AsyncFor | ast.While, rounds: Iterabl
         end.arrive()
     finally:
         frame.loop = outer
-        vm.knowledge.loops -= 1
+        vm.knowledge.loop = outermost
     end.meet()
     vm.heap.path = end.mark.path  # It may have had no round at all.
 
@@ -171,6 +173,10 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         if junction.results or vm.strict:
             junction.meet()
         vm.heap.path = junction.mark.path  # It may be a test in the body that has raised.
+        if vm.is_tracking and assumptions.forking.is_for_a_missing_fork(_caught_by(clause), statement.body):
+            if vm.knowledge.rules_out(terms.WINDOWS):
+                raise DeadEnd
+            vm.knowledge.learn(terms.WINDOWS)
         if clause.name:
             names.store(vm, clause.name, ANYTHING)
         with vm.in_doubt():

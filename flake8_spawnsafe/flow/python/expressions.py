@@ -209,11 +209,11 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         return None
 
     outer, frame.scope = frame.scope, Scope(vm.heap.table({}), frame.scope, is_comprehension=True)
-    vm.knowledge.loops += 1
+    outermost = vm.knowledge.begin_loop()
     try:
         loop(node.generators, True)
     finally:
-        vm.knowledge.loops -= 1
+        vm.knowledge.loop = outermost
         frame.scope = outer
     if result.items and not is_dict:
         result.items.stored_at.clear()  # As with a display, nothing has been added since it was made.

@@ -107,7 +107,7 @@ def _of_call(vm: Machine, callee: ast.expr, arguments: list[ast.expr]) -> Term |
         case ast.Name("bool"), [given]:
             return terms.negation(terms.negation(term_of(vm, given)))
         case ast.Name("hasattr"), [ast.Name("os"), ast.Constant("fork")]:
-            return terms.by_platform(True, True, False)
+            return terms.negation(terms.WINDOWS)
         case (ast.Attribute(owner, "get"), [ast.Constant(str(name)), *default]) | (
             ast.Name("getattr"),
             [owner, ast.Constant(str(name)), *default],

@@ -71,7 +71,7 @@ def _note_method_call(vm: Machine, call: ast.Call, method: ast.Attribute) -> Non
 
 def _tracked(vm: Machine, node: ast.expr, values: Values) -> Tracked:
     if held := _held(vm, node, values):
-        term = getattr(values, "term", None) or _own_term(vm, held)  # An imported name has that of what it stands for.
+        term = getattr(values, "term", None) or held.term  # An imported name has that of what it stands for.
         return held if held is values else Tracked.of(values, term, held.conditions)
     built = operands.worked_out(vm, node, values)
     if by_key := _by_key(vm, node):
@@ -80,16 +80,15 @@ def _tracked(vm: Machine, node: ast.expr, values: Values) -> Tracked:
         values = Tracked.of(values, None)
     if built and built.size <= limits.TERM_SIZE:
         return Tracked.of(values, built, values.conditions)
-    _own_term(vm, values)
+    if values.term is None:
+        _name(values, vm.knowledge.new_symbol())
     return values
 
 
-def _own_term(vm: Machine, values: Tracked) -> Term:
-    if values.term is None:
-        values.term = vm.knowledge.new_symbol()
-        if values.conditions and any(type(value) is Const for value in values):
-            terms.bind(values.term, terms.any_of(_if_it_is(values, value) for value in values))
-    return values.term
+def _name(values: Tracked, symbol: Term) -> None:
+    values.term = symbol
+    if values.conditions and any(type(value) is Const for value in values):
+        terms.bind(symbol, terms.any_of(_if_it_is(values, value) for value in values))
 
 
 def _if_it_is(values: Tracked, value: Value) -> Term:
@@ -106,6 +105,8 @@ def _held(vm: Machine, node: ast.expr, values: Values) -> Tracked | None:
                 return None
             if type(held) is not Tracked:
                 held = table.slots[key] = Tracked.of(held, None)
+            if held.term is None:
+                _name(held, vm.knowledge.symbol_for(table, key))
             return held
     return None
 

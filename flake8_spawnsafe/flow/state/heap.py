@@ -68,6 +68,10 @@ class Heap:
         """What an import has made since the mark counts as having been there."""
         return table.serial > mark.tables and table.journal is self._journal
 
+    def has_changed(self, table: Table, key: Hashable, mark: Mark) -> bool:
+        writes = self._journal[mark.writes :]
+        return self.is_newer(table, mark) or any(each is table and name == key for each, name, _ in writes)
+
     def mark(self) -> Mark:
         return tuple.__new__(Mark, (len(self._journal), self._tables, self.path))
 

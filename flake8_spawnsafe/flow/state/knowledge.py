@@ -12,14 +12,14 @@ from ..logic.terms import ALWAYS, Term
 from .alternatives import skips_in, union
 from .heap import Heap, Mark
 from .tracked import Tracked, condition_of, narrowed
-from .values import Value, Values
+from .values import Table, Value, Values
 
 
 class Knowledge:
     def __init__(self, heap: Heap) -> None:
         self._heap = heap
-        self.loops = 0
-        """How many loops and comprehensions are under way."""
+        self.loop: Mark | None = None
+        """Where the outermost loop or comprehension that is under way has begun."""
         self.excluded: list[Term] = []
         """The conditions of the arms and alternatives that were left out. What has run since may not hold elsewhere."""
         self._contents: Counter[Term] = Counter()
@@ -28,8 +28,17 @@ class Knowledge:
         """How often an unknown object's contents, any of its members, or any object's member of a name has changed."""
         self._changes = 0
 
+    def begin_loop(self) -> Mark | None:
+        """Gives what `loop` is to be again afterwards."""
+        outer, self.loop = self.loop, self.loop or self._heap.mark()
+        return outer
+
     def new_symbol(self) -> Term:
-        return terms.symbol(is_single=not self.loops)
+        return terms.symbol(is_single=self.loop is None)
+
+    def symbol_for(self, table: Table, key: Hashable) -> Term:
+        """What was in a slot before the loop is one value, even if the loop is the first to look at it."""
+        return terms.symbol(is_single=self.loop is None or not self._heap.has_changed(table, key, self.loop))
 
     def as_it_is(self, term: Term) -> Term:
         """Each change of its contents makes an object another value."""
@@ -61,14 +70,14 @@ class Knowledge:
 
     def rules_out(self, claim: Term) -> bool:
         """If so, the caller leaves something out, which is noted."""
-        claim = claim if self.loops else terms.lasting(claim)
+        claim = claim if self.loop else terms.lasting(claim)
         if claim is ALWAYS or self._heap.path.allows(claim):
             return False
         self.excluded.append(claim)
         return True
 
     def learn(self, fact: Term) -> None:
-        if (fact := fact if self.loops else terms.lasting(fact)).unknowns:
+        if (fact := fact if self.loop else terms.lasting(fact)).unknowns:
             self._heap.path = Path(fact, self._heap.path)
 
     @contextmanager

@@ -61,6 +61,13 @@ def narrowed(values: Values, kept: Values) -> Values:
     return Tracked.of(kept, values.term, values.conditions) if type(values) is Tracked else kept
 
 
+def for_any_round(values: Values) -> Values:
+    """A loop's one item stands for many, so it has no term, and only the conditions that no round can change."""
+    if type(values) is not Tracked or not values.conditions:
+        return tuple(values)
+    return Tracked.of(values, None, {value: terms.lasting(each) for value, each in values.conditions.items()})
+
+
 def condition_of(values: Values, value: Value) -> Term:
     """What is true whenever `value` is the one among them."""
     if type(values) is not Tracked:

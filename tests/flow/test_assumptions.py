@@ -79,6 +79,7 @@ GUESSES = {
     "left_for_later_tasks": ("SPN401/set-by-an-earlier-task/safe", always(set())),
     "is_a_handler": ("SPN401/handler-of-a-server/broken", always(False)),
     "is_for_a_missing_fork": ("SPN401/fallback-that-only-windows-takes/safe", always(False)),
+    "sets_a_log_up": ("SPN403/log-set-up-by-a-library/safe", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),
 }
 HOMES = {

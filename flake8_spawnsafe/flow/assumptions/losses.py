@@ -23,6 +23,8 @@ from ..state.values import MISSING, NONE, REST, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _FOR_A_FOLDER = re.compile("HOME|USERPROFILE|APPDATA|^TE?MP")
+_ABOUT_LOGS = re.compile(r"logg(er|ing)|logs?(\b|_)", re.IGNORECASE)
+_SETS_UP = re.compile("set_?up|init|config|install", re.IGNORECASE)
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
 
 
@@ -52,6 +54,11 @@ def is_after_a_miss(frame: Frame) -> bool:
                 if any(dotted(item.value) == dotted(table) for item in find(each.function.node, ast.Subscript)):
                     return True
     return False
+
+
+def sets_a_log_up(callee: str) -> bool:
+    """An uncatalogued function with a name such as `setup_logging` lets a worker that calls it show all its records."""
+    return _ABOUT_LOGS.search(callee) is not None and _SETS_UP.search(callee.rpartition(".")[2]) is not None
 
 
 def marks_the_parent(name: object, values: Values) -> bool:

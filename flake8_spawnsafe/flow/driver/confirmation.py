@@ -28,8 +28,8 @@ def drop_impossible(first: Machine, run_along: Callable[[Way], Machine]) -> None
     def is_possible(failure: Failure, is_found_in: Callable[[Facts], bool]) -> bool:
         """The first two ways to its making or its stores are tried apart, which keeps the runs few."""
         sites = (failure.cause, *(link.stored for link in reversed(failure.path) if link.stored))
-        to_the_hazard = [facts.ways[site] for site in sites if site in facts.ways] or [()]
-        ways = (tuple(dict(each).items()) for each in to_the_hazard[:2])
+        to_the_hazard = [facts.ways[site] for site in sites if site in facts.ways]
+        ways = (tuple(dict(each).items()) for each in to_the_hazard[:2])  # Each test once, as it came out last.
         return all(any(is_found_in(along(each, failure)) for each in _with_all_others(way)) for way in ways if way)
 
     own = (crossing for crossing in facts.crossings if facts.takes_part(crossing.boundary, crossing.failure.sites))

@@ -144,6 +144,7 @@ class Watcher(Observer):
             self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
+        logs.record_unknown_call(self._vm, callee)
         if arguments.keywords and (options := assumptions.workers.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)

@@ -75,6 +75,11 @@ def record_store(vm: Machine, owner: Instance | Class, name: str, values: Values
             vm.observer.wrote_global(_PROPAGATES, logger, values)
 
 
+def record_unknown_call(vm: Machine, callee: Value) -> None:
+    if vm.is_child and isinstance(callee, Library) and assumptions.losses.sets_a_log_up(callee.name):
+        _add_handler(vm, Arguments([ANYTHING]))
+
+
 def is_logger(value: Value) -> bool:
     return isinstance(value, Instance) and value.cls == Library(LOGGER)
 

@@ -15,7 +15,7 @@ from .. import assumptions
 from ..facts import SENT_VIEW, Effect, Site
 from ..libraries import expressions as library_expressions
 from ..python import operators
-from ..state.alternatives import varies_by_process
+from ..state.alternatives import constants, varies_by_process
 from ..state.arguments import Arguments
 from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import NONE, UNKNOWN, Instance, Library, Slots, Unknown, Value, Values, Varies
@@ -115,7 +115,7 @@ class Reimport:
                 return
             if what and entry.rewrites and _is_harmless_rewrite(vm, entry):
                 return
-        if what and not (_is_for_this_process(arguments) or _is_done_once(vm)):
+        if what and not (_is_no_file(first) or _is_for_this_process(arguments) or _is_done_once(vm)):
             vm.observer.required(vm.frame.tests_on_the_way)
             vm.facts.effects.append(Effect(what, vm.stack(), new_path))
 
@@ -124,6 +124,12 @@ def _blocks(view: Slots) -> set[Site | None]:
     """Where the memory behind a view is made. A block with a name can be opened anywhere, so all such count as one."""
     blocks = (block for block in view.get("buffer", ()) if isinstance(block, Instance))
     return {block.site if block.entry and block.entry.per_process else None for block in blocks}
+
+
+def _is_no_file(paths: Values) -> bool:
+    """A descriptor or a device, such as `os.devnull`, has no contents to lose."""
+    known = constants(paths) or [None]
+    return all(type(path) is int or str(path).startswith(("/dev/null", "/dev/std")) for path in known)
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:

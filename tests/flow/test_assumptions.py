@@ -20,6 +20,7 @@ GUESSES = {
     "has_workers": ("SPN201/plain-task-if-there-are-workers/safe", always(None)),
     "is_library_flag": ("SPN201/library-function-instead-of-default/safe", always(True)),
     "is_a_predicate": ("SPN303/predicate-of-a-library-asked-twice/safe", always(False)),
+    "is_test_for_fork": ("SPN401/inherited-only-on-older-linux/safe", always(False)),
     "is_misspelt_constant": ("SPN102/backend-chosen-by-name/safe", always(False)),
     "is_foreign": ("SPN101/loader-tested-for-a-module/safe", always(False)),
     "differs_from_the_unknown": ("SPN303/original-kept-only-if-nothing-is-converted/safe", always(False)),
@@ -80,6 +81,7 @@ GUESSES = {
     "is_a_handler": ("SPN401/handler-of-a-server/broken", always(False)),
     "is_for_a_missing_fork": ("SPN401/fallback-that-only-windows-takes/safe", always(False)),
     "sets_a_log_up": ("SPN403/log-set-up-by-a-library/safe", always(False)),
+    "calls_back": ("SPN401/read-by-a-callback/broken", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),
 }
 HOMES = {

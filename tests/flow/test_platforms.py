@@ -80,6 +80,14 @@ def test_finding_only_if_some_platform_fails(shape, gets_fork, gets_workers, tmp
     assert bool(found(tmp_path / "main.py")) == fails
 
 
+@pytest.mark.parametrize(("bound", "findings"), [(14, []), (15, ["4: SPN201"])])
+def test_a_flag_is_known_in_the_file_that_imports_it(bound, findings, tmp_path):
+    flag = f"import sys\nFORKS = sys.version_info < (3, {bound}) and sys.platform == 'linux'\n"
+    main = "import multiprocessing as mp\nfrom compat import FORKS\ndef main():\n"
+    write(tmp_path, {"compat.py": flag, "main.py": f"{main}    if FORKS: mp.Process(target=lambda: 1).start()\n"})
+    assert found(tmp_path / "main.py") == findings
+
+
 @pytest.mark.parametrize(("versions", "findings"), [(">=3.9,<3.14", []), (">=3.9", ["6: SPN201"])])
 def test_linux_forks_only_in_older_versions(versions, findings, tmp_path):
     program = f"{HEAD}def main():\n    assert name == 'linux'\n    mp.Process(target=lambda: 1).start()\n"

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from ...index import idioms
-from ...syntax import dotted, find, last_name
+from ...syntax import dotted, last_name
 from ..logic.solver import STRING_METHODS
 from ..state.frames import Frame
 from ..state.values import Class, Const, Function, Instance, Library, Unknown, Value
@@ -32,7 +32,7 @@ _SERVES = re.compile(r"(run|serve|start)(_\w+)?|mainloop|(infinity_)?polling")
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 _STEADY_FUNCTIONS = STRING_METHODS | {
     "len", "int", "float", "str", "type", "isinstance", "callable", "get", "getattr", "is_available",
-    "device_count", "cpu_count", "system",
+    "device_count", "cpu_count", "system", "uname", "platform",
 }  # fmt: skip
 
 
@@ -90,12 +90,13 @@ def is_given(value: Value, statement: ast.AST) -> bool:
     return value.is_result if isinstance(value, Unknown) else isinstance(value, Instance) and value.items is None
 
 
-def is_a_handler(function: ast.AST, run: list[ast.AST]) -> bool:
-    """A function under a decorator such as `@app.route` is called by a script that calls `app.run()` or the like."""
+def is_a_handler(function: ast.AST, call: ast.Call) -> bool:
+    """A function under a decorator such as `@app.route` is called during one such as `app.run()` or `serve(app)`."""
+    if not _SERVES.fullmatch(last_name(call.func)):
+        return False
     decorators = (getattr(node, "func", node) for node in getattr(function, "decorator_list", ()))
     owners = {dotted(node.value) for node in decorators if isinstance(node, ast.Attribute)} - {""}
-    starts = (call for code in run for call in find(code, ast.Call) if _SERVES.fullmatch(last_name(call.func)))
-    return any(dotted(part) in owners for call in starts for part in (getattr(call.func, "value", call), *call.args))
+    return any(dotted(part) in owners for part in (getattr(call.func, "value", call), *call.args))
 
 
 def is_run_at_each_call(decorator: Value) -> bool:

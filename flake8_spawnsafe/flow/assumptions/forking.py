@@ -9,7 +9,12 @@ from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import dotted, find
 from ..state.frames import Frame
-from ..state.values import Const, Function, Library, PlatformChoice, Value, Values
+from ..state.values import Const, Function, Library, PlatformChoice, Unknown, Value, Values, Varies
+
+
+def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
+    """A comparison with Python 3.14, under a test of the platform, asks whether fork is the default."""
+    return bound == (3, 14) and any(isinstance(v, Unknown) and v.varies is Varies.PLATFORM for v in frame.open_tests)
 
 
 def is_chosen_by_platform(value: object, frame: Frame) -> bool:
@@ -29,7 +34,7 @@ def prefer_explicit_fork(owners: Values) -> Values:
 
 
 def is_for_a_missing_fork(caught: frozenset[str], tried: list[ast.stmt]) -> bool:
-    """An `except ValueError` whose `try` begins by asking for fork runs only on Windows, which has none."""
+    """An `except ValueError` whose `try` begins by asking for fork is there for Windows, which has none."""
     calls = find(tried[0], ast.Call) if "ValueError" in caught else ()
     return any("fork" in idioms.strings_in(call.args) for call in calls)
 

@@ -19,10 +19,12 @@ from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.places import Globals, Made, Slot
-from ..state.values import MISSING, NONE, REST, Const, Function, Values
+from ..state.values import MISSING, NONE, REST, Const, Function, Library, Value, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _FOR_A_FOLDER = re.compile("HOME|USERPROFILE|APPDATA|^TE?MP")
+_NO_CALLERS = frozenset({"atexit", "builtins", "copyreg", "functools", "inspect", "signal", "typing", "weakref"})
+_KEEPERS = frozenset({"add", "append", "debug", "dump", "dumps", "info", "insert", "put", "send", "setdefault"})
 _ABOUT_LOGS = re.compile(r"logg(er|ing)|logs?(\b|_)", re.IGNORECASE)
 _SETS_UP = re.compile("set_?up|init|config|install", re.IGNORECASE)
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
@@ -59,6 +61,12 @@ def is_after_a_miss(frame: Frame) -> bool:
 def sets_a_log_up(callee: str) -> bool:
     """An uncatalogued function with a name such as `setup_logging` lets a worker that calls it show all its records."""
     return _ABOUT_LOGS.search(callee) is not None and _SETS_UP.search(callee.rpartition(".")[2]) is not None
+
+
+def calls_back(callee: Value, call: ast.AST) -> bool:
+    """Unknown code calls a function that a worker gives it, unless it is known to keep, describe or pickle things."""
+    package = callee.name.partition(".")[0] if isinstance(callee, Library) else ""
+    return isinstance(call, ast.Call) and package not in _NO_CALLERS and last_name(call.func) not in _KEEPERS
 
 
 def marks_the_parent(name: object, values: Values) -> bool:
@@ -101,7 +109,7 @@ def may_be_overlaid(inner: Made, by_worker: Iterable[Slot]) -> bool:
 def left_for_later_tasks(written: set[Slot], read: Iterable[Slot]) -> set[Slot]:
     """What a task sets and does not use, it sets for the pool's later tasks, and each worker gets such a task."""
     used = {(place, key) if isinstance(place, Globals) else place for place, key in read}
-    return {slot for slot in written if slot not in used and slot[0] not in used}
+    return {slot for slot in written if isinstance(slot[1], str) and used.isdisjoint((slot, slot[0]))}
 
 
 def assigns_a_variable(frame: Frame) -> bool:
@@ -143,14 +151,28 @@ def is_constructing_a_singleton(frame: Frame) -> bool:
 
 @per_node
 def keeps_one_instance(_source: Source, maker: ast.stmt | ast.expr) -> bool:
-    """A metaclass or decorator that tests for, and stores, something under the class makes singletons."""
-    statements = list(statements_in(maker.body)) if isinstance(maker, FunctionNode) else []
+    """A metaclass whose `__call__` tests for, and stores, something under the class makes singletons.
+
+    So does a decorator's function with `made[cls] = cls(...)`.
+    """
+    if not isinstance(maker, FunctionNode):
+        return False
+    statements = list(statements_in(maker.body))
+    if maker.name != "__call__":
+        return any(map(_stores_an_object_under_its_class, statements))
     targets = (
         target
         for target in targets_in(s for s in statements if isinstance(s, ast.If))
         if not isinstance(target, ast.Name)
     )
     return any(not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Name) for target in targets)
+
+
+def _stores_an_object_under_its_class(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([ast.Subscript(_, ast.Name(key))], ast.Call(ast.Name(cls))):
+            return key == cls
+    return False
 
 
 def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ...catalog.schema import MEANT_FOR_WORKERS
-from ...syntax import is_main_guard, is_static
+from ...syntax import is_static
 from .. import assumptions
 from ..facts import Site
 from ..pickle.dump import Pickler
@@ -50,14 +50,6 @@ class Coverage:
     def _table_for(self, function: Function) -> dict[tuple[ast.AST, ast.AST | None], None]:
         is_forgotten = function.module.is_main or function.node in self._claimed
         return self.reached if is_forgotten else self._reached_elsewhere
-
-    def handlers(self) -> list[Function]:
-        """The functions that a framework is taken to call, once the script has handed over to it."""
-        tree = self._vm.facts.source.tree
-        guards = list(filter(is_main_guard, tree.body if tree else ()))
-        decorated = [each for each in self.defined if isinstance(each, Function) and each.disguised and guards]
-        run = [*guards, *(node for node, _ in self.reached)]
-        return [each for each in decorated if assumptions.branches.is_a_handler(each.node, run)]
 
     def record_direct_use(self, instance: Instance) -> None:
         """The checked file indexes, iterates or calls the value in its own process, so it is not latent there."""

@@ -122,7 +122,7 @@ class _Exploration:
         self._script_start_methods = start_methods.chosen(vm)
         vm.phase = Phase.ENTRY
         nested = [definition for definition in coverage.defined if "<locals>" in definition.qualname]
-        self._entries.enter_leftovers(nested, [*coverage.callbacks, *coverage.handlers()])
+        self._entries.enter_leftovers(nested, coverage.callbacks)
 
     def _run_as_child(self, tree: ast.Module) -> None:
         """Leaves the heap as any import of the file would, which is also the state in which entries are called."""

@@ -17,7 +17,7 @@ from .. import assumptions
 from ..facts import Site
 from ..imports import side_effects
 from ..libraries import calls as library_calls
-from ..spawn import logs, singletons, start_methods
+from ..spawn import callbacks, logs, singletons, start_methods
 from ..spawn.boundaries import Boundaries
 from ..spawn.child import Child
 from ..spawn.environment import Environment
@@ -31,7 +31,7 @@ from ..state.machine import Machine, Phase
 from ..state.observer import Observer, Route
 from ..state.places import Member, Place
 from ..state.values import NONE, Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
-from . import latent
+from . import handlers, latent
 from .coverage import Coverage
 from .demand import Demand
 from .leads import Leads
@@ -144,7 +144,10 @@ class Watcher(Observer):
             self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
+        handlers.serve(self._vm, self.coverage)
         logs.record_unknown_call(self._vm, callee)
+        if self._vm.phase is Phase.WORKER and not self._vm.imports.under_way:
+            callbacks.run(self._vm, callee, arguments, self.child.lacking)
         if arguments.keywords and (options := assumptions.workers.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)
@@ -201,7 +204,7 @@ class Watcher(Observer):
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
         if self._vm.phase is Phase.WORKER:
-            singletons.put_back(self._vm, values)
+            singletons.put_back(self._vm, place, key, values)
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
             singletons.adopt(self._vm, Member(place, key), values)
 

@@ -91,7 +91,7 @@ def locate(vm: Machine, name: object) -> Values:
 
 
 def one_of_unknown_name(vm: Machine, otherwise: Values) -> Values:
-    """What a worker sets on it may be any module's variable."""
+    """A module whose name is not known. In a worker it has a place, since what is set on it may be any global."""
     return (Unknown(truth=True, place=ANY_MODULE),) if vm.phase is Phase.WORKER else otherwise
 
 
@@ -143,12 +143,12 @@ def _own_global(vm: Machine, module: Module, name: str, as_imported: bool) -> Va
     if not module.is_main and name not in module.settled:
         _bind_lazily(vm, module, name)
     values = module.settled[name] if as_imported and name in module.settled else vm.read(module.attrs, name)
-    if values and len(values) == 1 and values[0] is not MISSING:
-        if not isinstance(values[0], Import):
-            return values
+    if values and len(values) == 1 and isinstance(values[0], Import):
         if not values[0].member:
             return import_module(vm, values[0].module, values[0].importer)
         return follow(vm, module, name, values[0])
+    if values and MISSING not in values and Import not in map(type, values):
+        return values
     if values and (bound := present(values)):
         return vm.knowledge.for_each(values, bound, partial(follow, vm, module, name))
     if name == "__name__":

@@ -9,7 +9,7 @@ from math import ceil, floor
 from typing import Any
 
 from ... import limits
-from .terms import COMPARISONS, MINOR_VERSION, PLATFORM, Term, conjuncts, is_number, is_with_a_literal
+from .terms import COMPARISONS, MINOR_VERSION, PLATFORM, PLATFORMS, Term, conjuncts, is_number, is_with_a_literal
 
 _Values = dict[Term, Any]
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {"==": operator.eq, "<": operator.lt, "in": lambda a, b: a in b}
@@ -105,7 +105,7 @@ def _note_literals(comparison: Term, literals: dict[Term, dict[Any, None]]) -> N
 def _samples(unknown: Term, literals: list[Any]) -> Iterable[Any]:
     if unknown is MINOR_VERSION:
         return sorted({whole for each in literals for whole in range(ceil(each) - 1, floor(each) + 2)})
-    return range(3) if unknown is PLATFORM else _around(literals)
+    return PLATFORMS if unknown is PLATFORM else _around(literals)
 
 
 def _around(literals: list[Any]) -> Iterator[Any]:

@@ -148,6 +148,7 @@ def _unknown(term: Term) -> Term:
 
 
 PLATFORM = symbol(is_single=True)
-"""Its value picks one of the three that `by_platform` is given."""
+PLATFORMS = range(3)
+"""Its values: positions among the arguments of `by_platform`."""
 WINDOWS = by_platform(False, False, True)
 MINOR_VERSION = symbol(is_single=True)

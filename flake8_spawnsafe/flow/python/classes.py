@@ -164,7 +164,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Values:
 
 def is_singleton(vm: Machine, cls: Class) -> bool:
     """By its metaclass, or by the function that a decorator has put in its place."""
-    makers = attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else cls.stand_ins
+    makers = cls.stand_ins + (attributes.in_bases(vm, cls.metaclass.mro, "__call__") if cls.metaclass else ())
     return any(isinstance(maker, Function) and assumptions.losses.keeps_one_instance(*maker.site) for maker in makers)
 
 

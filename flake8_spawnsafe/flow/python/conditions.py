@@ -238,7 +238,7 @@ def _key_shown_by(vm: Machine, test: ast.expr, outcome: bool) -> Values:
 
 
 def _asks_for_a_type(test: ast.expr) -> bool:
-    """Given that it is about some slot."""
+    """Of the tests that `_subjects` knows, whether it is one such as `isinstance(x, T)` or `type(x) is T`."""
     return isinstance(test.left if isinstance(test, ast.Compare) else test, ast.Call)
 
 

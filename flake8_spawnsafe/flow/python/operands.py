@@ -83,7 +83,7 @@ def _versions(vm: Machine, left: ast.expr, right: ast.expr) -> tuple[Term, Term]
             [3, int(minor)],
         ):
             return terms.MINOR_VERSION, terms.literal(minor)
-        case _, [3, int(minor)] | [3, int(minor), 0]:  # The whole is longer, and so greater from that version on.
+        case _, [3, int(minor)] | [3, int(minor), 0]:  # (3, 14, 0, ...) is greater than (3, 14), and never equal.
             return terms.MINOR_VERSION, terms.literal(minor - 0.5)
     return None
 

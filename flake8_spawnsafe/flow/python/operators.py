@@ -260,6 +260,7 @@ def _compare_version(vm: Machine, op: ast.cmpop, bound: list[Values]) -> bool | 
     """Decided where all supported versions of Python are past the bound. Before 3.8, only Windows spawned."""
     numbers = tuple(values[0].value for values in bound if isinstance(values[0], Const) and values[0].type is int)
     is_past = len(numbers) == len(bound) and numbers <= max(vm.pythons[0], (3, 8))
+    is_past = is_past or assumptions.forking.is_test_for_fork(numbers, vm.frame)
     return isinstance(op, ast.Gt | ast.GtE) if is_past else None
 
 

@@ -81,11 +81,11 @@ def _tracked(vm: Machine, node: ast.expr, values: Values) -> Tracked:
     if built and built.size <= limits.TERM_SIZE:
         return Tracked.of(values, built, values.conditions)
     if values.term is None:
-        _name(values, vm.knowledge.new_symbol())
+        _give_term(values, vm.knowledge.new_symbol())
     return values
 
 
-def _name(values: Tracked, symbol: Term) -> None:
+def _give_term(values: Tracked, symbol: Term) -> None:
     values.term = symbol
     if values.conditions and any(type(value) is Const for value in values):
         terms.bind(symbol, terms.any_of(_if_it_is(values, value) for value in values))
@@ -106,7 +106,7 @@ def _held(vm: Machine, node: ast.expr, values: Values) -> Tracked | None:
             if type(held) is not Tracked:
                 held = table.slots[key] = Tracked.of(held, None)
             if held.term is None:
-                _name(held, vm.knowledge.symbol_for(table, key))
+                _give_term(held, vm.knowledge.symbol_for(table, key))
             return held
     return None
 

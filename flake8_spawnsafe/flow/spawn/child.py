@@ -42,6 +42,8 @@ class Child:
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
+        self.lacking = Words()
+        """Code that has to do with what the present worker lacks has one of these."""
         self._set_by_tasks: defaultdict[Instance, set[Slot]] = defaultdict(set)
         """For each pool, what its tasks so far have left for the next."""
 
@@ -62,7 +64,10 @@ class Child:
             *(each.site for each in delivery.pickled.failing_if_used),
         )
         is_incomplete = dropped or delivery.pickled.failing_if_used or _shared_views(delivery)
-        if work not in self._done and (is_incomplete or self._may_notice(delivery, lost)):
+        if work in self._done:
+            return
+        self.lacking = self._words_of(lost)
+        if is_incomplete or self._may_notice(delivery):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             stale_reads = self._stale_reads(delivery)
@@ -108,10 +113,12 @@ class Child:
         functions = () if written.source is self._vm.facts.source else functions_around(*written)
         return Words(function.name for function in functions).union(*map(self._vm.catalog.set_up_words, packages))
 
-    def _may_notice(self, delivery: Delivery, lost: dict[Slot, Write]) -> bool:
+    def _words_of(self, lost: dict[Slot, Write]) -> Words:
         others = (self._writes.words_of(slot) for slot in lost if not logs.is_of_the_log(slot))
-        words = self._reimport.unshared_words.union(logs.methods_that_may_lose(lost), *others)
-        reach, sent = self._vm.reach, delivery.pickled
+        return self._reimport.unshared_words.union(logs.methods_that_may_lose(lost), *others)
+
+    def _may_notice(self, delivery: Delivery) -> bool:
+        words, reach, sent = self.lacking, self._vm.reach, delivery.pickled
         return words >= ANY_WORD or any(
             reach.has_one_of(words, *site, site not in sent.callables) for site in sent.code
         )

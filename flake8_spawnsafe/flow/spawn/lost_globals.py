@@ -130,13 +130,21 @@ def _is_set_by_worker(writes: GlobalWrites, written: Slot, read: Slot) -> bool:
     go_by_names = all(isinstance(key, str) and key != KEYS for key in (*own_keys, written[1], read[1]))
     if is_container(place) and own_keys and not go_by_names:
         return True
-    if written[1] == FIRST_ARGUMENTS:  # It makes up for them if it sets anything on its singleton.
-        if any(other == Member(place, FIRST_RESULT) for other, _ in writes.by_worker):
-            return True
+    if written[1] == FIRST_ARGUMENTS and _sets_an_argument(writes, place):
+        return True
     is_replaced = isinstance(place, Made) and (
         writes.is_replaced_by_worker(place.statement) or assumptions.losses.may_be_overlaid(place, writes.by_worker)
     )
     return is_replaced or not writes.by_worker.isdisjoint((written, read, *_around(place)))
+
+
+def _sets_an_argument(writes: GlobalWrites, cls: Place) -> bool:
+    """Whether the worker gives its singleton an attribute that is named after a parameter of the constructor."""
+    members = getattr(cls.statement, "body", ()) if isinstance(cls, Made) else ()
+    constructors = (member for member in members if getattr(member, "name", "") == "__init__")
+    names = {parameter.arg for each in constructors for parameter in find(each, ast.arg)}
+    own = (key for place, key in writes.by_worker if place == Member(cls, FIRST_RESULT))
+    return any(key is REST or str(key).lstrip("_") in names for key in own)
 
 
 def _is_refilled(write: Write, filled: set[Place]) -> bool:

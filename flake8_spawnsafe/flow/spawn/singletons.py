@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from ..python import classes
 from ..state.machine import Machine
-from ..state.places import Member
+from ..state.places import Member, Place
 from ..state.values import REST, Class, Instance, Values
 
 ITEMS = "[]"
 """The name of the member that holds a container's items."""
 
 
-def put_back(vm: Machine, values: Values) -> None:
-    """A worker that keeps a singleton which it was sent has the parent's from now on."""
+def put_back(vm: Machine, place: Place, key: Hashable, values: Values) -> None:
+    """A worker has the parent's singleton, once it has stored the one that it was sent on or under its class."""
     for value in values:
-        if isinstance(value, Instance) and value.is_received and isinstance(value.cls, Class):
-            if classes.is_singleton(vm, value.cls) and (place := value.cls.attrs.place):
-                vm.heap.write(value.cls.attrs, classes.FIRST_RESULT, (value,))
-                vm.observer.wrote_global(place, REST, ())
+        if isinstance(value, Instance) and value.is_received and isinstance(cls := value.cls, Class):
+            if cls.attrs.place and (key is REST or place == cls.attrs.place) and classes.is_singleton(vm, cls):
+                vm.heap.write(cls.attrs, classes.FIRST_RESULT, (value,))
+                vm.observer.wrote_global(cls.attrs.place, REST, ())
 
 
 def adopt(vm: Machine, place: Member, values: Values, depth: int = 2) -> None:

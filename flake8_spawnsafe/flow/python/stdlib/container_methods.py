@@ -105,7 +105,7 @@ def _set_default(vm: Machine, container: Instance, arguments: Arguments) -> Valu
 
 def _update(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     given = arguments.get(0) or arguments.more
-    if given and _is_a(container, "collections.Counter"):
+    if given and _is_a(container, "collections.Counter") and any(getattr(v, "shape", "") != "dict" for v in given):
         iteration.iterate(vm, given)
         containers.update(vm, container, {REST: ANYTHING})
     elif given and all(isinstance(value, Instance) and not containers.is_mapping(value) for value in given):

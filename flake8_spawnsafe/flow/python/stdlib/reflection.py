@@ -245,9 +245,9 @@ def _eval(vm: Machine, arguments: Arguments) -> Values:
 
 
 def _exec(vm: Machine, arguments: Arguments) -> Values:
-    """The text is not read. In a worker it may set any variable of the module in which it runs."""
+    """The text is not read. In a worker it may set any variable of a module that it is given as its locals."""
     if vm.phase is Phase.WORKER:
-        for namespace in arguments.get(1, "globals") or containers.namespace_of(vm, vm.frame.module):
+        for namespace in arguments.get(2, "locals") or arguments.get(1, "globals"):
             if isinstance(namespace, Instance) and namespace.module and (place := namespace.module.attrs.place):
                 vm.observer.wrote_global(place, REST, ())
     return calls.call_unknown(vm, arguments)

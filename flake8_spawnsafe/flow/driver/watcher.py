@@ -144,7 +144,7 @@ class Watcher(Observer):
             self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
-        handlers.serve(self._vm, self.coverage)
+        handlers.serve(self._vm, self.coverage, self.child.lacking)
         logs.record_unknown_call(self._vm, callee)
         if self._vm.phase is Phase.WORKER and not self._vm.imports.under_way:
             callbacks.run(self._vm, callee, arguments, self.child.lacking)

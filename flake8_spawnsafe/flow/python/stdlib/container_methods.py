@@ -9,7 +9,7 @@ from ....index import bindings
 from ...state.alternatives import boolean, constant, constants, present, union
 from ...state.arguments import Arguments
 from ...state.frames import Frame
-from ...state.machine import Intrinsic, Machine
+from ...state.machine import Intrinsic, Machine, Phase
 from ...state.values import ANYTHING, MISSING, NONE, REST, Class, Function, Instance, Library, Note, Slots, Values
 from .. import calls, containers, iteration
 from ..iteration import Items
@@ -200,7 +200,9 @@ def _remove(vm: Machine, container: Instance, arguments: Arguments) -> Values:
     return NONE
 
 
-def _reorder(vm: Machine, container: Instance, _arguments: Arguments) -> Values:
+def _reorder(vm: Machine, container: Instance, arguments: Arguments) -> Values:
+    if (key := arguments.keyword("key")) and vm.phase is Phase.WORKER:
+        calls.call(vm, key, Arguments([iteration.contents(vm, container).any or ANYTHING]))
     containers.scramble(vm, container)
     return NONE
 

@@ -31,8 +31,8 @@ def serve(vm: Machine, coverage: Coverage, lacking: Words) -> None:
 
 
 def _served(vm: Machine, coverage: Coverage) -> list[Function]:
-    call = vm.frame.node
-    if not (vm.frame.module.is_main and isinstance(call, ast.Call)):
+    frame, call = vm.frame, vm.frame.node
+    if vm.phase is Phase.ENTRY or frame.is_catalogue or not (frame.module.is_main and isinstance(call, ast.Call)):
         return []
     decorated = (each for each in coverage.defined if isinstance(each, Function) and each.disguised)
     return [each for each in decorated if assumptions.branches.is_a_handler(each.node, call)]

@@ -212,6 +212,7 @@ class Watcher(Observer):
         self.writes.record_empty(registry, owner)
 
     def library_called(self, callee: Library | None, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
+        handlers.serve(self._vm, self.coverage, self.child.lacking)
         if callee and entry.start_method:
             return start_methods.call(self._vm, callee, entry.start_method, variables)
         return self.reimport.record_call(entry, arguments, variables)

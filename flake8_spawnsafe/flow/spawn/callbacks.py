@@ -21,8 +21,8 @@ def run(vm: Machine, callee: Value, given: Arguments, lacking: Words) -> None:
     """Those that may read or set what the worker lacks. When they are called is not known, so they leave no trace."""
     for callback in chain(*given.all()):
         is_concerned = any(vm.reach.has_one_of(lacking, *function.site) for function in _functions_behind(callback))
-        if is_concerned and assumptions.losses.calls_back(callee, vm.frame.node):
-            with vm.heap.temporarily(), vm.in_doubt(), suppress(DeadEnd):
+        if is_concerned and not vm.budget.is_spent and assumptions.losses.calls_back(callee, vm.frame.node):
+            with vm.heap.temporarily(), vm.on_a_detour(), vm.in_doubt(), suppress(DeadEnd):
                 calls.call(vm, (callback,), _arguments_for(callback))
 
 

@@ -8,7 +8,6 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from ... import limits
 from ...index.questions import free_names, functions_around
 from ...index.reach import ANY_WORD, Words
 from ...syntax import dotted, targets_of
@@ -177,12 +176,8 @@ class Child:
             vm.frame, vm.phase, vm.in_script = outer
 
     def _run(self, text: str, variables: Slots) -> Values:
-        vm = self._vm
-        with vm.with_new_budget():
-            vm.budget.begin_detour(2 * vm.detour_share)
-            results = library_expressions.evaluate(vm, text, variables)
-            vm.detour_steps += limits.STEPS - vm.budget.left
-        return results
+        with self._vm.on_a_detour(shares=2):
+            return library_expressions.evaluate(self._vm, text, variables)
 
     def _run_exports(self) -> None:
         """A module may hand what it has made to its later imports, through the environment."""

@@ -189,6 +189,14 @@ class Machine:
             self.budget = outer
 
     @contextmanager
+    def on_a_detour(self, shares: int = 1) -> Iterator[None]:
+        """With steps of its own, which make the file's later detours shorter."""
+        with self.with_new_budget():
+            self.budget.begin_detour(shares * self.detour_share)
+            yield
+            self.detour_steps += limits.STEPS - self.budget.left
+
+    @contextmanager
     def tracking_anyway(self) -> Iterator[None]:
         outer, self._tracks_anyway = self._tracks_anyway, True
         try:

@@ -31,6 +31,14 @@ from .reimport import Reimport, is_left_to_the_parent
 _PICKLING_ERRORS = frozenset({"PicklingError", "PickleError"})
 
 
+class Parent(NamedTuple):
+    """As it was when some workers started."""
+
+    writes: dict[Slot, list[Write]]
+    """A forked worker would have inherited these."""
+    path: Path
+
+
 class Delivery(NamedTuple):
     """Work for the child run."""
 
@@ -41,9 +49,7 @@ class Delivery(NamedTuple):
     setup: tuple[str, ...]
     runs: tuple[str, ...]
     """What the worker does after its set-up. The results are sent back."""
-    parent_writes: dict[Slot, list[Write]]
-    """What the parent had written when the workers started: a forked one would have inherited it."""
-    path: Path
+    parent: Parent
 
 
 class _Start(NamedTuple):
@@ -70,9 +76,7 @@ class Boundaries:
         self.failures = 0
         """How many they have met, also where the program expects them."""
         self.starts: list[_Start] = []
-        self.writes_at_start: dict[Instance, dict[Slot, list[Write]]] = {}
-        self._paths: dict[Instance, Path] = {}
-        """On which the workers of each were started."""
+        self.at_start: dict[Instance, Parent] = {}
         self._is_dumping = False
         self._behind_a_setting: set[Instance] = set()
         self.intrinsics: dict[str, Intrinsic] = {"spawnsafe.is_unshared": self._is_unshared}
@@ -187,17 +191,18 @@ class Boundaries:
             vm.facts.boundaries.append(boundary)
         is_running = owner.note(Note.STARTED) and owner.role != "process"
         if not is_running:
-            # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
-            is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
-            self.writes_at_start[owner] = {} if is_harmless else self._writes.by_parent()
-            self._paths[owner] = vm.heap.path
-            if (
-                workers.reruns_main
-                and workers.package == start_methods.STANDARD
-                and start_methods.may_be_forkserver(vm, methods)
-            ):
-                self.writes_at_start[owner] |= self._environment.changed_since_the_server_started()
+            self.at_start[owner] = Parent(self._inheritable_writes(owner, workers, methods), vm.heap.path)
             self.starts.append(self._unchanged_start(owner) or self._new_start(owner, workers, boundary, variables))
+
+    def _inheritable_writes(self, owner: Instance, workers: Workers, methods: Values) -> dict[Slot, list[Write]]:
+        vm = self._vm
+        # A test that asks for spawn is known to pass with it, and most tests leave a project's pool off.
+        is_harmless = vm.in_test and (NONE[0] not in methods or self._may_be_off(owner))
+        writes = {} if is_harmless else self._writes.by_parent()
+        is_standard = workers.reruns_main and workers.package == start_methods.STANDARD
+        if is_standard and start_methods.may_be_forkserver(vm, methods):
+            writes |= self._environment.changed_since_the_server_started()
+        return writes
 
     def _is_left_off_at_import(self, boundary: Boundary, variables: Slots) -> bool:
         vm, counts = self._vm, variables.get("num_workers", ())
@@ -232,7 +237,7 @@ class Boundaries:
 
     def _state(self, owner: Instance, pickler: Pickler) -> object:
         tables = (table for each in (owner, *pickler.objects) for table in (each.attrs, each.items, each.notes))
-        return [table and dict(table.slots) for table in tables], self.writes_at_start[owner]
+        return [table and dict(table.slots) for table in tables], self.at_start[owner].writes
 
     def _send(
         self, owner: Instance, workers: Workers, boundary: Boundary, variables: Slots, task: Entry | None
@@ -269,18 +274,17 @@ class Boundaries:
             is_channel = owner.entry is not None and bool(owner.entry.per_process)
             crossings = vm.facts.channelled if is_channel else vm.facts.crossings
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
-            writes = self.writes_at_start.get(owner)
+            parent = self.at_start.get(owner)
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
-            if writes is not None and workers.reruns_main and is_parents_own:
+            if parent and workers.reruns_main and is_parents_own:
                 runs = task.runs if task else ()
                 key = (
                     boundary.handed,
                     workers.setup + runs,
-                    *writes,
+                    *parent.writes,
                     *(definition.site for definition in pickler.by_name),
                 )
-                delivery = Delivery(owner, boundary, pickler, sent, workers.setup, runs, writes, self._paths[owner])
-                self.deliveries.setdefault(key, delivery)
+                self.deliveries.setdefault(key, Delivery(owner, boundary, pickler, sent, workers.setup, runs, parent))
         return pickler
 
     def _holds_its_iterator(self, loader: Instance, pickler: Pickler) -> bool:

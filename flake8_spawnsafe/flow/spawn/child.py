@@ -141,14 +141,14 @@ class Child:
         if not (isinstance(definition, Function) and variables.place):
             return ()
         lacking = (name for name in free_names(*definition.site) if name not in variables.slots)
-        written = ((name, delivery.parent_writes.get((variables.place, name), ())) for name in lacking)
+        written = ((name, delivery.parent.writes.get((variables.place, name), ())) for name in lacking)
         return tuple(name for name, writes in written if any(isinstance(w.site.node, ast.Assign) for w in writes))
 
     def _work(self, delivery: Delivery) -> None:
         vm, boundary = self._vm, delivery.boundary
         outer = vm.frame, vm.phase, vm.in_script
         vm.frame = Frame(vm.main, (boundary.handed + boundary.started)[-1], None, None)
-        vm.phase, vm.in_script, vm.way_to_worker = Phase.WORKER, boundary.in_script, delivery.path
+        vm.phase, vm.in_script, vm.way_to_worker = Phase.WORKER, boundary.in_script, delivery.parent.path
         self._writes.begin_worker(self._set_by_tasks[delivery.owner])
         self._reimport.worker_uses.clear()
         vm.past_the_budget.clear()

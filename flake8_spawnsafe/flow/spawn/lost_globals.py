@@ -41,7 +41,7 @@ from .slot_names import as_spelt, is_container, name_of
 
 def lost_writes(writes: GlobalWrites, delivery: Delivery, environment: Environment) -> Iterator[tuple[Slot, Write]]:
     """What the parent has set, and importing does not."""
-    for slot, by_parent in delivery.parent_writes.items():
+    for slot, by_parent in delivery.parent.writes.items():
         if not writes.may_be_read(slot) or _may_be_exported(writes, environment, slot):
             continue
         by_import = writes.by_import.get(slot, [])

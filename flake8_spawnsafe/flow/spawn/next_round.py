@@ -58,7 +58,7 @@ class NextRound:
 
     def _lacks_more(self, owner: Instance, sent: Pickler) -> bool:
         """Whether the parent has since set a global that the workers' code may read."""
-        words = self._writes.words_of_globals(but=self._boundaries.writes_at_start[owner])
+        words = self._writes.words_of_globals(but=self._boundaries.at_start[owner].writes)
         if loop := self._vm.frame.loop:
             words -= assumptions.losses.ends_the_loop(self._vm.frame.source, loop.statement)
         work = (site for pickler in (sent, *self._boundaries.sent[-1:]) for site in pickler.code)

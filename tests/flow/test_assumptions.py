@@ -81,7 +81,6 @@ GUESSES = {
     "is_a_handler": ("SPN401/handler-of-a-server/broken", always(False)),
     "is_for_a_missing_fork": ("SPN401/fallback-that-only-windows-takes/safe", always(False)),
     "sets_a_log_up": ("SPN403/log-set-up-by-a-library/safe", always(False)),
-    "calls_back": ("SPN401/read-by-a-callback/broken", always(False)),
     "is_a_main_loop": ("SPN102/callback-of-a-main-loop/broken", always(False)),
     "runs_what_it_gets": ("SPN102/function-that-is-timed/broken", always(False)),
     "attributes_set_later": ("SPN201/method-waits-for-set-up/broken", always(set())),

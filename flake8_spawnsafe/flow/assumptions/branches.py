@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from ...index import idioms
-from ...syntax import dotted, last_name
+from ...syntax import dotted
 from ..logic.solver import STRING_METHODS
 from ..state.frames import Frame
 from ..state.values import Class, Const, Function, Instance, Library, Unknown, Value
@@ -28,13 +28,6 @@ _MAY_ADOPT = (
     "typing",
 )
 """Where the standard library has abstract classes, to which an object may belong without extending them."""
-_SERVES = re.compile(r"(run|serve|start)(_\w+)?|mainloop|(infinity_)?polling")
-_MAIN_LOOPS = frozenset({"MainLoop", "exec", "exec_", "launch", "mainloop", "run_forever", "run_pending"})
-_RUNNERS = frozenset(
-    {"Fire", "apply", "curve_fit", "fmin", "gp_minimize", "least_squares", "minimize", "optimize", "timeit"}
-)
-_QUALIFIED_RUNNERS = frozenset({"anyio.run", "curses.wrapper", "trio.run", "typer.run", "wandb.agent"})
-"""Others of these names, such as Ray's `run`, call it in a process with another main module."""
 TYPE_TESTS = frozenset({"isinstance", "issubclass", "callable", "hasattr", "inspect.isgenerator", "inspect.ismodule"})
 _STEADY_FUNCTIONS = STRING_METHODS | {
     "len", "int", "float", "str", "type", "isinstance", "callable", "get", "getattr", "is_available",
@@ -94,25 +87,6 @@ def is_given(value: Value, statement: ast.AST) -> bool:
     if isinstance(statement, ast.If | ast.While | ast.Assert):
         return False
     return value.is_result if isinstance(value, Unknown) else isinstance(value, Instance) and value.items is None
-
-
-def is_a_handler(function: ast.AST, call: ast.Call) -> bool:
-    """A function under a decorator such as `@app.route` is called during one such as `app.run()` or `serve(app)`."""
-    if not _SERVES.fullmatch(last_name(call.func)):
-        return False
-    decorators = (getattr(node, "func", node) for node in getattr(function, "decorator_list", ()))
-    owners = {dotted(node.value) for node in decorators if isinstance(node, ast.Attribute)} - {""}
-    return any(dotted(part) in owners for part in (getattr(call.func, "value", call), *call.args))
-
-
-def is_a_main_loop(call: ast.Call) -> bool:
-    """A call such as `root.mainloop()` or `app.exec()` calls the functions that the script has given away before."""
-    return isinstance(call.func, ast.Attribute) and call.func.attr in _MAIN_LOOPS
-
-
-def runs_what_it_gets(call: ast.Call) -> bool:
-    """A call such as `study.optimize(f)` or `timeit(f)` calls the function at once, and in this process."""
-    return last_name(call.func) in _RUNNERS or dotted(call.func) in _QUALIFIED_RUNNERS
 
 
 def is_run_at_each_call(decorator: Value) -> bool:

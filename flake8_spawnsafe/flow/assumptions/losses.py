@@ -19,14 +19,11 @@ from ..state.alternatives import constant
 from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.places import Globals, Made, Slot
-from ..state.values import MISSING, NONE, REST, Const, Function, Library, Value, Values
+from ..state.values import MISSING, NONE, REST, Const, Function, Values
 
 _LISTERS = frozenset({"iter_modules", "walk_packages", "listdir", "glob", "iterdir"})
 _FOR_A_FOLDER = re.compile("HOME|USERPROFILE|APPDATA|^TE?MP")
-_NO_CALLERS = frozenset({"atexit", "builtins", "copyreg", "functools", "inspect", "signal", "typing", "weakref"})
-_KEEPERS = frozenset({"add", "append", "debug", "dump", "dumps", "info", "insert", "put", "send", "setdefault"})
-_ABOUT_LOGS = re.compile(r"logg(er|ing)|logs?(\b|_)", re.IGNORECASE)
-_SETS_UP = re.compile("set_?up|init|config|install", re.IGNORECASE)
+_SETS_A_LOG_UP = re.compile(r"\.((set_?up|configure)_log(s|ger|ging)?|init(ialize)?_logging)$|^coloredlogs\.install$")
 _PARENT_FLAG = re.compile("_*(is|in)_(main|master|parent)_proc(ess)?", re.IGNORECASE)
 
 
@@ -60,13 +57,7 @@ def is_after_a_miss(frame: Frame) -> bool:
 
 def sets_a_log_up(callee: str) -> bool:
     """An uncatalogued function with a name such as `setup_logging` lets a worker that calls it show all its records."""
-    return _ABOUT_LOGS.search(callee) is not None and _SETS_UP.search(callee.rpartition(".")[2]) is not None
-
-
-def calls_back(callee: Value, call: ast.AST) -> bool:
-    """Unknown code calls a function that a worker gives it, unless it is known to keep, describe or pickle things."""
-    package = callee.name.partition(".")[0] if isinstance(callee, Library) else ""
-    return isinstance(call, ast.Call) and package not in _NO_CALLERS and last_name(call.func) not in _KEEPERS
+    return _SETS_A_LOG_UP.search(callee) is not None
 
 
 def marks_the_parent(name: object, values: Values) -> bool:

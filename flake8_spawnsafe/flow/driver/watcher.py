@@ -17,7 +17,7 @@ from .. import assumptions
 from ..facts import Site
 from ..imports import side_effects
 from ..libraries import calls as library_calls
-from ..spawn import callbacks, logs, singletons, start_methods
+from ..spawn import logs, singletons, start_methods
 from ..spawn.boundaries import Boundaries
 from ..spawn.child import Child
 from ..spawn.environment import Environment
@@ -32,9 +32,9 @@ from ..state.observer import Observer, Route
 from ..state.places import Member, Place
 from ..state.values import NONE, Class, Function, Instance, Library, Method, Slots, Unknown, Value, Values
 from . import latent
+from .callbacks import Callbacks
 from .coverage import Coverage
 from .demand import Demand
-from .handlers import Handlers
 from .leads import Leads
 from .makers import Makers
 from .needs import Needs
@@ -55,7 +55,7 @@ class Watcher(Observer):
         self.child = Child(vm, self.writes, self.reimport, self.environment)
         self.coverage = Coverage(vm)
         self.leads = Leads(vm, self.boundaries)
-        self.handlers = Handlers(vm, self.coverage, self.leads, self.child)
+        self.callbacks = Callbacks(vm, self.coverage, self.leads, self.child)
         self.needs = Needs(vm, self.leads)
         self.demand = Demand(vm, self.leads, self.writes, self.needs)
         self.makers = Makers(vm, self.needs, self.demand)
@@ -146,10 +146,9 @@ class Watcher(Observer):
             self.makers.note_given(chain(*arguments.all()) if callee.skipped else ())
             if self.child.lookout and self._vm.frame.is_catalogue:
                 self.child.lookout.has_run_unknown_work = True
-        self.handlers.serve(arguments)
+        self.callbacks.register(callee, arguments)
+        self.callbacks.run(arguments)
         logs.record_unknown_call(self._vm, callee)
-        if self._vm.phase is Phase.WORKER and not self._vm.imports.under_way:
-            callbacks.run(self._vm, callee, arguments, self.child.lacking)
         if arguments.keywords and (options := assumptions.workers.loader_options(arguments)):
             for value in library_calls.call(self._vm, _SOME_LOADER, Arguments([NONE], keywords=options)):
                 self.boundaries.escape(value, depth=0)
@@ -193,10 +192,8 @@ class Watcher(Observer):
             if self.child.lookout:
                 self.child.lookout.record_escape(value)
             self.boundaries.escape(value, depth)
-        elif isinstance(value, Function | Method):
-            self.handlers.register(value)
-            if self._vm.phase is Phase.SCRIPT and not self._vm.importing:
-                self.coverage.callbacks.append(value)
+        elif isinstance(value, Function | Method) and self._vm.phase is Phase.SCRIPT and not self._vm.importing:
+            self.coverage.callbacks.append(value)
 
     def imported(self, imported: Imported) -> None:
         self.writes.record_import(imported)
@@ -216,7 +213,7 @@ class Watcher(Observer):
         self.writes.record_empty(registry, owner)
 
     def library_called(self, callee: Library | None, entry: Entry, arguments: Arguments, variables: Slots) -> Values:
-        self.handlers.serve(arguments)
+        self.callbacks.run(arguments)
         if callee and entry.start_method:
             return start_methods.call(self._vm, callee, entry.start_method, variables)
         return self.reimport.record_call(entry, arguments, variables)

@@ -21,6 +21,7 @@ from ..state.machine import Intrinsic, Machine, Phase
 from ..state.values import NONE, UNKNOWN, Instance, Library, Slots, Unknown, Value, Values, Varies
 
 SHARED_VIEW = Library("numpy.frombuffer.shared")
+_DEVICES = ("/dev/null", "/dev/stderr", "/dev/stdout", "nul")
 
 
 class UnsharedUse(NamedTuple):
@@ -129,7 +130,7 @@ def _blocks(view: Slots) -> set[Site | None]:
 def _is_no_file(paths: Values) -> bool:
     """A descriptor or a device, such as `os.devnull`, has no contents to lose."""
     known = constants(paths) or [None]
-    return all(type(path) is int or str(path).startswith(("/dev/null", "/dev/std")) for path in known)
+    return all(type(path) is int or str(path).lower() in _DEVICES for path in known)
 
 
 def _is_for_this_process(arguments: Arguments) -> bool:

@@ -201,8 +201,9 @@ def _remove(vm: Machine, container: Instance, arguments: Arguments) -> Values:
 
 
 def _reorder(vm: Machine, container: Instance, arguments: Arguments) -> Values:
-    if (key := arguments.keyword("key")) and vm.phase is Phase.WORKER:
-        calls.call(vm, key, Arguments([iteration.contents(vm, container).any or ANYTHING]))
+    key = arguments.keyword("key") if vm.phase is Phase.WORKER else ()
+    if key and (items := iteration.contents(vm, container).any):
+        calls.call(vm, key, Arguments([items]))
     containers.scramble(vm, container)
     return NONE
 

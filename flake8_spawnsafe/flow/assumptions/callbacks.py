@@ -8,7 +8,7 @@ import re
 from ...syntax import dotted, last_name
 
 _SERVES = re.compile(r"run(_app|_polling|_server|_simple|_wsgi_app)?|serve|(infinity_)?polling")
-_MAIN_LOOPS = frozenset({"MainLoop", "exec", "exec_", "launch", "mainloop"})
+_APPLICATION = re.compile(r"app$|application|demo|iface|interface", re.IGNORECASE)
 _RUNNERS = re.compile(
     r"Fire|agg(regate)?|(progress_)?apply(_along_axis|map)?|map|pipe|runcall|subn?|transform"
     r"|basinhopping|brentq|curve_fit|fmin\w*|fsolve|least_?sq(uares)?|\w*m(ax|in)imize\w*|newton|optimize|root"
@@ -31,7 +31,10 @@ def is_a_handler(function: ast.AST, call: ast.Call) -> bool:
 
 def is_a_main_loop(call: ast.Call) -> bool:
     """A call such as `root.mainloop()` or `app.exec()` calls the functions that the script has given away before."""
-    return isinstance(call.func, ast.Attribute) and call.func.attr in _MAIN_LOOPS and not call.args
+    match call.func:
+        case ast.Attribute(owner, "exec" | "exec_" | "launch"):  # Queries and browsers have these too.
+            return _APPLICATION.search(last_name(getattr(owner, "func", owner))) is not None
+    return last_name(call.func) in ("mainloop", "MainLoop")
 
 
 def runs_what_it_gets(call: ast.Call) -> bool:

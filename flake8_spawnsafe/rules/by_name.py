@@ -278,7 +278,8 @@ def _binding(failure: Failure) -> str:
     names = _listed(failure.captures)
     if failure.cause.source.is_notebook:
         names = f"{names} and the notebook's variables" if names else "any of the notebook's variables"
-    if wrapped := [name for name in failure.captures if name in _wrapped_around(failure.cause)]:
+    around = _wrapped_around(failure.cause) if failure.captures else set()
+    if wrapped := [name for name in failure.captures if name in around]:
         return f"; `{wrapped[0]}` has lost its name to its wrapper, so send that, and call its `__wrapped__` there"
     if failure.unsendable:
         return f"; `{failure.unsendable[0]}` cannot be pickled either, so bind only plain values with functools.partial"

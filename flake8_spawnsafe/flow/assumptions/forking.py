@@ -8,13 +8,14 @@ from ...index import idioms
 from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import dotted, find
+from ..state.alternatives import varies_by_platform
 from ..state.frames import Frame
-from ..state.values import Const, Function, Library, PlatformChoice, Unknown, Value, Values, Varies
+from ..state.values import Const, Function, Library, PlatformChoice, Value, Values
 
 
 def is_test_for_fork(bound: tuple[object, ...], frame: Frame) -> bool:
     """A comparison with Python 3.14, under a test of the platform, asks whether fork is the default."""
-    return bound == (3, 14) and any(isinstance(v, Unknown) and v.varies is Varies.PLATFORM for v in frame.open_tests)
+    return bound == (3, 14) and varies_by_platform(frame.open_tests)
 
 
 def is_chosen_by_platform(value: object, frame: Frame) -> bool:

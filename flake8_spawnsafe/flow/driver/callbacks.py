@@ -39,11 +39,9 @@ class Callbacks:
     def register(self, callee: Value, arguments: Arguments) -> None:
         """For a later main loop. None calls what `atexit` or the like is given, or what a decorator is."""
         vm = self._vm
-        is_standard = isinstance(callee, Library) and callee.name.partition(".")[0] in sys.stdlib_module_names
-        if vm.importing and self._is_in_the_script() and not is_standard:
-            given = filter(self._leads.is_direct, _callbacks_in(arguments, vm.frame.node))
-            if registered := union(vm.process.slots.get(_REGISTERED, ()), tuple(given)):
-                vm.heap.write(vm.process, _REGISTERED, registered)
+        if vm.importing and self._is_in_the_script() and not _is_standard(callee):
+            if given := tuple(filter(self._leads.is_direct, _callbacks_in(arguments, vm.frame.node))):
+                vm.heap.write(vm.process, _REGISTERED, union(vm.process.slots.get(_REGISTERED, ()), given))
 
     def run(self, arguments: Arguments) -> None:
         """Those of the call that is under way."""
@@ -69,8 +67,9 @@ class Callbacks:
             return present(vm.process.slots.get(_REGISTERED))
         if with_given and guesses.runs_what_it_gets(call):
             return tuple(each for each in _callbacks_in(arguments, call) if not _may_get_options(each, arguments))
-        decorated = (each for each in self._coverage.defined if isinstance(each, Function) and each.disguised)
-        return tuple(each for each in decorated if vm.frame.module.is_main and guesses.is_a_handler(each.node, call))
+        defined = self._coverage.defined if vm.frame.module.is_main else ()
+        decorated = (each for each in defined if isinstance(each, Function) and each.disguised)
+        return tuple(each for each in decorated if guesses.is_a_handler(each.node, call))
 
     def _may_notice(self, callback: Value) -> bool:
         return any(self._vm.reach.has_one_of(self._child.lacking, *each.site) for each in _functions_behind(callback))
@@ -80,12 +79,16 @@ class Callbacks:
         vm, reached = self._vm, self._coverage.reached
         count, self._is_calling = len(reached), True
         try:
-            with vm.heap.temporarily(), vm.on_a_detour(shares=2), vm.in_doubt(), suppress(DeadEnd):
+            with vm.heap.temporarily(), vm.on_a_detour(), vm.in_doubt(), suppress(DeadEnd):
                 calls.call(vm, (callback,), Arguments([]))
         finally:
             self._is_calling = False
         while len(reached) > count:
             reached.popitem()
+
+
+def _is_standard(callee: Value) -> bool:
+    return isinstance(callee, Library) and callee.name.partition(".")[0] in sys.stdlib_module_names
 
 
 def _callbacks_in(arguments: Arguments, call: ast.AST) -> Iterator[Value]:

@@ -10,7 +10,7 @@ from ...index.questions import stored_keys
 from ...syntax import dotted, mangle
 from .. import assumptions
 from ..logic import terms
-from ..state.alternatives import constant, is_module, present, skips_in, union
+from ..state.alternatives import constant, is_module, present, skips_in, union, varies_by_platform
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Machine, Phase
@@ -86,7 +86,7 @@ def decide(vm: Machine, test: ast.expr) -> bool | None:
     vm.frame.was_platform_tested = vm.frame.platform_tested
     values = expressions.evaluate(vm, test)
     outcome = truth(vm, values)
-    if outcome is None and vm.phase is Phase.WORKER and vm.is_precise and any(map(_is_of_the_platform, values)):
+    if outcome is None and vm.phase is Phase.WORKER and vm.is_precise and varies_by_platform(values):
         outcome = _where_it_was_started(vm, test)
     vm.frame.last_test = values
     if outcome is None and vm.importing:
@@ -105,10 +105,6 @@ def _where_it_was_started(vm: Machine, test: ast.expr) -> bool | None:
     with vm.tracking_anyway(), vm.knowledge.aside(vm.way_to_worker):
         values = expressions.evaluate(vm, test)
         return operators.agreed(way for way in (True, False) if vm.heap.path.allows(vm.knowledge.claim_of(values, way)))
-
-
-def _is_of_the_platform(value: Value) -> bool:
-    return isinstance(value, Unknown) and value.varies is Varies.PLATFORM
 
 
 def decide_and_pass(vm: Machine, test: ast.expr) -> bool | None:

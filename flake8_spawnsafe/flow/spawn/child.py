@@ -62,9 +62,9 @@ class Child:
             *((each.hook, each.name) for each in dropped),
             *(each.site for each in delivery.pickled.failing_if_used),
         )
-        is_incomplete = dropped or delivery.pickled.failing_if_used or _shared_views(delivery)
         if work in self._done:
             return
+        is_incomplete = dropped or delivery.pickled.failing_if_used or _shared_views(delivery)
         self.lacking = self._words_of(lost)
         if is_incomplete or self._may_notice(delivery):
             self._done.add(work)
@@ -80,8 +80,9 @@ class Child:
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
                 vm.facts.stale_reads.append(stale_read)
-            left = assumptions.losses.left_for_later_tasks(self._writes.by_worker, self._writes.worker_reads)
-            self._set_by_tasks[delivery.owner] |= left if delivery.runs else set()
+            if delivery.runs:
+                left = assumptions.losses.left_for_later_tasks(self._writes.by_worker, self._writes.worker_reads)
+                self._set_by_tasks[delivery.owner] |= left
             self._run_exports()
             vm.facts.duplicates += self._duplicates(delivery)
 
@@ -176,7 +177,7 @@ class Child:
             vm.frame, vm.phase, vm.in_script = outer
 
     def _run(self, text: str, variables: Slots) -> Values:
-        with self._vm.on_a_detour(shares=2):
+        with self._vm.on_a_detour():
             return library_expressions.evaluate(self._vm, text, variables)
 
     def _run_exports(self) -> None:

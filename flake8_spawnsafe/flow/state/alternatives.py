@@ -75,6 +75,10 @@ def varies_by_process(values: Iterable[Value]) -> bool:
     return any(isinstance(value, Unknown) and value.varies is Varies.PROCESS for value in values)
 
 
+def varies_by_platform(values: Iterable[Value]) -> bool:
+    return any(isinstance(value, Unknown) and value.varies is Varies.PLATFORM for value in values)
+
+
 def skips_in(values: Iterable[Value]) -> Skips:
     skips = 0
     for value in values:

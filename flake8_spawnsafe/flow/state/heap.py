@@ -69,8 +69,9 @@ class Heap:
         return table.serial > mark.tables and table.journal is self._journal
 
     def has_changed(self, table: Table, key: Hashable, mark: Mark) -> bool:
-        writes = self._journal[mark.writes :]
-        return self.is_newer(table, mark) or any(each is table and name == key for each, name, _ in writes)
+        if self.is_newer(table, mark):
+            return True
+        return any(each is table and name == key for each, name, _ in self._journal[mark.writes :])
 
     def mark(self) -> Mark:
         return tuple.__new__(Mark, (len(self._journal), self._tables, self.path))

@@ -189,10 +189,10 @@ class Machine:
             self.budget = outer
 
     @contextmanager
-    def on_a_detour(self, shares: int = 1) -> Iterator[None]:
-        """With steps of its own, which make the file's later detours shorter."""
+    def on_a_detour(self) -> Iterator[None]:
+        """With two shares of steps of its own, which make the file's later detours shorter."""
         with self.with_new_budget():
-            self.budget.begin_detour(shares * self.detour_share)
+            self.budget.begin_detour(2 * self.detour_share)
             yield
             self.detour_steps += limits.STEPS - self.budget.left
 

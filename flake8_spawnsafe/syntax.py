@@ -52,6 +52,18 @@ def targets_in(block: Iterable[ast.stmt]) -> Iterator[ast.expr]:
     return (target for statement in statements_in(block) for target in targets_of(statement))
 
 
+def assignment_of(statement: ast.AST) -> tuple[ast.expr, ast.expr] | None:
+    """The first target and the value, whether or not the statement has an annotation."""
+    match statement:
+        case ast.Assign([target, *_], value) | ast.AnnAssign(target, _, ast.expr() as value):
+            return target, value
+    return None
+
+
+def assignments_in(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
+    return filter(None, map(assignment_of, ast.walk(node)))
+
+
 def find(node: ast.AST, kind: type[_Node]) -> Iterator[_Node]:
     return (inner for inner in ast.walk(node) if isinstance(inner, kind))
 

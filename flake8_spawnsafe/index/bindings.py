@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ..project.sources import Source
 from ..syntax import (
     FunctionNode,
+    assignment_of,
     dotted,
     find,
     head,
@@ -58,7 +59,7 @@ def _bound_by(statement: ast.stmt) -> Iterator[str]:
 
 
 def _called_by(statement: ast.stmt) -> Iterator[str]:
-    if isinstance(statement, ast.Expr | ast.Assign) and isinstance(statement.value, ast.Call):
+    if isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign) and isinstance(statement.value, ast.Call):
         yield head(statement.value)
 
 
@@ -100,10 +101,10 @@ def sets_globals(source: Source, function: ast.stmt | ast.expr) -> bool:
 
 def _looked_up_by(statement: ast.stmt) -> str:
     """The first name of `options = settings.OPTIONS`, or of `options = get_options()`."""
-    match statement:
-        case ast.Assign(value=ast.Call(getter, [], [])) if last_name(getter).islower():
+    match assignment_of(statement):
+        case _, ast.Call(getter, [], []) if last_name(getter).islower():
             return dotted(getter) and head(getter)
-        case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as value):
+        case _, ast.Name() | ast.Attribute() | ast.Subscript() as value:
             return head(value)
     return ""
 
@@ -232,7 +233,8 @@ def fills_what_it_reads(code: ast.AST, statement: ast.AST) -> bool:
     match statement:
         case ast.Expr(ast.Subscript() | ast.Call(ast.Attribute(ast.Subscript()))) | ast.AugAssign():
             return True
-        case ast.Assign(targets):
+        case ast.Assign() | ast.AnnAssign():
             changes = (each for each in find(code, ast.stmt) if isinstance(each, ast.Expr) or any(_filled_by(each)))
-            return not {name for each in changes for name in _bound_by(each)}.isdisjoint(map(head, targets))
+            changed = {name for each in changes for name in _bound_by(each)}
+            return not changed.isdisjoint(map(head, targets_of(statement)))
     return False

@@ -9,8 +9,19 @@ from collections.abc import Iterable, Iterator
 from types import EllipsisType
 
 from ..project.sources import Source
-from ..syntax import FunctionNode, all_statements, dotted, find, last_name, statements_in, targets_in, targets_of
+from ..syntax import (
+    FunctionNode,
+    all_statements,
+    assignments_in,
+    dotted,
+    find,
+    last_name,
+    statements_in,
+    targets_in,
+    targets_of,
+)
 from .questions import per_node
+from .spelling import plain
 
 _PLAIN_TYPES = frozenset({"str", "float", "bytes", "Path", "Tensor", "ndarray"})
 PROBES = frozenset({"exists", "isdir", "is_dir", "isfile", "is_file"})
@@ -18,6 +29,7 @@ SCALARS = _PLAIN_TYPES | {"int", "bool"}
 START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
+_TESTS = (ast.If, ast.IfExp, ast.BoolOp, ast.Compare)
 _SHORT_HOOK = 15
 _UNPACKING = re.compile("download|extract|unpack|unzip")
 
@@ -27,8 +39,6 @@ def only_releases(block: list[ast.stmt]) -> bool:
 
 
 def releases(block: list[ast.stmt], subject: ast.expr) -> bool:
-    if not only_releases(block):
-        return False
     called = (call.func for statement in block for call in find(statement, ast.Call))
     released = (*targets_in(block), *(getattr(callee, "value", callee) for callee in called))
     return ast.unparse(subject) in map(ast.unparse, released)
@@ -43,9 +53,21 @@ def _lets_go(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Call(callee)):
             return last_name(callee) in _RELEASES
-        case ast.Assign(_, ast.Constant(None | False) | ast.List([]) | ast.Dict([])):
-            return True
+        case ast.Assign(value=value) | ast.AnnAssign(value=value):
+            return _is_nothing(value)
     return isinstance(statement, ast.Delete | ast.For | ast.Try | ast.Pass)
+
+
+def _is_nothing(value: ast.expr | None) -> bool:
+    match value:
+        case (
+            ast.Constant(None | False)
+            | ast.List([])
+            | ast.Dict([])
+            | ast.Call(ast.Name("dict" | "list" | "set"), [], [])
+        ):
+            return True
+    return False
 
 
 def may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
@@ -55,9 +77,10 @@ def may_make(path: ast.expr, nodes: list[ast.AST]) -> bool:
 
 def tested_in(function: ast.AST) -> Iterator[str]:
     """The names that it tests for being true, None, or the holder of a key, also through a variable."""
-    copies = [(dotted(each.targets[0]), _taken_from(each.value)) for each in find(function, ast.Assign)]
+    copies = [(dotted(target), _taken_from(value)) for target, value in assignments_in(function)]
     for node in ast.walk(function):
-        match node.test if isinstance(node, ast.If | ast.IfExp) else node if isinstance(node, ast.BoolOp) else None:
+        test = node.test if isinstance(node, ast.If | ast.IfExp) else node
+        match plain(test) if isinstance(test, ast.expr) and isinstance(node, _TESTS) else None:
             case (
                 ast.Compare(subject, [ast.Is() | ast.IsNot()])
                 | ast.Compare(_, [ast.In() | ast.NotIn()], [subject])
@@ -77,13 +100,42 @@ def _taken_from(value: ast.expr) -> str:
     return last_name(value)
 
 
-def filled_on_first_use(statement: ast.AST) -> str:
-    """The variable, if it is an `if` that finds one None, or without a key, and stores into it."""
-    match statement:
-        case ast.If(ast.Compare(subject, [ast.Is()]) | ast.Compare(_, [ast.NotIn()], [subject]), body):
-            filled = (target.value if isinstance(target, ast.Subscript) else target for target in targets_in(body))
-            return dotted(subject) if dotted(subject) in map(dotted, filled) else ""
+def conditional(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The `if` statements, and all that follows the first which returns."""
+    may_have_returned = False
+    for statement in statements:
+        if may_have_returned or isinstance(statement, ast.If):
+            yield statement
+        may_have_returned |= isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return)
+
+
+def callee_behind(value: ast.AST | None, function: ast.AST | None) -> str:
+    """What is called to make the value: there, inside a `cast`, or where the function assigns the variable."""
+    match value:
+        case ast.Call(callee, [_, inner]) if last_name(callee) == "cast":
+            return callee_behind(inner, function)
+        case ast.Call(callee):
+            return dotted(callee)
+        case ast.Name(name) if function:
+            made = [each for target, each in assignments_in(function) if dotted(target) == name]
+            return callee_behind(made[0], None) if len(made) == 1 else ""
     return ""
+
+
+def filled_on_first_use(block: list[ast.stmt]) -> tuple[str, list[ast.stmt]]:
+    """The variable that it first finds None, or without a key, and then stores into; and what it does besides."""
+    if not isinstance(first := block[0], ast.If):
+        return "", []
+    match plain(first.test), first.body[-1]:
+        case ast.Compare(subject, [ast.Is()]) | ast.Compare(_, [ast.NotIn()], [subject]), _:
+            if_missing = first.body
+        case ast.Compare(subject, [ast.IsNot()]) | ast.Compare(_, [ast.In()], [subject]), ast.Return():
+            if_missing = block[1:]
+        case _:
+            return "", []
+    filled = (target.value if isinstance(target, ast.Subscript) else target for target in targets_in(if_missing))
+    others = [each for each in (*first.body, *block[1:]) if each not in if_missing]
+    return dotted(subject) if dotted(subject) in map(dotted, filled) else "", others
 
 
 def exported_as(source: Source, variables: set[str]) -> Iterator[str]:
@@ -100,6 +152,10 @@ def exports_in(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.expr]]
         match statement:
             case ast.Assign([ast.Subscript(table, key)], value) if last_name(table) == "environ":
                 yield ast.unparse(key), value
+            case ast.Expr(ast.Call(callee, given, keywords)) if dotted(callee).endswith("environ.update"):
+                yield from ((repr(keyword.arg), keyword.value) for keyword in keywords)
+                for table in (each for each in given if isinstance(each, ast.Dict)):
+                    yield from ((ast.unparse(k), v) for k, v in zip(table.keys, table.values, strict=True) if k)
 
 
 def inherited_keys(function: ast.AST) -> Iterator[str]:
@@ -120,17 +176,15 @@ def registers_its_class(_source: Source, hook: ast.AST) -> bool:
     """Whether a short `__new__` or `__init__` of a metaclass stores the class under a key."""
     if not isinstance(hook, FunctionNode) or len(list(statements_in(hook.body))) > _SHORT_HOOK:
         return False
-    made = [
-        each.targets[0] for each in find(hook, ast.Assign) if last_name(getattr(each.value, "func", None)) == "__new__"
-    ]
+    assignments = list(assignments_in(hook))
+    made = [target for target, value in assignments if "__new__" in _names_in(value)]
     names = {*map(dotted, made)} if hook.name == "__new__" else {parameter.arg for parameter in hook.args.args[:1]}
-    stores = (each for each in find(hook, ast.Assign) if isinstance(each.targets[0], ast.Subscript))
-    return any(dotted(store.value) in names for store in stores)
+    return any(isinstance(target, ast.Subscript) and dotted(value) in names for target, value in assignments)
 
 
 def is_read_by_key(function: ast.AST, call: ast.AST) -> bool:
     """Whether the function keeps the call's result in a variable for good, and asks that for an item by a string."""
-    stores = [(dotted(target), each.value) for each in find(function, ast.Assign) for target in each.targets]
+    stores = [(dotted(target), value) for target, value in assignments_in(function)]
     replaced = {name for name, value in stores if value is not call}
     targets = {name for name, _ in stores} - replaced
     items = (item for item in find(function, ast.Subscript) if dotted(item.value) in targets - {""})
@@ -145,7 +199,7 @@ def is_made_for_each_call(function: ast.AST, statement: ast.AST) -> bool:
         return False
     returns = [each for each in statements_in(function.body) if isinstance(each, ast.Return)]
     targets = set(map(dotted, targets_of(statement)))
-    return returns == function.body[-1:] and _always_assigns(function.body, targets)
+    return len(returns) == 1 and returns[0].lineno > statement.lineno and _always_assigns(function.body, targets)
 
 
 def _always_assigns(block: list[ast.stmt], targets: set[str]) -> bool:
@@ -153,7 +207,7 @@ def _always_assigns(block: list[ast.stmt], targets: set[str]) -> bool:
         match statement:
             case ast.If(_, body, orelse):
                 return _always_assigns(body, targets) and _always_assigns(orelse, targets)
-            case ast.With(_, body):
+            case ast.With(_, body) | ast.Try(body):
                 return _always_assigns(body, targets)
             case ast.Assign() | ast.AnnAssign():
                 return not targets.isdisjoint(map(dotted, targets_of(statement)))
@@ -165,10 +219,8 @@ def _always_assigns(block: list[ast.stmt], targets: set[str]) -> bool:
 @per_node
 def tests_for_spawn(_source: Source, tree: ast.Module) -> list[ast.Compare]:
     """The comparisons of `get_start_method`'s answer with spawn alone, in the order of their lines."""
-    answers = {"get_start_method"}
-    for statement in find(tree, ast.Assign):
-        if "get_start_method" in _names_in(statement.value):
-            answers.update(map(last_name, statement.targets))
+    variables = (target for target, value in assignments_in(tree) if "get_start_method" in _names_in(value))
+    answers = {"get_start_method", *map(last_name, variables)}
     tests = [test for test in find(tree, ast.Compare) if not answers.isdisjoint(_names_in(test))]
     for_spawn = (test for test in tests if set(strings_in(find(test, ast.Constant))) & START_METHODS == {"spawn"})
     return sorted(for_spawn, key=lambda test: test.lineno)
@@ -199,8 +251,8 @@ def strings_in(nodes: Iterable[ast.expr]) -> Iterator[str]:
 def copies_in(_source: Source, function: FunctionNode) -> set[tuple[str, str]]:
     """Both names of each assignment such as `old = config.size`, unless the copy is assigned again."""
     copies: set[tuple[str, str]] = set()
-    for assignment in find(function, ast.Assign):
-        targets, values = (getattr(side, "elts", [side]) for side in (assignment.targets[0], assignment.value))
+    for assignment in assignments_in(function):
+        targets, values = (getattr(side, "elts", [side]) for side in assignment)
         copies.update(zip(map(dotted, targets), map(dotted, values), strict=False))
     assigned = Counter(map(dotted, targets_in(function.body)))
     return {(copy, original) for copy, original in copies if copy and original and assigned[copy] < 2}

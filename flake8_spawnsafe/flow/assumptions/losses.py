@@ -13,7 +13,7 @@ from ...index import idioms
 from ...index.bindings import bound_in
 from ...index.questions import functions_around, per_node
 from ...project.sources import Source
-from ...syntax import FunctionNode, dotted, find, last_name, statements_in, targets_in
+from ...syntax import FunctionNode, assignment_of, dotted, find, last_name, statements_in, targets_in
 from ..facts import Site
 from ..state.alternatives import constant
 from ..state.arguments import Arguments
@@ -68,7 +68,7 @@ def marks_the_parent(name: object, values: Values) -> bool:
 def is_recomputed(write: Site, read: Site, name: str) -> bool:
     """A function that tests a global does without it, if it names the parent's source for it, or its exported copy."""
     filled_from = getattr(write.node, "value", None)
-    callee = dotted(filled_from.func) if isinstance(filled_from, ast.Call) else ""
+    callee = idioms.callee_behind(filled_from, next(reversed(functions_around(*write)), None))
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
     source = callee if is_imported or callee in outline.definitions else None
@@ -94,7 +94,7 @@ def may_be_read_as(variable: str, read_at_import: Container[str]) -> bool:
 def may_be_overlaid(inner: Made, by_worker: Iterable[Slot]) -> bool:
     """A worker that stores under unknown keys of a nested display has replaced whichever part of it is read."""
     overlaid = (place for place, key in by_worker if key is REST and isinstance(place, Made))
-    return any(place._replace(ordinal=inner.ordinal) == inner for place in overlaid)
+    return any((place.statement, place.part) == (inner.statement, inner.part) for place in overlaid)
 
 
 def left_for_later_tasks(written: set[Slot], read: Iterable[Slot]) -> set[Slot]:
@@ -150,20 +150,11 @@ def keeps_one_instance(_source: Source, maker: ast.stmt | ast.expr) -> bool:
         return False
     statements = list(statements_in(maker.body))
     if maker.name != "__call__":
-        return any(map(_stores_an_object_under_its_class, statements))
-    targets = (
-        target
-        for target in targets_in(s for s in statements if isinstance(s, ast.If))
-        if not isinstance(target, ast.Name)
-    )
+        stores = filter(None, map(assignment_of, statements))
+        keyed = ((dotted(target.slice), value) for target, value in stores if isinstance(target, ast.Subscript))
+        return any(key and key == idioms.callee_behind(value, maker) for key, value in keyed)
+    targets = (target for target in targets_in(idioms.conditional(statements)) if not isinstance(target, ast.Name))
     return any(not isinstance(target, ast.Subscript) or isinstance(target.slice, ast.Name) for target in targets)
-
-
-def _stores_an_object_under_its_class(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Assign([ast.Subscript(_, ast.Name(key))], ast.Call(ast.Name(cls))):
-            return key == cls
-    return False
 
 
 def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
@@ -186,8 +177,9 @@ def guards_a_cache(frame: Frame) -> bool:
         return False
     if any(cls.shape in ("dict", "list") for cls in frame.owner):
         return True
-    if not (filled := idioms.filled_on_first_use(frame.node.body[0])):
+    filled, others = idioms.filled_on_first_use(frame.node.body)
+    if not filled:
         return False
     is_local = frame.scope is not None and filled in frame.scope.table.slots
-    callees = (call.func for statement in frame.node.body[1:] for call in find(statement, ast.Call))
+    callees = (call.func for statement in others for call in find(statement, ast.Call))
     return not is_local and all(last_name(callee) in ("copy", "deepcopy", "get") for callee in callees)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ...catalog import Catalog
 from ...index import idioms
 from ...index.questions import functions_around, per_node
+from ...index.spelling import plain
 from ...project.sources import Source
 from ...syntax import FunctionNode, defaults, dotted, find, last_name, targets_of
 from ..facts import Link
@@ -29,21 +30,19 @@ def is_converted_in_place(target: ast.expr, value: ast.expr, frame: Frame) -> bo
     if not (isinstance(loop, ast.For) and (key := dotted(target.slice)) and (container := dotted(target.value))):
         return False
     is_loop_over_it = any(dotted(part) == container for part in find(loop.iter, ast.expr))
-    return is_loop_over_it and key == next(map(dotted, targets_of(loop)), "")
+    return is_loop_over_it and key in map(dotted, targets_of(loop))
 
 
 @per_node
 def only_lets_go(source: Source, statement: ast.AST) -> bool:
     """Code that only closes or clears something, if it is there or unused, leaves it so and does not need it."""
-    match statement:
-        case ast.If(test=ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]), orelse=[]):
+    if not isinstance(statement, ast.If | ast.For) or statement.orelse or not idioms.only_releases(statement.body):
+        return False
+    match plain(statement.test) if isinstance(statement, ast.If) else statement.target:
+        case ast.Compare(users, [ast.Eq() | ast.LtE()], [ast.Constant(0)]):
+            return any(idioms.counts_down(function, users) for function in functions_around(source, statement))
+        case ast.Compare(subject, [ast.IsNot()], [ast.Constant(None)]) | subject:
             return idioms.releases(statement.body, subject)
-        case ast.If(test=ast.Compare(users, [ast.Eq() | ast.LtE()], [ast.Constant(0)]), orelse=[]):
-            functions = functions_around(source, statement) if idioms.only_releases(statement.body) else []
-            return any(idioms.counts_down(function, users) for function in functions)
-        case ast.If(test=subject, orelse=[]) | ast.For(target=subject, orelse=[]):
-            return idioms.releases(statement.body, subject)
-    return False
 
 
 def changes_in_place(call: ast.Call, statement: ast.AST, catalog: Catalog) -> bool:

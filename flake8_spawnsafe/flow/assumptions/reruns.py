@@ -7,6 +7,7 @@ import re
 
 from ...index import idioms
 from ...index.questions import per_node
+from ...index.spelling import plain
 from ...project.sources import Source
 from ...syntax import find, last_name, statements_in
 from ..state.alternatives import constant, strings, varies_by_process
@@ -71,7 +72,7 @@ def exports_its_own_flag(code: ast.AST, node: ast.stmt | ast.expr, at_once: bool
 
 def _arm_without(value: ast.expr, branch: ast.If) -> list[ast.stmt]:
     """The arm that is no longer taken once the variable that is tested has the value."""
-    match branch.test:
+    match plain(branch.test):
         case ast.UnaryOp(ast.Not()) | ast.Compare(ops=[ast.Is() | ast.NotIn()]):
             return branch.body
         case ast.Call() | ast.Compare(ops=[ast.IsNot() | ast.In()]):

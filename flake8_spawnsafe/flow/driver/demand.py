@@ -10,7 +10,7 @@ from itertools import chain
 from ... import limits
 from ...index import bindings
 from ...index.gate import DATASETS, WORKERS
-from ...index.questions import attributes_named, passed_on, uses_of_self
+from ...index.questions import attributes_named, passed_on
 from ...project.outline import dotted_names
 from ...syntax import FunctionNode, find, last_name, unmangle
 from ..python import classes
@@ -20,7 +20,7 @@ from ..state.arguments import Arguments
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.values import SIMPLE, Class, Function, Instance, Library, Method, Module, Unknown, Value, Values
-from .leads import Leads
+from .leads import Leads, asked_of_self
 from .needs import Needs
 from .setters import Setters
 
@@ -203,4 +203,4 @@ def _with_parts(values: Iterable[Value], depth: int) -> Iterator[Value]:
 
 
 def uses_one_of(method: Function, names: set[str]) -> bool:
-    return any(use[0] in names for use in uses_of_self(*method.site))
+    return any(use[0] in names for use in asked_of_self(method))

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ...index.gate import DATASETS, WORKERS
-from ...index.questions import uses_of_self
 from ...syntax import unmangle
 from .. import assumptions
 from ..libraries import expressions as library_expressions
@@ -17,6 +16,7 @@ from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
 from .demand import uses_one_of
+from .leads import asked_of_self
 from .pytest_fixtures import Fixtures, apply_marks
 from .runner import Runner
 from .watcher import Watcher
@@ -58,7 +58,7 @@ class Entries:
             self.enter(definition)
         for method in callbacks:
             if isinstance(method, Method) and isinstance(method.function, Function):
-                if self.worth_entering([method.function]) and self._coverage.claim(method.function):
+                if self.worth_entering([method.function]) and self._coverage.claim(method.function.original):
                     self._call(method.function, partial(calls.call, self._vm, (method,)))
 
     def _enter_methods(self, cls: Class, made: Instance | None) -> None:
@@ -168,7 +168,7 @@ class Entries:
 
 def _is_a_helper(name: str, cls: Class) -> bool:
     """A private method that another one calls. That one decides whether it runs."""
-    uses = (use for _, method in classes.methods_of(cls, with_overridden=True) for use in uses_of_self(*method.site))
+    uses = (use for _, method in classes.methods_of(cls, with_overridden=True) for use in asked_of_self(method))
     return name.startswith("_") and not name.endswith("__") and any(use[0] == unmangle(name) for use in uses)
 
 

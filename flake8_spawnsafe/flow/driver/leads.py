@@ -12,7 +12,7 @@ from ..python import classes
 from ..spawn.boundaries import Boundaries
 from ..state.alternatives import parts_of
 from ..state.machine import Machine
-from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Value, Values
+from ..state.values import SIMPLE, Class, Descriptor, Function, Instance, Library, Method, Value, Values, layers_of
 
 _NO_NAMES: set[str] = set()
 _IMPLICIT = ("__call__", "__iter__", "__enter__", "__aenter__", "__next__")
@@ -33,7 +33,10 @@ class Leads:
         """Those of objects that any code may get at."""
 
     def relevance_of(self, definition: Function | Class) -> int:
-        return self._vm.gate.of_node(*definition.site)
+        relevance = 0
+        for layer in layers_of(definition):
+            relevance |= self._vm.gate.of_node(*layer.site)
+        return relevance
 
     def is_lead(self, value: Value) -> bool:
         """True for a pool, loader or context, for code that starts workers, and for whatever holds one of these."""
@@ -48,7 +51,7 @@ class Leads:
         if isinstance(value, Instance | Class):
             return bool(value.entry and value.entry.workers) or not self.names_of(value).isdisjoint(_IMPLICIT)
         if isinstance(value, Function):
-            if any(self.relevance_of(layer) & WORKERS for layer in value.layers):
+            if self.relevance_of(value) & WORKERS:
                 return True
             captured = list(chain(*value.captured().values())) if depth else []
             if captured and self.is_asked_by(value, captured):
@@ -139,13 +142,18 @@ class Leads:
             # An overridden method counts too: `super()` may call it.
             for name, method in classes.methods_of(cls, with_overridden=True):
                 uses = pending.setdefault(unmangle(name), [])
-                uses += (use for layer in method.layers for use in uses_of_self(*layer.site))
-                if (implicit := names.intersection(_IMPLICIT)) and "self" in passed_on(*method.site):
+                uses += asked_of_self(method)
+                if (implicit := names.intersection(_IMPLICIT)) and "self" in passed_on(*method.original.site):
                     uses += ((each,) for each in implicit)
             while callers := [name for name, uses in pending.items() if _leads_on(uses, found, holding)]:
                 found.update(name for name in callers if not name.endswith("__") or name in _IMPLICIT)
                 pending = {name: uses for name, uses in pending.items() if name not in callers}
         return self._own_methods[key]
+
+
+def asked_of_self(method: Function) -> list[tuple[str, ...]]:
+    """By the method or by its decorator."""
+    return [use for layer in method.layers for use in uses_of_self(*layer.site)]
 
 
 def _leads_on(uses: list[tuple[str, ...]], names: set[str], holding: set[str]) -> bool:

@@ -14,6 +14,7 @@ from ...index.questions import per_node
 from ...project.sources import Source
 from ...syntax import FunctionNode, find, last_name
 from .. import assumptions
+from ..facts import Site
 from ..imports import modules
 from ..libraries import calls as library_calls
 from ..libraries import expressions as library_expressions
@@ -71,7 +72,11 @@ class Fixtures:
                 if module.source and _is_unasked(node) and self._matters_unasked(module.source, node):
                     yield name, modules.load_global(vm, module, node.name)
         for name, method in self._methods.items():
-            if method is not self._test and _is_unasked(method.node) and self._matters_unasked(*method.site):
+            if (
+                method is not self._test
+                and _is_unasked(method.original.node)
+                and self._matters_unasked(*method.original.site)
+            ):
                 yield name, attributes.get(vm, self._receivers, name)
 
     def _value_of(self, name: str) -> Values:
@@ -82,8 +87,8 @@ class Fixtures:
 
     def _find(self, name: str) -> Values:
         vm = self._vm
-        if (method := self._methods.get(name)) and assumptions.testing.is_fixture(method.node):
-            return self._run(attributes.get(vm, self._receivers, name)) if self._matters(*method.site) else ()
+        if (method := self._methods.get(name)) and assumptions.testing.is_fixture(method.original.node):
+            return self._run(attributes.get(vm, self._receivers, name)) if self._matters(*method.original.site) else ()
         for module in self._modules:
             node = self._set_up_in(module).get(name)
             for value in modules.load_global(vm, module, node.name if node else name):
@@ -112,7 +117,7 @@ class Fixtures:
             return True
         if any(parameter.arg in _PATCHERS for parameter in find(node, ast.arg)):
             return True
-        answer = vm.products.ask((source, node), RESULT, lambda _: ())
+        answer = vm.products.ask((source, node), RESULT, self._helpers)
         return answer.product is Product.HAZARDS or answer.has_parameters
 
     def _matters_unasked(self, source: Source, node: ast.stmt | ast.expr) -> bool:
@@ -120,9 +125,12 @@ class Fixtures:
         vm = self._vm
         if vm.gate.of_node(source, node) & WORKERS:
             return True
-        return source is vm.facts.source and (
-            vm.is_precise or vm.products.ask((source, node), ANY_ATTRIBUTE, lambda _: ()).product is Product.HAZARDS
-        )
+        if source is not vm.facts.source:
+            return False
+        return vm.is_precise or vm.products.ask((source, node), ANY_ATTRIBUTE, self._helpers).product is Product.HAZARDS
+
+    def _helpers(self, name: str) -> list[Site]:
+        return [self._methods[name].original.site] if name in self._methods else []
 
     def _set_up_in(self, module: Module) -> dict[str, FunctionNode]:
         """Empty for a file that does not lead to workers, so that most of those are never parsed."""

@@ -97,7 +97,9 @@ class Watcher(Observer):
         frame.is_needed = self.demand.is_needed(function, arguments) or (
             caller.is_needed and (not function.module.is_main or self.demand.spares_own_calls)
         )
-        is_on_the_way = any(each.module.is_main or self.leads.relevance_of(each) & WORKERS for each in function.layers)
+        is_on_the_way = (
+            any(each.module.is_main for each in function.layers) or self.leads.relevance_of(function) & WORKERS
+        )
         frame.is_detour = not (is_on_the_way or any(map(self.leads.is_direct, chain(*arguments.all()))))
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))

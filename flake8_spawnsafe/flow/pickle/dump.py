@@ -38,6 +38,7 @@ from ..state.values import (
     Unknown,
     Value,
     Values,
+    layers_of,
 )
 from . import getattr_trap, lookup, rebuilding, reducers
 
@@ -111,7 +112,13 @@ class Pickler:
     def code(self) -> list[Site]:
         """Of the functions and classes that were sent."""
         sent = (value.cls if isinstance(value, Instance) else value for value in self._seen)
-        return list({value.site: None for value in sent if isinstance(value, Function | Class)})
+        definitions = (value for value in sent if isinstance(value, Function | Class))
+        return list({layer.site: None for definition in definitions for layer in layers_of(definition)})
+
+    @property
+    def looked_up(self) -> list[Site]:
+        """Of what the worker must find by its name. A wrapper goes by that of the function inside it."""
+        return [lookup.name_giver(definition).site for definition in self.by_name]
 
     @property
     def objects(self) -> list[Instance]:
@@ -144,7 +151,7 @@ class Pickler:
                 self._conditions[value] = condition_of(values, value)
                 self._dump_instance(value, path)
             elif isinstance(value, Function | Class):
-                self.callables.add(value.site)
+                self.callables.update(layer.site for layer in layers_of(value))
                 self._dump_definition(value, path)
             elif isinstance(value, Method):
                 self._dump_method(value, path)

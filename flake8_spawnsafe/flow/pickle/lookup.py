@@ -133,9 +133,8 @@ def _names_to_bind(definition: Definition) -> tuple[str, ...]:
 def _set_after_construction(function: Function) -> set[str]:
     """A value that is bound early would miss these changes."""
     methods = (each for cls in function.owner for each in classes.methods_of(cls))
-    return {
-        name for own_name, method in methods if own_name != "__init__" for name in attributes_assigned(*method.site)
-    }
+    later = (method.original for name, method in methods if name != "__init__")
+    return {name for method in later for name in attributes_assigned(*method.site)}
 
 
 def _nested(kind: Kind, name: str, definition: Definition) -> Failure:

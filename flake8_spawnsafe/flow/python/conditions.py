@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from ...index.questions import stored_keys
+from ...index.spelling import opposite
 from ...syntax import dotted, mangle
 from .. import assumptions
 from ..logic import terms
@@ -47,7 +48,8 @@ def choose(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
 def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Values:
     frame = vm.frame
     was_platform_tested, tested = frame.was_platform_tested, frame.last_test
-    ends: list[Values | None] = []
+    ends: list[ast.expr] = []
+    """What is true in each arm that comes to its end."""
     question, positive = ("", True) if frame.is_catalogue else question_of(frame.source, test)
     claims = {way: vm.knowledge.claim_of(tested, way) if vm.is_tracking else terms.ALWAYS for way in (True, False)}
     outcomes = [outcome for outcome in claims if not vm.knowledge.rules_out(claims[outcome])] or list(claims)
@@ -63,12 +65,13 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         assumed, outer = frame.assumed, (frame.passed_test, frame.open_tests, vm.way)
         frame.assumed = {**assumed, question: outcome == positive} if question else assumed
         vm.way += () if frame.is_catalogue else ((test, outcome),)
-        frame.passed_test = test if outcome else None
+        passed = frame.passed_test = test if outcome else opposite(frame.source, test)
         frame.open_tests += tested
         vm.undecided += 1
         try:
-            ends.append(arm())
-            return ends[-1]
+            result = arm()
+            ends.append(passed)
+            return result
         finally:
             vm.undecided -= 1
             frame.passed_test, frame.open_tests, vm.way = outer
@@ -78,6 +81,8 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     results = vm.branch((partial(take, True, if_true), partial(take, False, if_false)))
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
+    elif frame.has_returned_early and len(outcomes) == 2:
+        frame.passed_test = ends[0]
     return results
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from ... import limits
+from ...index.gate import WORKERS
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
 from ...syntax import dotted, find, statements_in
@@ -129,10 +130,7 @@ def _try(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     finish = partial(_clean_up, vm, vm.heap.path, partial(statements.execute_block, vm, statement.finalbody))
     frame.cleanups = (*outer, finish)
     try:
-        if statement.handlers:
-            _try_except(vm, statement)
-        else:
-            statements.execute_block(vm, statement.body)
+        _try_except(vm, statement)
     finally:
         frame.cleanups = outer
     return finish()
@@ -145,6 +143,10 @@ def _clean_up(vm: Machine, start: Path, run: Callable[[], object]) -> None:
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
+    if all(_only_passes_on(vm, clause) for clause in statement.handlers):
+        statements.execute_block(vm, statement.body)
+        statements.execute_block(vm, statement.orelse)
+        return
     handlers = [
         Handler(_caught_by(clause), Junction(vm), vm.frame, _ends_in_raise(clause)) for clause in statement.handlers
     ]
@@ -211,6 +213,15 @@ def _is_for_a_missing_library(vm: Machine, clause: ast.ExceptHandler) -> bool:
     imports = (each for each in statements_in(clause.body) if isinstance(each, ast.Import | ast.ImportFrom))
     found = (vm.project.find(item.module, vm.frame.source) for each in imports for item in imported_by(each))
     return not any(found)
+
+
+def _only_passes_on(vm: Machine, clause: ast.ExceptHandler) -> bool:
+    """It logs or tidies up, starts no workers, and raises the same error again. So it catches nothing."""
+    last = clause.body[-1] if clause.body else None
+    if not isinstance(last, ast.Raise) or (last.exc and dotted(last.exc) != clause.name):
+        return False
+    leaves = any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in statements_in(clause.body))
+    return not (leaves or vm.gate.of_node(vm.frame.source, clause) & WORKERS)
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:

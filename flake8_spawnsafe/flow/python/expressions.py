@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ...index.spelling import plain_test
 from ...syntax import dotted, last_name, mangle
 from .. import assumptions
 from ..facts import Site
@@ -193,15 +194,16 @@ def _comprehension(vm: Machine, node: _Comprehension) -> Values:
         if not clauses:
             return add(certain)
         items = iteration.iterate(vm, evaluate(vm, clauses[0].iter))
-        each_key_counts = is_dict and bool(clauses[0].ifs or (items.known and vm.is_precise))
+        tests = [plain_test(frame.source, test) for test in clauses[0].ifs]
+        each_key_counts = is_dict and bool(tests or (items.known and vm.is_precise))
         for item, is_one in iteration.rounds(vm, items, each_key_counts):
             vm.step()
             mark = vm.heap.mark()
             statements.assign(vm, clauses[0].target, item)
-            outcomes = [conditions.decide_and_pass(vm, test) for test in clauses[0].ifs]
+            outcomes = [conditions.decide_and_pass(vm, test) for test in tests]
             if False not in outcomes and None in outcomes and vm.heap.cautious:
                 add_unknown()
-            elif False not in outcomes and all(conditions.assume(vm, test, True) for test in clauses[0].ifs):
+            elif False not in outcomes and all(conditions.assume(vm, test, True) for test in tests):
                 loop(clauses[1:], certain and is_one and None not in outcomes)
             vm.heap.path = mark.path
             if not is_one:
@@ -225,7 +227,8 @@ def _lambda(vm: Machine, node: ast.Lambda) -> Values:
 
 
 def _conditional(vm: Machine, node: ast.IfExp) -> Values:
-    return conditions.choose(vm, node.test, lambda: evaluate(vm, node.body), lambda: evaluate(vm, node.orelse))
+    test = plain_test(vm.frame.source, node.test)
+    return conditions.choose(vm, test, lambda: evaluate(vm, node.body), lambda: evaluate(vm, node.orelse))
 
 
 def _boolean(vm: Machine, node: ast.BoolOp) -> Values:

@@ -33,8 +33,18 @@ def worked_out(vm: Machine, node: ast.expr, values: Values) -> Term | None:
             return terms.negation(comparison) if isinstance(operator, _NEGATED) else comparison
         case ast.Call(callee, arguments, []) if not getattr(values, "term", None):
             return _of_call(vm, callee, arguments)
-        case ast.Attribute(owner, name) | ast.Subscript(owner, ast.Constant(name)) if type(values) is not Tracked:
+        case ast.Attribute(owner, name) if type(values) is not Tracked:
             return _member(vm, owner, name)  # Otherwise a property has given it, or several owners.
+        case ast.Subscript(owner, key) if type(values) is not Tracked and (known := constant_of(vm, key)):
+            return _member(vm, owner, known.value)
+    return None
+
+
+def constant_of(vm: Machine, node: ast.expr | None) -> Const | None:
+    """What the expression has just given, if that is one constant, whether it is spelt out or has a name."""
+    match node and vm.frame.evaluated.get(node):
+        case (Const() as one,):
+            return one
     return None
 
 
@@ -108,11 +118,9 @@ def _of_call(vm: Machine, callee: ast.expr, arguments: list[ast.expr]) -> Term |
             return terms.negation(terms.negation(term_of(vm, given)))
         case ast.Name("hasattr"), [ast.Name("os"), ast.Constant("fork")]:
             return terms.negation(terms.WINDOWS)
-        case (ast.Attribute(owner, "get"), [ast.Constant(str(name)), *default]) | (
-            ast.Name("getattr"),
-            [owner, ast.Constant(str(name)), *default],
-        ):
-            member = _member(vm, owner, name)
+        case (ast.Attribute(owner, "get"), [key, *default]) | (ast.Name("getattr"), [owner, key, *default]):
+            name = constant_of(vm, key)
+            member = _member(vm, owner, name.value) if name and name.type is str else None
             return terms.result("or else", member, term_of(vm, default[0])) if member and default else member
         case (ast.Attribute(attr="get") | ast.Name("getattr"), _):
             return None

@@ -7,6 +7,7 @@ import re
 
 from ... import limits
 from ...index.questions import assigned_in, may_name, per_node
+from ...index.spelling import plain
 from ...project.sources import Source
 from ...syntax import SCOPES, dotted
 from .. import assumptions
@@ -15,7 +16,7 @@ from .. import assumptions
 @per_node
 def question_of(_source: Source, test: ast.expr) -> tuple[str, bool]:
     """What a test asks, in a form that its negation shares, and whether it asks it the right way round."""
-    positive = True
+    test, positive = plain(test), True
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         test, positive = test.operand, not positive
     if isinstance(test, ast.Compare) and len(test.ops) == 1:

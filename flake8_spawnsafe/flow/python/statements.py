@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from ... import limits
+from ...index import spelling
 from ...project import trees
 from ...project.outline import Imported
 from ...syntax import FunctionNode, mangle, tests_module_name
@@ -80,9 +81,10 @@ def assign(vm: Machine, target: ast.expr, values: Values | None) -> None:
 def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, end: int) -> int:
     """Returns the position of the last statement that was run with it."""
     frame = vm.frame
-    outcome = conditions.decide(vm, statement.test)
+    test = spelling.test_at(frame.source, block, position, statement.test)
+    outcome = conditions.decide(vm, test)
     if outcome is None and assumptions.objects.only_lets_go(frame.source, statement):
-        outcome = conditions.assume(vm, statement.test, True)
+        outcome = conditions.assume(vm, test, True)
     if outcome is not None:
         importing = vm.importing
         if frame.top_level and vm.main.name == "__main__":
@@ -94,18 +96,20 @@ def _if(vm: Machine, statement: ast.If, block: list[ast.stmt], position: int, en
         return position
 
     arms = (partial(execute_block, vm, body) for body in (statement.body, statement.orelse))
-    return _take_both(vm, conditions.open_part(vm, statement.test), list(arms), block, position, end)
+    return _take_both(vm, conditions.open_part(vm, test), list(arms), block, position, end)
 
 
 def _assign_by_choice(
     vm: Machine, statement: ast.Assign, choice: ast.IfExp, block: list[ast.stmt], position: int, end: int
 ) -> int:
-    """As an `if` statement, where its test comes again."""
-    is_repeated = repeats_until(vm.frame.source, block, position, choice.test) > position
-    if not is_repeated or conditions.decide(vm, choice.test) is not None:
+    """As an `if` statement, where its test comes again, or where it picks a key or several values together."""
+    test = spelling.plain_test(vm.frame.source, choice.test)
+    is_repeated = repeats_until(vm.frame.source, block, position, test) > position
+    is_compound = isinstance(statement.targets[0], ast.Tuple | ast.Subscript)
+    if not (is_repeated or is_compound) or conditions.decide(vm, test) is not None:
         _assign(vm, statement)
         return position
-    return _take_both(vm, choice.test, [partial(_assign, vm, statement)] * 2, block, position, end)
+    return _take_both(vm, test, [partial(_assign, vm, statement)] * 2, block, position, end)
 
 
 def _take_both(
@@ -218,8 +222,9 @@ def _return(vm: Machine, statement: ast.Return) -> None:
 
 
 def _assert(vm: Machine, statement: ast.Assert) -> None:
-    if conditions.decide_and_pass(vm, statement.test) is None:
-        conditions.assume(vm, statement.test, True)
+    test = spelling.plain_test(vm.frame.source, statement.test)
+    if conditions.decide_and_pass(vm, test) is None:
+        conditions.assume(vm, test, True)
 
 
 def _match(vm: Machine, statement: ast.Match) -> None:

@@ -54,8 +54,8 @@ def note_change(vm: Machine, container: ast.expr, key: ast.expr | None = None) -
     """The same for its contents, and for the item under the key, which may be any unless that is a constant."""
     if vm.is_tracking and (term := operands.identity_of(vm, container)):
         vm.knowledge.note_new_contents(term)
-        if isinstance(key, ast.Constant) and isinstance(key.value, str):
-            vm.knowledge.note_new_member(key.value)
+        if (name := operands.constant_of(vm, key)) and isinstance(name.value, str):
+            vm.knowledge.note_new_member(name.value)
         else:
             vm.knowledge.note_new_members(term)
 
@@ -123,8 +123,8 @@ def _slots_read(vm: Machine, node: ast.expr) -> list[tuple[Table, Hashable]]:
         owner = _one_object(vm, node.value)
         return [(owner.attrs, mangle(node.attr, frame.private))] if owner else []
     container, key = _look_up(node) or (node, node)
-    match _one_object(vm, container), key:
-        case Instance(shape="dict", items=Table() as table), ast.Constant(value):
+    match _one_object(vm, container), operands.constant_of(vm, key):
+        case Instance(shape="dict", items=Table() as table), Const(value):
             return [(table, value)]
     return []
 

@@ -278,12 +278,7 @@ class Boundaries:
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
             if parent and workers.reruns_main and is_parents_own:
                 runs = task.runs if task else ()
-                key = (
-                    boundary.handed,
-                    workers.setup + runs,
-                    *parent.writes,
-                    *(definition.site for definition in pickler.by_name),
-                )
+                key = (boundary.handed, workers.setup + runs, *parent.writes, *pickler.looked_up)
                 self.deliveries.setdefault(key, Delivery(owner, boundary, pickler, sent, workers.setup, runs, parent))
         return pickler
 

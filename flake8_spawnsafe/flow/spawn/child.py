@@ -8,9 +8,9 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from ...index.questions import free_names, functions_around
+from ...index.questions import free_names, functions_around, uses_of_self
 from ...index.reach import ANY_WORD, Words
-from ...syntax import dotted, targets_of
+from ...syntax import assignment_of, dotted, find, targets_of
 from .. import assumptions
 from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
@@ -57,7 +57,7 @@ class Child:
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.setup + delivery.runs,
-            *(d.site for d in delivery.pickled.by_name),
+            *delivery.pickled.looked_up,
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
             *(each.site for each in delivery.pickled.failing_if_used),
@@ -143,7 +143,7 @@ class Child:
             return ()
         lacking = (name for name in free_names(*definition.site) if name not in variables.slots)
         written = ((name, delivery.parent.writes.get((variables.place, name), ())) for name in lacking)
-        return tuple(name for name, writes in written if any(isinstance(w.site.node, ast.Assign) for w in writes))
+        return tuple(name for name, writes in written if any(assignment_of(w.site.node) for w in writes))
 
     def _work(self, delivery: Delivery) -> None:
         vm, boundary = self._vm, delivery.boundary
@@ -200,9 +200,16 @@ class Child:
 
 
 def _restores_what_was_dropped(read: Site, pickled: Pickler) -> bool:
-    """Whether it is in a `__setstate__` beside a `__getstate__`. What others read, the state mostly overwrites."""
-    classes = (_statement_at(part.hook) for part in pickled.parts.values() if part.hook)
-    return any(each.name == "__setstate__" for each in functions_around(*read)) and _statement_at(read) in classes
+    """Whether it is in a `__setstate__` beside a `__getstate__`, or in a method that this calls.
+
+    What a constructor reads, the state mostly overwrites.
+    """
+    cls = _statement_at(read)
+    if cls is None or cls not in (_statement_at(part.hook) for part in pickled.parts.values() if part.hook):
+        return False
+    hooks = (each for each in find(cls, ast.FunctionDef) if each.name == "__setstate__")
+    restorers = {"__setstate__", *(use[0] for hook in hooks for use in uses_of_self(read.source, hook))} - {"__init__"}
+    return any(each.name in restorers for each in functions_around(*read))
 
 
 def _shared_views(delivery: Delivery) -> list[Instance]:

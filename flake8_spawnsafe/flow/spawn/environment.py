@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...project.sources import Source
@@ -132,9 +133,8 @@ class Environment:
     def _update(self, vm: Machine, arguments: Arguments) -> Values:
         if vm.phase is Phase.WORKER:
             vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
-        given = containers.mapping_slots(vm, arguments.get(1)) | arguments.keywords
-        for key, values in (given | ({REST: ANYTHING} if arguments.more_keywords else {})).items():
-            self._set(vm, Arguments([(), constant(key) if isinstance(key, str) else ANYTHING, present(values)]))
+        for item in _items_given(vm, arguments):
+            self._assign(vm, item)
         return NONE
 
     def _unset(self, _vm: Machine, _arguments: Arguments) -> Values:
@@ -146,7 +146,8 @@ class Environment:
         classes = [value.cls for value in patched if isinstance(value, Instance)]
         if containers.ENVIRON in classes or containers.ENVIRON.name in strings(patched):
             options = {name: values for name, values in arguments.keywords.items() if name not in _OF_A_PATCH}
-            self._update(vm, Arguments([patched, arguments.get(1, "values")], keywords=options))
+            for item in _items_given(vm, Arguments([patched, arguments.get(1, "values")], keywords=options)):
+                (self._assign if vm.phase is Phase.WORKER else self._set)(vm, item)
         return calls.call_unknown(vm, arguments)
 
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:
@@ -172,3 +173,10 @@ class Environment:
         if write is other or (len(write.values) == 1 and constants(write.values + other.values)):
             return write.values == other.values
         return write.site == other.site and write.site not in self._varying
+
+
+def _items_given(vm: Machine, arguments: Arguments) -> Iterator[Arguments]:
+    """What `update` is given, as the arguments of one `__setitem__` each."""
+    given = containers.mapping_slots(vm, arguments.get(1)) | arguments.keywords
+    for key, values in (given | ({REST: ANYTHING} if arguments.more_keywords else {})).items():
+        yield Arguments([(), constant(key) if isinstance(key, str) else ANYTHING, present(values)])

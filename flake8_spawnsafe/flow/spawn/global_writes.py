@@ -203,7 +203,7 @@ def _reverses(write: Write, earlier: Write) -> bool:
     match earlier.site.node, write.site.node:
         case ast.AugAssign(_, ast.Add(), ast.Constant(up)), ast.AugAssign(_, ast.Sub(), ast.Constant(down)):
             return earlier.is_only_one and up == down
-        case _, ast.Assign([target], value) if earlier.is_only_one:
+        case _, ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value) if earlier.is_only_one:
             saved = (idioms.copies_in(earlier.site.source, each) for each in functions_around(*earlier.site))
             return any((dotted(value), dotted(target)) in copies for copies in saved)
     return False

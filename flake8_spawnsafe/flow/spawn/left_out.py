@@ -35,7 +35,7 @@ def dropped_by(vm: Machine, pickled: Pickler) -> Iterator[Dropped]:
             members = {name for base in cls.mro if isinstance(base, Class) for name in base.attrs.slots}
             if members.isdisjoint(_SUPPLY_ATTRIBUTES) and len(members & _FETCH_ITEMS) < 2:
                 restorers = (method for name, method in classes.methods_of(cls, True) if name == "__setstate__")
-                supplied = members.union(*(attributes_assigned(*method.site) for method in restorers))
+                supplied = members.union(*(attributes_assigned(*method.original.site) for method in restorers))
                 for name in (name for name in _lacking(pickled, part) if name not in supplied):
                     yield Dropped(holder, name, part.hook or holder.attrs.stored_at.get(name, cls.site))
 
@@ -103,7 +103,8 @@ class Lookout:
     def failures(self) -> Iterator[Failure]:
         for (holder, name, hook), (used, is_none) in self._uses.items():
             assert isinstance(holder.cls, Class)
-            not_run = (method for _, method in classes.methods_of(holder.cls) if method.node not in self.entered)
+            methods = (method.original for _, method in classes.methods_of(holder.cls))
+            not_run = (method for method in methods if method.node not in self.entered)
             # Threads and coroutines are run where they are made, so another function's store may really come first.
             stores = filter(None, map(holder.attrs.stored_at.get, (name, REST)))
             is_stored = any(functions_around(*store) != functions_around(*used) for store in stores)

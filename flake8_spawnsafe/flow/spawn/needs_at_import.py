@@ -10,6 +10,7 @@ from ...project.sources import Source
 from ...syntax import dotted
 from ..facts import Site
 from ..imports import side_effects
+from ..pickle.lookup import name_giver
 from ..state.machine import Machine
 from ..state.places import LibraryState, Slot
 from .boundaries import Delivery
@@ -19,9 +20,9 @@ from .global_writes import GlobalWrites
 def record(vm: Machine, writes: GlobalWrites, delivery: Delivery) -> None:
     """After the worker has run."""
     has_initializer = delivery.boundary.kind == "pool"
-    sent = (definition.site.source for definition in delivery.pickled.by_name)
+    sent = (site.source for site in delivery.pickled.looked_up)
     sent_first = (
-        definition.site.source
+        name_giver(definition).site.source
         for definition, (root, _) in delivery.pickled.by_name.items()
         if not has_initializer or root in ("initializer", "initargs")
     )

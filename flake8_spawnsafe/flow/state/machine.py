@@ -351,7 +351,7 @@ class Machine:
 
     def would_catch(self, class_name: str) -> bool:
         lineage = _lineage((class_name,))
-        return any(handler.catches & lineage for handler in self.handlers)
+        return any(handler.catches & lineage and not handler.raises_again for handler in self.handlers)
 
     def missing(self, class_name: str) -> Values:
         """The outcome of asking for an attribute or key that was not seen to be set."""

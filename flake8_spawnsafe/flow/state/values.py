@@ -250,7 +250,12 @@ class Function(Definition):
     @property
     def layers(self) -> tuple[Function, ...]:
         """A wrapper's own code does not show what a call of it does."""
-        return (self, self.decorates) if isinstance(self.decorates, Function) else (self,)
+        inner = self.decorates or self.named_after
+        return (self, inner) if isinstance(inner, Function) else (self,)
+
+
+def layers_of(definition: Function | Class) -> tuple[Function | Class, ...]:
+    return definition.layers if isinstance(definition, Function) else (definition,)
 
 
 class Class(Definition):

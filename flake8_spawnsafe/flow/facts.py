@@ -223,6 +223,8 @@ class Facts:
         self.effects: list[Effect] = []
         self.clashes: list[StartMethodClash] = []
         self.stale_reads: list[StaleRead] = []
+        self.failed_import: StaleRead | None = None
+        """Where a worker's import of the file reads a name that only the parent has bound."""
         self.duplicates: list[Duplicate] = []
         self.forced_forks: list[Site] = []
         self.unjudged: list[Unjudged] = []
@@ -280,7 +282,7 @@ class Facts:
     def may_give_findings(self) -> bool:
         at_import = self.boundaries and (self.effects or self.clashes or self.channelled or self.worker_exits_at_import)
         return (
-            bool(at_import or (self.is_run_again and self.starts_at_import) or self.duplicates)
+            bool(at_import or (self.is_run_again and self.starts_at_import) or self.duplicates or self.failed_import)
             or any(self.takes_part(boundary, failure.sites) for boundary, failure in self.crossings)
             or any(self.takes_part(each.boundary, (each.written, each.read)) for each in self.stale_reads)
             or any(map(self.latent_standpoint, self.latent))

@@ -16,7 +16,8 @@ from .scene import Scene, step
 PARENT_ONLY_GLOBAL = Rule(
     code="SPN401",
     name="parent-only-global",
-    flags="A global or class attribute that a worker reads and that only the parent has set or changed.",
+    flags="A global or class attribute that a worker reads and that only the parent has set or changed. Also a line "
+    "outside the main guard that needs a name from inside it.",
     why="A spawned worker imports every module afresh. It sees what module-level code sets, and nothing that the "
     "parent did afterwards or under the main guard. Where there is a default, it computes with that and no "
     "error is raised.",
@@ -58,6 +59,8 @@ def visit(scene: Scene) -> Iterator[Finding]:
         is_first = stale_read.written == first_writes[stale_read.name]
         if stale_read.kind == "global" and is_first and stale_read.written not in guarded:
             yield from _parent_only_global(scene, stale_read)
+    if scene.facts.failed_import:
+        yield from _read_at_import(scene, scene.facts.failed_import)
     for duplicate in scene.facts.duplicates:
         yield from (_copied_view if duplicate.what == SENT_VIEW else _duplicated_primitive)(scene, duplicate)
 
@@ -85,6 +88,23 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
             step(read, f"the worker reads `{name}` here, where it {sees}"),
         ]
         yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, _passing_on(stale_read), route, error)
+
+
+def _read_at_import(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
+    """It stands on the read, since a line that has slipped out of the guard is the usual cause."""
+    boundary, name, written, read, *_ = stale_read
+    problem = (
+        f"`{name}` is set only in the parent (at {scene.place_of(written)}), "
+        "but each spawned worker runs this line as it imports the file, and fails"
+    )
+    hint = f'move this under `if __name__ == "__main__":`; if workers need it, set `{name}` above the guard'
+    route = [
+        step(written, f"the parent sets `{name}` here"),
+        step(boundary.started[0], f"{boundary.workers} started here"),
+        step(read, f"each worker's import reads `{name}` here, where it is undefined"),
+    ]
+    error = f"NameError: name {name!r} is not defined"
+    yield from scene.finding(PARENT_ONLY_GLOBAL, read, read, problem, hint, route, error)
 
 
 def _passing_on(stale_read: StaleRead) -> str:

@@ -136,8 +136,13 @@ def is_constructing_a_singleton(frame: Frame) -> bool:
     node = frame.function.node if frame.function else None
     if not isinstance(node, FunctionNode):
         return False
-    first = next(iter(node.body[1:] if ast.get_docstring(node, clean=False) else node.body), None)
-    return node.name == "__new__" or (node.name == "__init__" and isinstance(first, ast.If))
+    return node.name == "__new__" or (node.name == "__init__" and _begins_with_a_test(node))
+
+
+def _begins_with_a_test(function: FunctionNode | ast.Lambda) -> bool:
+    if isinstance(function, ast.Lambda):
+        return False
+    return isinstance(next(iter(function.body[bool(ast.get_docstring(function, clean=False)) :]), None), ast.If)
 
 
 @per_node
@@ -159,13 +164,29 @@ def keeps_one_instance(_source: Source, maker: ast.stmt | ast.expr) -> bool:
 
 def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     """A singleton that is given more than its defaults is another without that, unless the environment serves."""
-    names = [parameter.arg for parameter in constructor.node.args.args[1:]]
+    names = [parameter.arg for parameter in constructor.node.args.args[constructor.has_a_receiver :]]
     given = dict(zip_longest(names, arguments.positional, fillvalue=None)) | arguments.keywords
     changed = [name for name, values in given.items() if values and values != constructor.defaults.get(name or "")]
     has_a_fallback = any(idioms.inherited_keys(constructor.node)) and set(changed) <= set(
         idioms.tested_in(constructor.node)
     )
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
+
+
+def keeps_its_arguments(frame: Frame, given: Arguments, constructors: list[Function], is_own_class: bool) -> bool:
+    """A getter's singleton depends on them if the statement that makes it is handed one, and reads no environment.
+
+    That of a `__new__` does, unless `__init__` sets it up anew for each call.
+    """
+    assert frame.function
+    if is_own_class and constructors:
+        return all(_begins_with_a_test(each.node) and counts_on_arguments(each, given) for each in constructors)
+    signature = frame.function.node.args
+    named = signature.args[frame.function.has_a_receiver :][: len(given.positional)]
+    handed = {*given.keywords, *(each.arg for each in (*named, signature.vararg, signature.kwarg) if each)}
+    is_handed_one = is_own_class or any(name.id in handed for name in find(frame.node, ast.Name))
+    has_a_fallback = any(any(idioms.inherited_keys(each.node)) for each in constructors)
+    return is_handed_one and not has_a_fallback and counts_on_arguments(frame.function, given)
 
 
 def guards_a_cache(frame: Frame) -> bool:

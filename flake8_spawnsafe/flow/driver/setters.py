@@ -25,6 +25,7 @@ class Setters:
         self._vm = vm
         self._leads = leads
         self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
+        self._on_the_way: set[ast.AST] = set()
 
     def may_set_a_global(self, function: Function, arguments: Arguments) -> bool:
         """Outside a script, only what the file itself sets up can be reported. An import may fill a registry."""
@@ -56,7 +57,7 @@ class Setters:
                 or self._uses_an_import_time_value(function)
                 or self._is_procedure_on_globals(function)
             )
-        return self._touching[key]
+        return self._touching[key] or function.node in self._on_the_way
 
     def _sets_state(self, source: Source, node: ast.stmt | ast.expr) -> bool:
         """A global of the project's, or a library's set-up."""
@@ -69,10 +70,20 @@ class Setters:
 
     def _has_a_helper_that_sets(self, source: Source, node: ast.stmt | ast.expr) -> bool:
         """One in a third file is judged by its outline, which spares parsing that file."""
-        if any(self._sets_state(source, helper) for helper in bindings.procedures_called(source, node)):
+        if self._leads_to_a_setter(source, node, {node}):
             return True
         _, imported = self._vm.references.resolve(source, bindings.names_called_for_effect(node), own=False)
         return any(each.code.startswith("def ") and "global" in each.mentions for _, each in imported)
+
+    def _leads_to_a_setter(self, source: Source, node: ast.stmt | ast.expr, seen: set[ast.AST]) -> bool:
+        """Through procedures of its own file, which are then followed too."""
+        helpers = [each for each in bindings.procedures_called(source, node) if each not in seen]
+        seen.update(helpers)
+        leading = [
+            each for each in helpers if self._sets_state(source, each) or self._leads_to_a_setter(source, each, seen)
+        ]
+        self._on_the_way.update(leading)
+        return bool(leading)
 
     def _imports_plugins(self, function: Function) -> bool:
         """A procedure's own import statements, of files that add to a registry."""

@@ -24,6 +24,7 @@ from ..spawn.environment import Environment
 from ..spawn.global_writes import GlobalWrites
 from ..spawn.next_round import NextRound
 from ..spawn.reimport import Reimport
+from ..spawn.unbound import Unbound
 from ..state.alternatives import union
 from ..state.arguments import Arguments
 from ..state.frames import Frame
@@ -50,6 +51,7 @@ class Watcher(Observer):
         self.writes = GlobalWrites(vm)
         self.reimport = Reimport(vm)
         self.environment = Environment(vm)
+        self._unbound = Unbound(vm)
         self.boundaries = Boundaries(vm, self.writes, self.environment, self.reimport)
         self.next_round = NextRound(vm, self.boundaries, self.writes, self.environment)
         self.child = Child(vm, self.writes, self.reimport, self.environment)
@@ -104,6 +106,8 @@ class Watcher(Observer):
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
+        if self._vm.phase is Phase.WORKER:
+            self.child.first_arguments.record_call(function, arguments)
         if self.child.lookout:
             self.child.lookout.entered.add(function.node)
         self.coverage.reach(function)
@@ -176,6 +180,9 @@ class Watcher(Observer):
     def given_as_a_default(self, values: Values) -> None:
         self.leads.record_default(values)
 
+    def found_unbound(self, name: str) -> None:
+        self._unbound.record(name)
+
     def used(self, value: Value) -> None:
         self.reimport.record_use(value)
 
@@ -203,12 +210,15 @@ class Watcher(Observer):
 
     def read_global(self, place: Place, key: Hashable) -> None:
         self.writes.record_read(place, key)
+        self.child.first_arguments.record_read(place, key)
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         self.writes.record_write(place, key, values, before)
         if self._vm.phase is Phase.WORKER:
             singletons.put_back(self._vm, place, key, values)
+            self.child.first_arguments.record_store(place, key)
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
+            self.child.first_arguments.record_making(Member(place, key), values)
             singletons.adopt(self._vm, Member(place, key), values)
 
     def found_empty(self, registry: Place, owner: Source) -> None:

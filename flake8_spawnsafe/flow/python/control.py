@@ -12,7 +12,7 @@ from ... import limits
 from ...index.gate import WORKERS
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
-from ...syntax import dotted, find, statements_in
+from ...syntax import dotted, find, last_name, statements_in
 from .. import assumptions
 from ..logic import terms
 from ..logic.paths import Path
@@ -159,17 +159,17 @@ def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
         try:
             with vm.in_doubt():
                 statements.execute_block(vm, statement.body)
+            has_ended = True
         finally:
             vm.handlers = outer
-        has_ended = True
-        if not vm.strict:
+            has_ended |= len(vm.frame.returns.results) > returns
             # Anything may raise. Taking that to happen last keeps what the body cleared, cleared.
-            for handler in handlers:
+            for handler in handlers if has_ended and not vm.strict else ():
                 handler.junction.arrive()
         statements.execute_block(vm, statement.orelse)
 
     def handle(clause: ast.ExceptHandler, junction: Junction) -> None:
-        is_sure_to_raise = junction.results and not (has_ended or len(vm.frame.returns.results) > returns)
+        is_sure_to_raise = junction.results and not has_ended
         if not is_sure_to_raise and _is_for_a_missing_library(vm, clause):
             raise DeadEnd
         if junction.results or vm.strict:
@@ -225,7 +225,9 @@ def _only_passes_on(vm: Machine, clause: ast.ExceptHandler) -> bool:
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:
-    return any(isinstance(statement, ast.Raise) for statement in clause.body)
+    """To exit is to raise too."""
+    callees = (getattr(each.value, "func", None) for each in clause.body if isinstance(each, ast.Expr))
+    return any(isinstance(each, ast.Raise) for each in clause.body) or "exit" in map(last_name, callees)
 
 
 def _caught_by(clause: ast.ExceptHandler) -> frozenset[str]:

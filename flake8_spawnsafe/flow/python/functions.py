@@ -130,7 +130,7 @@ def _call(vm: Machine, function: Function, arguments: Arguments) -> Values:
             v._replace(is_plain=True) if isinstance(v, Unknown) and v.skipped else v for v in variables[name]
         )
     frame = Frame(function.module, function.site, Scope(vm.heap.table(variables), function.closure), vm.frame)
-    frame.function = function
+    frame.function, frame.arguments = function, arguments
     frame.qualname = function.qualname
     frame.owner = function.owner
     frame.private = function.private

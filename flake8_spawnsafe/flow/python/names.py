@@ -41,8 +41,12 @@ def load(vm: Machine, name: str) -> Values:
         return _BUILTINS[name]
     if frame.is_catalogue:
         return library_calls.named(vm, Library(name, is_module=True))
-    if vm.phase is Phase.WORKER and not vm.would_catch("NameError"):
+    if vm.would_catch("NameError"):
+        return ANYTHING
+    if vm.phase is Phase.WORKER:
         vm.observer.read_global(_ADDED_BUILTINS, name)
+    else:
+        vm.observer.found_unbound(name)
     return ANYTHING
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 
 from ...index.questions import free_names, functions_around, uses_of_self
 from ...index.reach import ANY_WORD, Words
-from ...syntax import assignment_of, dotted, find, targets_of
+from ...syntax import assignment_of, dotted, find, last_name, targets_of
 from .. import assumptions
 from ..facts import Crossing, Duplicate, Failure, Site, StaleRead
 from ..imports import side_effects
@@ -27,6 +27,7 @@ from . import left_out, logs, lost_globals, needs_at_import
 from .boundaries import Delivery
 from .environment import Environment
 from .file_descriptors import FileDescriptors
+from .first_arguments import FirstArguments
 from .global_writes import GlobalWrites
 from .reimport import SHARED_VIEW, Reimport
 
@@ -38,6 +39,7 @@ class Child:
         self._reimport = reimport
         self._environment = environment
         self.descriptors = FileDescriptors()
+        self.first_arguments = FirstArguments(vm)
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
@@ -73,9 +75,7 @@ class Child:
             failures = (*self.descriptors.failures.values(), *(self.lookout.failures() if self.lookout else ()))
             vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in failures)
             self.lookout = None
-            # Imports run only as far as they are needed, and one of them may do what the parent has done.
-            words = Words().union(*map(self._words_of_set_up, stale_reads))
-            if side_effects.run_calls_that_name(vm, words, {each.written.source for each in stale_reads}):
+            if self._run_what_may_repeat(stale_reads):
                 stale_reads = self._stale_reads(delivery)
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
@@ -101,8 +101,19 @@ class Child:
 
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
         for source in list(self._writes.from_environment.values()) if self._environment.variables else ():
-            side_effects.run_uses_of_environment(self._vm, source)  # It may copy all variables into its globals.
+            side_effects.run_uses_of(self._vm, source, "environ")  # It may copy all variables into its globals.
         return dict(lost_globals.lost_writes(self._writes, delivery, self._environment))
+
+    def _run_what_may_repeat(self, stale_reads: list[StaleRead]) -> bool:
+        """Imports run only as far as they are needed, and one may do what the parent has done. False if all had run."""
+        vm, steps = self._vm, self._vm.all_steps
+        words = Words().union(*map(self._words_of_set_up, stale_reads))
+        side_effects.run_calls_that_name(vm, words, {each.written.source for each in stale_reads})
+        calls = (each.written.node for each in stale_reads if each.holds == "singleton")
+        for maker in filter(None, (last_name(getattr(call, "func", None)) for call in calls)):
+            for source in vm.project.import_closure(vm.facts.source):
+                side_effects.run_uses_of(vm, source, maker)
+        return vm.all_steps > steps
 
     def _words_of_set_up(self, stale_read: StaleRead) -> Words:
         """Code that does what the parent has done has one of these."""
@@ -175,6 +186,7 @@ class Child:
                     vm.read_whole(*self._run(text, variables))
         finally:
             vm.frame, vm.phase, vm.in_script = outer
+            self.first_arguments.end_worker()
 
     def _run(self, text: str, variables: Slots) -> Values:
         with self._vm.on_a_detour():
@@ -183,7 +195,7 @@ class Child:
     def _run_exports(self) -> None:
         """A module may hand what it has made to its later imports, through the environment."""
         for made in self._reimport.worker_uses:
-            side_effects.run_uses_of_environment(self._vm, made.source)
+            side_effects.run_uses_of(self._vm, made.source, "environ")
 
     def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
         inherited = chain(*self._environment.variables.values())

@@ -10,6 +10,7 @@ from ...index.questions import functions_around
 from ..facts import Site
 from ..logic.paths import Path, meeting
 from .alternatives import union
+from .arguments import Arguments
 from .heap import Changes
 from .tracked import Tracked
 from .values import Class, Function, Module, Scope, Values
@@ -129,6 +130,7 @@ class Frame:
         """It makes or changes a value that is known to get to a boundary."""
         self.top_level: list[ast.stmt] | None = None
         self.function: Function | None = None
+        self.arguments: Arguments | None = None
         self.qualname = ""
         self.owner: list[Class] = []
         self.private = ""

@@ -91,6 +91,9 @@ class Observer(Protocol):
     def given_as_a_default(self, values: Values) -> None:
         """To an argument parser."""
 
+    def found_unbound(self, name: str) -> None:
+        """A name is read that is neither a variable nor a builtin, and nothing would catch the error."""
+
     def used(self, value: Value) -> None:
         """The value is asked for an attribute, or is given to code that is not followed."""
 

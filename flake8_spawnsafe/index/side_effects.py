@@ -15,6 +15,7 @@ SET_START_METHOD = "set_start_method"
 _REDUCER_WORDS = frozenset({"copyreg", "ForkingPickler", "reduction"})
 _IMPORTER_WORDS = frozenset({"import_module", "__import__", "iter_modules", "walk_packages"})
 _IMPORT = re.compile(r"(from|import)\b")
+_ASSIGNED_CALL = re.compile(r"[^=(\n]+= *(\w+)[\w.]*\(")
 _CHANGED_OBJECT = re.compile(r"^[ \t]*(\w+)[.\[(]", re.MULTILINE)
 _SUBCLASS_HOOK = re.compile(r"__init_subclass__|metaclass\b(?!\s*=\s*(abc\.)?ABCMeta\b)")
 _WORD = re.compile(r"\w+")
@@ -80,7 +81,12 @@ class SideEffects:
     def calls_into_others(self, source: Source) -> list[Statement]:
         """Those that call, or store into, something from another of the project's files."""
         found = (statement for statements in self._by_owner(source).values() for statement in statements)
-        return [statement for statement in found if not statement.is_definition]
+        assignments = (each for each in _plain_statements(source) if self._keeps_a_result_from_others(source, each))
+        return [*(statement for statement in found if not statement.is_definition), *assignments]
+
+    def _keeps_a_result_from_others(self, source: Source, statement: Statement) -> bool:
+        callee = _ASSIGNED_CALL.match(statement.code)
+        return callee is not None and any(self._origins(source, callee[1], set()))
 
     def _by_owner(self, source: Source) -> dict[str, list[Statement]]:
         """Of the names that it imports. What a file defines itself takes longer to find, and is seldom asked."""

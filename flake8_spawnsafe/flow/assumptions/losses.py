@@ -71,7 +71,8 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
     callee = idioms.callee_behind(filled_from, next(reversed(functions_around(*write)), None))
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
-    source = callee if is_imported or callee in outline.definitions else None
+    own_name = callee.rpartition(".")[2] if write.source is not read.source else callee
+    source = callee if is_imported else own_name if own_name in outline.definitions else None
     exported = set(idioms.exported_as(write.source, {name, last_name(filled_from)}))
 
     def has_another_way(function: FunctionNode) -> bool:

@@ -15,7 +15,7 @@ from ..facts import Link
 from ..state.alternatives import constants, is_suspect
 from ..state.arguments import Arguments
 from ..state.frames import Frame
-from ..state.values import Class, Const, Function, Instance, Library, Slots, Value, Values
+from ..state.values import Class, Const, Descriptor, Function, Instance, Library, Slots, Value, Values
 from .workers import counts_workers
 
 
@@ -50,6 +50,14 @@ def changes_in_place(call: ast.Call, statement: ast.AST, catalog: Catalog) -> bo
     name = last_name(call.func)
     is_for_no_result = isinstance(statement, ast.Expr) and statement.value is call
     return is_for_no_result or name.startswith("pop") or name in catalog.listed("mutators")
+
+
+def is_probed_too_early(owner: Value, name: str, frame: Frame) -> bool:
+    """A property that a base's constructor asks for with a default fails for want of what a subclass sets later."""
+    constructors = (each for each in frame.with_callers() if each.qualname.endswith(".__init__"))
+    nested = sum(each.arguments is not None and each.arguments.get(0) == (owner,) for each in constructors)
+    bases = (base for base in getattr(owner, "mro", ()) if isinstance(base, Class) and nested > 1)
+    return any(isinstance(value, Descriptor) for base in bases for value in base.attrs.slots.get(name, ()))
 
 
 def returns_plain_data(function: Function) -> bool:

@@ -75,12 +75,24 @@ class Demand:
                 return True
         return self._setters.may_set_a_global(function, arguments)
 
+    def is_followed_through_its_wrapper(self, function: Function, arguments: Arguments) -> bool:
+        """A decorator's wrapper calls it. What counts is who has called the wrapper."""
+        vm, wrapper = self._vm, self._vm.frame
+        while vm.frame.caller and vm.frame.function and vm.frame.function.decorates is function:
+            vm.frame = vm.frame.caller
+        try:
+            return vm.frame is not wrapper and self.should_follow(function, arguments)
+        finally:
+            vm.frame = wrapper
+
     def is_wanted(self, function: Function) -> bool:
-        return function.node in self._users_of_datasets or bool(self._leads.relevance_of(function) & self._wanted)
+        is_a_user = function.original.node in self._users_of_datasets
+        return is_a_user or bool(self._leads.relevance_of(function) & self._wanted)
 
     def note_users_of_datasets(self, cls: Class) -> None:
         """What one method makes for another is offered to nobody, unless that one passes it on. So it must be run."""
-        own = {unmangle(name): method for name, method in classes.methods_of(cls) if method.module.is_main}
+        methods = ((unmangle(name), method.original) for name, method in classes.methods_of(cls))
+        own = {name: method for name, method in methods if method.module.is_main}
         users = {name for name, method in own.items() if self._leads.relevance_of(method) & self._wanted & DATASETS}
         while users and (further := [name for name in own.keys() - users if uses_one_of(own[name], users)]):
             users.update(further)

@@ -73,7 +73,7 @@ class Setters:
         if self._leads_to_a_setter(source, node, {node}):
             return True
         _, imported = self._vm.references.resolve(source, bindings.names_called_for_effect(node), own=False)
-        return any(each.code.startswith("def ") and "global" in each.mentions for _, each in imported)
+        return any(each.is_definition and not each.members[1] and "global" in each.mentions for _, each in imported)
 
     def _leads_to_a_setter(self, source: Source, node: ast.stmt | ast.expr, seen: set[ast.AST]) -> bool:
         """Through procedures of its own file, which are then followed too."""

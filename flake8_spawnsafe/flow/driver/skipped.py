@@ -210,6 +210,8 @@ def _skips_within(values: Iterable[Value], depth: int) -> Skips:
     for value in values:
         if type(value) is Unknown and not value.is_plain:
             skips |= value.skipped
+        elif type(value) is Method:
+            skips |= _skips_within((value.receiver,), depth)
         elif type(value) is Instance:
             skips |= skips_in(value.note(Note.SKIPPED_CALLS))
             if depth and value.attrs is not value.items:  # A config holds only data.

@@ -69,7 +69,9 @@ class Watcher(Observer):
         self.intrinsics |= self.child.descriptors.intrinsics
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
-        return any(self.demand.should_follow(layer, arguments) for layer in function.layers)
+        if any(self.demand.should_follow(layer, arguments) for layer in function.layers):
+            return True
+        return self.demand.is_followed_through_its_wrapper(function.original, arguments)
 
     def run(self, frame: Frame, body: Callable[[], Values]) -> Values:
         vm, caller = self._vm, frame.caller

@@ -66,7 +66,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.assumed = {**assumed, question: outcome == positive} if question else assumed
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         passed = frame.passed_test = test if outcome else opposite(frame.source, test)
-        frame.open_tests += tested
+        frame.open_tests += tested + _skipped_behind(tested)
         vm.undecided += 1
         try:
             result = arm()
@@ -84,6 +84,12 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     elif frame.has_returned_early and len(outcomes) == 2:
         frame.passed_test = ends[0]
     return results
+
+
+def _skipped_behind(tested: Values) -> Values:
+    """A flag may have been set under another test, which a skipped call would have decided."""
+    behind = (condition_of(tested, value).skipped for value in tested if len(tested) > 1)
+    return tuple(Unknown(skipped=skipped) for skipped in behind if skipped)
 
 
 def decide(vm: Machine, test: ast.expr) -> bool | None:

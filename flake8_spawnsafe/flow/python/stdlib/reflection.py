@@ -63,6 +63,8 @@ def _attribute_named(vm: Machine, owner: Value, default: Values, key: Value) -> 
     get = partial(attributes.get, vm, (owner,), key.value)
     if default and vm.strict:
         return control.recover(vm, get, "AttributeError", default)
+    if default and assumptions.objects.is_probed_too_early(owner, key.value, vm.frame):
+        return union(default, ANYTHING)
     has = attributes.has(vm, owner, key.value) if default else True
     return default if has is False else get() if has else union(get(), default)
 

@@ -67,7 +67,7 @@ class Gate:
     def of_file(self, source: Source) -> int:
         return self._of_code(self._graph.of_file(source))
 
-    def of_node(self, source: Source, node: ast.stmt | ast.expr | ast.ExceptHandler) -> int:
+    def of_node(self, source: Source, node: ast.stmt | ast.expr) -> int:
         key = source, node.lineno, node.end_lineno or node.lineno
         if key not in self._line_relevance:
             self._line_relevance[key] = self._of_code(self._graph.of_code(source, source.outline.code_of(*key[1:])))

@@ -53,6 +53,8 @@ GUESSES = {
     "is_behind_a_setting": ("SPN203/pool-behind-unread-setting/safe", always(False)),
     "is_left_at_zero": ("SPN101/package-default-that-is-lost/safe", always(False)),
     "counts_on_arguments": ("SPN401/singleton-given-its-default/safe", always(True)),
+    "keeps_its_arguments": ("SPN401/new-keeps-its-first-arguments/safe", always(True)),
+    "is_probed_too_early": ("SPN102/property-probed-by-a-base/safe", always(False)),
     "is_after_a_miss": ("SPN403/logs-only-while-filling-a-table/safe", always(False)),
     "may_expect_the_failure": ("SPN202/test-skips-the-nested-function/safe", always(False)),
     "loader_options": ("SPN202/uncatalogued-loader/broken", always({})),

@@ -12,7 +12,7 @@ from tests.support.fixtures import PROGRAMS
 from tests.support.programs import generate
 from tests.support.seeds import seeds
 
-EDITS = [edits.add_comments, edits.add_docstrings, edits.unparse, edits.rename, edits.add_harmless_calls]
+EDITS = [edits.add_comments, edits.add_docstrings, edits.respell, edits.rename, edits.add_harmless_calls]
 
 
 def codes(folder, files):
@@ -57,4 +57,4 @@ def test_one_file_or_a_file_for_each_piece(seed, tmp_path):
 @pytest.mark.parametrize("edit", [*EDITS, edits.move_helpers], ids=lambda edit: edit.__name__)
 def test_each_edit_changes_the_text(edit):
     files = generate(0, spread=0).files
-    assert edit(files) not in (files, None if edit is edits.unparse else edits.unparse(files))
+    assert edit(files) not in (files, edits.unparse(files))

@@ -15,6 +15,7 @@ LURES = (
     'if __name__ == "__main__": set_start_method("fork"), os.path.exists(path), open(path, "a"), AttributeError, '
     "global state, lambda: 1"
 )
+_OPPOSITES = {ast.IsNot: ast.Is, ast.NotIn: ast.In, ast.NotEq: ast.Eq}
 _PADDING = """\
 def tidy(text, times=2):
     for _ in range(times):
@@ -37,6 +38,35 @@ def add_docstrings(files):
 
 def unparse(files):
     return _texts(_trees(files))
+
+
+def respell(files):
+    """`not a is b`, `== None`, annotations on attributes, and procedures that log an error and raise it again."""
+    trees = {name: ast.fix_missing_locations(_Respelling().visit(tree)) for name, tree in _trees(files).items()}
+    return _texts(trees)
+
+
+class _Respelling(ast.NodeTransformer):
+    def visit_Compare(self, node):
+        match self.generic_visit(node):
+            case ast.Compare(left, [ast.Is()], [ast.Constant(None)] as right):
+                return ast.Compare(left, [ast.Eq()], right)
+            case ast.Compare(left, [ast.IsNot() | ast.NotIn() | ast.NotEq() as relation], right):
+                return ast.UnaryOp(ast.Not(), ast.Compare(left, [_OPPOSITES[type(relation)]()], right))
+        return node
+
+    def visit_Assign(self, node):
+        match self.generic_visit(node):
+            case ast.Assign([ast.Attribute() as target], value):
+                return ast.AnnAssign(target, ast.Name("object"), value, simple=0)
+        return node
+
+    def visit_FunctionDef(self, node):
+        self.generic_visit(node)
+        if not node.name.startswith("__") and not any(isinstance(each, ast.Return) for each in ast.walk(node)):
+            [attempt] = ast.parse("try: pass\nexcept Exception as error:\n print(error)\n raise").body
+            attempt.body, node.body = node.body, [attempt]
+        return node
 
 
 def rename(files):

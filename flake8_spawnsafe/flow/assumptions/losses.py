@@ -68,7 +68,7 @@ def marks_the_parent(name: object, values: Values) -> bool:
 def is_recomputed(write: Site, read: Site, name: str) -> bool:
     """A function that tests a global does without it, if it names the parent's source for it, or its exported copy."""
     filled_from = getattr(write.node, "value", None)
-    callee = idioms.callee_behind(filled_from, next(reversed(functions_around(*write)), None))
+    callee = idioms.callee_behind(filled_from, next(reversed(functions_around(*write)), write.source.tree))
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
     own_name = callee.rpartition(".")[2] if write.source is not read.source else callee

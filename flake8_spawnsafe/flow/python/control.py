@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from ... import limits
-from ...index.gate import WORKERS
 from ...index.questions import assigned_names, imported_by, stored_keys
 from ...project.sources import Source
 from ...syntax import dotted, find, last_name, statements_in
@@ -143,7 +142,7 @@ def _clean_up(vm: Machine, start: Path, run: Callable[[], object]) -> None:
 
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
-    if all(_only_passes_on(vm, clause) for clause in statement.handlers):
+    if all(map(_only_passes_on, statement.handlers)):
         statements.execute_block(vm, statement.body)
         statements.execute_block(vm, statement.orelse)
         return
@@ -215,13 +214,12 @@ def _is_for_a_missing_library(vm: Machine, clause: ast.ExceptHandler) -> bool:
     return not any(found)
 
 
-def _only_passes_on(vm: Machine, clause: ast.ExceptHandler) -> bool:
-    """It logs or tidies up, starts no workers, and raises the same error again. So it catches nothing."""
+def _only_passes_on(clause: ast.ExceptHandler) -> bool:
+    """It logs or tidies up, and raises the same error again. So it catches nothing."""
     last = clause.body[-1] if clause.body else None
     if not isinstance(last, ast.Raise) or (last.exc and dotted(last.exc) != clause.name):
         return False
-    leaves = any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in statements_in(clause.body))
-    return not (leaves or vm.gate.of_node(vm.frame.source, clause) & WORKERS)
+    return not any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in statements_in(clause.body))
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:

@@ -63,7 +63,7 @@ class Rounds:
         tables.append(self._needs.skipped_at_import)
         lists: list[list[Any]] = [facts.crossings, facts.channelled, facts.boundaries, facts.latent, facts.unjudged]
         lists += (facts.starts_at_import, facts.effects, facts.clashes) if vm.importing else ()
-        lists += coverage.defined, coverage.callbacks, boundaries.starts, self._needs.passed_over
+        lists += coverage.defined, coverage.callbacks, boundaries.starts, boundaries.messages, self._needs.passed_over
         lengths, sizes = list(map(len, lists)), list(map(len, tables))
         mark, budget, summaries = vm.heap.mark(), vm.budget, len(self._repeats.with_facts)
         numbered = len(vm.ordinals.numbered)

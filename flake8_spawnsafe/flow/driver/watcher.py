@@ -66,7 +66,7 @@ class Watcher(Observer):
         )
         self.rounds = Rounds(vm, self.boundaries, self.coverage, self.needs, self.repeats)
         self.intrinsics = self.environment.intrinsics | self.reimport.intrinsics | self.boundaries.intrinsics
-        self.intrinsics |= self.child.descriptors.intrinsics
+        self.intrinsics |= self.child.descriptors.intrinsics | self.child.inbox.intrinsics
 
     def should_follow(self, function: Function, arguments: Arguments) -> bool:
         if any(self.demand.should_follow(layer, arguments) for layer in function.layers):

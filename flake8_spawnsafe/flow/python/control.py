@@ -19,7 +19,7 @@ from ..state.alternatives import derived_from
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd, Handler, Junction, Loop
 from ..state.heap import Changes
-from ..state.machine import Machine
+from ..state.machine import Machine, Phase
 from ..state.values import ANYTHING, NONE, Class, Instance, Library, Value, Values
 from . import calls, conditions, expressions, functions, iteration, names, statements
 
@@ -143,6 +143,8 @@ def _clean_up(vm: Machine, start: Path, run: Callable[[], object]) -> None:
 
 def _try_except(vm: Machine, statement: ast.Try | ast.TryStar) -> None:
     if all(map(_only_passes_on, statement.handlers)):
+        for clause in statement.handlers if vm.phase is Phase.WORKER and not vm.strict else ():
+            _look_into(vm, clause)
         statements.execute_block(vm, statement.body)
         statements.execute_block(vm, statement.orelse)
         return
@@ -212,6 +214,14 @@ def _is_for_a_missing_library(vm: Machine, clause: ast.ExceptHandler) -> bool:
     imports = (each for each in statements_in(clause.body) if isinstance(each, ast.Import | ast.ImportFrom))
     found = (vm.project.find(item.module, vm.frame.source) for each in imports for item in imported_by(each))
     return not any(found)
+
+
+def _look_into(vm: Machine, clause: ast.ExceptHandler) -> None:
+    """Only for the globals that it reads and the records that it logs."""
+    with vm.heap.temporarily(), vm.in_doubt(), suppress(DeadEnd):
+        if clause.name:
+            names.store(vm, clause.name, ANYTHING)
+        statements.execute_block(vm, clause.body[:-1])
 
 
 def _only_passes_on(clause: ast.ExceptHandler) -> bool:

@@ -17,7 +17,7 @@ from ..logic.paths import Path
 from ..pickle import reducers
 from ..pickle.dump import Pickler
 from ..python import conditions, containers, iteration
-from ..state.alternatives import boolean, parts_of, present, skips_in, strings
+from ..state.alternatives import boolean, parts_of, present, skips_in, strings, union
 from ..state.arguments import Arguments
 from ..state.frames import DeadEnd
 from ..state.machine import Intrinsic, Machine, Phase
@@ -52,6 +52,22 @@ class Delivery(NamedTuple):
     parent: Parent
 
 
+class Message(NamedTuple):
+    """Code, or an object of the project's, that the parent puts in a queue or a pipe."""
+
+    channel: Instance
+    boundary: Boundary
+    pickled: Pickler
+    values: Values
+
+    def comes_out_of(self, other: Instance) -> bool:
+        """The two ends of a pipe are made by one call."""
+        channel = self.channel
+        if channel.entry and channel.entry.per_process == "pipe":
+            return other is not channel and (other.cls, other.site) == (channel.cls, channel.site)
+        return other is channel
+
+
 class _Start(NamedTuple):
     owner: Instance
     site: Site
@@ -69,6 +85,7 @@ class Boundaries:
         self.owners: dict[Instance, Workers] = {}
         """The objects that may have workers."""
         self.deliveries: dict[Hashable, Delivery] = {}
+        self.messages: list[Message] = []
         self.events = 0
         """How often workers have been prepared, started or given a task."""
         self.sent: list[Pickler] = []
@@ -276,6 +293,8 @@ class Boundaries:
             crossings += (Crossing(boundary, failure) for failure in pickler.failures)
             parent = self.at_start.get(owner)
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
+            if is_channel and task and is_parents_own and pickler.code and not pickler.failures:
+                self.messages.append(Message(owner, boundary, pickler, union(*sent.values())))
             if parent and workers.reruns_main and is_parents_own:
                 runs = task.runs if task else ()
                 key = (boundary.handed, workers.setup + runs, *parent.writes, *pickler.looked_up)
@@ -336,14 +355,20 @@ class Boundaries:
     def _hand_down(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
         """A child's default is the method that started it. Where that differs, its work is no entry like any other."""
         vm = self._vm
+        if vm.phase is Phase.WORKER and workers.reruns_main:  # Its own workers lack whatever it does.
+            self._run_aside(methods, workers, work, variables)
         if workers.loader or vm.is_child or not strings(methods):
             return
         default = start_methods.methods_of(vm, NONE, workers.package)
         if start_methods.may_all_be_forked(methods) != start_methods.may_all_be_forked(default):
-            with vm.heap.temporarily(), suppress(DeadEnd):
-                vm.heap.write(vm.process, start_methods.Default(workers.package), methods)
-                for text in work:
-                    library_expressions.evaluate(vm, text, variables)
+            self._run_aside(methods, workers, work, variables)
+
+    def _run_aside(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
+        vm = self._vm
+        with vm.heap.temporarily(), suppress(DeadEnd):
+            vm.heap.write(vm.process, start_methods.Default(workers.package), methods)
+            for text in work:
+                library_expressions.evaluate(vm, text, variables)
 
     def _boundary(self, owner: Instance, workers: Workers, is_task: bool) -> Boundary:
         self.events += 1

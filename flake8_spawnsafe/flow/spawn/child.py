@@ -24,11 +24,12 @@ from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Instance, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
-from .boundaries import Delivery
+from .boundaries import Delivery, Message
 from .environment import Environment
 from .file_descriptors import FileDescriptors
 from .first_arguments import FirstArguments
 from .global_writes import GlobalWrites
+from .inbox import Inbox
 from .reimport import SHARED_VIEW, Reimport
 
 
@@ -40,6 +41,7 @@ class Child:
         self._environment = environment
         self.descriptors = FileDescriptors()
         self.first_arguments = FirstArguments(vm)
+        self.inbox = Inbox()
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
         self._done: set[Hashable] = set()
@@ -48,10 +50,13 @@ class Child:
         self._set_by_tasks: defaultdict[Instance, set[Slot]] = defaultdict(set)
         """For each pool, what its tasks so far have left for the next."""
 
-    def receive(self, delivery: Delivery) -> None:
-        """The heap must be as importing left it."""
-        vm = self._vm
+    def receive(self, delivery: Delivery, messages: list[Message]) -> None:
+        """The heap must be as importing left it. The messages are in the queues that the worker has."""
+        vm, self.inbox.messages = self._vm, messages
         self._check_names(delivery)
+        for message in messages:
+            put = message.boundary._replace(workers=delivery.boundary.workers)
+            self._check_names(delivery._replace(boundary=put, pickled=message.pickled))
         side_effects.run_catalogued_effects(vm)
         lost = self._lost(delivery)
         # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
@@ -59,7 +64,7 @@ class Child:
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.setup + delivery.runs,
-            *delivery.pickled.looked_up,
+            *(site for pickled in self._all_sent(delivery) for site in pickled.looked_up),
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
             *(each.site for each in delivery.pickled.failing_if_used),
@@ -129,10 +134,12 @@ class Child:
         return self._reimport.unshared_words.union(logs.methods_that_may_lose(lost), *others)
 
     def _may_notice(self, delivery: Delivery) -> bool:
-        words, reach, sent = self.lacking, self._vm.reach, delivery.pickled
-        return words >= ANY_WORD or any(
-            reach.has_one_of(words, *site, site not in sent.callables) for site in sent.code
-        )
+        words, reach = self.lacking, self._vm.reach
+        code = ((site, site not in sent.callables) for sent in self._all_sent(delivery) for site in sent.code)
+        return words >= ANY_WORD or any(reach.has_one_of(words, *site, is_made) for site, is_made in code)
+
+    def _all_sent(self, delivery: Delivery) -> list[Pickler]:
+        return [delivery.pickled, *(message.pickled for message in self.inbox.messages)]
 
     def _check_names(self, delivery: Delivery) -> None:
         vm = self._vm
@@ -177,6 +184,7 @@ class Child:
                 }
                 views = (view for view in _shared_views(delivery) if view in unpickler.copies)
                 self._reimport.copied_views = {unpickler.copies[view]: view for view in views}
+                self.inbox.watch(unpickler.copies)
                 self.descriptors.watch(delivery.pickled, unpickler.copies)
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
@@ -206,6 +214,8 @@ class Child:
             statement = _statement_at(made)
             if statement and self._writes.is_replaced_by_worker(statement):
                 continue
+            if delivery.pickled.library == "cloudpickle" and made.source is self._vm.facts.source:
+                continue  # It sends a script's code with the globals that it names.
             if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
                 name = use.name or next(map(dotted, targets_of(statement) if statement else ()), "")
                 yield Duplicate(delivery.boundary, use.what, name, made, use.site)

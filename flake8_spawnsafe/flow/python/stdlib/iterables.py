@@ -37,6 +37,9 @@ def _items(vm: Machine, arguments: Arguments, position: int = 0) -> Items:
 
 
 def _iter(vm: Machine, arguments: Arguments) -> Values:
+    if len(arguments.positional) == 2 and vm.phase is Phase.WORKER:  # As in `iter(tasks.get, None)`.
+        items = calls.call(vm, arguments.get(0), Arguments([]))
+        return containers.new_sequence(vm, "list", iteration.Items([], items))
     if len(arguments.positional) != 1:
         return ANYTHING
     return union(*(_iterator_of(vm, value) for value in arguments.positional[0]))

@@ -164,6 +164,15 @@ class StaleRead(NamedTuple):
     """The catalogue's, for set-up that a loader's workers must not repeat."""
 
 
+class FailedImport(NamedTuple):
+    """A worker's import of the script reads a name that only the parent has bound."""
+
+    boundary: Boundary
+    name: str
+    written: Site
+    read: Stack
+
+
 SENT_VIEW = "view of shared memory"
 """The one kind of duplicate that pickling makes, and not importing."""
 
@@ -223,8 +232,7 @@ class Facts:
         self.effects: list[Effect] = []
         self.clashes: list[StartMethodClash] = []
         self.stale_reads: list[StaleRead] = []
-        self.failed_import: StaleRead | None = None
-        """Where a worker's import of the file reads a name that only the parent has bound."""
+        self.failed_import: FailedImport | None = None
         self.duplicates: list[Duplicate] = []
         self.forced_forks: list[Site] = []
         self.unjudged: list[Unjudged] = []

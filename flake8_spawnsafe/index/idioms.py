@@ -29,7 +29,6 @@ SCALARS = _PLAIN_TYPES | {"int", "bool"}
 START_METHODS = frozenset({"fork", "spawn", "forkserver"})
 _PLAIN_GENERICS = frozenset({"Optional", "Union", "list", "List", "tuple", "Tuple"})
 _RELEASES = frozenset({"close", "dispose", "disconnect", "clear"})
-_TESTS = (ast.If, ast.IfExp, ast.BoolOp, ast.Compare)
 _SHORT_HOOK = 15
 _UNPACKING = re.compile("download|extract|unpack|unzip")
 
@@ -79,8 +78,7 @@ def tested_in(function: ast.AST) -> Iterator[str]:
     """The names that it tests for being true, None, or the holder of a key, also through a variable."""
     copies = [(dotted(target), _taken_from(value)) for target, value in assignments_in(function)]
     for node in ast.walk(function):
-        test = node.test if isinstance(node, ast.If | ast.IfExp) else node
-        match plain(test) if isinstance(test, ast.expr) and isinstance(node, _TESTS) else None:
+        match _question_in(node):
             case (
                 ast.Compare(subject, [ast.Is() | ast.IsNot()])
                 | ast.Compare(_, [ast.In() | ast.NotIn()], [subject])
@@ -90,6 +88,16 @@ def tested_in(function: ast.AST) -> Iterator[str]:
             ):
                 yield last_name(subject)
                 yield from (original for copy, original in copies if copy == last_name(subject))
+
+
+def _question_in(node: ast.AST) -> ast.expr | None:
+    """A test that only raises gives no other way."""
+    match node:
+        case ast.If(_, [ast.Raise()]):
+            return None
+        case ast.If(test) | ast.IfExp(test) | (ast.BoolOp() as test) | ast.Assign(_, ast.Compare() as test):
+            return plain(test)
+    return None
 
 
 def _taken_from(value: ast.expr) -> str:

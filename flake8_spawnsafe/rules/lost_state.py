@@ -7,11 +7,11 @@ import builtins
 from collections.abc import Iterator
 
 from ..findings import Finding
-from ..flow.facts import SENT_VIEW, BoundaryKind, Duplicate, StaleRead
+from ..flow.facts import SENT_VIEW, BoundaryKind, Duplicate, FailedImport, StaleRead
 from ..index.questions import functions_around
 from ..syntax import dotted, find, last_name
 from .rule import Rule
-from .scene import Scene, step
+from .scene import Scene, step, steps_through
 
 PARENT_ONLY_GLOBAL = Rule(
     code="SPN401",
@@ -25,7 +25,7 @@ PARENT_ONLY_GLOBAL = Rule(
     errors=("NameError: name 'args' is not defined", "AttributeError: 'NoneType' object has no attribute 'get'"),
     silence="The workers are meant to use the default.",
     autofix="Unsafe: plain data is given to each worker through `initializer=`, `worker_init_fn=` or a wrapper of"
-    " the target.",
+    " the target. A line that has slipped out of the guard is put under one.",
 )
 DUPLICATED_PRIMITIVE = Rule(
     code="SPN402",
@@ -41,6 +41,9 @@ DUPLICATED_PRIMITIVE = Rule(
     autofix="None: passing the value changes signatures that other code may call.",
 )
 RULES = (PARENT_ONLY_GLOBAL, DUPLICATED_PRIMITIVE)
+INTO_THE_GUARD = 'move this under `if __name__ == "__main__":`'
+PASS_THE_ARGUMENTS = "pass the arguments"
+"""How two hints begin. Their findings need other rewrites than the rest."""
 _SHARE_THE_BLOCK = "pass the shared block {}, and make the view in the worker; a view that is passed is a copy"
 _WAYS_TO_PASS: dict[BoundaryKind, str] = {
     "loader": "keep its value on the dataset or in a functools.partial, or set it in worker_init_fn=",
@@ -90,21 +93,21 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
         yield from scene.finding(PARENT_ONLY_GLOBAL, site, written, problem, _passing_on(stale_read), route, error)
 
 
-def _read_at_import(scene: Scene, stale_read: StaleRead) -> Iterator[Finding]:
-    """It stands on the read, since a line that has slipped out of the guard is the usual cause."""
-    boundary, name, written, read, *_ = stale_read
+def _read_at_import(scene: Scene, failed: FailedImport) -> Iterator[Finding]:
+    """It stands on the module-level line, since that has usually slipped out of the guard."""
+    boundary, name, written, read = failed
     problem = (
-        f"`{name}` is set only in the parent (at {scene.place_of(written)}), "
-        "but each spawned worker runs this line as it imports the file, and fails"
+        f"`{name}` is set only in the parent (at {scene.place_of(written)}), but each spawned worker "
+        f"runs this line as it imports the file, and fails{f' (at {scene.place_of(read[0])})' if read[1:] else ''}"
     )
-    hint = f'move this under `if __name__ == "__main__":`; if workers need it, set `{name}` above the guard'
+    hint = f"{INTO_THE_GUARD}; if workers need it, set `{name}` above the guard"
     route = [
-        step(written, f"the parent sets `{name}` here"),
+        *steps_through(read, f"each worker's import reads `{name}` here"),
+        step(written, f"only the parent sets `{name}`, here"),
         step(boundary.started[0], f"{boundary.workers} started here"),
-        step(read, f"each worker's import reads `{name}` here, where it is undefined"),
     ]
     error = f"NameError: name {name!r} is not defined"
-    yield from scene.finding(PARENT_ONLY_GLOBAL, read, read, problem, hint, route, error)
+    yield from scene.finding(PARENT_ONLY_GLOBAL, read[-1], read[-1], problem, hint, route, error)
 
 
 def _passing_on(stale_read: StaleRead) -> str:
@@ -118,7 +121,7 @@ def _passing_on(stale_read: StaleRead) -> str:
     way = "as an argument" if stale_read.boundary.is_single else "with initializer= and initargs="
     way = "on the dataset" if stale_read.boundary.is_loader else way
     if stale_read.holds == "singleton":
-        return f"pass the arguments {way}, and make it with them in each worker"
+        return f"{PASS_THE_ARGUMENTS} {way}, and make it with them in each worker"
     if stale_read.holds == "shared view":
         return _SHARE_THE_BLOCK.format(way)
     if stale_read.holds == "handle":

@@ -56,6 +56,9 @@ def plan(cause: Cause) -> Plan:
     runs = [(is_work, list(run)) for is_work, run in groupby(rest, work.__contains__)]
     if guard and isinstance(guard.first, ast.If) and rest and rest[-1] in work:
         edits.append(Insert(guard.first.body[0], _lines(runs.pop()[1]) + "\n"))
+    above = script.steps[steps[0].index - 1].first if steps[0].index else None
+    if above and is_main_guard(above) and not (above.orelse or risen) and runs and runs[0][0]:
+        edits.append(Insert(above.body[-1], _lines(runs.pop(0)[1]), after=True))
     for step in list(risen):
         if isinstance(step.first, Import) and _can_go_to_the_top(script, step):
             edits.append(joining_the_others(module, step.first))

@@ -6,6 +6,8 @@ import ast
 import textwrap
 
 from ...findings import Finding
+from ...rules.lost_state import INTO_THE_GUARD
+from ..guard import main_guard
 from ..plans import AddKeywords, Declined, Edit, Insert, Plan, Replace, kept
 from ..tree.calls import bound_to, entry_of, gives_tasks
 from ..tree.effects import sole_value
@@ -17,8 +19,8 @@ from .shared_values import SharedValue, shared_values
 
 
 def plan(cause: Cause) -> Plan:
-    if _is_read_at_import(cause.finding):
-        raise Declined("it is not known whether workers need this line; move it under the guard if they do not")
+    if cause.finding.hint.startswith(INTO_THE_GUARD):
+        return main_guard.plan(cause)
     try:
         return _plan(cause)
     except Declined as obstacle:
@@ -32,7 +34,7 @@ def _plan(cause: Cause) -> Plan:
     if start is None:
         raise Declined("it is not clear where the workers are made")
     module = workspace.module_of(start)
-    others = (one for one in cause.others if one.code == cause.finding.code and not _is_read_at_import(one))
+    others = (one for one in cause.others if one.code == cause.finding.code and not one.hint.startswith(INTO_THE_GUARD))
     alike = (one for one in others if _start_of(workspace, one) is start)
     found = (value for finding in (cause.finding, *alike) for value in shared_values(workspace, finding, start))
     values = list({value.code: value for value in found}.values())
@@ -43,11 +45,6 @@ def _plan(cause: Cause) -> Plan:
     edits = _giving(workspace, start, name, values, imports)
     summary = f"gave each worker the parent's {', '.join(value.code for value in values)}, through {name}()"
     return Plan(summary, [*imports.edits(), *edits], path=module.path, newly_sent=tuple(one.code for one in values))
-
-
-def _is_read_at_import(finding: Finding) -> bool:
-    """Its cause is then the read, and no initializer comes early enough for that."""
-    return finding.cause == finding.route[-1].location != finding.route[0].location
 
 
 def _start_of(workspace: Workspace, finding: Finding) -> ast.Call | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...findings import Finding
+from ...rules.lost_state import PASS_THE_ARGUMENTS
 from ...syntax import targets_of
 from ..plans import Declined
 from ..tree.calls import bound_to, class_around
@@ -34,6 +35,8 @@ class SharedValue(NamedTuple):
 
 def shared_values(workspace: Workspace, finding: Finding, start: ast.Call) -> list[SharedValue]:
     """Raises Declined."""
+    if finding.hint.startswith(PASS_THE_ARGUMENTS):
+        raise Declined("each worker has to make the object itself")
     written = workspace.module(finding.cause.path)
     node = written.node_at(finding.cause)
     statement = written.statement(node) if node else None

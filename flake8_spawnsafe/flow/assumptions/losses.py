@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Container, Iterable
 from itertools import zip_longest
+from pathlib import PurePath
 
 from ...catalog import Catalog
 from ...index import idioms
@@ -71,7 +72,7 @@ def is_recomputed(write: Site, read: Site, name: str) -> bool:
     callee = idioms.callee_behind(filled_from, next(reversed(functions_around(*write)), write.source.tree))
     outline = read.source.outline
     is_imported = any(item.module not in sys.stdlib_module_names for item in outline.imports.get(callee, ()))
-    own_name = callee.rpartition(".")[2] if write.source is not read.source else callee
+    own_name = callee.removeprefix(f"{PurePath(read.source.path).stem}.")
     source = callee if is_imported else own_name if own_name in outline.definitions else None
     exported = set(idioms.exported_as(write.source, {name, last_name(filled_from)}))
 
@@ -165,7 +166,7 @@ def keeps_one_instance(_source: Source, maker: ast.stmt | ast.expr) -> bool:
 
 def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     """A singleton that is given more than its defaults is another without that, unless the environment serves."""
-    names = [parameter.arg for parameter in constructor.node.args.args[constructor.has_a_receiver :]]
+    names = [parameter.arg for parameter in constructor.node.args.args[1:]]
     given = dict(zip_longest(names, arguments.positional, fillvalue=None)) | arguments.keywords
     changed = [name for name, values in given.items() if values and values != constructor.defaults.get(name or "")]
     has_a_fallback = any(idioms.inherited_keys(constructor.node)) and set(changed) <= set(
@@ -174,20 +175,11 @@ def counts_on_arguments(constructor: Function, arguments: Arguments) -> bool:
     return bool(changed or arguments.more or arguments.more_keywords) and not has_a_fallback
 
 
-def keeps_its_arguments(frame: Frame, given: Arguments, constructors: list[Function], is_own_class: bool) -> bool:
-    """A getter's singleton depends on them if the statement that makes it is handed one, and reads no environment.
-
-    That of a `__new__` does, unless `__init__` sets it up anew for each call.
-    """
-    assert frame.function
-    if is_own_class and constructors:
-        return all(_begins_with_a_test(each.node) and counts_on_arguments(each, given) for each in constructors)
-    signature = frame.function.node.args
-    named = signature.args[frame.function.has_a_receiver :][: len(given.positional)]
-    handed = {*given.keywords, *(each.arg for each in (*named, signature.vararg, signature.kwarg) if each)}
-    is_handed_one = is_own_class or any(name.id in handed for name in find(frame.node, ast.Name))
-    has_a_fallback = any(any(idioms.inherited_keys(each.node)) for each in constructors)
-    return is_handed_one and not has_a_fallback and counts_on_arguments(frame.function, given)
+def keeps_its_arguments(maker: Function, constructors: list[Function]) -> bool:
+    """A forked worker would keep the parent's singleton, unless its file minds forks, or each call runs `__init__`."""
+    if not maker.site.source.outline.word_counts.keys().isdisjoint(("getpid", "register_at_fork")):
+        return False
+    return not maker.qualname.endswith(".__new__") or all(_begins_with_a_test(each.node) for each in constructors)
 
 
 def guards_a_cache(frame: Frame) -> bool:

@@ -108,8 +108,6 @@ class Watcher(Observer):
         if caller.module.is_main and not function.module.is_main:
             given = (value for value in chain(*arguments.all()) if isinstance(value, Function | Instance))
             self._vm.facts.supplied.update(value.site for value in given)
-        if self._vm.phase is Phase.WORKER:
-            self.child.first_arguments.record_call(function, arguments)
         if self.child.lookout:
             self.child.lookout.entered.add(function.node)
         self.coverage.reach(function)
@@ -117,6 +115,7 @@ class Watcher(Observer):
             self.coverage.reach(function, receiver.cls if isinstance(receiver, Instance) else receiver)
 
     def left(self, frame: Frame, result: Values) -> None:
+        self.child.first_arguments.record_return(frame)
         if frame.module.is_main and self.coverage.is_in_smoke_test():
             for value in result if self._vm.gate.wanted_in(frame.source) & DATASETS else ():
                 latent.check(self._vm, self.coverage, value)
@@ -215,13 +214,12 @@ class Watcher(Observer):
         self.child.first_arguments.record_read(place, key)
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
-        self.writes.record_write(place, key, values, before)
-        if self._vm.phase is Phase.WORKER:
-            singletons.put_back(self._vm, place, key, values)
-            self.child.first_arguments.record_store(place, key)
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
             self.child.first_arguments.record_making(Member(place, key), values)
             singletons.adopt(self._vm, Member(place, key), values)
+        self.writes.record_write(place, key, values, before)
+        if self._vm.phase is Phase.WORKER:
+            singletons.put_back(self._vm, place, key, values)
 
     def found_empty(self, registry: Place, owner: Source) -> None:
         self.writes.record_empty(registry, owner)

@@ -41,15 +41,17 @@ def note_import(vm: Machine, imported: Imported) -> None:
         vm.heap.write(vm.process, _LATE, union(vm.process.slots.get(_LATE, ()), (Import(*imported, script),)))
 
 
-def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> None:
-    """Run the calls in `homes`, or into other files, that may come to one of the words."""
+def run_calls_that_name(vm: Machine, words: Words, homes: Container[Source]) -> bool:
+    """Run the calls in `homes`, or into other files, that may come to one of the words. False if all had run."""
+    steps = vm.all_steps
     for source in vm.project.import_closure(vm.facts.source) if words else ():
         calls = (vm.side_effects.calls if source in homes else vm.side_effects.calls_into_others)(source)
         run(vm, source, (call for call in calls if vm.reach.statement_has_one_of(words, (source, call))))
+    return vm.all_steps > steps
 
 
-def run_uses_of(vm: Machine, source: Source, word: str) -> None:
-    run(vm, source, (each for each in source.outline.statements if not each.is_definition and word in each.words))
+def run_uses_of_environment(vm: Machine, source: Source) -> None:
+    run(vm, source, (each for each in source.outline.statements if not each.is_definition and "environ" in each.words))
 
 
 def run(vm: Machine, source: Source, chosen: Iterable[Statement]) -> None:

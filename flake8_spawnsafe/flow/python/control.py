@@ -226,14 +226,16 @@ def _look_into(vm: Machine, clause: ast.ExceptHandler) -> None:
 
 def _only_passes_on(clause: ast.ExceptHandler) -> bool:
     """It logs or tidies up, and raises the same error again. So it catches nothing."""
-    last = clause.body[-1] if clause.body else None
-    if not isinstance(last, ast.Raise) or (last.exc and dotted(last.exc) != clause.name):
-        return False
-    return not any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in statements_in(clause.body))
+    match clause.body:
+        case [*_, ast.Raise(raised)] if raised is None or dotted(raised) == clause.name:
+            return _ends_in_raise(clause)
+    return False
 
 
 def _ends_in_raise(clause: ast.ExceptHandler) -> bool:
-    """To exit is to raise too."""
+    """On every path. To exit is to raise too."""
+    if any(isinstance(each, ast.Return | ast.Break | ast.Continue) for each in statements_in(clause.body)):
+        return False
     callees = (getattr(each.value, "func", None) for each in clause.body if isinstance(each, ast.Expr))
     return any(isinstance(each, ast.Raise) for each in clause.body) or "exit" in map(last_name, callees)
 

@@ -40,7 +40,7 @@ class Child:
         self._reimport = reimport
         self._environment = environment
         self.descriptors = FileDescriptors()
-        self.first_arguments = FirstArguments(vm)
+        self.first_arguments = FirstArguments(vm, writes)
         self.inbox = Inbox()
         self.lookout: left_out.Lookout | None = None
         """While a worker runs that may miss an attribute."""
@@ -101,30 +101,30 @@ class Child:
             needs_at_import.record(vm, writes, delivery)
         return [
             *lost_globals.stale_reads(vm, writes, delivery, lost),
+            *self.first_arguments.stale_reads.values(),
             *logs.lost_records(writes, delivery.boundary, lost),
         ]
 
     def _lost(self, delivery: Delivery) -> dict[Slot, Write]:
         for source in list(self._writes.from_environment.values()) if self._environment.variables else ():
-            side_effects.run_uses_of(self._vm, source, "environ")  # It may copy all variables into its globals.
+            side_effects.run_uses_of_environment(self._vm, source)  # It may copy all variables into its globals.
         return dict(lost_globals.lost_writes(self._writes, delivery, self._environment))
 
     def _run_what_may_repeat(self, stale_reads: list[StaleRead]) -> bool:
         """Imports run only as far as they are needed, and one may do what the parent has done. False if all had run."""
-        vm, steps = self._vm, self._vm.all_steps
-        words = Words().union(*map(self._words_of_set_up, stale_reads))
-        side_effects.run_calls_that_name(vm, words, {each.written.source for each in stale_reads})
-        calls = (each.written.node for each in stale_reads if each.holds == "singleton")
-        for maker in filter(None, (last_name(getattr(call, "func", None)) for call in calls)):
-            for source in vm.project.import_closure(vm.facts.source):
-                side_effects.run_uses_of(vm, source, maker)
-        return vm.all_steps > steps
+        vm, words = self._vm, Words().union(*map(self._words_of_set_up, stale_reads))
+        homes = {each.written.source for each in stale_reads}
+        if any(each.holds == "singleton" for each in stale_reads):  # Any import may be the first to ask for it.
+            homes.update(vm.project.import_closure(vm.facts.source))
+        return side_effects.run_calls_that_name(vm, words, homes)
 
     def _words_of_set_up(self, stale_read: StaleRead) -> Words:
         """Code that does what the parent has done has one of these."""
         if stale_read.kind == "log":
             return Words(self._vm.catalog.set_up_words("logging"))
         written = stale_read.written
+        if stale_read.holds == "singleton":
+            return Words({last_name(getattr(written.node, "func", None))} - {""})
         packages = written.source.outline.packages if stale_read.kind == "set-up" else ()
         functions = () if written.source is self._vm.facts.source else functions_around(*written)
         return Words(function.name for function in functions).union(*map(self._vm.catalog.set_up_words, packages))
@@ -170,6 +170,7 @@ class Child:
         vm.phase, vm.in_script, vm.way_to_worker = Phase.WORKER, boundary.in_script, delivery.parent.path
         self._writes.begin_worker(self._set_by_tasks[delivery.owner])
         self._reimport.worker_uses.clear()
+        self.first_arguments.watch(delivery)
         vm.past_the_budget.clear()
         try:
             with vm.with_new_budget(), suppress(DeadEnd):
@@ -194,7 +195,6 @@ class Child:
                     vm.read_whole(*self._run(text, variables))
         finally:
             vm.frame, vm.phase, vm.in_script = outer
-            self.first_arguments.end_worker()
 
     def _run(self, text: str, variables: Slots) -> Values:
         with self._vm.on_a_detour():
@@ -203,7 +203,7 @@ class Child:
     def _run_exports(self) -> None:
         """A module may hand what it has made to its later imports, through the environment."""
         for made in self._reimport.worker_uses:
-            side_effects.run_uses_of(self._vm, made.source, "environ")
+            side_effects.run_uses_of_environment(self._vm, made.source)
 
     def _duplicates(self, delivery: Delivery) -> Iterator[Duplicate]:
         inherited = chain(*self._environment.variables.values())

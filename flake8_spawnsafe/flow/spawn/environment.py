@@ -134,7 +134,8 @@ class Environment:
         if vm.phase is Phase.WORKER:
             vm.observer.wrote_global(ENVIRONMENT, REST, ANYTHING)
         for item in _items_given(vm, arguments):
-            self._assign(vm, item)
+            # The statement does not show which of its unknown values differ from one round to the next.
+            (self._assign if constants(item.get(2)) else self._set)(vm, item)
         return NONE
 
     def _unset(self, _vm: Machine, _arguments: Arguments) -> Values:
@@ -146,8 +147,11 @@ class Environment:
         classes = [value.cls for value in patched if isinstance(value, Instance)]
         if containers.ENVIRON in classes or containers.ENVIRON.name in strings(patched):
             options = {name: values for name, values in arguments.keywords.items() if name not in _OF_A_PATCH}
-            for item in _items_given(vm, Arguments([patched, arguments.get(1, "values")], keywords=options)):
-                (self._assign if vm.phase is Phase.WORKER else self._set)(vm, item)
+            given = Arguments([patched, arguments.get(1, "values")], keywords=options)
+            if vm.phase is Phase.WORKER:
+                self._update(vm, given)
+            for item in _items_given(vm, given):
+                self._set(vm, item)
         return calls.call_unknown(vm, arguments)
 
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:

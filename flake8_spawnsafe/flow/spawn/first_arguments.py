@@ -2,88 +2,96 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ...index.questions import free_names
-from ...syntax import assignments_in, find
 from .. import assumptions
-from ..facts import Site
-from ..python import attributes
-from ..python.classes import FIRST_ARGUMENTS, FIRST_RESULT
-from ..state.arguments import Arguments
+from ..facts import Site, StaleRead
+from ..python import attributes, classes
+from ..state.alternatives import constants, skips_in
+from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.places import Member, Place
-from ..state.values import ANYTHING, NONE, REST, Class, Function, Values
+from ..state.values import NONE, REST, Class, Const, Function, Instance, Note, Slots, Value, Values
+from .boundaries import Delivery
+from .global_writes import GlobalWrites
 
 
-class _Bare(NamedTuple):
-    """A singleton that the present worker has made without arguments."""
+class _Made(NamedTuple):
+    """A singleton of the parent's."""
 
-    maker: Place
-    cls: Class
-    code: list[Function]
-    """The function that has stored it, and its constructors."""
+    maker: str
+    call: Site
+    attrs: Slots
+    """As its construction has left them."""
 
 
 class FirstArguments:
-    def __init__(self, vm: Machine) -> None:
+    def __init__(self, vm: Machine, writes: GlobalWrites) -> None:
         self._vm = vm
-        self._bare: dict[Place, _Bare] = {}
-        """By where each is kept."""
+        self._writes = writes
+        self._made: dict[Value, _Made] = {}
+        self._under_construction: tuple[Instance, Frame] | None = None
+        """With the frame that has called its maker."""
+        self._delivery: Delivery | None = None
+        self._bare: dict[Place, tuple[Instance, _Made]] = {}
+        """By where each is kept: what the present worker has made without arguments, and its counterpart."""
+        self.stale_reads: dict[Site, StaleRead] = {}
 
-    def end_worker(self) -> None:
-        self._bare.clear()
+    def watch(self, delivery: Delivery) -> None:
+        self._delivery, self._bare, self.stale_reads = delivery, {}, {}
 
     def record_making(self, kept: Member, values: Values) -> None:
-        """The running function has stored an object in a global that had none."""
-        vm, frame = self._vm, self._vm.frame
-        function, caller, cls = frame.function, frame.caller, getattr(next(iter(values), None), "cls", None)
-        if not (isinstance(cls, Class) and function and caller and frame.arguments) or kept.name == FIRST_RESULT:
+        """The running function is about to store an object in a global that has none."""
+        vm, frame, made = self._vm, self._vm.frame, next(iter(values), None)
+        function, caller, arguments = frame.function, frame.caller, frame.arguments
+        if not (isinstance(made, Instance) and isinstance(made.cls, Class) and function and caller and arguments):
             return
-        named = next(iter(frame.arguments.get(0)), None) if function.qualname.endswith(".__new__") else function
-        if not (isinstance(named, Class | Function) and (maker := named.attrs.place)):
-            return
-        constructors = [each for each in attributes.in_bases(vm, cls.mro, "__init__") if isinstance(each, Function)]
-        given = _without_receiver(function, frame.arguments)
-        if vm.phase is Phase.WORKER:
-            if all(values == NONE for values in given.all() if values):
-                self._bare[kept] = _Bare(maker, cls, [function, *constructors])
-        elif assumptions.losses.keeps_its_arguments(frame, given, constructors, is_own_class=named is cls):
-            with vm.standing_at(Site(caller.source, caller.node)):
-                vm.observer.wrote_global(maker, FIRST_ARGUMENTS, ANYTHING)
+        given = arguments.with_positional(arguments.positional[function.has_a_receiver :])
+        is_bare = all(values == NONE for values in given.all() if values)
+        if vm.phase is Phase.WORKER and self._delivery:
+            slot = kept.owner, kept.name
+            inherited = () if slot in self._writes.by_worker else self._delivery.parent.writes.get(slot, ())
+            for value in (value for write in inherited for value in write.values if is_bare and value in self._made):
+                self._bare[kept] = made, self._made[value]
+        elif not (is_bare or classes.is_singleton(vm, made.cls)) and _keeps_its_arguments(vm, function, made.cls):
+            maker = function.qualname.removesuffix(".__new__")
+            self._made[made] = _Made(maker, Site(caller.source, caller.node), dict(made.attrs.slots))
+            self._under_construction = made, caller
+
+    def record_return(self, frame: Frame) -> None:
+        """From the maker, or from the `__init__` that follows it."""
+        if self._under_construction:
+            made, caller = self._under_construction
+            if frame.caller is caller and caller.node is self._made[made].call.node:
+                self._made[made].attrs.update(made.attrs.slots)
+                self._vm.observer.required(made.note(Note.SKIPPED_CALLS) if self._vm.in_script else ())
 
     def record_read(self, place: Place, key: Hashable) -> None:
-        if (bare := self._bare.get(place)) and not self._is_making(bare) and _may_depend_on_arguments(bare, str(key)):
-            self._vm.observer.read_global(bare.maker, FIRST_ARGUMENTS)
-
-    def record_store(self, place: Place, key: Hashable) -> None:
-        """A worker may set its singleton up after all."""
-        if (bare := self._bare.get(place)) and not self._is_making(bare):
-            names = {each.arg for function in bare.code for each in find(function.node.args, ast.arg)}
-            if key is REST or str(key).lstrip("_") in names:
-                self._vm.observer.wrote_global(bare.maker, FIRST_ARGUMENTS, ANYTHING)
-
-    def record_call(self, function: Function, arguments: Arguments) -> None:
-        """Or it may give the arguments to a later call."""
-        for bare in self._bare.values():
-            if function is bare.code[0] and any(_without_receiver(function, arguments).all()):
-                self._vm.observer.wrote_global(bare.maker, FIRST_ARGUMENTS, ANYTHING)
-
-    def _is_making(self, bare: _Bare) -> bool:
-        return any(frame.function in bare.code for frame in self._vm.frame.with_callers())
+        if place in self._bare and self._delivery and self._vm.phase is Phase.WORKER:
+            own, made = self._bare[place]
+            is_set_up = REST in own.attrs.slots or own.notes or _is_constructing(self._vm.frame, own)
+            if not is_set_up and _differ(made.attrs.get(key, ()), own.attrs.slots.get(key, ())):
+                name, read = f"{made.maker}(...)", self._vm.site()
+                stale_read = StaleRead(self._delivery.boundary, name, made.call, read, True, holds="singleton")
+                self.stale_reads.setdefault(made.call, stale_read)
 
 
-def _may_depend_on_arguments(bare: _Bare, attribute: str) -> bool:
-    """Unless it is the class's own, or is made from globals and constants alone."""
-    assignments = (each for function in bare.code for each in assignments_in(function.node))
-    stored = [value for target, value in assignments if getattr(target, "attr", None) == attribute]
-    if not stored:
-        return not any(attribute in base.attrs.slots for base in bare.cls.mro if isinstance(base, Class))
-    free = {name for function in bare.code for name in free_names(*function.site)}
-    return any(name.id not in free for value in stored for name in find(value, ast.Name))
+def _keeps_its_arguments(vm: Machine, maker: Function, cls: Class) -> bool:
+    """Python calls `__init__` only if `__new__` has given an object of its own class."""
+    is_own = any(owner in cls.mro for owner in maker.owner)
+    constructors = attributes.in_bases(vm, cls.mro, "__init__") if is_own else ()
+    return assumptions.losses.keeps_its_arguments(maker, [each for each in constructors if isinstance(each, Function)])
 
 
-def _without_receiver(function: Function, arguments: Arguments) -> Arguments:
-    return arguments.with_positional(arguments.positional[function.has_a_receiver :])
+def _is_constructing(frame: Frame, own: Instance) -> bool:
+    constructors = (each for each in frame.with_callers() if each.qualname.endswith((".__new__", ".__init__")))
+    return any(owner in own.mro for each in constructors for owner in each.owner)
+
+
+def _differ(in_parent: Values, in_worker: Values) -> bool:
+    """The worker is seen to have a constant or nothing, and the parent something else. A flag may mark the parent."""
+    if not in_parent or (in_worker and not constants(in_worker)):
+        return False
+    is_a_flag = any(isinstance(value, Const) and value.type is bool for value in in_parent)
+    return not (is_a_flag or skips_in(in_parent)) and set(in_parent).isdisjoint(in_worker)

@@ -6,7 +6,7 @@ import ast
 
 from ...index.questions import is_generator
 from ...syntax import last_name
-from ..facts import StaleRead
+from ..facts import FailedImport
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
 from ..state.values import REST
@@ -20,7 +20,7 @@ class Unbound:
 
     def record(self, name: str) -> None:
         vm, facts = self._vm, self._vm.facts
-        if vm.frame.module is not vm.main:
+        if vm.frame.module is not vm.main or name == "_":  # gettext makes that a builtin.
             return
         if vm.phase is Phase.SCRIPT:
             self._in_parent.add(name)
@@ -28,7 +28,7 @@ class Unbound:
             written = vm.main.attrs.stored_at.get(name)
             boundary = next((each for each in facts.boundaries if each.in_script), None)
             if written and boundary and name not in self._in_parent and self._is_certain():
-                facts.failed_import = StaleRead(boundary, name, written, vm.site(), exists_in_worker=False)
+                facts.failed_import = FailedImport(boundary, name, written, vm.stack())
 
     def _is_certain(self) -> bool:
         """A test or a loop that cannot be decided may be the very one that keeps workers from the line."""
@@ -40,7 +40,8 @@ class Unbound:
 
     def _may_bind_unseen(self) -> bool:
         outline = self._vm.facts.source.outline
-        return bool(outline.stars) or "exec" in outline.word_counts or REST in self._vm.main.attrs.slots
+        is_reflective = not outline.word_counts.keys().isdisjoint(("exec", "globals"))
+        return bool(outline.stars) or is_reflective or REST in self._vm.main.attrs.slots
 
 
 def _runs_at_once(frame: Frame) -> bool:

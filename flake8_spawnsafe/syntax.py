@@ -60,8 +60,9 @@ def assignment_of(statement: ast.AST) -> tuple[ast.expr, ast.expr] | None:
     return None
 
 
-def assignments_in(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
-    return filter(None, map(assignment_of, ast.walk(node)))
+def assignments_in(scope: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
+    statements = all_statements(scope) if isinstance(scope, ast.Module | FunctionNode) else ()
+    return filter(None, map(assignment_of, statements))
 
 
 def find(node: ast.AST, kind: type[_Node]) -> Iterator[_Node]:

@@ -66,7 +66,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
         frame.assumed = {**assumed, question: outcome == positive} if question else assumed
         vm.way += () if frame.is_catalogue else ((test, outcome),)
         passed = frame.passed_test = test if outcome else opposite(frame.source, test)
-        frame.open_tests += tested + _skipped_behind(tested)
+        frame.open_tests += tested + _skipped_behind(tested) if vm.is_precise else tested
         vm.undecided += 1
         try:
             result = arm()

@@ -71,7 +71,9 @@ class FirstArguments:
         if place in self._bare and self._delivery and self._vm.phase is Phase.WORKER:
             own, made = self._bare[place]
             is_set_up = REST in own.attrs.slots or own.notes or _is_constructing(self._vm.frame, own)
-            if not is_set_up and _differ(made.attrs.get(key, ()), own.attrs.slots.get(key, ())):
+            is_of_the_class = attributes.in_bases(self._vm, own.mro, str(key))
+            in_parent = made.attrs.get(key, () if is_of_the_class else made.attrs.get(REST, ()))
+            if not is_set_up and _differ(in_parent, own.attrs.slots.get(key, ())):
                 name, read = f"{made.maker}(...)", self._vm.site()
                 stale_read = StaleRead(self._delivery.boundary, name, made.call, read, True, holds="singleton")
                 self.stale_reads.setdefault(made.call, stale_read)

@@ -29,7 +29,7 @@ _REWRITES: dict[str, tuple[Callable[[Cause], Plan | None], ...]] = {
     "SPN302": (pickling_hooks.plan,),
     "SPN303": (plain_copy.plan, pickling_hooks.plan),
     "SPN304": (attribute_error.plan,),
-    "SPN401": (pass_global.plan,),
+    "SPN401": (main_guard.plan_for_a_line_outside, pass_global.plan),
 }
 
 

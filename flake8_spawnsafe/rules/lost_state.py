@@ -72,7 +72,7 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
     boundary, name, written, read, exists_in_worker, *_ = stale_read
     if site := scene.standpoint(written, boundary, [read]):
         if stale_read.holds == "singleton":
-            sees, error = "is made anew without its arguments", ""
+            sees, error = "is made anew without them", ""
         elif exists_in_worker:
             sees, error = "still has its import-time value", ""
         elif "." in name:
@@ -81,8 +81,9 @@ def _parent_only_global(scene: Scene, stale_read: StaleRead) -> Iterator[Finding
             sees, error = "is the builtin of that name", ""
         else:
             sees, error = "is undefined", f"NameError: name {name!r} is not defined"
+        is_set = "is given its arguments" if stale_read.holds == "singleton" else "is set"
         problem = (
-            f"`{name}` is set only in the parent{scene.cite('at', written)}, "
+            f"`{name}` {is_set} only in the parent{scene.cite('at', written)}, "
             f"so it {sees} for {boundary.workers} (read at {scene.place_of(read)})"
         )
         route = [

@@ -13,6 +13,7 @@ import sys
 from itertools import groupby
 
 from ...project.roots import is_package
+from ...rules.lost_state import INTO_THE_GUARD
 from ...syntax import is_main_guard
 from ..plans import Declined, Edit, Insert, Plan, Remove, Replace, kept
 from ..tree.imports import is_star_import, joining_the_others, leading_imports, package_of
@@ -26,6 +27,11 @@ from .script import Script, TopStatement
 _EARLY_EXIT = re.compile(r"if __name__ != '__main__':\s+(sys\.exit\(0?\)|exit\(0?\)|raise SystemExit(\(0?\))?)")
 _FALSE_GUARD = re.compile(r"(\w+\.)*(parent_process\(\) is None|current_process\(\)\.name == 'MainProcess')")
 _MOST_NAMED = 6
+
+
+def plan_for_a_line_outside(cause: Cause) -> Plan | None:
+    """No initializer comes early enough for a name that the worker's import reads."""
+    return plan(cause) if cause.finding.hint.startswith(INTO_THE_GUARD) else None
 
 
 def plan(cause: Cause) -> Plan:

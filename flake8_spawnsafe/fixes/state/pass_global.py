@@ -7,7 +7,6 @@ import textwrap
 
 from ...findings import Finding
 from ...rules.lost_state import INTO_THE_GUARD
-from ..guard import main_guard
 from ..plans import AddKeywords, Declined, Edit, Insert, Plan, Replace, kept
 from ..tree.calls import bound_to, entry_of, gives_tasks
 from ..tree.effects import sole_value
@@ -19,8 +18,6 @@ from .shared_values import SharedValue, shared_values
 
 
 def plan(cause: Cause) -> Plan:
-    if cause.finding.hint.startswith(INTO_THE_GUARD):
-        return main_guard.plan(cause)
     try:
         return _plan(cause)
     except Declined as obstacle:

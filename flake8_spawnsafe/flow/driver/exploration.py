@@ -154,11 +154,8 @@ class _Exploration:
 
     def _run_workers(self) -> None:
         boundaries = self._watcher.boundaries
-        deliveries, boundaries.deliveries = boundaries.deliveries, {}
-        messages, boundaries.messages = boundaries.messages, []
-        for delivery in deliveries.values():
-            waiting = [each for each in messages if any(map(each.comes_out_of, delivery.pickled.parts))]
-            self._watcher.child.receive(delivery, waiting)
+        for delivery in boundaries.take_deliveries():
+            self._watcher.child.receive(delivery)
         while boundaries.sent:
             self._coverage.record_judged(boundaries.sent.pop())
         self._needs.passed_over.clear()

@@ -154,6 +154,12 @@ def in_bases(vm: Machine, bases: Sequence[classes.Base], name: str) -> Values:
     return ()
 
 
+def defined_in(bases: Sequence[classes.Base], name: str) -> Values:
+    """As `in_bases`, for a look that the program does not depend on: it counts as no read."""
+    found = (present(base.attrs.slots.get(name)) for base in bases if isinstance(base, Class))
+    return next(filter(None, found), ())
+
+
 def put(vm: Machine, owners: Values, name: str, values: Values | None) -> None:
     """None deletes. Each alternative is overwritten: whichever one the variable holds is the one that changes."""
     for owner in owners:
@@ -185,8 +191,7 @@ def _may_hide_its_name(owner: Function | Class, name: str, values: Values) -> bo
 def put_directly(vm: Machine, instance: Instance, name: str, values: Values | None) -> None:
     """As `object.__setattr__` does."""
     if isinstance(instance.cls, Class):
-        bases = (base for base in instance.cls.mro if isinstance(base, Class) and name in base.attrs.slots)
-        for found in in_bases(vm, list(bases), name):  # A store does not depend on what a class lacks.
+        for found in defined_in(instance.cls.mro, name):
             given = Arguments([(instance,), values] if values else [(instance,)])
             if isinstance(found, Descriptor) and (hook := found.setter if values else found.deleter):
                 calls.call(vm, hook, given)

@@ -139,8 +139,8 @@ def _from_same_config(text: object, operand: object) -> object:
 
 
 def _with_prefix(results: Values, first: Values) -> Values:
-    """Keep the `package.` of `"package." + name`, or the `on_` of `"on_" + name`: it tells what may be picked."""
-    prefix = next((text for text in strings(first) if text.endswith((".", "_"))), "")
+    """Keep the `package.` of `"package." + name`, which tells where a class that is picked by name is."""
+    prefix = next((text for text in strings(first) if text.endswith(".")), "")
     return tuple(r._replace(prefix=prefix) if isinstance(r, Unknown) else r for r in results) if prefix else results
 
 

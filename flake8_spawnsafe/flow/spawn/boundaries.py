@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from ..state.values import ANYTHING, NONE, TRUE, Const, Instance, Library, Note,
 from . import start_methods, unjudged
 from .environment import Environment
 from .global_writes import GlobalWrites
+from .inbox import Message
 from .reimport import Reimport, is_left_to_the_parent
 
 _PICKLING_ERRORS = frozenset({"PicklingError", "PickleError"})
@@ -50,22 +51,13 @@ class Delivery(NamedTuple):
     runs: tuple[str, ...]
     """What the worker does after its set-up. The results are sent back."""
     parent: Parent
+    message: Message | None = None
+    """What it finds in a queue or pipe. Without one, that is unknown."""
 
-
-class Message(NamedTuple):
-    """Code, or an object of the project's, that the parent puts in a queue or a pipe."""
-
-    channel: Instance
-    boundary: Boundary
-    pickled: Pickler
-    values: Values
-
-    def comes_out_of(self, other: Instance) -> bool:
-        """The two ends of a pipe are made by one call."""
-        channel = self.channel
-        if channel.entry and channel.entry.per_process == "pipe":
-            return other is not channel and (other.cls, other.site) == (channel.cls, channel.site)
-        return other is channel
+    @property
+    def looked_up(self) -> list[Site]:
+        """The functions and classes that the worker must find by their names."""
+        return self.pickled.looked_up + (self.message.pickled.looked_up if self.message else [])
 
 
 class _Start(NamedTuple):
@@ -145,6 +137,9 @@ class Boundaries:
             elif is_seen and not any(isinstance(method, Const) for method in methods):
                 unjudged.record_unknown_start_method(vm, self._boundary(owner, workers, is_task=False))
         self._hand_down(methods, workers, workers.setup, variables)
+        if vm.phase is Phase.WORKER and _kind_of(owner, workers) == "pool":
+            # The tasks of a worker's own pool are run as its own code, and may count on the initializer.
+            self._run_aside(methods, workers, workers.setup, variables)
         if is_seen and (is_persistent or not workers.loader):
             vm.heap.note(owner, Note.STARTED, TRUE)
 
@@ -167,6 +162,14 @@ class Boundaries:
         elif depth and self.owners:
             for part in list(parts_of(value)):
                 self.escape(part, depth - 1)
+
+    def take_deliveries(self) -> Iterator[Delivery]:
+        """Each as it is, and then once for each message that its worker may get."""
+        deliveries, messages, self.deliveries, self.messages = self.deliveries, self.messages, {}, []
+        for delivery in deliveries.values():
+            yield delivery
+            waiting = (each for each in messages if any(map(each.comes_out_of, delivery.pickled.parts)))
+            yield from (delivery._replace(message=message) for message in waiting)
 
     def fails_anew(self, owner: Instance, first: Pickler) -> bool:
         """Whether to start its workers now would meet a failure that the first start did not."""
@@ -294,7 +297,7 @@ class Boundaries:
             parent = self.at_start.get(owner)
             is_parents_own = vm.phase is not Phase.WORKER and not vm.imports.under_way
             if is_channel and task and is_parents_own and pickler.code and not pickler.failures:
-                self.messages.append(Message(owner, boundary, pickler, union(*sent.values())))
+                self.messages.append(Message(owner, pickler, union(*sent.values())))
             if parent and workers.reruns_main and is_parents_own:
                 runs = task.runs if task else ()
                 key = (boundary.handed, workers.setup + runs, *parent.writes, *pickler.looked_up)
@@ -355,8 +358,6 @@ class Boundaries:
     def _hand_down(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
         """A child's default is the method that started it. Where that differs, its work is no entry like any other."""
         vm = self._vm
-        if vm.phase is Phase.WORKER and workers.reruns_main:  # Its own workers lack whatever it does.
-            self._run_aside(methods, workers, work, variables)
         if workers.loader or vm.is_child or not strings(methods):
             return
         default = start_methods.methods_of(vm, NONE, workers.package)
@@ -364,6 +365,7 @@ class Boundaries:
             self._run_aside(methods, workers, work, variables)
 
     def _run_aside(self, methods: Values, workers: Workers, work: tuple[str, ...], variables: Slots) -> None:
+        """The heap is put back afterwards."""
         vm = self._vm
         with vm.heap.temporarily(), suppress(DeadEnd):
             vm.heap.write(vm.process, start_methods.Default(workers.package), methods)

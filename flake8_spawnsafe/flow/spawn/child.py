@@ -24,7 +24,7 @@ from ..state.machine import Machine, Phase
 from ..state.places import LibraryState, Slot
 from ..state.values import Definition, Function, Instance, Slots, Unknown, Values, Write
 from . import left_out, logs, lost_globals, needs_at_import
-from .boundaries import Delivery, Message
+from .boundaries import Delivery
 from .environment import Environment
 from .file_descriptors import FileDescriptors
 from .first_arguments import FirstArguments
@@ -50,13 +50,12 @@ class Child:
         self._set_by_tasks: defaultdict[Instance, set[Slot]] = defaultdict(set)
         """For each pool, what its tasks so far have left for the next."""
 
-    def receive(self, delivery: Delivery, messages: list[Message]) -> None:
-        """The heap must be as importing left it. The messages are in the queues that the worker has."""
-        vm, self.inbox.messages = self._vm, messages
-        self._check_names(delivery)
-        for message in messages:
-            put = message.boundary._replace(workers=delivery.boundary.workers)
-            self._check_names(delivery._replace(boundary=put, pickled=message.pickled))
+    def receive(self, delivery: Delivery) -> None:
+        """The heap must be as importing left it."""
+        vm = self._vm
+        sent = delivery.message.pickled if delivery.message else delivery.pickled
+        not_found = [Crossing(delivery.boundary, failure) for failure in self._not_found(sent, delivery)]
+        vm.facts.crossings += () if delivery.message else not_found
         side_effects.run_catalogued_effects(vm)
         lost = self._lost(delivery)
         # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
@@ -64,7 +63,7 @@ class Child:
         work = (
             delivery.boundary.is_loader or delivery.boundary.handed[0],
             delivery.setup + delivery.runs,
-            *(site for pickled in self._all_sent(delivery) for site in pickled.looked_up),
+            *delivery.looked_up,
             *((slot, write.site) for slot, write in lost.items()),
             *((each.hook, each.name) for each in dropped),
             *(each.site for each in delivery.pickled.failing_if_used),
@@ -73,19 +72,20 @@ class Child:
             return
         is_incomplete = dropped or delivery.pickled.failing_if_used or _shared_views(delivery)
         self.lacking = self._words_of(lost)
-        if is_incomplete or self._may_notice(delivery):
+        if is_incomplete or (delivery.message and not_found) or self._may_notice(sent):
             self._done.add(work)
             self.lookout = left_out.Lookout(vm, dropped) if dropped else None
             stale_reads = self._stale_reads(delivery)
             failures = (*self.descriptors.failures.values(), *(self.lookout.failures() if self.lookout else ()))
             vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in failures)
+            vm.facts.crossings += not_found if self.inbox.is_taken else ()
             self.lookout = None
             if self._run_what_may_repeat(stale_reads):
                 stale_reads = self._stale_reads(delivery)
             for stale_read in stale_reads:
                 vm.observer.found_unrepeated(stale_read.written)
                 vm.facts.stale_reads.append(stale_read)
-            if delivery.runs:
+            if delivery.runs or delivery.message:
                 left = assumptions.losses.left_for_later_tasks(self._writes.by_worker, self._writes.worker_reads)
                 self._set_by_tasks[delivery.owner] |= left
             self._run_exports()
@@ -133,17 +133,15 @@ class Child:
         others = (self._writes.words_of(slot) for slot in lost if not logs.is_of_the_log(slot))
         return self._reimport.unshared_words.union(logs.methods_that_may_lose(lost), *others)
 
-    def _may_notice(self, delivery: Delivery) -> bool:
+    def _may_notice(self, sent: Pickler) -> bool:
         words, reach = self.lacking, self._vm.reach
-        code = ((site, site not in sent.callables) for sent in self._all_sent(delivery) for site in sent.code)
-        return words >= ANY_WORD or any(reach.has_one_of(words, *site, is_made) for site, is_made in code)
+        return words >= ANY_WORD or any(
+            reach.has_one_of(words, *site, site not in sent.callables) for site in sent.code
+        )
 
-    def _all_sent(self, delivery: Delivery) -> list[Pickler]:
-        return [delivery.pickled, *(message.pickled for message in self.inbox.messages)]
-
-    def _check_names(self, delivery: Delivery) -> None:
+    def _not_found(self, sent: Pickler, delivery: Delivery) -> Iterator[Failure]:
         vm = self._vm
-        for definition, (root, path) in delivery.pickled.by_name.items():
+        for definition, (root, path) in sent.by_name.items():
             named = lookup.name_giver(definition)
             if named.module.is_main and not vm.facts.is_run_again:
                 is_missing = delivery.boundary.in_script
@@ -151,8 +149,7 @@ class Child:
                 is_missing = not lookup.look_up(vm, named) and not vm.facts.worker_exits_at_import
             if is_missing:
                 captures = self._guarded_variables(named, delivery)
-                failure = Failure("guarded", named.qualname, named.site, root, path, captures=captures)
-                vm.facts.crossings.append(Crossing(delivery.boundary, failure))
+                yield Failure("guarded", named.qualname, named.site, root, path, captures=captures)
 
     def _guarded_variables(self, definition: Definition, delivery: Delivery) -> tuple[str, ...]:
         """Those that a function reads, and would still lack above the guard."""
@@ -185,7 +182,7 @@ class Child:
                 }
                 views = (view for view in _shared_views(delivery) if view in unpickler.copies)
                 self._reimport.copied_views = {unpickler.copies[view]: view for view in views}
-                self.inbox.watch(unpickler.copies)
+                self.inbox.watch(delivery.message, unpickler.copies)
                 self.descriptors.watch(delivery.pickled, unpickler.copies)
                 if self.lookout:
                     self.lookout.watch(unpickler.copies)
@@ -214,8 +211,6 @@ class Child:
             statement = _statement_at(made)
             if statement and self._writes.is_replaced_by_worker(statement):
                 continue
-            if delivery.pickled.library == "cloudpickle" and made.source is self._vm.facts.source:
-                continue  # It sends a script's code with the globals that it names.
             if not has_a_purpose or (made in self._reimport.parent_uses and made not in handed_on):
                 name = use.name or next(map(dotted, targets_of(statement) if statement else ()), "")
                 yield Duplicate(delivery.boundary, use.what, name, made, use.site)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from ...index import idioms
 from .. import assumptions
 from ..facts import Site, StaleRead
 from ..python import attributes, classes
@@ -17,7 +18,7 @@ from .boundaries import Delivery
 from .global_writes import GlobalWrites
 
 
-class _Made(NamedTuple):
+class _Original(NamedTuple):
     """A singleton of the parent's."""
 
     maker: str
@@ -30,60 +31,78 @@ class FirstArguments:
     def __init__(self, vm: Machine, writes: GlobalWrites) -> None:
         self._vm = vm
         self._writes = writes
-        self._made: dict[Value, _Made] = {}
+        self._originals: dict[Value, _Original] = {}
         self._under_construction: tuple[Instance, Frame] | None = None
         """With the frame that has called its maker."""
         self._delivery: Delivery | None = None
-        self._bare: dict[Place, tuple[Instance, _Made]] = {}
-        """By where each is kept: what the present worker has made without arguments, and its counterpart."""
+        self._remade: dict[Place, tuple[Instance, _Original]] = {}
+        """By where each is kept: what the present worker has made without arguments, and the parent's."""
         self.stale_reads: dict[Site, StaleRead] = {}
 
     def watch(self, delivery: Delivery) -> None:
-        self._delivery, self._bare, self.stale_reads = delivery, {}, {}
+        self._delivery, self._remade, self.stale_reads = delivery, {}, {}
 
     def record_making(self, kept: Member, values: Values) -> None:
         """The running function is about to store an object in a global that has none."""
-        vm, frame, made = self._vm, self._vm.frame, next(iter(values), None)
-        function, caller, arguments = frame.function, frame.caller, frame.arguments
-        if not (isinstance(made, Instance) and isinstance(made.cls, Class) and function and caller and arguments):
-            return
-        given = arguments.with_positional(arguments.positional[function.has_a_receiver :])
-        is_bare = all(values == NONE for values in given.all() if values)
-        if vm.phase is Phase.WORKER and self._delivery:
-            slot = kept.owner, kept.name
-            inherited = () if slot in self._writes.by_worker else self._delivery.parent.writes.get(slot, ())
-            for value in (value for write in inherited for value in write.values if is_bare and value in self._made):
-                self._bare[kept] = made, self._made[value]
-        elif not (is_bare or classes.is_singleton(vm, made.cls)) and _keeps_its_arguments(vm, function, made.cls):
-            maker = function.qualname.removesuffix(".__new__")
-            self._made[made] = _Made(maker, Site(caller.source, caller.node), dict(made.attrs.slots))
-            self._under_construction = made, caller
+        frame, singleton = self._vm.frame, next(iter(values), None)
+        if isinstance(singleton, Instance) and frame.function and frame.caller and frame.arguments:
+            given = frame.arguments.with_positional(frame.arguments.positional[frame.function.has_a_receiver :])
+            has_arguments = any(each and each != NONE for each in given.all())
+            if self._vm.phase is Phase.WORKER and not has_arguments:
+                self._record_remaking(kept, singleton)
+            elif self._vm.phase is not Phase.WORKER and has_arguments:
+                self._record_original(singleton, frame.function, frame.caller)
 
     def record_return(self, frame: Frame) -> None:
         """From the maker, or from the `__init__` that follows it."""
         if self._under_construction:
-            made, caller = self._under_construction
-            if frame.caller is caller and caller.node is self._made[made].call.node:
-                self._made[made].attrs.update(made.attrs.slots)
-                self._vm.observer.required(made.note(Note.SKIPPED_CALLS) if self._vm.in_script else ())
+            singleton, caller = self._under_construction
+            original = self._originals[singleton]
+            if frame.caller is caller and caller.node is original.call.node:
+                original.attrs.update(singleton.attrs.slots)
+                self._vm.observer.required(singleton.note(Note.SKIPPED_CALLS) if self._vm.in_script else ())
 
     def record_read(self, place: Place, key: Hashable) -> None:
-        if place in self._bare and self._delivery and self._vm.phase is Phase.WORKER:
-            own, made = self._bare[place]
-            is_set_up = REST in own.attrs.slots or own.notes or _is_constructing(self._vm.frame, own)
-            is_of_the_class = attributes.in_bases(self._vm, own.mro, str(key))
-            in_parent = made.attrs.get(key, () if is_of_the_class else made.attrs.get(REST, ()))
-            if not is_set_up and _differ(in_parent, own.attrs.slots.get(key, ())):
-                name, read = f"{made.maker}(...)", self._vm.site()
-                stale_read = StaleRead(self._delivery.boundary, name, made.call, read, True, holds="singleton")
-                self.stale_reads.setdefault(made.call, stale_read)
+        vm = self._vm
+        if place not in self._remade or not self._delivery or vm.phase is not Phase.WORKER:
+            return
+        own, original = self._remade[place]
+        if (
+            REST in own.attrs.slots
+            or own.notes
+            or _is_constructing(vm.frame, own)
+            or _has_a_fallback(vm.frame, str(key))
+        ):
+            return
+        of_class = attributes.defined_in(own.mro, str(key))
+        in_parent = original.attrs.get(key) or of_class or original.attrs.get(REST, ())
+        if _differ(in_parent, own.attrs.slots.get(key, of_class)):
+            boundary, name = self._delivery.boundary, f"{original.maker}(...)"
+            stale_read = StaleRead(boundary, name, original.call, vm.site(), True, holds="singleton")
+            self.stale_reads.setdefault(original.call, stale_read)
+
+    def _record_original(self, singleton: Instance, maker: Function, caller: Frame) -> None:
+        vm, cls = self._vm, singleton.cls
+        if not isinstance(cls, Class) or classes.is_singleton(vm, cls):
+            return
+        # Python calls `__init__` only if `__new__` has given an object of its own class.
+        members = attributes.in_bases(vm, cls.mro, "__init__") if any(each in cls.mro for each in maker.owner) else ()
+        if assumptions.losses.keeps_its_arguments(maker, [each for each in members if isinstance(each, Function)]):
+            name, call = maker.qualname.removesuffix(".__new__"), Site(caller.source, caller.node)
+            self._originals[singleton] = _Original(name, call, dict(singleton.attrs.slots))
+            self._under_construction = singleton, caller
+
+    def _record_remaking(self, kept: Member, singleton: Instance) -> None:
+        """A worker that has emptied the global itself would make a new one under fork too."""
+        slot = kept.owner, kept.name
+        if self._delivery and slot not in self._writes.by_worker:
+            inherited = (value for write in self._delivery.parent.writes.get(slot, ()) for value in write.values)
+            for original in filter(None, map(self._originals.get, inherited)):
+                self._remade[kept] = singleton, original
 
 
-def _keeps_its_arguments(vm: Machine, maker: Function, cls: Class) -> bool:
-    """Python calls `__init__` only if `__new__` has given an object of its own class."""
-    is_own = any(owner in cls.mro for owner in maker.owner)
-    constructors = attributes.in_bases(vm, cls.mro, "__init__") if is_own else ()
-    return assumptions.losses.keeps_its_arguments(maker, [each for each in constructors if isinstance(each, Function)])
+def _has_a_fallback(frame: Frame, attribute: str) -> bool:
+    return frame.function is not None and attribute in idioms.tested_in(frame.function.node)
 
 
 def _is_constructing(frame: Frame, own: Instance) -> bool:

@@ -22,7 +22,7 @@ def unfilled_registries(
     """Each container that the worker found empty, the parent's late import that fills it, and the read."""
     if not writes.empty_registries:
         return
-    unpickled = (site.source for site in delivery.pickled.looked_up)
+    unpickled = (site.source for site in delivery.looked_up)
     in_child = set(vm.project.with_imports((vm.facts.source, *unpickled, *writes.imported_by_worker())))
     for (_, imported), write in lost.items():
         if isinstance(imported, Source) and not _may_be_repeated(vm, writes, write.site, in_child):

@@ -20,7 +20,7 @@ from .global_writes import GlobalWrites
 def record(vm: Machine, writes: GlobalWrites, delivery: Delivery) -> None:
     """After the worker has run."""
     has_initializer = delivery.boundary.kind == "pool"
-    sent = (site.source for site in delivery.pickled.looked_up)
+    sent = (site.source for site in delivery.looked_up)
     sent_first = (
         name_giver(definition).site.source
         for definition, (root, _) in delivery.pickled.by_name.items()

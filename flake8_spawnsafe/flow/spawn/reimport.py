@@ -157,8 +157,7 @@ def _under_way(vm: Machine) -> Iterator[tuple[ast.AST, ast.stmt | ast.expr]]:
 
 def _is_conditional(vm: Machine) -> bool:
     """Also after an early `return` or an `or`, where the paths have met again by now."""
-    may_have_left = any(frame.has_returned_early for frame in vm.frame.with_callers())
-    return vm.undecided > 0 or may_have_left or assumptions.reruns.looks_before_it_acts(_running_code(vm))
+    return vm.undecided > 0 or assumptions.reruns.looks_before_it_acts(_running_code(vm))
 
 
 def _is_harmless_rewrite(vm: Machine, entry: Entry) -> bool:

@@ -58,24 +58,15 @@ def _attribute_of(vm: Machine, owner: Value, keys: Values, default: Values) -> V
 
 
 def _attribute_named(vm: Machine, owner: Value, default: Values, key: Value) -> Values:
-    if isinstance(key, Unknown) and key.prefix and vm.phase is Phase.WORKER:
-        return union(*_methods_beginning_with(vm, owner, key.prefix), ANYTHING)
     if not (isinstance(key, Const) and isinstance(key.value, str)):
         return _any_attribute(vm, owner)
     get = partial(attributes.get, vm, (owner,), key.value)
     if default and vm.strict:
         return control.recover(vm, get, "AttributeError", default)
     if default and assumptions.objects.is_probed_too_early(owner, key.value, vm.frame):
-        return union(default, ANYTHING)
+        return default
     has = attributes.has(vm, owner, key.value) if default else True
     return default if has is False else get() if has else union(get(), default)
-
-
-def _methods_beginning_with(vm: Machine, owner: Value, prefix: str) -> list[Values]:
-    """As a worker picks the one for a command, with `getattr(self, "on_" + command)`."""
-    cls = owner.cls if isinstance(owner, Instance) else owner
-    names = (name for name, _ in classes.methods_of(cls)) if isinstance(cls, Class) and prefix.strip("_") else ()
-    return [attributes.get(vm, (owner,), name) for name in names if name.startswith(prefix)]
 
 
 def _any_attribute(vm: Machine, owner: Value) -> Values:

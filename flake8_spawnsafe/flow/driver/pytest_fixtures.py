@@ -41,7 +41,7 @@ class Fixtures:
         self._test = test
         self._receivers = receivers
         self._classes = [each.cls for each in receivers if isinstance(each, Instance) and isinstance(each.cls, Class)]
-        self._methods = {name: method for cls in self._classes for name, method in classes.methods_of(cls)}
+        self._methods = {name: method.original for cls in self._classes for name, method in classes.methods_of(cls)}
         sources = reversed(vm.project.conftests(vm.facts.source))
         conftests = [modules.module_for(vm, vm.project.module_file(source)) for source in sources]
         self._modules = [vm.main, *conftests, *(plugin for each in conftests for plugin in _plugins_of(vm, each))]
@@ -72,11 +72,7 @@ class Fixtures:
                 if module.source and _is_unasked(node) and self._matters_unasked(module.source, node):
                     yield name, modules.load_global(vm, module, node.name)
         for name, method in self._methods.items():
-            if (
-                method is not self._test
-                and _is_unasked(method.original.node)
-                and self._matters_unasked(*method.original.site)
-            ):
+            if method is not self._test.original and _is_unasked(method.node) and self._matters_unasked(*method.site):
                 yield name, attributes.get(vm, self._receivers, name)
 
     def _value_of(self, name: str) -> Values:
@@ -87,8 +83,8 @@ class Fixtures:
 
     def _find(self, name: str) -> Values:
         vm = self._vm
-        if (method := self._methods.get(name)) and assumptions.testing.is_fixture(method.original.node):
-            return self._run(attributes.get(vm, self._receivers, name)) if self._matters(*method.original.site) else ()
+        if (method := self._methods.get(name)) and assumptions.testing.is_fixture(method.node):
+            return self._run(attributes.get(vm, self._receivers, name)) if self._matters(*method.site) else ()
         for module in self._modules:
             node = self._set_up_in(module).get(name)
             for value in modules.load_global(vm, module, node.name if node else name):
@@ -130,7 +126,7 @@ class Fixtures:
         return vm.is_precise or vm.products.ask((source, node), ANY_ATTRIBUTE, self._helpers).product is Product.HAZARDS
 
     def _helpers(self, name: str) -> list[Site]:
-        return [self._methods[name].original.site] if name in self._methods else []
+        return [self._methods[name].site] if name in self._methods else []
 
     def _set_up_in(self, module: Module) -> dict[str, FunctionNode]:
         """Empty for a file that does not lead to workers, so that most of those are never parsed."""

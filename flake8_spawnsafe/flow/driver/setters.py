@@ -26,6 +26,7 @@ class Setters:
         self._leads = leads
         self._touching: dict[tuple[ast.AST, bool, bool, bool], bool] = {}
         self._on_the_way: set[ast.AST] = set()
+        """The procedures through which a followed call gets to a setter."""
 
     def may_set_a_global(self, function: Function, arguments: Arguments) -> bool:
         """Outside a script, only what the file itself sets up can be reported. An import may fill a registry."""

@@ -123,7 +123,7 @@ def callee_behind(value: ast.AST | None, function: ast.AST | None) -> str:
         case ast.Call(callee, [_, inner]) if last_name(callee) == "cast":
             return callee_behind(inner, function)
         case ast.Call(callee):
-            return dotted(callee)
+            return dotted(callee) or last_name(callee)
         case ast.Name(name) if function:
             made = [each for target, each in assignments_in(function) if dotted(target) == name]
             return callee_behind(made[0], None) if len(made) == 1 else ""

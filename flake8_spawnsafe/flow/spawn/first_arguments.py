@@ -50,7 +50,7 @@ class FirstArguments:
             has_arguments = any(each and each != NONE for each in given.all())
             if self._vm.phase is Phase.WORKER and not has_arguments:
                 self._record_remaking(kept, singleton)
-            elif self._vm.phase is not Phase.WORKER and has_arguments:
+            elif self._vm.phase is not Phase.WORKER and has_arguments and _stores_what_it_makes(frame):
                 self._record_original(singleton, frame.function, frame.caller)
 
     def record_return(self, frame: Frame) -> None:
@@ -99,6 +99,11 @@ class FirstArguments:
             inherited = (value for write in self._delivery.parent.writes.get(slot, ()) for value in write.values)
             for original in filter(None, map(self._originals.get, inherited)):
                 self._remade[kept] = singleton, original
+
+
+def _stores_what_it_makes(frame: Frame) -> bool:
+    """A setter stores what it is given."""
+    return bool(frame.function and idioms.callee_behind(getattr(frame.node, "value", None), frame.function.node))
 
 
 def _has_a_fallback(frame: Frame, attribute: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ..python import attributes, classes
 from ..state.alternatives import constants, skips_in
 from ..state.frames import Frame
 from ..state.machine import Machine, Phase
-from ..state.places import Member, Place
+from ..state.places import Globals, Made, Member, Place
 from ..state.values import NONE, REST, Class, Const, Function, Instance, Note, Slots, Value, Values
 from .boundaries import Delivery
 from .global_writes import GlobalWrites
@@ -45,6 +46,8 @@ class FirstArguments:
     def record_making(self, kept: Member, values: Values) -> None:
         """The running function is about to store an object in a global that has none."""
         frame, singleton = self._vm.frame, next(iter(values), None)
+        if self._vm.importing or not _is_of_a_module_or_class(kept.owner):
+            return
         if isinstance(singleton, Instance) and frame.function and frame.caller and frame.arguments:
             given = frame.arguments.with_positional(frame.arguments.positional[frame.function.has_a_receiver :])
             has_arguments = any(each and each != NONE for each in given.all())
@@ -99,6 +102,10 @@ class FirstArguments:
             inherited = (value for write in self._delivery.parent.writes.get(slot, ()) for value in write.values)
             for original in filter(None, map(self._originals.get, inherited)):
                 self._remade[kept] = singleton, original
+
+
+def _is_of_a_module_or_class(place: Place) -> bool:
+    return isinstance(place, Globals) or (isinstance(place, Made) and isinstance(place.statement, ast.ClassDef))
 
 
 def _stores_what_it_makes(frame: Frame) -> bool:

@@ -82,7 +82,7 @@ def take_both(vm: Machine, test: ast.expr, if_true: Arm, if_false: Arm) -> Value
     if len(ends) == 2:  # Otherwise the rest of the frame is an arm too.
         frame.platform_tested = was_platform_tested
     elif frame.has_returned_early and len(outcomes) == 2:
-        frame.passed_test = ends[0]
+        frame.passed_test = frame.passed_test or ends[0]
     return results
 
 

@@ -143,7 +143,7 @@ class Frame:
         self.assumed: dict[str, bool] = {}
         """Undecided tests by their spelling, and which way the current path took them. They need no terms."""
         self.passed_test: ast.expr | None = None
-        """The innermost undecided test, or its opposite: whichever the current path takes to be true."""
+        """The innermost undecided test or its opposite, whichever holds here. Outside any, an early return's."""
         self.callees: Values = ()
         """While it makes a call that may mean any of several, those."""
         self.last_test: Values = ()

@@ -65,19 +65,19 @@ def test_at(source: Source, block: list[ast.stmt], position: int, test: ast.expr
     """That of an `if`. A name that the statement before gives to a test, for this one use, is spelt out."""
     key = test_at, test
     if key not in source.notes:
-        source.notes[key] = plain(_spelt_out(test, dict(_named_tests(block, position))))
+        source.notes[key] = plain(_spelt_out(test, _named_tests(block, position)))
     respelt: ast.expr = source.notes[key]
     return respelt
 
 
-def _named_tests(block: list[ast.stmt], position: int) -> list[tuple[str, ast.expr]]:
+def _named_tests(block: list[ast.stmt], position: int) -> dict[str, ast.expr]:
     match assignment_of(block[position - 1]) if position else None:
         case ast.Name(name), ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.Call() as value:
             if _is_a_question(value):
                 uses = (each for statement in block[position - 1 :] for each in find(statement, ast.Name))
                 if sum(each.id == name for each in uses) == 2:
-                    return [(name, value)]
-    return []
+                    return {name: value}
+    return {}
 
 
 def _is_a_question(value: ast.expr) -> bool:

@@ -54,10 +54,11 @@ def changes_in_place(call: ast.Call, statement: ast.AST, catalog: Catalog) -> bo
 
 def is_probed_too_early(owner: Value, name: str, frame: Frame) -> bool:
     """A property that a base's constructor asks for with a default fails for want of what a subclass sets later."""
+    bases = (base for base in getattr(owner, "mro", ()) if isinstance(base, Class))
+    if not any(isinstance(value, Descriptor) for base in bases for value in base.attrs.slots.get(name, ())):
+        return False
     constructors = (each for each in frame.with_callers() if each.qualname.endswith(".__init__"))
-    nested = sum(each.arguments is not None and each.arguments.get(0) == (owner,) for each in constructors)
-    bases = (base for base in getattr(owner, "mro", ()) if isinstance(base, Class) and nested > 1)
-    return any(isinstance(value, Descriptor) for base in bases for value in base.attrs.slots.get(name, ()))
+    return sum(each.arguments is not None and each.arguments.get(0) == (owner,) for each in constructors) > 1
 
 
 def returns_plain_data(function: Function) -> bool:

@@ -16,7 +16,6 @@ from ..state.machine import Machine
 from ..state.values import ANYTHING, NONE, Class, Function, Instance, Method, Note, Values
 from . import latent
 from .demand import uses_one_of
-from .leads import asked_of_self
 from .pytest_fixtures import Fixtures, apply_marks
 from .runner import Runner
 from .watcher import Watcher
@@ -168,8 +167,9 @@ class Entries:
 
 def _is_a_helper(name: str, cls: Class) -> bool:
     """A private method that another one calls. That one decides whether it runs."""
-    uses = (use for _, method in classes.methods_of(cls, with_overridden=True) for use in asked_of_self(method))
-    return name.startswith("_") and not name.endswith("__") and any(use[0] == unmangle(name) for use in uses)
+    methods = (method for _, method in classes.methods_of(cls, with_overridden=True))
+    is_private = name.startswith("_") and not name.endswith("__")
+    return is_private and any(uses_one_of(method, {unmangle(name)}) for method in methods)
 
 
 def _restarts(made: Instance | None, method: Function) -> bool:

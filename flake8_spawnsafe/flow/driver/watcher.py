@@ -215,6 +215,7 @@ class Watcher(Observer):
 
     def wrote_global(self, place: Place, key: Hashable, values: Values, before: Values = ()) -> None:
         if isinstance(key, str) and assumptions.losses.is_made_on_first_use(before, self._vm.frame):
+            # Before the write is recorded: it asks whether the worker has written there already.
             self.child.first_arguments.record_making(Member(place, key), values)
             singletons.adopt(self._vm, Member(place, key), values)
         self.writes.record_write(place, key, values, before)

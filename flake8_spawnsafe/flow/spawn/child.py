@@ -55,7 +55,8 @@ class Child:
         vm = self._vm
         sent = delivery.message.pickled if delivery.message else delivery.pickled
         not_found = [Crossing(delivery.boundary, failure) for failure in self._not_found(sent, delivery)]
-        vm.facts.crossings += () if delivery.message else not_found
+        if not delivery.message:  # A message fails only in a worker that takes it.
+            vm.facts.crossings += not_found
         side_effects.run_catalogued_effects(vm)
         lost = self._lost(delivery)
         # An entry's caller may pass what makes them again, such as a `worker_init_fn`.
@@ -78,7 +79,8 @@ class Child:
             stale_reads = self._stale_reads(delivery)
             failures = (*self.descriptors.failures.values(), *(self.lookout.failures() if self.lookout else ()))
             vm.facts.crossings += (Crossing(delivery.boundary, failure) for failure in failures)
-            vm.facts.crossings += not_found if self.inbox.is_taken else ()
+            if self.inbox.is_taken:
+                vm.facts.crossings += not_found
             self.lookout = None
             if self._run_what_may_repeat(stale_reads):
                 stale_reads = self._stale_reads(delivery)

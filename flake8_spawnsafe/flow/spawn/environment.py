@@ -150,8 +150,9 @@ class Environment:
             given = Arguments([patched, arguments.get(1, "values")], keywords=options)
             if vm.phase is Phase.WORKER:
                 self._update(vm, given)
-            for item in _items_given(vm, given):
-                self._set(vm, item)
+            else:  # It is never seen to end, so it is no change for the workers that start later.
+                for item in _items_given(vm, given):
+                    self._set(vm, item)
         return calls.call_unknown(vm, arguments)
 
     def _assign(self, vm: Machine, arguments: Arguments) -> Values:

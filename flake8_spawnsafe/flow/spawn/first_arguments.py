@@ -70,16 +70,11 @@ class FirstArguments:
         if place not in self._remade or not self._delivery or vm.phase is not Phase.WORKER:
             return
         own, original = self._remade[place]
-        if (
-            REST in own.attrs.slots
-            or own.notes
-            or _is_constructing(vm.frame, own)
-            or _has_a_fallback(vm.frame, str(key))
-        ):
+        if REST in own.attrs.slots or own.notes or _is_constructing(vm.frame, own):
             return
         of_class = attributes.defined_in(own.mro, str(key))
         in_parent = original.attrs.get(key) or of_class or original.attrs.get(REST, ())
-        if _differ(in_parent, own.attrs.slots.get(key, of_class)):
+        if _differ(in_parent, own.attrs.slots.get(key, of_class)) and not _has_a_fallback(vm.frame, str(key)):
             boundary, name = self._delivery.boundary, f"{original.maker}(...)"
             stale_read = StaleRead(boundary, name, original.call, vm.site(), True, holds="singleton")
             self.stale_reads.setdefault(original.call, stale_read)
